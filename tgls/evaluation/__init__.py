@@ -1,0 +1,1 @@
+"""Scores for rewrites, each beside copying the input."""

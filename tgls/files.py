@@ -1,0 +1,75 @@
+"""Writes that a kill cannot leave half done, and versioned JSON and JSONL files."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tgls.errors import UserError
+
+Record = dict[str, Any]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a temporary name that becomes `path` once the block has ended well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, value: Mapping[str, Any]) -> None:
+    write_text(path, json.dumps(value, ensure_ascii=False, indent=1) + "\n")
+
+
+def write_records(path: Path, kind: str, records: Iterable[Record], version: int = 1) -> None:
+    """JSONL whose first line names the format and its version."""
+    with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
+        file.write(json.dumps({"format": kind, "version": version}) + "\n")
+        file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+
+def read_records(path: Path, kind: str, version: int = 1) -> Iterator[Record]:
+    with _reading(path), path.open(encoding="utf-8") as file:
+        _check_format(path, json.loads(file.readline()), kind, version)
+        yield from map(json.loads, file)
+
+
+def read_document(path: Path, kind: str, version: int = 1) -> Record:
+    """A JSON object that holds its own `format` and `version`."""
+    with _reading(path):
+        document = json.loads(path.read_text(encoding="utf-8"))
+    _check_format(path, document, kind, version)
+    return document
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    remedy = "Restore it with `dvc checkout`, or make it again with `dvc repro`."
+    try:
+        yield
+    except FileNotFoundError:
+        raise UserError(f"{path} is missing.\n{remedy}") from None
+    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+        raise UserError(f"{path} is damaged ({error}).\n{remedy}") from None
+
+
+def _check_format(path: Path, header: object, kind: str, newest: int) -> None:
+    if not isinstance(header, dict) or header.get("format") != kind:
+        raise UserError(f"{path} is not a {kind} file.\nMake it again with `dvc repro`.")
+    if header.get("version") not in range(1, newest + 1):
+        raise UserError(
+            f"{path} has {kind} format version {header.get('version')}, and this release reads "
+            f"up to version {newest}.\nUpgrade TGLS."
+        )

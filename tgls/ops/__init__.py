@@ -1,0 +1,1 @@
+"""The only code that touches DVC, git or MLflow."""

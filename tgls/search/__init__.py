@@ -1,0 +1,1 @@
+"""The objective, edits, guards and the annealer. Nothing here touches a file."""

@@ -1,0 +1,1 @@
+"""One module for each DVC stage. Stages meet only through files."""

@@ -1,0 +1,1 @@
+"""Words, sentences and what English says about them. No models."""
