@@ -1,1 +1,1 @@
-"""Reading, cleaning and splitting users' files."""
+"""Reading people's files, cleaning a corpus and splitting it."""

@@ -1,0 +1,119 @@
+"""Bytes to lines, whatever the encoding and line ending."""
+
+import codecs
+import io
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import cast
+
+from tgls.errors import UserError
+
+_CHUNK_BYTES = 1 << 16
+_SAVE_AS = "Save it as plain text with a sentence on each line, or as CSV or TSV, in UTF-8."
+_UNPACK = "Unpack it, and name the text, CSV or TSV file inside."
+_REMEDY_BY_SUFFIX = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods", ".numbers"), "Export the sheet as CSV."),
+    **dict.fromkeys((".parquet", ".feather", ".arrow", ".db", ".sqlite"), "Export it as CSV."),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson", ".xml", ".html", ".yaml", ".yml"), _SAVE_AS),
+    **dict.fromkeys((".pdf", ".doc", ".docx", ".odt", ".rtf"), _SAVE_AS),
+    **dict.fromkeys((".zip", ".gz", ".bz2", ".xz", ".zst", ".tar", ".tgz", ".7z"), _UNPACK),
+}
+# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
+_ENCODING_BY_MARK = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_BINARY_STARTS = (b"PK\x03\x04", b"\x1f\x8b", b"%PDF-", b"\x89PNG", b"\xff\xd8\xff")
+_UNDECODED = re.compile("[\udc80-\udcff]+")
+
+
+def read_lines(path: Path | None) -> Iterator[str]:
+    """Streams every line, empty ones included, without its ending. None is standard input."""
+    if path is None:
+        yield from _lines(cast(io.BufferedIOBase, sys.stdin.buffer), "standard input")
+        return
+    with _open(path) as file:
+        yield from _lines(file, str(path))
+
+
+def _open(path: Path) -> io.BufferedReader:
+    if path.is_dir():
+        raise UserError(f"{path} is a folder.\nName a text, CSV or TSV file inside it.")
+    if not path.exists():
+        raise UserError(
+            f"{path} does not exist (looked in {path.absolute().parent}).\nCheck the path."
+        )
+    if remedy := _REMEDY_BY_SUFFIX.get(path.suffix.lower()):
+        raise UserError(f"{path} is a {path.suffix} file, which TGLS does not read.\n{remedy}")
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise UserError(
+            f"{path} cannot be opened ({error.strerror}).\n"
+            "Check its permissions, and close any program that holds it."
+        ) from None
+
+
+def _lines(file: io.BufferedIOBase, name: str) -> Iterator[str]:
+    unfinished = ""
+    for text in _decoded(file, name):
+        if "\0" in text:
+            raise _not_text(name)
+        *lines, unfinished = (unfinished + text).split("\n")
+        yield from map(_mended, lines)
+    # DOS tools end a file with Ctrl-Z.
+    if last := _mended(unfinished).removesuffix("\x1a"):
+        yield last
+
+
+def _decoded(file: io.BufferedIOBase, name: str) -> Iterator[str]:
+    """Text with "\\n" endings, as it arrives: `read1` does not wait for a pipe to fill."""
+    chunk = file.read1(_CHUNK_BYTES)
+    while 0 < len(chunk) < 4 and b"\n" not in chunk and (more := file.read1(_CHUNK_BYTES)):
+        chunk += more
+    if chunk.startswith(_BINARY_STARTS):
+        raise _not_text(name)
+    encoding = _encoding(chunk)
+    errors = "surrogateescape" if encoding == "utf-8" else "strict"
+    characters = codecs.getincrementaldecoder(encoding)(errors)
+    decoder = io.IncrementalNewlineDecoder(characters, translate=True)
+    try:
+        while chunk:
+            yield decoder.decode(chunk)
+            chunk = file.read1(_CHUNK_BYTES)
+        yield decoder.decode(b"", final=True)
+    except UnicodeDecodeError as error:
+        raise UserError(
+            f"{name} is damaged {encoding.upper()} ({error.reason}).\n{_SAVE_AS}"
+        ) from None
+
+
+def _encoding(start: bytes) -> str:
+    for mark, encoding in _ENCODING_BY_MARK.items():
+        if start.startswith(mark):
+            return encoding
+    # Without a mark, UTF-16 shows in that every other byte of English text is zero.
+    even, odd = start[::2], start[1::2]
+    for high, low, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
+        if high.count(0) > 0.7 * len(high) and low.count(0) < 0.05 * len(low):
+            return encoding
+    return "utf-8"
+
+
+def _mended(line: str) -> str:
+    """Reads what was not UTF-8 as Windows-1252. Joined files mix the two, and repeat the BOM."""
+    if line.isascii():
+        return line
+    return _UNDECODED.sub(_from_windows, line).lstrip("\ufeff")
+
+
+def _from_windows(undecoded: re.Match[str]) -> str:
+    return undecoded[0].encode("utf-8", "surrogateescape").decode("cp1252", "replace")
+
+
+def _not_text(name: str) -> UserError:
+    return UserError(f"{name} holds binary data, not text.\n{_SAVE_AS}")
