@@ -1,0 +1,129 @@
+# The gpu profile: the cpu profile's method with larger models, on the whole corpus.
+# docs/parameters.md describes each key. null means all of them, or no limit.
+version: 1
+seed: 0
+
+data:
+  corpus: data/corpus.txt
+  text_column: null
+  references: null
+  min_words: 3
+  max_words: 30
+  validation_sentences: 500
+
+precision:  # `tgls init` times this machine and fills these in
+  inference: fp32
+  training: fp32
+
+models:
+  causal:
+    name: openai-community/gpt2
+    revision: 607a30d783dfa663caf39e06633721c8d4cfcd7e
+  masked:
+    name: FacebookAI/roberta-base
+    revision: e2da8e2f811d1448a5b465c236feacd80ffbac7b
+  entailment:
+    name: cross-encoder/nli-MiniLM2-L6-H768
+    revision: b95119ce93d3e065de6214e38cd4a97b0f2f2c6d
+
+finetune_lm:
+  causal:
+    sentences: null
+    epochs: 2
+    batch_size: 64
+    learning_rate: 1.0e-4
+    vocabulary: null
+  masked:
+    sentences: null
+    epochs: 1
+    batch_size: 64
+    learning_rate: 5.0e-5
+
+mine:
+  neighbours: 8
+  synonym_trials: 10000
+  min_support: 4
+
+objective:  # the first four are the exponents of Eq. 1
+  fluency: 0.8
+  keywords: 1.0
+  sentence: 0.6
+  difference: 0.3
+  keyword_layer: 6
+  sentence_layer: 6
+  sentence_vector: mean
+  ignore_frame_words: true
+  vocabulary: null
+
+edits:  # the first four say how often each edit is drawn
+  replace: 0.2
+  insert: 0.1
+  delete: 0.1
+  phrase: 0.6
+  top_k: 50
+  masked_embedding_share: 1.0
+
+guards:
+  rules: [spans, numbers, negation, names, roles, question, logic, terms, content, form]
+  min_entailment: 0.3
+  protected_terms: []
+  denied_terms: []
+
+search_sa:
+  sentences: null
+  neighbour_share: 0.7
+  keep: 2
+  steps: 20
+  temperature: 0.1
+  sharpness: 8.0
+  shortlist: 8
+  optimism: 0.05
+  shard_size: 4096
+
+train_ce:
+  epochs: 2
+  batch_size: 64
+  learning_rate: 1.0e-4
+  vocabulary: null
+
+rounds:  # each round, and the generator that it starts from
+  r1: ce
+  r2: r1
+  r3: r2
+  r4: r3
+
+search_beam:
+  sentences: 20000
+  steps: 10
+  temperature: 0.1
+  sharpness: 8.0
+  shortlist: 8
+  optimism: 0.05
+  shard_size: 4096
+
+train_mm:
+  epochs: 1
+  batch_size: 16
+  learning_rate: 2.0e-5
+  vocabulary: null
+  margin: 0.2
+  energy: mean_log_probability
+  margin_weight: 1.0
+  cross_entropy_weight: 1.0
+
+decoding:
+  beams: 12
+  vocabulary: null
+
+ranking:  # how the beams of one input are ordered
+  likelihood: 0.0
+  agreement: 0.9
+  difference: 0.1
+  fluency: 0.05
+
+evaluate:
+  alpha: 0.9
+  resamples: 1000
+  judge:
+    name: cross-encoder/nli-deberta-v3-small
+    revision: fa2804872c3b4bd748f38c0185cc85775361e735
