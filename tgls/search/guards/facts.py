@@ -1,0 +1,244 @@
+"""Guards on what a sentence mentions: spans, numbers, names, terms and content words."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from tgls.search.guards.reading import CACHED_SOURCES, Reading, Token, word_at
+from tgls.text.lexicon import (
+    ACRONYMS,
+    AUXILIARIES,
+    DETERMINERS,
+    FRAME_NOUNS,
+    PRAISE,
+    PREPOSITIONS,
+    PRONOUNS,
+    STOP_WORDS,
+    is_gerund,
+    stem,
+    word_classes,
+    word_set,
+)
+
+_NUMBER_WORDS = word_set("""
+    zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
+    hundred hundreds thousand thousands million millions billion billions trillion lakh lakhs crore
+    crores dozen half quarter twice thrice double triple first second third fourth fifth sixth
+    seventh eighth ninth tenth
+""")
+_BEFORE_PRONOUN_ONE = AUXILIARIES | word_set("which the no any best good this that")
+_UNITS = frozenset(
+    stem(unit)
+    for unit in word_set("""
+        mg g gram kg kilo kilogram lb lbs pound oz ounce ton ml l litre liter gallon cup tsp tbsp
+        mm cm m km metre meter mile inch ft foot yard mph kph kb mb gb tb mbps hz ghz v volt w watt
+        kw kwh mah degree celsius fahrenheit calorie percent % ms second minute min hour day night
+        week month year am pm a.m. p.m. dollar cent euro rupee yen rs inr usd eur gbp $ £ € ₹ ¥ k
+    """)
+)
+_CURRENCIES = word_set("rs inr usd eur gbp $ £ € ₹ ¥")
+_DIGIT = re.compile(r"\d")
+
+_NAMES_WHEN_CAPITALISED = word_set("May Will") | ACRONYMS
+_COMMON_FIRST_WORDS = word_set("""
+    add also call cancel change check click describe explain find get give help install keep let
+    list make maybe now open people press restart send show sometimes suggest tell today tomorrow
+    try turn use yesterday
+""")
+_AFTER_IMPERATIVE = DETERMINERS | PRONOUNS
+
+_PROFANITY = re.compile(
+    r"fuck|\b(?:(?:bull)?shit(?:s|ty|ting)?|(?:ass|arse)(?:holes?)?|bitch(?:es|y)?|bastards?"
+    r"|cunts?|dick(?:s|heads?)?|(?:god)?damn(?:ed)?|crap(?:py)?|piss(?:ed)?|sluts?|whores?"
+    r"|wankers?|twats?|retard(?:s|ed)?|fag(?:got)?s?|nigg(?:er|a)s?)\b"
+)
+
+_TOPICAL_FRAME_WORDS = FRAME_NOUNS | PRAISE | {"possible"}
+_SAME_FRAME_WORD = word_classes("way ways method methods, good great best")
+
+
+def keeps_spans(source: Reading, candidate: Reading) -> bool:
+    """Protected spans survive verbatim, as often as before, and none is brought in."""
+    return _spans(source) == _spans(candidate)
+
+
+def _spans(reading: Reading) -> list[str]:
+    return sorted([token.text for token in reading.tokens if token.protected])
+
+
+class _Quantity(NamedTuple):
+    number: str
+    unit: str
+    counted: str | None
+
+
+def keeps_numbers(source: Reading, candidate: Reading) -> bool:
+    """Numbers keep their units and what they count, and their order unless units tell them apart."""
+    before, after = _quantities(source), _quantities(candidate)
+    if not before and not after:
+        return True
+    units = {quantity.unit for quantity in before}
+    if len(units) == len(before) and "" not in units:
+        return sorted(q[:2] for q in before) == sorted(q[:2] for q in after)
+    counted = {quantity.counted for quantity in before} - {None}
+    return len(before) == len(after) and all(
+        old[:2] == new[:2] and (old.counted == new.counted or new.counted not in counted)
+        for old, new in zip(before, after, strict=True)
+    )
+
+
+@lru_cache(maxsize=CACHED_SOURCES)
+def _quantities(reading: Reading) -> list[_Quantity]:
+    return [
+        _quantity(reading, index)
+        for index, token in enumerate(reading.body)
+        if (_DIGIT.search(token.word) if token.protected else _is_number_word(reading, index))
+    ]
+
+
+def _is_number_word(reading: Reading, index: int) -> bool:
+    words = reading.body_words
+    if words[index] != "one":
+        return words[index].partition("-")[0] in _NUMBER_WORDS
+    following = word_at(words, index + 1)
+    if stem(following) in _UNITS:
+        return True
+    is_pronoun = index == 0 or words[index - 1] in _BEFORE_PRONOUN_ONE
+    return not is_pronoun and following not in AUXILIARIES
+
+
+def _quantity(reading: Reading, index: int) -> _Quantity:
+    words = reading.body_words
+    before = word_at(words, index - 2 if word_at(words, index - 1) == "." else index - 1)
+    after = stem(word_at(words, index + 1))
+    unit = (before if before in _CURRENCIES else "") + (after if after in _UNITS else "")
+    counted = reading.body[index + 1].stem if index + 1 < len(words) else None
+    return _Quantity(words[index], unit, counted)
+
+
+def keeps_names(source: Reading, candidate: Reading) -> bool:
+    """Names keep their spelling and case, and none is brought in."""
+    lost = names(source) - names(candidate)
+    if lost and not lost <= {_bare(token) for token in candidate.tokens}:
+        return False
+    added = names(candidate) - names(source)
+    return not added or {name.lower() for name in added} <= {
+        _bare(token).lower() for token in source.tokens
+    }
+
+
+@lru_cache(maxsize=CACHED_SOURCES)
+def names(reading: Reading) -> frozenset[str]:
+    """The words whose capitals are not explained by their place or by the text's style."""
+    capitalised = [
+        (index, token)
+        for index, token in enumerate(reading.tokens)
+        if token.text != token.text.lower() and token.word != "i"
+    ]
+    return frozenset([_bare(token) for index, token in capitalised if _is_name(reading, index)])
+
+
+def is_headline(reading: Reading) -> bool:
+    """Whether the text is in Title Case or in capitals throughout."""
+    words = [token for token in reading.tokens if token.text.isalpha() and token.word != "i"]
+    if any(token.text.islower() and token.word not in STOP_WORDS for token in words):
+        return False
+    return any(token.text[0].isupper() and token.word in STOP_WORDS for token in words[1:])
+
+
+def _is_name(reading: Reading, index: int) -> bool:
+    token = reading.tokens[index]
+    if index in reading.initials:
+        return token.stem is not None and not _is_ordinary_first_word(reading, index)
+    if token.stem:
+        return True
+    is_candidate = token.text in _NAMES_WHEN_CAPITALISED or token.word not in STOP_WORDS
+    return is_candidate and not is_headline(reading)
+
+
+def _is_ordinary_first_word(reading: Reading, index: int) -> bool:
+    """Without a dictionary, a first word counts as a name unless it looks like a verb or adverb."""
+    token = reading.tokens[index]
+    return token.text.istitle() and (
+        token.word in _COMMON_FIRST_WORDS
+        or is_gerund(token.word)
+        or word_at(reading.words, index + 1) in _AFTER_IMPERATIVE
+    )
+
+
+def _bare(token: Token) -> str:
+    return token.text.removesuffix("'s").removesuffix("’s")
+
+
+@dataclass(frozen=True)
+class KeepsTerms:
+    """Protected terms stay verbatim; denied terms and profanity are never brought in."""
+
+    protected: tuple[re.Pattern[str], ...]
+    denied: tuple[re.Pattern[str], ...]
+
+    @classmethod
+    def of(cls, protected: Sequence[str], denied: Sequence[str]) -> "KeepsTerms":
+        return cls(
+            tuple(_term_pattern(term) for term in protected if term.strip()),
+            (_PROFANITY, *(_term_pattern(term, "(?:e?s)?") for term in denied if term.strip())),
+        )
+
+    def __call__(self, source: Reading, candidate: Reading) -> bool:
+        for term in self.protected:
+            if sorted(term.findall(source.text)) != sorted(term.findall(candidate.text)):
+                return False
+        lowered = candidate.text.lower()
+        for term in self.denied:
+            found = term.findall(lowered)
+            if found and not set(found) <= set(term.findall(source.text.lower())):
+                return False
+        return True
+
+
+def _term_pattern(term: str, ending: str = "") -> re.Pattern[str]:
+    """Matches the term in any case and spacing, but not inside a longer Latin word."""
+    phrase = r"\s+".join(map(re.escape, term.split()))
+    return re.compile(rf"(?<![a-z0-9])({phrase}){ending}(?![a-z0-9])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class KeepsContent:
+    """No content word is lost or brought in, except in exchange for a synonym."""
+
+    synonyms: Mapping[str, Collection[str]]
+
+    def __call__(self, source: Reading, candidate: Reading) -> bool:
+        before, after = _content(source), _content(candidate)
+        lost, added = before - after, after - before
+        return all(any(self._swaps(old, new) for new in added) for old in lost) and all(
+            any(self._swaps(old, new) for old in lost) for new in added
+        )
+
+    def _swaps(self, old: str, new: str) -> bool:
+        return new in self.synonyms.get(old, ())
+
+
+@lru_cache(maxsize=CACHED_SOURCES)
+def _content(reading: Reading) -> frozenset[str]:
+    """Content stems, and the frame words that stand outside any opening and so are the topic."""
+    topical = [
+        _topical_stem(reading, index)
+        for index, word in enumerate(reading.body_words)
+        if word in _TOPICAL_FRAME_WORDS
+    ]
+    return frozenset([*reading.stems, *topical])
+
+
+def _topical_stem(reading: Reading, index: int) -> str:
+    """A request for "the best book" may become "a good book"; "is it good" asks less."""
+    word = reading.body_words[index]
+    following = word_at(reading.body_words, index + 1)
+    is_request = any(opening.kind in ("what", "who", "where") for opening in reading.openings)
+    describes_noun = following[:1].isalnum() and following not in PREPOSITIONS
+    if word in PRAISE and not (is_request and describes_noun):
+        return word
+    return stem(_SAME_FRAME_WORD.get(word, word))

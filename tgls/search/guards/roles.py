@@ -1,0 +1,188 @@
+"""The guard on who does what to whom."""
+
+from collections.abc import Collection
+from functools import lru_cache
+from itertools import combinations, pairwise
+from typing import NamedTuple
+
+from tgls.search.guards.facts import names
+from tgls.search.guards.reading import CACHED_SOURCES, Reading, word_at
+from tgls.text.lexicon import (
+    AUXILIARIES,
+    DETERMINERS,
+    FRAME_WORDS,
+    PREPOSITIONS,
+    is_gerund,
+    word_classes,
+    word_set,
+)
+
+_PERSONS = word_classes("""
+    i me my mine myself, you your yours yourself yourselves, we us our ours ourselves,
+    he him his himself, she her hers herself, they them their theirs themselves, it its itself,
+    this these, someone somebody anyone anybody, something anything
+""")
+_SPEAKERS = word_set("i you we")
+_POSSESSIVES = word_set("my your our his their its this these")
+_COORDINATORS = word_set("and or vs versus /")
+_TRANSPARENT = DETERMINERS | FRAME_WORDS
+
+_SAME_PREPOSITION = word_classes(
+    "to into onto toward towards, about regarding, among amongst, until till, on upon, vs versus"
+)
+_INTERCHANGEABLE = {
+    frozenset(pair.split())
+    for pair in ("in on", "in at", "on at", "on about", "of about", "of in", "of for", "in within")
+}
+_NEVER_IMPLIED = word_set("from than by against with without")
+_GOVERNORS = PREPOSITIONS - word_set("up down out off vs versus")
+
+
+class _Argument(NamedTuple):
+    """A content word or a pronoun, and how it hangs on the one before it."""
+
+    key: str
+    word: str
+    link: tuple[str, ...]
+
+
+def keeps_roles(source: Reading, candidate: Reading) -> bool:
+    """People stay who they are, and no two arguments trade places."""
+    return (
+        _keeps_persons(source, candidate)
+        and _keeps_prepositions(source, candidate)
+        and _keeps_order(source, candidate)
+    )
+
+
+def _keeps_persons(source: Reading, candidate: Reading) -> bool:
+    persons = _persons(source)
+    if persons != _persons(candidate):
+        return False
+    # "How do I" and "How do you" are alike until a "my" or a "your" gives them a referent.
+    speakers = persons & _SPEAKERS
+    return not speakers or _subjects(candidate) <= (_subjects(source) or speakers)
+
+
+def _subjects(reading: Reading) -> set[str]:
+    return {_PERSONS.get(o.subject, o.subject) for o in reading.openings if o.subject}
+
+
+@lru_cache(maxsize=CACHED_SOURCES)
+def _persons(reading: Reading) -> frozenset[str]:
+    words = reading.body_words
+    return frozenset(
+        _PERSONS[word]
+        for index, word in enumerate(words)
+        if word in _PERSONS and not reading.body[index].stem and not _is_dummy_it(words, index)
+    )
+
+
+def _is_dummy_it(words: tuple[str, ...], index: int) -> bool:
+    neighbours = {word_at(words, index - 1), word_at(words, index + 1)}
+    return words[index] == "it" and not neighbours.isdisjoint(AUXILIARIES) and "to" in words[index:]
+
+
+@lru_cache(maxsize=CACHED_SOURCES)
+def _arguments(reading: Reading) -> tuple[_Argument, ...]:
+    arguments = []
+    link: tuple[str, ...] = ()
+    for _, word, stem, _ in reading.body:
+        key = stem or (_PERSONS.get(word) if word not in _POSSESSIVES else None)
+        if key:
+            arguments.append(_Argument(key, word, link))
+            link = ()
+        elif word not in _TRANSPARENT:
+            link = (*link[-3:], word)
+    return tuple(arguments)
+
+
+def _keeps_prepositions(source: Reading, candidate: Reading) -> bool:
+    """A word that came "from" somewhere does not now go "to" it."""
+    before, after = _prepositions(source), _prepositions(candidate)
+    if before == after:
+        return True
+    if _NEVER_IMPLIED.intersection(before.values()) != _NEVER_IMPLIED.intersection(after.values()):
+        return False
+    return all(_same_relation(before[key], after[key]) for key in before.keys() & after.keys())
+
+
+@lru_cache(maxsize=CACHED_SOURCES)
+def _prepositions(reading: Reading) -> dict[str, str]:
+    """The preposition that governs each argument, where one does."""
+    governed: dict[str, str] = {}
+    for key, word, link in _arguments(reading):
+        if link and link[-1] in _GOVERNORS:
+            is_purpose = link[-1] == "for" and is_gerund(word)  # "For learning" is "to learn".
+            preposition = "to" if is_purpose else _SAME_PREPOSITION.get(link[-1], link[-1])
+            governed.setdefault(key, preposition)
+    return governed
+
+
+def _same_relation(old: str, new: str) -> bool:
+    return old == new or frozenset((old, new)) in _INTERCHANGEABLE
+
+
+def _keeps_order(source: Reading, candidate: Reading) -> bool:
+    before, after = _arguments(source), _arguments(candidate)
+    old_keys, new_keys = [a.key for a in before], [a.key for a in after]
+    if old_keys == new_keys:
+        return _possessors(before) == _possessors(after) or _links(before) != _links(after)
+    named = {name.lower() for name in names(source) | names(candidate)}
+    return (
+        _name_order(before, named) == _name_order(after, named)
+        and not _neighbours_swapped(before, after)
+        and not _swapped_around_pivot(before, after)
+    )
+
+
+def _possessors(arguments: tuple[_Argument, ...]) -> list[str]:
+    return [argument.key for argument in arguments if argument.word.endswith("'s")]
+
+
+def _links(arguments: tuple[_Argument, ...]) -> list[tuple[str, ...]]:
+    return [argument.link for argument in arguments[1:]]
+
+
+def _coordinates(link: tuple[str, ...]) -> bool:
+    return not _COORDINATORS.isdisjoint(link) and set(link) <= _COORDINATORS | {",", "."}
+
+
+def _name_order(arguments: tuple[_Argument, ...], named: Collection[str]) -> list[str]:
+    """The names in order, with those of one "A, B and C" sorted."""
+    groups: list[list[str]] = []
+    follows_name = False
+    for key, word, link in arguments:
+        is_name = word.removesuffix("'s") in named
+        if is_name and follows_name and not link:
+            groups[-1][-1] += " " + key
+        elif is_name and follows_name and (_coordinates(link) or link == (",",)):
+            groups[-1].append(key)
+        elif is_name:
+            groups.append([key])
+        follows_name = is_name
+    return [key for group in groups for name in sorted(group) for key in name.split()]
+
+
+def _neighbours_swapped(before: tuple[_Argument, ...], after: tuple[_Argument, ...]) -> bool:
+    """As in "dog food" and "food dog", or "the king of a country" and "the country of a king"."""
+    old = {(a.key, b.link, b.key) for a, b in pairwise(before)}
+    new = {(a.key, b.link, b.key) for a, b in pairwise(after)}
+    return any((b, link, a) in new - old for a, link, b in old - new if not _coordinates(link))
+
+
+def _swapped_around_pivot(before: tuple[_Argument, ...], after: tuple[_Argument, ...]) -> bool:
+    """As in "dogs chase cats" and "cats chase dogs". Moving one phrase reverses no three words."""
+    new_place = {argument.key: place for place, argument in reversed(list(enumerate(after)))}
+    conjunct: dict[str, int] = {}
+    count = 0
+    for key, _, link in before:
+        count += _coordinates(link)
+        if key in new_place:
+            conjunct.setdefault(key, count)
+    reversals = [
+        (a, b)
+        for a, b in combinations(conjunct, 2)
+        if new_place[a] > new_place[b] and conjunct[a] == conjunct[b]
+    ]
+    return not {a for a, _ in reversals}.isdisjoint(b for _, b in reversals)
