@@ -1,0 +1,99 @@
+"""Hashes of source code that change only when the code could behave differently."""
+
+import ast
+import hashlib
+from collections.abc import Iterator
+from functools import cache
+from importlib.util import resolve_name
+from pathlib import Path
+
+SOURCE_ROOT = Path(__file__).resolve().parent.parent
+
+
+def code_fingerprint(module: str, root: Path = SOURCE_ROOT) -> str:
+    """A hash of `module` and of all that it imports from its own top-level package.
+
+    Nothing is imported: the source under `root` is parsed. Comments, docstrings and layout
+    do not count.
+    """
+    digests = _reachable(module, root)
+    listing = "".join(f"{name} {digests[name]}\n" for name in sorted(digests))
+    return hashlib.sha256(listing.encode()).hexdigest()[:16]
+
+
+def _reachable(module: str, root: Path) -> dict[str, str]:
+    """The digest of each module that importing and using `module` can run."""
+    if _source_file(module, root) is None:
+        raise ModuleNotFoundError(f"No module named {module!r} under {root}", name=module)
+    top = module.partition(".")[0]
+    digests: dict[str, str] = {}
+    pending = [module]
+    while pending:
+        name = pending.pop()
+        if name in digests or name.partition(".")[0] != top:
+            continue
+        if path := _source_file(name, root):
+            digests[name], imports = _summarise(path.read_bytes(), name, path.stem == "__init__")
+            pending += [*imports, name.rpartition(".")[0]]
+    return digests
+
+
+def _source_file(module: str, root: Path) -> Path | None:
+    """None where the last part names a function or a class, and no module."""
+    stem = root.joinpath(*module.split("."))
+    for path in (stem / "__init__.py", stem.with_suffix(".py")):
+        # Some file systems ignore case, and would take the class `Rewriter` for rewriter.py.
+        if path.is_file() and any(entry.stem == stem.name for entry in stem.parent.iterdir()):
+            return path
+    return None
+
+
+@cache
+def _summarise(source: bytes, module: str, is_package: bool) -> tuple[str, tuple[str, ...]]:
+    tree = ast.parse(source, filename=module)
+    package = module if is_package else module.rpartition(".")[0]
+    digest = hashlib.sha256(_canonical(tree).encode()).hexdigest()
+    # A package's lazy imports are its public front: following them would tie all to all.
+    return digest, tuple(_imports(tree, package, in_functions=not is_package))
+
+
+def _imports(node: ast.AST, package: str, *, in_functions: bool) -> Iterator[str]:
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        base = resolve_name("." * node.level + (node.module or ""), package)
+        yield base
+        yield from (f"{base}.{alias.name}" for alias in node.names)
+    elif in_functions or not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        for child in _children_that_run(node):
+            yield from _imports(child, package, in_functions=in_functions)
+
+
+def _children_that_run(node: ast.AST) -> list[ast.AST]:
+    match node:
+        case ast.If(test=ast.Name(id="TYPE_CHECKING") | ast.Attribute(attr="TYPE_CHECKING")):
+            return list(node.orelse)
+    return [child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)]
+
+
+def _canonical(node: object) -> str:
+    """Like `ast.dump`, less docstrings and what differs between releases of Python.
+
+    New releases add fields, which stay empty for old syntax, and pad f-strings with empty parts.
+    """
+    match node:
+        case ast.Expr(value=ast.Constant(value=str())):
+            return ""
+        case ast.Constant(value=value):
+            return ascii(value)
+        case ast.JoinedStr(values=parts):
+            return f"f({''.join(text for text in map(_canonical, parts) if text != ascii(''))})"
+        case ast.AST():
+            fields = sorted(
+                (key, value) for key, value in ast.iter_fields(node) if value not in (None, [])
+            )
+            body = ",".join(f"{key}={text}" for key, value in fields if (text := _canonical(value)))
+            return f"{type(node).__name__}({body})"
+        case list():
+            return ";".join(filter(None, map(_canonical, node)))
+    return ascii(node)

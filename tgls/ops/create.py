@@ -1,0 +1,85 @@
+"""Makes a workspace: a git and DVC repository that holds the data, the graph and the params."""
+
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import chdir, contextmanager
+from pathlib import Path
+
+from dvc.repo import Repo
+
+from tgls.errors import UserError
+from tgls.files import write_text
+from tgls.ops import git
+from tgls.ops.graph import quiet_dvc
+from tgls.ops.template import DVCIGNORE, GITIGNORE, pipeline_path
+
+# What DVC or a .gitignore would read as syntax, and bytes that are not text.
+_SYNTAX = re.compile(r"[\x00-\x1f\\*?\[\]{}\ud800-\udfff]|^\.|\s$|\.(?=dvc$)|(?<=^dvc)\.")
+
+
+def require_vacant(folder: Path) -> None:
+    if (folder / "dvc.yaml").exists() and (folder / "params.yaml").exists():
+        raise UserError(
+            f"{folder} is already a workspace.\n"
+            "Edit its params.yaml and use `tgls run` there, or name a new folder."
+        )
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{folder} exists and is not an empty folder.\nName a new or empty one.")
+
+
+def data_paths(corpus: Path, references: Path | None) -> tuple[str, str | None]:
+    """Where the workspace keeps its copies of the two files."""
+    name = _SYNTAX.sub("_", corpus.name)
+    if references is None:
+        return f"data/{name}", None
+    other = _SYNTAX.sub("_", references.name)
+    prefix = "references-" if other.casefold() == name.casefold() else ""
+    return f"data/{name}", f"data/{prefix}{other}"
+
+
+def create_workspace(folder: Path, params: str, data: Mapping[str, Path]) -> None:
+    """`params` is the text of params.yaml, and `data` maps each copy to its original."""
+    require_vacant(folder)
+    root = folder.resolve()
+    try:
+        with _undone_on_error(root):
+            (root / "data").mkdir(parents=True)
+            for copy, original in data.items():
+                shutil.copyfile(original, root / copy)
+            write_text(root / ".gitignore", GITIGNORE)
+            write_text(root / ".dvcignore", DVCIGNORE)
+            write_text(root / "params.yaml", params)
+            git.init(root)
+            _track(root, list(data))
+            shutil.copyfile(pipeline_path(), root / "dvc.yaml")
+            git.commit(root, ["."], "Start a TGLS workspace")
+    except OSError as error:
+        raise UserError(
+            f"Cannot make {folder}: {error}.\nChoose a folder that you can write to, with room "
+            "for the data."
+        ) from None
+
+
+def _track(root: Path, paths: list[str]) -> None:
+    with quiet_dvc(), chdir(root), Repo.init(str(root)) as repo:
+        with repo.config.edit() as config:
+            config["core"] |= {"analytics": False, "check_update": False}
+        repo.add(paths)
+
+
+@contextmanager
+def _undone_on_error(root: Path) -> Iterator[None]:
+    """`root` is empty or missing, so all that is in it afterwards is ours."""
+    new_folders = [folder for folder in (root, *root.parents) if not folder.exists()]
+    try:
+        yield
+    except BaseException:
+        for path in root.glob("*"):
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+        for folder in filter(Path.exists, new_folders):
+            folder.rmdir()
+        raise

@@ -1,0 +1,38 @@
+"""The process that brings one DVC stage up to date: `python -m tgls.ops.reproduce STAGE`.
+
+It does what `dvc repro --single-item STAGE` does, but keeps what that command loses: whether
+the stage ran, and its exit status. They go to stdout as JSON, and all else goes to stderr.
+"""
+
+import json
+import logging
+import os
+import re
+import sys
+from typing import Any
+
+
+def reproduce(stage: str) -> dict[str, Any]:
+    from dvc.exceptions import DvcException
+    from dvc.repo import Repo
+    from dvc.stage.exceptions import StageCmdFailedError
+
+    logging.getLogger("dvc").setLevel(logging.ERROR)
+    try:
+        with Repo() as repo:
+            return {"ran": bool(repo.reproduce([stage], single_item=True))}
+    except DvcException as error:
+        cause = error.__cause__ or error
+        if isinstance(cause, StageCmdFailedError):
+            return {"status": int(re.findall(r"-?\d+", str(cause))[-1])}
+        return {"refusal": str(cause)}
+
+
+def main() -> None:
+    with os.fdopen(os.dup(sys.stdout.fileno()), "w") as report:
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        json.dump(reproduce(sys.argv[1]), report)
+
+
+if __name__ == "__main__":
+    main()
