@@ -59,11 +59,13 @@ def _open(path: Path) -> io.BufferedReader:
 
 
 def _lines(file: io.BufferedIOBase, name: str) -> Iterator[str]:
-    unfinished = ""
+    unfinished, done = "", 0
     for text in _decoded(file, name):
         if "\0" in text:
-            raise _not_text(name)
+            line = done + text.count("\n", 0, text.index("\0")) + 1
+            raise _not_text(name, f"line {line} has a NUL byte")
         *lines, unfinished = (unfinished + text).split("\n")
+        done += len(lines)
         yield from map(_mended, lines)
     # DOS tools end a file with Ctrl-Z.
     if last := _mended(unfinished).removesuffix("\x1a"):
@@ -76,7 +78,7 @@ def _decoded(file: io.BufferedIOBase, name: str) -> Iterator[str]:
     while 0 < len(chunk) < 4 and b"\n" not in chunk and (more := file.read1(_CHUNK_BYTES)):
         chunk += more
     if chunk.startswith(_BINARY_STARTS):
-        raise _not_text(name)
+        raise _not_text(name, "it starts like an archive, a document or an image")
     encoding = _encoding(chunk)
     errors = "surrogateescape" if encoding == "utf-8" else "strict"
     characters = codecs.getincrementaldecoder(encoding)(errors)
@@ -115,5 +117,5 @@ def _from_windows(undecoded: re.Match[str]) -> str:
     return undecoded[0].encode("utf-8", "surrogateescape").decode("cp1252", "replace")
 
 
-def _not_text(name: str) -> UserError:
-    return UserError(f"{name} holds binary data, not text.\n{_SAVE_AS}")
+def _not_text(name: str, sign: str) -> UserError:
+    return UserError(f"{name} holds binary data, not text: {sign}.\n{_SAVE_AS}")

@@ -15,6 +15,8 @@ __all__ = ["Example", "read_columns", "read_examples", "read_lines", "read_texts
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 _TEXT_NAME = re.compile("(text|question|sentence|utterance|message|prompt|body)s?|query|source")
 _REFERENCE_NAME = re.compile(r"(ref|reference)\d*")
+# Terminal colour codes, the soft hyphen, the zero-width space and the byte order mark.
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\xad\u200b\ufeff]")
 _CHOOSE_COLUMN = "Choose one with --text-column, or with data.text_column in params.yaml."
 
 
@@ -73,7 +75,7 @@ def read_examples(path: Path) -> list[Example]:
 
 def collapse(text: str) -> str:
     """One line with single spaces, free of the invisible marks that pasting leaves."""
-    return " ".join(text.replace("\u200b", "").replace("\ufeff", "").split())
+    return " ".join(_INVISIBLE.sub("", text).split())
 
 
 def _sniff(path: Path, is_wanted: IsWanted) -> tuple[bool, Iterator[str]]:

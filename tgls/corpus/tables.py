@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from tgls.errors import UserError
 DELIMITERS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 _HEADER_WITHIN_ROWS = 30
 _SEP_LINE = re.compile(r'\A"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
+_MARKDOWN_FENCE = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
 
 IsWanted = Callable[[str], bool]
 
@@ -56,6 +57,8 @@ class _Layout(NamedTuple):
 def parse_table(path: Path, lines: Iterable[str], is_wanted: IsWanted) -> Table:
     """`is_wanted` knows the keys of the columns sought, which tells the header from a title."""
     text = "".join(f"{line}\n" for line in lines)
+    if fenced := _MARKDOWN_FENCE.fullmatch(text):
+        text = fenced[1]
     delimiters = sorted(DELIMITERS, key=lambda d: d != ("," if _is_csv(path) else "\t"))
     if declared := _SEP_LINE.match(text):
         delimiters, text = [declared[1]], text[declared.end() :]
@@ -63,7 +66,7 @@ def parse_table(path: Path, lines: Iterable[str], is_wanted: IsWanted) -> Table:
     if not all(starts.values()):
         return Table(path, [], [])
     delimiter, header = _layout_by_name(starts, is_wanted) or _layout_by_shape(starts)
-    if delimiter == "," and len(header.cells) == 1 and not _modal_width(starts[","]) > 1:
+    if delimiter == "," and len(header.cells) == 1 and _modal_width(starts[","]) == 1:
         delimiter = "\n"  # One column has nothing to separate, so its commas are text.
     rows = _rows_below(path, text, _Layout(delimiter, header))
     return Table(path, header.cells, [_fitted(path, row, header, delimiter) for row in rows])
@@ -93,10 +96,10 @@ def _layout_by_name(starts: dict[str, list[Row]], is_wanted: IsWanted) -> _Layou
 
 
 def _continues_table(row: Row, above: Sequence[Row]) -> bool:
-    """A cell such as "question" is a value, not a name, straight below a row of its own shape."""
-    if not above or row.filled < 3:
+    """A cell such as "question" is a value, not a name, below a row of the same table."""
+    if not above or above[-1].line < row.line - 1 or above[-1].filled < row.filled:
         return False
-    return above[-1].line == row.line - 1 and above[-1].filled >= row.filled
+    return row.filled > 2 or any(cell.endswith("?") for cell in (*above[-1].cells, *row.cells))
 
 
 def _layout_by_shape(starts: dict[str, list[Row]]) -> _Layout:
@@ -105,12 +108,21 @@ def _layout_by_shape(starts: dict[str, list[Row]]) -> _Layout:
     rows = starts[delimiter]
     width = _modal_width(rows)
     if width > 1:
-        full = (row for row in rows if len(row.cells) >= width and row.filled >= min(width, 2))
+        full = (row for row in rows if len(row.cells) >= width and any(row.cells[1:]))
         return _Layout(delimiter, next(full, rows[0]))
     delimiter, rows = next(iter(starts.items()))
-    if re.fullmatch(r"[\w-]+( [\w-]+)?", rows[0].cells[0]) and rows[0].filled == 1:
-        return _Layout(delimiter, rows[0])
-    return _Layout(delimiter, Row(0, [""]))  # The first row is already a sentence.
+    return _Layout(delimiter, _lone_header(rows))
+
+
+def _lone_header(rows: Sequence[Row]) -> Row:
+    """A name of one or two words, first or below a title. One column may also have no header."""
+    header = above = Row(0, [""])
+    for row in takewhile(lambda row: not row.cells[-1].endswith(("?", ".", "!")), rows[:4]):
+        set_apart = not above.line or above.line < row.line - 1 or above.cells[0].startswith("#")
+        if set_apart and row.filled == 1 and re.fullmatch(r"[\w-]+( [\w-]+)?", row.cells[0]):
+            header = row
+        above = row
+    return header
 
 
 def _modal_width(rows: Sequence[Row]) -> int:

@@ -154,7 +154,8 @@ def _diversity(texts: Sequence[str], resamples: int) -> Figure:
     """Distinct bigrams over all bigrams.
 
     Resampling texts would repeat them and so lower the share. Instead each text is credited with
-    1/k of a bigram that occurs k times in the set, and the credits are resampled.
+    1/k of a bigram that occurs k times in the set, and the credits are resampled. The interval is
+    approximate, and the share falls as a set grows: compare it only on one set.
     """
     bigrams = [list(pairwise(tokens(text))) for text in texts]
     counts = Counter(chain.from_iterable(bigrams))

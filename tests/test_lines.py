@@ -1,0 +1,83 @@
+import io
+import os
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tgls.corpus.readers import read_lines
+from tgls.errors import UserError
+
+LINES = ["Is the café’s card valid?", "", "  Why £20? "]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+def test_encodings_and_line_endings_give_the_same_lines(tmp_path, encoding, ending):
+    path = tmp_path / "in.txt"
+    path.write_bytes((ending.join(LINES) + ending).encode(encoding))
+    assert list(read_lines(path)) == LINES
+
+
+@pytest.mark.parametrize(
+    ("data", "lines"),
+    [
+        (b"", []),
+        (b"\n", [""]),
+        (b"a\nb", ["a", "b"]),
+        (b"a\r\n\x1a", ["a"]),
+        ("a\u2028b\x0cc\x85d\n".encode(), ["a\u2028b\x0cc\x85d"]),
+        (b"caf\xe9\n\xef\xbb\xbfcaf\xc3\xa9\n", ["café", "café"]),
+        (b"a" * 65535 + b"\r\nb", ["a" * 65535, "b"]),
+        (b"a" * 65535 + "é".encode(), ["a" * 65535 + "é"]),
+    ],
+    ids=["empty", "blank", "unended", "ctrl-z", "separators", "joined", "cut-crlf", "cut-letter"],
+)
+def test_edges(tmp_path, data, lines):
+    path = tmp_path / "in.txt"
+    path.write_bytes(data)
+    assert list(read_lines(path)) == lines
+
+
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\n\ufeff"))))
+def test_any_lines_come_back_from_standard_input(lines):
+    data = "".join(f"{line}\n" for line in lines).encode()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+        assert list(read_lines(None)) == lines
+
+
+def test_a_line_arrives_before_the_pipe_closes(monkeypatch):
+    reading, writing = os.pipe()
+    with os.fdopen(reading) as stdin, os.fdopen(writing, "wb", buffering=0) as pipe:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        pipe.write(b"a\n")
+        assert next(read_lines(None)) == "a"
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("in.xlsx", b"PK\x03\x04", "Export the sheet as CSV"),
+        ("in.parquet", b"PAR1", "Export it as CSV"),
+        ("in.JSON", b"[]", r"is a \.JSON file"),
+        ("in.csv", b"PK\x03\x04", "binary data"),
+        ("in.txt", b"first line\nsecond\0line\n", "line 2 has a NUL byte"),
+        ("in.txt", "abc".encode("utf-16")[:-1], "damaged UTF-16"),
+    ],
+)
+def test_other_formats_are_refused(tmp_path, name, data, message):
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(UserError, match=message):
+        list(read_lines(tmp_path / name))
+
+
+def test_a_missing_file_and_a_folder_are_refused(tmp_path):
+    with pytest.raises(UserError, match="does not exist"):
+        list(read_lines(tmp_path / "none.txt"))
+    with pytest.raises(UserError, match="is a folder"):
+        list(read_lines(tmp_path))

@@ -1,0 +1,135 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tgls.corpus.readers import Example, read_columns, read_examples, read_texts
+from tgls.errors import UserError
+
+TEXTS = ["Where is it?", "Why, then?"]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(suffix, text):
+        path = tmp_path / f"in.{suffix}"
+        path.write_bytes(text.encode())
+        return path
+
+    return save
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text"),
+    [
+        ("txt", "Where is it?\nWhy, then?\n"),
+        ("txt", "id\tText\n1\tWhere is it?\n2\tWhy, then?\n"),
+        ("txt", 'id,text\n1,Where is it?\n2,"Why, then?"\n'),
+        ("csv", '\ufeffid, QUESTION \r\n1, Where is it? \r\n2, "Why, then?" \r\n'),
+        ("csv", "id;text\n1;Where is it?\n2;Why, then?\n"),
+        ("csv", "sep=:\nid:text\n1:Where is it?\n2:Why, then?\n"),
+        ("csv", "Questions;\nExported;May\n;\nid;text\n1;Where is it?\n;\n\n2;Why, then?"),
+        ("csv", 'id,text,\n1,Where is it?\nid,text,\n2,"Why, then?",,\n'),
+        ("csv", ',asked\n0,Where is it?\n1,"Why, then?"\n'),
+        ("csv", '```csv\nid,text\n1,Where is it?\n2,"Why, then?"\n```\n'),
+        ("csv", "asked\nWhere is it?\nWhy, then?\n"),
+        ("csv", 'Where is it?\n"Why, then?"\n'),
+        ("csv", 'May report\n""\nasked\nWhere is it?\n"Why, then?"\n'),
+        ("csv", '# Exported: May\nasked\nWhere is it?\n"Why, then?"\n'),
+        ("tsv", 'id\ttext\n1\tWhere is it?\n2\t"Why, then?"\n'),
+        ("tsv", '"id"\t"text"\n1\t"Where is it?"\n2\t"Why, then?"\n'),
+        ("tsv", 'id,text\n1,Where is it?\n2,"Why, then?"\n'),
+    ],
+)
+def test_files_as_people_save_them(saved, suffix, text):
+    assert list(read_texts(saved(suffix, text), None)) == TEXTS
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [['"Pending" means what?', "b"], ['"Hello"', "b"], ['"Open', 'shut"'], ['"a, b"', 'a 5" nail']],
+)
+def test_a_quote_is_text_in_unquoted_tsv(saved, cells):
+    path = saved("tsv", "text\tid\n" + "".join(f"{cell}\t1\n" for cell in cells))
+    assert list(read_texts(path, None)) == cells
+
+
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@given(
+    st.lists(st.text('ab ,;"\n', min_size=1).map(str.strip).filter(bool), min_size=1, max_size=5),
+    st.sampled_from(",;\t"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_what_the_csv_module_writes_comes_back(tmp_path_factory, texts, delimiter, quoting):
+    out = io.StringIO()
+    rows = [("id", "text"), *enumerate(texts)]
+    csv.writer(out, delimiter=delimiter, quoting=quoting).writerows(rows)
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_bytes(out.getvalue().encode())
+    assert list(read_texts(path, None)) == texts
+
+
+def test_a_very_long_cell_is_read(saved):
+    assert list(read_texts(saved("csv", f'id,text\n1,"{"a" * 200_000}"\n'), None)) == [
+        "a" * 200_000
+    ]
+
+
+def test_a_named_column_wins(saved):
+    path = saved("csv", "text,Ticket Body\na,b\n")
+    assert list(read_texts(path, "ticket_body")) == ["b"]
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "message"),
+    [
+        ("text,question\na,b\n", None, r"found: text, question\).\n.*--text-column"),
+        ("kind,asked\nquestion,Why?\n", None, "found: kind, asked"),
+        ("Report\nid,subject\n1,a\n2,b\n", "body", r'no column "body" \(found: id, subject'),
+        ("text,Text\na,b\n", "text", '2 columns named "text"'),
+        ('id,text\n1,"a\nb"\n2,c,d\n', None, "line 4: expected 2 cells like the header, found 3"),
+        ("id,text\n1,a\n2\n", None, "line 3: expected 2 cells like the header, found 1"),
+        ('id,text\n1,a\n2,"cut sho', None, "line 3: a cell opens"),
+    ],
+)
+def test_doubtful_tables_are_refused(saved, text, column, message):
+    with pytest.raises(UserError, match=message):
+        list(read_texts(saved("csv", text), column))
+
+
+def test_columns_are_keyed_as_asked(saved):
+    path = saved("csv", "Rewrite,id,SOURCE\nb,1,a\n")
+    rows = read_columns(path, ["source"], ["rewrite", "label"])
+    assert rows == [{"source": "a", "rewrite": "b"}]
+    with pytest.raises(UserError, match='no column "label"'):
+        read_columns(path, ["source", "label"])
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text", "references"),
+    [
+        ("txt", "\n\x1b[32ma \u200b b\x1b[0m\n", ()),
+        ("csv", "source,reference\na b,\n", ()),
+        ("csv", 'Source,Reference,Reference 2,refund\n"a\nb",c,d,e\n', ("c", "d")),
+        ("tsv", "source\tref0\tref1\tref2\na b\tc\t\td\n", ("c", "d")),
+    ],
+)
+def test_examples(saved, suffix, text, references):
+    assert read_examples(saved(suffix, text)) == [Example("a b", references)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "has no rows"),
+        ("source,reference\n", "has no rows"),
+        ("source,reference\na,b\nc,\n", 'line 3: "c" has no reference'),
+        ("source,reference\n,b\n", "line 2: the source is empty"),
+        ("original,reference\na,b\n", 'no column "source"'),
+    ],
+)
+def test_incomplete_examples_are_refused(saved, text, message):
+    with pytest.raises(UserError, match=message):
+        read_examples(saved("csv", text))
