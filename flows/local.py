@@ -4,6 +4,7 @@ import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from urllib.parse import quote
 
 from tgls.ops.workspace import LOCAL
 
@@ -20,13 +21,23 @@ SETTINGS = {
 
 def run_locally(root: Path) -> str:
     """Returns the id of the MLflow run."""
-    for name, value in {"PREFECT_HOME": str(root / LOCAL / "prefect"), **SETTINGS}.items():
-        os.environ.setdefault(name, value)
+    _configure(root / LOCAL / "prefect")
     # Prefect reads its settings on import, so nothing above may import it.
     _start_services(root)
     from flows.train import train
 
     return train(root)
+
+
+def _configure(home: Path) -> None:
+    """Whatever the user has set stays."""
+    settings = dict(SETTINGS)
+    if "PREFECT_HOME" not in os.environ:
+        # Prefect's default does not quote the path, and so cuts it short at a question mark.
+        database = f"sqlite+aiosqlite:///{quote(str(home / 'prefect.db'))}"
+        settings |= {"PREFECT_HOME": str(home), "PREFECT_API_DATABASE_CONNECTION_URL": database}
+    for name, value in settings.items():
+        os.environ.setdefault(name, value)
 
 
 def _start_services(root: Path) -> None:

@@ -1,0 +1,95 @@
+import os
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from tgls.cli.fingerprint import STAGES
+from tgls.config import profile_path
+from tgls.fingerprint import code_fingerprint
+from tgls.ops.template import pipeline_path
+
+SOURCES = {
+    "__init__.py": "from toy import eager\ndef load():\n    from toy import front\n",
+    "stage.py": (
+        "import json\n"
+        "from typing import TYPE_CHECKING\n"
+        "from toy.parts.scorer import score\n"
+        "if TYPE_CHECKING:\n    import toy.hints\nelse:\n    import toy.otherwise\n"
+        "def run(x):\n    from . import late\n    return f'{score(x):>{x}}' + 'a'\n"
+    ),
+    "parts/__init__.py": "",
+    "parts/scorer.py": "from ..deep import WEIGHT\nimport toy.stage\ndef score(x):\n    return x\n",
+    **dict.fromkeys(["deep.py", "eager.py", "late.py", "otherwise.py"], "WEIGHT = 1\n"),
+    **dict.fromkeys(["front.py", "hints.py", "unused.py"], "WEIGHT = 1\n"),
+}
+
+
+@pytest.fixture
+def root(tmp_path):
+    (tmp_path / "toy/parts").mkdir(parents=True)
+    for name, text in SOURCES.items():
+        (tmp_path / "toy" / name).write_text(text)
+    return tmp_path
+
+
+def changes_fingerprint(root, name, text):
+    before = code_fingerprint("toy.stage", root)
+    (root / "toy" / name).write_text(text)
+    return code_fingerprint("toy.stage", root) != before
+
+
+def test_only_code_that_a_stage_can_run_counts(root):
+    counted = {name for name in SOURCES if changes_fingerprint(root, name, SOURCES[name] + "x=0")}
+    assert set(SOURCES) - counted == {"front.py", "hints.py", "unused.py"}
+
+
+def test_comments_docstrings_and_layout_do_not_count(root):
+    assert not changes_fingerprint(root, "deep.py", '"""Doc."""\n\n# Why.\nWEIGHT = (\n  1\n)\n')
+
+
+@pytest.mark.parametrize("value", ["0", "1.0", "True", "'1'", "None", "[1]", "-1"])
+def test_every_change_of_a_value_counts(root, value):
+    assert changes_fingerprint(root, "deep.py", f"WEIGHT = {value}\n")
+
+
+def test_moving_a_statement_out_of_a_block_counts(root):
+    changes_fingerprint(root, "deep.py", "if a:\n    b()\n    c()\n")
+    assert changes_fingerprint(root, "deep.py", "if a:\n    b()\nc()\n")
+
+
+def test_fingerprint_is_the_same_on_every_python_and_in_every_folder(root):
+    assert code_fingerprint("toy.stage", root) == "2ef596b60c6da369"
+
+
+def test_unknown_module_is_an_error(root):
+    with pytest.raises(ModuleNotFoundError, match=r"toy\.missing"):
+        code_fingerprint("toy.missing", root)
+
+
+def fingerprint_in(folder, params):
+    (folder / "params.yaml").write_text(params)
+    return subprocess.run(
+        [sys.executable, "-m", "tgls", "fingerprint", "code"],
+        cwd=folder,
+        env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"},
+        capture_output=True,
+        text=True,
+    )
+
+
+def test_command_hashes_each_stage_of_the_graph_without_torch(tmp_path):
+    done = fingerprint_in(tmp_path, profile_path("quick").read_text())
+    assert done.returncode == 0, done.stderr[-500:]
+    assert " torch\n" not in done.stderr
+    written = {path.name: path.read_text().strip() for path in (tmp_path / "code").iterdir()}
+    assert written == {stage: code_fingerprint(f"tgls.stages.{stage}") for stage in STAGES}
+    assert set(yaml.safe_load(pipeline_path().read_text())["stages"]) == {"code", *STAGES}
+
+
+def test_command_refuses_bad_params(tmp_path):
+    done = fingerprint_in(tmp_path, profile_path("quick").read_text() + "\ncolour: red\n")
+    assert done.returncode == 2
+    assert "colour" in done.stderr
+    assert not (tmp_path / "code").exists()
