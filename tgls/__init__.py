@@ -1,1 +1,26 @@
-"""TGLS."""
+"""Train a small, fast paraphraser from unlabelled sentences.
+
+    rewriter = tgls.load("artifacts/model")
+    results = rewriter.rewrite(["How do I reset my password?"], n=3)
+
+Only the names in `__all__` are public.
+"""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tgls.errors import UserError
+from tgls.results import Result, Rewrite
+
+if TYPE_CHECKING:
+    from tgls.rewriter import Rewriter
+
+__all__ = ["Result", "Rewrite", "UserError", "load"]
+
+
+def load(model: str | os.PathLike[str], *, device: str | None = None) -> "Rewriter":
+    """Loads a model folder onto `device`: "cpu", "cuda" or "cuda:N". By default, the best found."""
+    from tgls.rewriter import Rewriter  # brings in torch
+
+    return Rewriter(Path(model), device)

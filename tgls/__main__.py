@@ -1,0 +1,7 @@
+"""`python -m tgls`."""
+
+import sys
+
+from tgls.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,79 @@
+"""Arguments and output that several commands share."""
+
+import argparse
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from tgls.config import PROFILES, Params, load_params, profile_path
+from tgls.corpus.readers import read_lines
+
+LINES_NAMED = 20  # for each reason
+
+
+def add_device(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: cuda if there is one)")
+
+
+def add_json(parser: argparse.ArgumentParser, what: str) -> None:
+    parser.add_argument("--json", action="store_true", help=f"print {what} as JSON")
+
+
+def add_protect(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--protect",
+        action="append",
+        default=[],
+        metavar="TERM",
+        help="a term that must stay as it is; may be repeated",
+    )
+
+
+def add_settings(parser: argparse.ArgumentParser) -> None:
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--profile", choices=PROFILES, default="cpu", help="(default: cpu)")
+    choice.add_argument("--params", type=Path, metavar="FILE", help="a params.yaml to use instead")
+
+
+def settings(args: argparse.Namespace) -> Params:
+    return load_params(args.params or profile_path(args.profile))
+
+
+def line_batches(file: str, size: int) -> Iterator[list[str]]:
+    """Reads the first batch at once, so that a bad file is reported before a model loads."""
+    lines = read_lines(None if file == "-" else Path(file))
+    size = 1 if file == "-" and sys.stdin.isatty() else size
+    batches = iter(lambda: list(islice(lines, size)), [])
+    return chain(list(islice(batches, 1)), batches)
+
+
+def print_json(value: Mapping[str, Any]) -> None:
+    """On one line, for every reader: `str.splitlines` also breaks at these three."""
+    line = json.dumps(value, ensure_ascii=False)
+    print(line.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}))
+
+
+class Tally:
+    """Counts the lines that were kept as they were, by reason, and names the first few."""
+
+    def __init__(self) -> None:
+        self._total = 0
+        self._counts: Counter[str] = Counter()
+        self._lines: dict[str, list[int]] = {}
+
+    def add(self, reasons: Iterable[str | None]) -> None:
+        for reason in reasons:
+            self._total += 1
+            if reason:
+                self._counts[reason] += 1
+                if self._counts[reason] <= LINES_NAMED:
+                    self._lines.setdefault(reason, []).append(self._total)
+
+    def report(self) -> None:
+        for reason, count in self._counts.most_common():
+            lines = ", ".join(map(str, self._lines[reason])) + (", ..." * (count > LINES_NAMED))
+            print(f"{reason}: {count} of {self._total} lines ({lines})", file=sys.stderr)

@@ -1,0 +1,36 @@
+"""`tgls rewrite`: a line out for each line in."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import tgls
+from tgls.cli import options
+
+LINES_AT_ONCE = 256
+
+
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser("rewrite", help="rewrite each line with a trained model")
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a model folder")
+    parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="(default: stdin)")
+    parser.add_argument("-n", type=int, default=1, help="up to this many rewrites, tab-separated")
+    options.add_protect(parser)
+    options.add_json(parser, "each line's rewrites, scores and status")
+    options.add_device(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    batches = options.line_batches(args.file, LINES_AT_ONCE)
+    rewriter, tally = tgls.load(args.model, device=args.device), options.Tally()
+    for lines in batches:
+        results = rewriter.rewrite(lines, args.n, protect=args.protect)
+        for result in results:
+            if args.json:
+                options.print_json(result.to_json())
+            else:
+                print("\t".join(rewrite.text for rewrite in result.rewrites) or result.source)
+        sys.stdout.flush()
+        tally.add(result.reason for result in results)
+    tally.report()

@@ -1,0 +1,67 @@
+"""`tgls search`: annealing alone, on pretrained models."""
+
+import argparse
+import sys
+from time import perf_counter
+from typing import get_args
+
+from tgls.cli import options
+from tgls.config import Params, Precision
+from tgls.progress import progress
+from tgls.text.limits import reason_to_skip
+
+
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser("search", help="rewrite each line by search, with no training")
+    parser.add_argument("file", metavar="FILE", help="one sentence a line; - for stdin")
+    options.add_settings(parser)
+    parser.add_argument(
+        "--precision",
+        choices=get_args(Precision),
+        help="(default: that of --params, or else the fastest on this machine)",
+    )
+    options.add_json(parser, "each line's result and scores")
+    options.add_device(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    params = options.settings(args)
+    batches = list(options.line_batches(args.file, params.search_sa.shard_size))
+    from tgls.models.device import find_device
+    from tgls.search.assembly import pretrained_searcher
+
+    searcher = pretrained_searcher(_with_precision(params, args), find_device(args.device))
+    tally, total, start = options.Tally(), sum(map(len, batches)), perf_counter()
+    with progress("search", total, "sentences") as bar:
+        for lines in batches:
+            skipped = {line: reason_to_skip(line) for line in lines}
+            sources = [line for line, reason in skipped.items() if reason is None]
+            outcomes = dict(zip(sources, searcher.from_sources(sources, {}, 1), strict=True))
+            for line in lines:
+                found = outcomes.get(line)
+                text = found.positives[0] if found and found.positives else line
+                reason = skipped[line] or ("nothing_better" if text == line else None)
+                tally.add([reason])
+                if args.json:
+                    scores = found and {
+                        "source_objective": found.source_score,
+                        "objective": [*found.scores, found.source_score][0],
+                    }
+                    record = {"source": line, "text": text, "reason": reason}
+                    options.print_json(record | (scores or {}))
+                else:
+                    print(text)
+            bar.update(len(lines))
+    tally.report()
+    print(f"{(perf_counter() - start) / max(1, total):.3f} s a sentence", file=sys.stderr)
+
+
+def _with_precision(params: Params, args: argparse.Namespace) -> Params:
+    from tgls.models.probe import probe_precision
+
+    if args.params and not args.precision:
+        return params
+    chosen = args.precision or probe_precision(args.device)["inference"]
+    precision = params.precision.model_copy(update={"inference": chosen})
+    return params.model_copy(update={"precision": precision})

@@ -1,0 +1,53 @@
+"""`tgls verify`: the guards and scores, for anyone's rewrites."""
+
+import argparse
+import sys
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+
+from tgls.cli import options
+from tgls.corpus.readers import read_columns
+from tgls.text.pair import Pair
+
+
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser("verify", help="check anyone's rewrites against the guards")
+    parser.add_argument("file", type=Path, metavar="FILE", help="columns source and rewrite")
+    parser.add_argument(
+        "--new-words",
+        action="store_true",
+        help="let rewrites change content words, and leave those to the entailment guard",
+    )
+    options.add_protect(parser)
+    options.add_settings(parser)
+    options.add_json(parser, "each row's verdict and scores")
+    options.add_device(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    params, rows = options.settings(args), read_columns(args.file, ["source", "rewrite"])
+    from tgls.evaluation.verification import verify
+    from tgls.models.causal import FrozenCausalModel
+    from tgls.models.device import find_device
+    from tgls.models.pretrained import locate
+    from tgls.search.assembly import entailment_folder
+    from tgls.search.guarding import build_checks, build_rules
+
+    device, precision = find_device(args.device), params.precision.inference
+    rules = build_rules(params.guards, {}, args.protect)
+    guards = [
+        *(guard for guard in rules if not (args.new_words and guard.name == "content")),
+        *build_checks(entailment_folder(params), params.guards, device, precision),
+    ]
+    lm = FrozenCausalModel(locate(params.models.causal), device, precision, None)
+    verdicts = verify(guards, lm, [Pair(row["source"], row["rewrite"]) for row in rows])
+    for verdict in verdicts:
+        if args.json:
+            options.print_json(asdict(verdict))
+        else:
+            why = f" ({', '.join(verdict.violations)})" if verdict.violations else ""
+            print(f"{verdict.status}{why}\t{' '.join(verdict.rewrite.split())}")
+    counts = Counter(verdict.status for verdict in verdicts)
+    print(", ".join(f"{count} {status}" for status, count in counts.items()), file=sys.stderr)

@@ -1,0 +1,70 @@
+"""The guards and scores, applied to rewrites from anywhere."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from tgls.models.causal import FrozenCausalModel
+from tgls.search.guarding import Guard
+from tgls.text.bleu import bleu
+from tgls.text.limits import fits
+from tgls.text.pair import Pair
+from tgls.text.sentences import sentence_spans
+from tgls.text.words import is_copy
+
+
+@dataclass(frozen=True)
+class Verdict:
+    source: str
+    rewrite: str
+    status: Literal["safe", "unsafe", "unchanged", "empty", "too_long"]
+    violations: Sequence[str] = ()
+    source_bleu: float | None = None
+    perplexity: float | None = None
+    source_perplexity: float | None = None
+
+
+def violations(guards: Sequence[Guard], pairs: Sequence[Pair]) -> list[list[str]]:
+    """For each pair, the names of all the guards that refuse some part of it."""
+    parts = [(row, part) for row, pair in enumerate(pairs) for part in _aligned(pair)]
+    found: list[list[str]] = [[] for _ in pairs]
+    for guard in guards:
+        for (row, _), ok in zip(parts, guard.allows([part for _, part in parts]), strict=True):
+            if not ok and guard.name not in found[row]:
+                found[row].append(guard.name)
+    return found
+
+
+def verify(guards: Sequence[Guard], lm: FrozenCausalModel, pairs: Sequence[Pair]) -> list[Verdict]:
+    usable = [pair for pair in pairs if all(text.strip() and fits(text) for text in pair)]
+    findings = zip(violations(guards, usable), lm.mean_log_probabilities(usable), strict=True)
+    verdicts = {
+        pair: Verdict(
+            *pair,
+            status="unsafe" if broken else "unchanged" if is_copy(*pair) else "safe",
+            violations=broken,
+            source_bleu=100 * bleu(pair.candidate, pair.source),
+            perplexity=math.exp(-after),
+            source_perplexity=math.exp(-before),
+        )
+        for pair, (broken, (before, after)) in zip(usable, findings, strict=True)
+    }
+    return [
+        verdicts.get(pair) or Verdict(*pair, "too_long" if all(map(str.strip, pair)) else "empty")
+        for pair in pairs
+    ]
+
+
+def _aligned(pair: Pair) -> list[Pair]:
+    """The changed sentences where both sides have equally many, and otherwise the whole texts."""
+    before, after = ([text[a:b] for a, b in sentence_spans(text)] for text in pair)
+    whole = len(before) != len(after) or _between(pair.source) != _between(pair.candidate)
+    parts = [pair] if whole else list(map(Pair, before, after))
+    return [part for part in parts if part.candidate != part.source]
+
+
+def _between(text: str) -> list[str]:
+    """The words outside the sentences, such as a heading's."""
+    edges = [0, *(edge for span in sentence_spans(text) for edge in span), len(text)]
+    return " ".join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)).split()

@@ -1,0 +1,92 @@
+"""How guards are applied, and the one guard that needs a model."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import compress, islice
+from pathlib import Path
+from typing import Protocol
+
+import torch
+
+from tgls.config import GuardsParams, Precision
+from tgls.models.entailment import EntailmentModel
+from tgls.search.guards import rule_guards
+from tgls.text.pair import Pair
+
+
+class Guard(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def allows(self, pairs: Sequence[Pair]) -> list[bool]: ...
+
+
+@dataclass(frozen=True)
+class Entailment:
+    """Each sentence must follow from the other."""
+
+    model: EntailmentModel
+    threshold: float
+    name: str = "entailment"
+
+    def allows(self, pairs: Sequence[Pair]) -> list[bool]:
+        forward = [p >= self.threshold for p in self.model.probabilities(pairs)]
+        reverse = [(p.candidate, p.source) for p, ok in zip(pairs, forward, strict=True) if ok]
+        backward = iter(self.model.probabilities(reverse))
+        return [ok and next(backward) >= self.threshold for ok in forward]
+
+
+def build_rules(
+    params: GuardsParams, synonyms: Mapping[str, Sequence[str]], protect: Sequence[str] = ()
+) -> Sequence[Guard]:
+    """The guards that need no model. `protect` adds to the protected terms."""
+    return rule_guards(
+        list(dict.fromkeys([*params.rules, *(["terms"] if protect else [])])),
+        protected_terms=[*params.protected_terms, *protect],
+        denied_terms=params.denied_terms,
+        synonyms=synonyms,
+    )
+
+
+def build_checks(
+    folder: Path | None, params: GuardsParams, device: torch.device, precision: Precision
+) -> Sequence[Guard]:
+    """The guards that need a model."""
+    if folder is None:
+        return []
+    return [Entailment(EntailmentModel(folder, device, precision), params.min_entailment)]
+
+
+def _allowed(guards: Sequence[Guard], pairs: Sequence[Pair]) -> list[int]:
+    """The indices of the pairs that every guard allows. No guard sees what an earlier refused."""
+    rows = list(range(len(pairs)))
+    for guard in guards:
+        if rows:
+            rows = list(compress(rows, guard.allows([pairs[row] for row in rows])))
+    return rows
+
+
+def permitted(guards: Sequence[Guard], source: str, texts: Iterable[str], count: int) -> list[str]:
+    """The first `count` distinct texts that every guard allows. It takes no more than it needs."""
+    found: dict[str, None] = {}
+    remaining = iter(texts)
+    while batch := [Pair(source, text) for text in islice(remaining, count - len(found))]:
+        found |= dict.fromkeys(batch[row].candidate for row in _allowed(guards, batch))
+    return list(found)
+
+
+def first_permitted(
+    guards: Sequence[Guard], sources: Sequence[str], rankings: Sequence[Sequence[str]], count: int
+) -> list[list[str]]:
+    """`permitted` for many sources together, which suits guards that need a model."""
+    found: list[list[str]] = [[] for _ in sources]
+    remaining = [iter(ranking) for ranking in rankings]
+    while batch := [
+        (row, text)
+        for row, texts in enumerate(remaining)
+        for text in islice(texts, count - len(found[row]))
+    ]:
+        for index in _allowed(guards, [Pair(sources[row], text) for row, text in batch]):
+            row, text = batch[index]
+            found[row].append(text)
+    return found

@@ -1,0 +1,73 @@
+"""The two searches of Algorithm 1: from the source, and from the generator's beams."""
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tgls.search.anneal import Annealer, Chain
+from tgls.search.guarding import Guard, first_permitted
+from tgls.text.words import is_copy
+
+
+class Outcome(NamedTuple):
+    source: str
+    source_score: float
+    positives: list[str]  # best first; none when nothing safe beats the source
+    scores: list[float]
+    negatives: list[str]
+    proposed: int
+    accepted: int
+
+
+@dataclass(frozen=True)
+class Searcher:
+    """`checks` are guards too dear for every step. They see only sentences about to be kept."""
+
+    annealer: Annealer
+    checks: Sequence[Guard]
+    stream: str  # With the source, it seeds a chain, so sharding does not change the draws.
+
+    def from_sources(
+        self, sources: Sequence[str], neighbours: Mapping[str, Sequence[str]], keep: int
+    ) -> list[Outcome]:
+        return self._search(sources, [neighbours.get(source, ()) for source in sources], keep)
+
+    def from_beams(self, sources: Sequence[str], beams: Sequence[Sequence[str]]) -> list[Outcome]:
+        """The best safe sentence is the positive, and every other beam a negative."""
+        starts = [
+            [beam for beam in own if not is_copy(beam, source)]
+            for source, own in zip(sources, beams, strict=True)
+        ]
+        return [
+            outcome._replace(negatives=[beam for beam in own if beam not in outcome.positives])
+            for outcome, own in zip(self._search(sources, starts, 1), beams, strict=True)
+        ]
+
+    def _search(
+        self, sources: Sequence[str], starts: Sequence[Sequence[str]], keep: int
+    ) -> list[Outcome]:
+        chains = [
+            Chain(source, random.Random(f"{self.stream}/{source}"), own)
+            for source, own in zip(sources, starts, strict=True)
+        ]
+        self.annealer.run(chains)
+        kept = first_permitted(self.checks, sources, [_improvements(c) for c in chains], keep)
+        return [
+            Outcome(
+                source=chain.source,
+                source_score=chain.visited[chain.source],
+                positives=texts,
+                scores=[chain.visited[text] for text in texts],
+                negatives=[],
+                proposed=chain.proposed,
+                accepted=chain.accepted,
+            )
+            for chain, texts in zip(chains, kept, strict=True)
+        ]
+
+
+def _improvements(chain: Chain) -> list[str]:
+    ranking = chain.ranking()
+    better = ranking[: ranking.index(chain.source)]
+    return [text for text in better if not is_copy(text, chain.source)]

@@ -1,0 +1,39 @@
+"""Mines neighbours, phrase rules and synonyms from the corpus."""
+
+from pathlib import Path
+
+import torch
+
+from tgls.config import Params
+from tgls.corpus.prepared import read_train
+from tgls.models.entailment import EntailmentModel
+from tgls.models.pretrained import locate
+from tgls.search import mining
+from tgls.search.guarding import Entailment, build_rules
+from tgls.stored import write_mined
+
+# A synonym is trusted in every sentence, so it must clear a far higher bar than one rewrite.
+SYNONYM_ENTAILMENT = 0.9
+
+
+def mine(*, train: Path, out: Path, params: Params, device: torch.device) -> dict[str, float]:
+    sentences, settings = read_train(train), params.mine
+    groups = mining.group_sentences(sentences)
+
+    swaps = mining.suggest_swaps(groups, settings.synonym_trials, settings.min_support)
+    if swaps and params.models.entailment:
+        folder = locate(params.models.entailment)
+        model = EntailmentModel(folder, device, params.precision.inference)
+        swaps = mining.confirm_swaps(swaps, Entailment(model, SYNONYM_ENTAILMENT).allows)
+    synonyms = mining.synonyms_of(swaps)
+
+    guards = build_rules(params.guards, synonyms)
+    neighbours = mining.find_neighbours(groups, synonyms, guards, settings.neighbours, params.seed)
+    rules = mining.find_rules(neighbours, swaps, settings.min_support)
+    write_mined(out, neighbours, rules, synonyms)
+    return {
+        "share_with_neighbours": len(neighbours) / len(sentences),
+        "neighbour_pairs": sum(map(len, neighbours.values())),
+        "phrase_rules": sum(map(len, rules.values())),
+        "synonym_pairs": len(swaps),
+    }

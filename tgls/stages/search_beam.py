@@ -1,0 +1,61 @@
+"""Stage 2's search: the generator's beams, and annealing from the best of them."""
+
+import random
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from tgls.config import Params
+from tgls.corpus.prepared import read_train
+from tgls.models.generator import Generator
+from tgls.search.assembly import build_searcher
+from tgls.search.searcher import Outcome
+from tgls.shards import search_in_shards, search_key
+from tgls.stored import read_rules, read_synonyms
+
+
+def search_beam(
+    *,
+    round_name: str,
+    train: Path,
+    lm: Path,
+    mined: Path,
+    generator: Path,
+    out: Path,
+    scratch: Path,
+    params: Params,
+    device: torch.device,
+) -> dict[str, float]:
+    settings, synonyms = params.search_beam, read_synonyms(mined)
+    searcher = build_searcher(
+        causal=lm / "causal",
+        masked=lm / "masked",
+        rules=read_rules(mined),
+        synonyms=synonyms,
+        params=params,
+        schedule=settings,
+        round_name=round_name,
+        device=device,
+    )
+    grounding = synonyms if "content" in params.guards.rules else None
+    model = Generator(generator, device, params.precision.inference, params.decoding, grounding)
+
+    def search(shard: Sequence[str]) -> list[Outcome]:
+        beams = [[draft.text for draft in drafts] for drafts in model.drafts(shard)]
+        return searcher.from_beams(shard, beams)
+
+    return search_in_shards(
+        slice_for_round(read_train(train), round_name, settings.sentences),
+        search,
+        size=settings.shard_size,
+        scratch=scratch,
+        key=search_key(__name__, params, ["search_beam", "decoding"], [lm, mined, generator]),
+        out=out,
+    )
+
+
+def slice_for_round(sentences: Sequence[str], round_name: str, count: int | None) -> list[str]:
+    """A sample that depends on the round's name alone, as DVC's cache assumes."""
+    size = min(count or len(sentences), len(sentences))
+    return random.Random(round_name).sample(sentences, size)

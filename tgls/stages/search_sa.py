@@ -1,0 +1,54 @@
+"""Stage 1's search: anneals each source into pseudo-references."""
+
+from collections.abc import Container, Sequence
+from pathlib import Path
+
+import torch
+
+from tgls.config import FirstSearchParams, Params
+from tgls.corpus.prepared import read_train
+from tgls.search.assembly import build_searcher
+from tgls.shards import search_in_shards, search_key
+from tgls.stored import read_neighbours, read_rules, read_synonyms
+
+
+def search_sa(
+    *,
+    train: Path,
+    lm: Path,
+    mined: Path,
+    out: Path,
+    scratch: Path,
+    params: Params,
+    device: torch.device,
+) -> dict[str, float]:
+    settings, neighbours = params.search_sa, read_neighbours(mined)
+    searcher = build_searcher(
+        causal=lm / "causal",
+        masked=lm / "masked",
+        rules=read_rules(mined),
+        synonyms=read_synonyms(mined),
+        params=params,
+        schedule=settings,
+        round_name="sa",
+        device=device,
+    )
+    return search_in_shards(
+        choose_sources(read_train(train), neighbours, settings),
+        lambda shard: searcher.from_sources(shard, neighbours, settings.keep),
+        size=settings.shard_size,
+        scratch=scratch,
+        key=search_key(__name__, params, ["search_sa"], [lm, mined]),
+        out=out,
+    )
+
+
+def choose_sources(
+    sentences: Sequence[str], with_neighbours: Container[str], params: FirstSearchParams
+) -> list[str]:
+    """Spends a share of the budget on sentences that have neighbours, which teach the most."""
+    budget = params.sentences or len(sentences)
+    favoured = [sentence for sentence in sentences if sentence in with_neighbours]
+    chosen = set(favoured[: round(budget * params.neighbour_share)])
+    chosen.update([s for s in sentences if s not in chosen][: budget - len(chosen)])
+    return [sentence for sentence in sentences if sentence in chosen]

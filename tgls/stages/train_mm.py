@@ -1,0 +1,37 @@
+"""Stage 2's learning: the best candidate must beat the other beams by a margin (Eq. 5)."""
+
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from tgls.config import Params
+from tgls.models.causal import CausalModel
+from tgls.models.losses import make_lesson, max_margin_loss
+from tgls.models.training import fit
+from tgls.stored import read_outcomes
+
+
+def train_mm(
+    *, candidates: Path, base: Path, out: Path, params: Params, device: torch.device
+) -> list[float]:
+    """Returns the losses."""
+    lm, settings = CausalModel(base, device), params.train_mm
+    lessons = [
+        make_lesson(
+            lm, o["source"], [*o["positives"], *(o["negatives"] if settings.margin_weight else [])]
+        )
+        for o in read_outcomes(candidates)
+        if o["positives"]
+    ]
+    losses = fit(
+        lm.model,
+        lessons,
+        partial(max_margin_loss, lm, lm.commonest(settings.vocabulary), settings),
+        settings,
+        precision=params.precision.training,
+        seed=params.seed,
+        label="train_mm",
+    )
+    lm.save(out)
+    return losses
