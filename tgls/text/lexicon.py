@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import chain
 
 from tgls.text.words import split_words
 
@@ -102,6 +103,7 @@ _APOSTROPHE_LEFT_OUT = {
     """)
 }
 
+_MAY_SPAN_SPACES = re.compile(r"[`{\[<]")  # Only code and placeholders hold spaces.
 _VOWEL = re.compile(r"[aeiouy]")
 _SHORT_SYLLABLE = re.compile(r"(?:qu|[^aeiou])*[aeiouy][^aeiouwxy]")
 _DOUBLED_END = re.compile(r"..([bdgmnprt])\1$")
@@ -158,10 +160,14 @@ def is_gerund(word: str) -> bool:
 
 def content_stems(text: str) -> tuple[str, ...]:
     """What the text is about: its stems in order, less function words, framing and punctuation."""
-    stems = [
-        word.text.lower() if word.protected else content_stem(word.text)
-        for word in split_words(text)
-    ]
+    if _MAY_SPAN_SPACES.search(text):
+        return _stems_of(text)
+    return tuple(chain.from_iterable(map(_stems_of, text.split())))
+
+
+@lru_cache(maxsize=131_072)
+def _stems_of(piece: str) -> tuple[str, ...]:
+    stems = [w.text.lower() if w.protected else content_stem(w.text) for w in split_words(piece)]
     return tuple(filter(None, stems))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from tgls.errors import UserError
 from tgls.search.guards import facts, form, logic, roles
 from tgls.search.guards.reading import Reading, read
 from tgls.text.pair import Pair
@@ -44,7 +45,7 @@ def rule_guards(
     """The named guards, in order. `synonyms` maps a stem to the stems that may replace it."""
     rules = _rules(protected_terms, denied_terms, synonyms or {})
     if unknown := [name for name in names if name not in rules]:
-        raise ValueError(f'no rule guard is named "{unknown[0]}" (known: {", ".join(rules)})')
+        raise UserError(f'no rule guard is named "{unknown[0]}" (known: {", ".join(rules)})')
     return [RuleGuard(name, rules[name]) for name in names]
 
 

@@ -13,7 +13,6 @@ from tgls.text.lexicon import (
     DETERMINERS,
     FRAME_NOUNS,
     PRAISE,
-    PREPOSITIONS,
     PRONOUNS,
     STOP_WORDS,
     is_gerund,
@@ -48,6 +47,7 @@ _COMMON_FIRST_WORDS = word_set("""
     list make maybe now open people press restart send show sometimes suggest tell today tomorrow
     try turn use yesterday
 """)
+_ADVERB = re.compile(r"...(?:al|ul|nt|te|us|ve)ly$")
 _AFTER_IMPERATIVE = DETERMINERS | PRONOUNS
 
 _PROFANITY = re.compile(
@@ -76,7 +76,7 @@ class _Quantity(NamedTuple):
 
 
 def keeps_numbers(source: Reading, candidate: Reading) -> bool:
-    """Numbers keep their units and what they count, and their order unless units tell them apart."""
+    """Numbers keep their units and what they count, and their order unless units differ."""
     before, after = _quantities(source), _quantities(candidate)
     if not before and not after:
         return True
@@ -141,6 +141,7 @@ def names(reading: Reading) -> frozenset[str]:
     return frozenset([_bare(token) for index, token in capitalised if _is_name(reading, index)])
 
 
+@lru_cache(maxsize=CACHED_SOURCES)
 def is_headline(reading: Reading) -> bool:
     """Whether the text is in Title Case or in capitals throughout."""
     words = [token for token in reading.tokens if token.text.isalpha() and token.word != "i"]
@@ -165,6 +166,7 @@ def _is_ordinary_first_word(reading: Reading, index: int) -> bool:
     return token.text.istitle() and (
         token.word in _COMMON_FIRST_WORDS
         or is_gerund(token.word)
+        or _ADVERB.search(token.word) is not None
         or word_at(reading.words, index + 1) in _AFTER_IMPERATIVE
     )
 
@@ -236,9 +238,7 @@ def _content(reading: Reading) -> frozenset[str]:
 def _topical_stem(reading: Reading, index: int) -> str:
     """A request for "the best book" may become "a good book"; "is it good" asks less."""
     word = reading.body_words[index]
-    following = word_at(reading.body_words, index + 1)
     is_request = any(opening.kind in ("what", "who", "where") for opening in reading.openings)
-    describes_noun = following[:1].isalnum() and following not in PREPOSITIONS
-    if word in PRAISE and not (is_request and describes_noun):
+    if word in PRAISE and not is_request:
         return word
     return stem(_SAME_FRAME_WORD.get(word, word))

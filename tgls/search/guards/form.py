@@ -1,7 +1,7 @@
 """The guard against faults of grammar and typography that the source did not have."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise, takewhile
 
@@ -27,6 +27,8 @@ _END = "<end>"
 _STOPS = word_set(f". ? ! , ; : {_END}")
 _POSSESSIVES = word_set("my your our their its")
 _SUBJECTS = word_set("i he she we they")
+_IRREGULAR_PLURALS = word_set("people men women children feet teeth mice")
+_COLLECTIVES = _IRREGULAR_PLURALS | word_set("data media police")
 
 # No word on the left may stand directly before one on the right.
 _CLASHES = (
@@ -35,7 +37,9 @@ _CLASHES = (
     (word_set("of to for at from with"), word_set("of is are") | _SUBJECTS),
     (word_set(", ; :"), _STOPS),
     (word_set("some"), ARTICLES),
-    (word_set("a"), word_set("best most")),
+    (word_set("a some"), word_set("best most")),
+    (word_set("a an"), _IRREGULAR_PLURALS),
+    (PRAISE, PRAISE),
     (word_set("do"), word_set("he she")),
     (word_set("does is has"), word_set("i you we they")),
     (word_set("are were"), word_set("he she")),
@@ -51,7 +55,6 @@ _CLASHES = (
 _BAD_BIGRAMS = frozenset((a, b) for left, right in _CLASHES for a in left for b in right)
 
 _VOWEL_SOUND = re.compile(r"(?!uni[^nm]|u[bstkr][aeiou]|eu|one$|once)[aeiou]|hour|honest|hono|heir")
-_IRREGULAR_PLURALS = word_set("people men women children feet teeth mice data media police")
 _SINGULAR_OF = {"are": "is", "were": "was", "do": "does", "have": "has"}
 _AGREEING = _SINGULAR_OF.keys() | _SINGULAR_OF.values()
 _TAKE_ING = word_set("for of on")
@@ -72,6 +75,7 @@ def keeps_form(source: Reading, candidate: Reading) -> bool:
         and _keeps_case(source, candidate)
         and _keeps_agreement(source, candidate)
         and _keeps_articles(source, candidate)
+        and _keeps_inflections(source, candidate)
     )
 
 
@@ -100,7 +104,9 @@ def _repeats(reading: Reading) -> Iterator[tuple[str, ...]]:
     if len(set(words)) < len(words):
         yield from (("doubled", a) for a, b in pairwise(words) if a == b)
         bigrams = list(pairwise(words))
-        yield from (("doubled", *a) for a, b in zip(bigrams, bigrams[2:], strict=False) if a == b)
+        for old, new in zip(bigrams, bigrams[2:], strict=False):
+            if old == new:
+                yield "doubled", *old
     if len(set(stems)) < len(stems):
         seen: dict[str, int] = {}
         for stem in stems:
@@ -131,14 +137,18 @@ def _number_faults(reading: Reading) -> Iterator[tuple[str, ...]]:
     while word_at(words, start) in ("the", "a", "an", "some", "of", "most"):
         start += 1
     phrase = _phrase_at(reading, start)
-    if start == 2 or not phrase or word_at(words, start + len(phrase)) in ("and", "or", ",", "/"):
+    if start == 2 and len(phrase) > 1 and phrase[0].word == "best":
+        yield "best", "without an article"
+    following = word_at(words, start + len(phrase))
+    is_noun_phrase = start > 2 or (following == "?" and words[0] == "what")
+    if not phrase or not is_noun_phrase or following in ("and", "or", ",", "/"):
         return
     if verb == "is" and (_is_plural_noun(phrase[-1]) or "some" in words[2:start]):
         yield verb, phrase[-1].word
-    if verb == "are" and not any(t.word[-1] == "s" or t.word in _IRREGULAR_PLURALS for t in phrase):
+    if verb == "are" and not any(t.word[-1] == "s" or t.word in _COLLECTIVES for t in phrase):
         yield verb, phrase[-1].word
-    if words[2:start] == ("some", "of") or words[2 : start + 1] == ("some", "best"):
-        yield words[2 : start + 1][:2]
+    if words[2:start] == ("some", "of"):
+        yield "some", "of"
 
 
 def _verb_faults(reading: Reading) -> Iterator[tuple[str, ...]]:
@@ -197,17 +207,17 @@ def _has_fixed_case(token: Token) -> bool:
 def _keeps_case(source: Reading, candidate: Reading) -> bool:
     """Inside a sentence, kept words keep their case and function words gain no capital."""
     inner = _inner_tokens(source)
-    for token in _inner_tokens(candidate) - inner:
-        if token.word == "i":
-            if token.text[0] == "i" and not any(old.text == "i" for old in source.tokens):
-                return False
-        elif token.text and any(
-            old.text != token.text and old.text.lower() == token.text.lower() for old in inner
-        ):
-            return False
-        elif token.text[:1].isupper() and not token.stem and not is_headline(source):
-            return False
-    return True
+    new = [token for token in _inner_tokens(candidate) - inner if token.text]
+    spellings = {token.text.lower() for token in inner}
+    return not any(_is_miscased(token, spellings, source) for token in new)
+
+
+def _is_miscased(token: Token, spellings: set[str], source: Reading) -> bool:
+    if token.word == "i":
+        return token.text[0] == "i"
+    if token.text.lower() in spellings:
+        return True
+    return token.text[0].isupper() and not token.stem and not is_headline(source)
 
 
 @lru_cache(maxsize=CACHED_SOURCES)
@@ -228,30 +238,58 @@ def _agreements(reading: Reading) -> dict[tuple[str, ...], str]:
     for index, word in enumerate(reading.words):
         if word in _AGREEING:
             skip = word_at(reading.words, index + 1) in DETERMINERS
-            if phrase := _phrase_at(reading, index + 1 + skip):
+            follows_subject = index > 0 and reading.tokens[index - 1].stem
+            phrase = _phrase_at(reading, index + 1 + skip)
+            if follows_subject:
+                phrase = [reading.tokens[index - 1], *phrase]
+            if phrase:
                 agreements[_SINGULAR_OF.get(word, word), *(t.word for t in phrase)] = word
     return agreements
 
 
 def _keeps_articles(source: Reading, candidate: Reading) -> bool:
-    """A noun that needed an article, as in "become a doctor" or "the best", still has one."""
-    words = candidate.words
-    for noun in _needs_determiner(source):
-        if noun in words and not _has_determiner(words, words.index(noun)):
-            return False
-    return True
+    """A singular noun keeps its article: "become a doctor" cannot become "become doctor"."""
+    spelt_out = _spelt_out(("", *candidate.words))
+    return not any(bare in spelt_out for bare in _articles_left_out(source))
 
 
 @lru_cache(maxsize=CACHED_SOURCES)
-def _needs_determiner(reading: Reading) -> list[str]:
-    nouns = []
+def _articles_left_out(reading: Reading) -> list[str]:
+    """How each singular phrase and the word before it would read without the article."""
+    bare = []
     for index, word in enumerate(reading.words):
-        if word in ARTICLES and (phrase := _phrase_at(reading, index + 1)):
-            if word != "the":
-                nouns.append(next((t.word for t in phrase if t.word not in PRAISE), ""))
-            elif phrase[0].word == "best":
-                nouns.append("best")
-    return [n for n in nouns if n and _has_determiner(reading.words, reading.words.index(n))]
+        phrase = [t.word for t in _phrase_at(reading, index + 1)] if word in ARTICLES else []
+        if phrase and not is_plural(phrase[-1]):
+            bare.append(_spelt_out([word_at(reading.words, index - 1), *phrase]))
+    spelt_out = _spelt_out(("", *reading.words))
+    return [phrase for phrase in bare if phrase not in spelt_out]
+
+
+def _spelt_out(words: Sequence[str]) -> str:
+    return f" {' '.join(words)} "
+
+
+def _keeps_inflections(source: Reading, candidate: Reading) -> bool:
+    """A word changes its ending only when something around it asks for the change."""
+    new_words = set(candidate.words).difference(source.words)
+    for index, token in enumerate(candidate.tokens):
+        if token.stem and token.word in new_words and token.stem in source.stems:
+            old = next(i for i, kept in enumerate(source.tokens) if kept.stem == token.stem)
+            same_place = word_at(source.words, old - 1) == word_at(candidate.words, index - 1)
+            if same_place and _is_stranded(source.words[old], candidate, index):
+                return False
+    return True
+
+
+def _is_stranded(old: str, reading: Reading, index: int) -> bool:
+    """As in "rock climb" for "rock climbing", or "get rid of scar" for "get rid of scars"."""
+    new = reading.words[index]
+    if is_gerund(old) != is_gerund(new):
+        return word_at(reading.words, index - 1) not in _SUBJECTS
+    start = index
+    while start > 0 and reading.tokens[start - 1].stem:
+        start -= 1
+    return is_plural(old) and not is_plural(new) and not _has_determiner(reading.words, start)
 
 
 def _has_determiner(words: tuple[str, ...], index: int) -> bool:

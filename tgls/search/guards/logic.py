@@ -11,6 +11,7 @@ from tgls.text.lexicon import (
     DO,
     HAVE,
     NEGATORS,
+    PREPOSITIONS,
     QUANTIFIERS,
     is_past,
     stem,
@@ -20,7 +21,7 @@ from tgls.text.lexicon import (
 
 _SAME_NEGATOR = word_classes("not no, neither nor")
 _SCOPE_ENDS = word_set(". ? ! , ; : and or but if unless because while that who which to")
-_POLARITY_AFFIX = re.compile(r"^(?:un|in|im|il|ir|dis|non|anti|mis|de|ab|a)-?|(?:less|-fre+)$")
+_POLARITY_AFFIX = re.compile(r"^(?:un|in|im|il|ir|dis|non|anti|mis|de|ab|a)-?|(?:less|-free)$")
 
 _CONDITIONS = word_classes("""
     if whether, unless, because, although though, before, after, until till, since, while, during
@@ -48,7 +49,8 @@ def keeps_negation(source: Reading, candidate: Reading) -> bool:
     for (old, old_scope), (new, new_scope) in zip(before, after, strict=True):
         if old != new or (old_scope.isdisjoint(new_scope) and (old_scope | new_scope) & shared):
             return False
-    lost, added = set(source.stems) - shared, set(candidate.stems) - shared
+    lost = {token.word for token in source.body if token.stem and token.stem not in shared}
+    added = {token.word for token in candidate.body if token.stem and token.stem not in shared}
     return not _has_opposite(lost, added) and not _has_opposite(added, lost)
 
 
@@ -72,7 +74,7 @@ def _negations(reading: Reading) -> list[tuple[str, set[str]]]:
 
 
 def _has_opposite(affixed: set[str], plain: set[str]) -> bool:
-    roots = {word.removesuffix("ful") for word in plain}
+    roots = {stem(word.removesuffix("ful")) for word in plain}
     return any(stem(_POLARITY_AFFIX.sub("", word)) in roots for word in affixed)
 
 
@@ -116,8 +118,15 @@ def _is_idle(words: tuple[str, ...], index: int) -> bool:
 def _particle(reading: Reading, index: int) -> str | None:
     """The "on" of "turn on" or "leave it on", but not of "on Monday"."""
     words = reading.body_words
+    is_phrasal = stem(word_at(words, index - 1)) in _TAKES_PARTICLE
+    return words[index] if is_phrasal else _stranded(reading, index)
+
+
+def _stranded(reading: Reading, index: int) -> str | None:
+    """The preposition that ends "who do you work for"."""
+    words = reading.body_words
     is_last = word_at(words, index + 1) in _CLAUSE_ENDS or index + 1 == len(words)
-    return words[index] if is_last or stem(word_at(words, index - 1)) in _TAKES_PARTICLE else None
+    return words[index] if is_last else None
 
 
 def _have(reading: Reading, index: int) -> str | None:
@@ -158,6 +167,7 @@ def _some(reading: Reading, index: int) -> str | None:
 
 
 _IN_CONTEXT = {
+    **dict.fromkeys(PREPOSITIONS, _stranded),
     "on": _particle,
     "in": _particle,
     "some": _some,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tgls.text.lexicon import AUXILIARIES, PREPOSITIONS, QUESTION_WORDS, word_set
+from tgls.text.lexicon import AUXILIARIES, PREPOSITIONS, QUESTION_WORDS, stem, word_set
 
 HOW_TO = "how to"
 POSSIBLE = "possible"
@@ -20,16 +20,19 @@ class Opening(NamedTuple):
     subject: str | None
 
 
-_SUBJECT = r"(?P<subject>i|you|we|one|someone|anyone) (?!of |'s )"
+_SUBJECT = r"(?P<subject>i|you|we|one|someone|anyone) (?!of )"
 _MODAL = r"(?:do|does|can|could|should|would|shall|might) "
-_WHAT_IS = r"(?:what|which) (?:is|are|would be) (?:(?:the|a|an|some|of|best|good|great|most) )*"
+_WHAT_IS = (
+    r"(?:what|which|which one) (?:is|are|would be) "
+    r"(?:(?:the|a|an|some|of|best|good|great|most) )*"
+)
 _MEANS = r"(?:\S+ )?(?:ways?|methods?|tips|steps) "
 _TO_VERB = r"to (?!(?:the|a|an|my|your|our) )"
-_NOT_OPINION = r"(?!(?:feel|like|think|view|rate) )"
+_NOT_OPINION = r"(?!you (?:feel|like|think|view|rate) )"
 
 # The first match wins. Patterns read lower-case words, each followed by a space.
 _PHRASES = (
-    (HOW_TO, rf"how (?:best )?{_MODAL}{_SUBJECT}(?:best )?{_NOT_OPINION}"),
+    (HOW_TO, rf"how (?:best )?{_MODAL}{_NOT_OPINION}{_SUBJECT}(?:best )?"),
     (HOW_TO, r"how (?:best )?to "),
     (HOW_TO, rf"{_WHAT_IS}{_MEANS}(?:for (?P<subject>me|us|one|someone) )?{_TO_VERB}"),
     (HOW_TO, rf"{_WHAT_IS}{_MEANS}(?:for|of|on) (?=\S+ing )"),
@@ -41,12 +44,12 @@ _PHRASES = (
     (POSSIBLE, r"is it possible (?:for (?P<subject>me|us|one|someone) )?to "),
     (POSSIBLE, rf"(?:is|are) there (?:a|any|some) (?:possible )?ways? {_TO_VERB}"),
     (POSSIBLE, rf"is there (?:a|any) way (?:that )?{_SUBJECT}(?:can|could) "),
-    (POSSIBLE, rf"(?:can|could) {_SUBJECT}(?!(?:please|tell|help|give|send|explain|suggest) )"),
+    (POSSIBLE, r"(?:can|could) (?P<subject>i|one) (?!of )"),  # "Can you" asks a favour.
     ("why", rf"{_WHAT_IS}reasons? (?:(?:why|that|for|behind) )?|why "),
-    ("where", rf"where (?:do|does|can|could) {_SUBJECT}(?=(?:find|get|buy|download|learn) )"),
+    ("where", rf"where (?:do|does|can|could) {_SUBJECT}(?=(?:find|get|buy|purchase|learn) )"),
     ("how many", r"how many "),
     ("how much", r"how much "),
-    ("what", r"(?:what|which) "),
+    ("what", r"which ones? (?!of )|what |which "),
     ("who", r"whom? "),
 )
 _PATTERNS = tuple((kind, re.compile(phrase)) for kind, phrase in _PHRASES)
@@ -76,7 +79,8 @@ def _may_open(words: Sequence[str], start: int) -> bool:
         return True
     if word in _RELATIVES:
         return words[start - 1] in PREPOSITIONS
-    return word in QUESTION_WORDS
+    is_idle = word == "how" and stem(words[start - 1]) == "learn"  # As in "learn how to swim".
+    return word in QUESTION_WORDS and not is_idle
 
 
 def _opening_at(words: Sequence[str], start: int) -> Opening:

@@ -12,7 +12,7 @@ from tgls.text.words import split_words
 CACHED_SOURCES = 2_048
 
 _SENTENCE_ENDS = word_set(". ? ! :")
-_PART_OF_OPENING = word_set("take order")
+_PART_OF_OPENING = word_set("take order ones")
 
 
 class Token(NamedTuple):

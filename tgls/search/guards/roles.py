@@ -1,8 +1,9 @@
 """The guard on who does what to whom."""
 
+from collections import Counter
 from collections.abc import Collection
 from functools import lru_cache
-from itertools import combinations, pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from tgls.search.guards.facts import names
@@ -31,8 +32,9 @@ _SAME_PREPOSITION = word_classes(
     "to into onto toward towards, about regarding, among amongst, until till, on upon, vs versus"
 )
 _INTERCHANGEABLE = {
-    frozenset(pair.split())
-    for pair in ("in on", "in at", "on at", "on about", "of about", "of in", "of for", "in within")
+    "in": word_set("on at within"),
+    "on": word_set("at about"),
+    "of": word_set("about in on for"),
 }
 _NEVER_IMPLIED = word_set("from than by against with without")
 _GOVERNORS = PREPOSITIONS - word_set("up down out off vs versus")
@@ -51,6 +53,7 @@ def keeps_roles(source: Reading, candidate: Reading) -> bool:
     return (
         _keeps_persons(source, candidate)
         and _keeps_prepositions(source, candidate)
+        and _keeps_links(source, candidate)
         and _keeps_order(source, candidate)
     )
 
@@ -59,9 +62,22 @@ def _keeps_persons(source: Reading, candidate: Reading) -> bool:
     persons = _persons(source)
     if persons != _persons(candidate):
         return False
+    before, after = _owners(source), _owners(candidate)
+    if any(before.get(thing, owners) != owners for thing, owners in after.items()):
+        return False
     # "How do I" and "How do you" are alike until a "my" or a "your" gives them a referent.
     speakers = persons & _SPEAKERS
     return not speakers or _subjects(candidate) <= (_subjects(source) or speakers)
+
+
+@lru_cache(maxsize=CACHED_SOURCES)
+def _owners(reading: Reading) -> dict[str, set[str]]:
+    """Whose each thing is, where a "my" or a "her" says so."""
+    owners: dict[str, set[str]] = {}
+    for owner, thing in pairwise(reading.body):
+        if thing.stem and (owner.word in _POSSESSIVES or owner.word == "her"):
+            owners.setdefault(thing.stem, set()).add(_PERSONS[owner.word])
+    return owners
 
 
 def _subjects(reading: Reading) -> set[str]:
@@ -93,7 +109,7 @@ def _arguments(reading: Reading) -> tuple[_Argument, ...]:
             arguments.append(_Argument(key, word, link))
             link = ()
         elif word not in _TRANSPARENT:
-            link = (*link[-3:], word)
+            link = (*link[-3:], _SAME_PREPOSITION.get(word, word))
     return tuple(arguments)
 
 
@@ -114,34 +130,42 @@ def _prepositions(reading: Reading) -> dict[str, str]:
     for key, word, link in _arguments(reading):
         if link and link[-1] in _GOVERNORS:
             is_purpose = link[-1] == "for" and is_gerund(word)  # "For learning" is "to learn".
-            preposition = "to" if is_purpose else _SAME_PREPOSITION.get(link[-1], link[-1])
+            preposition = "to" if is_purpose else link[-1]
             governed.setdefault(key, preposition)
     return governed
 
 
 def _same_relation(old: str, new: str) -> bool:
-    return old == new or frozenset((old, new)) in _INTERCHANGEABLE
+    return (
+        old == new or new in _INTERCHANGEABLE.get(old, ()) or old in _INTERCHANGEABLE.get(new, ())
+    )
+
+
+def _keeps_links(source: Reading, candidate: Reading) -> bool:
+    """Unchanged neighbours gain or lose no preposition: "world history", "world of history"."""
+    before, after = _links(source), _links(candidate)
+    return all(before.get(neighbours, linked) == linked for neighbours, linked in after.items())
+
+
+@lru_cache(maxsize=CACHED_SOURCES)
+def _links(reading: Reading) -> dict[tuple[str, str], bool]:
+    return {
+        (a.word, b.word): not _GOVERNORS.isdisjoint(b.link)
+        for a, b in pairwise(_arguments(reading))
+        if a.key != "help"
+    }
 
 
 def _keeps_order(source: Reading, candidate: Reading) -> bool:
     before, after = _arguments(source), _arguments(candidate)
-    old_keys, new_keys = [a.key for a in before], [a.key for a in after]
-    if old_keys == new_keys:
-        return _possessors(before) == _possessors(after) or _links(before) != _links(after)
+    if [a.key for a in before] == [a.key for a in after]:
+        return True
     named = {name.lower() for name in names(source) | names(candidate)}
     return (
         _name_order(before, named) == _name_order(after, named)
         and not _neighbours_swapped(before, after)
         and not _swapped_around_pivot(before, after)
     )
-
-
-def _possessors(arguments: tuple[_Argument, ...]) -> list[str]:
-    return [argument.key for argument in arguments if argument.word.endswith("'s")]
-
-
-def _links(arguments: tuple[_Argument, ...]) -> list[tuple[str, ...]]:
-    return [argument.link for argument in arguments[1:]]
 
 
 def _coordinates(link: tuple[str, ...]) -> bool:
@@ -173,16 +197,17 @@ def _neighbours_swapped(before: tuple[_Argument, ...], after: tuple[_Argument, .
 
 def _swapped_around_pivot(before: tuple[_Argument, ...], after: tuple[_Argument, ...]) -> bool:
     """As in "dogs chase cats" and "cats chase dogs". Moving one phrase reverses no three words."""
-    new_place = {argument.key: place for place, argument in reversed(list(enumerate(after)))}
-    conjunct: dict[str, int] = {}
-    count = 0
-    for key, _, link in before:
-        count += _coordinates(link)
-        if key in new_place:
-            conjunct.setdefault(key, count)
-    reversals = [
-        (a, b)
-        for a, b in combinations(conjunct, 2)
-        if new_place[a] > new_place[b] and conjunct[a] == conjunct[b]
-    ]
-    return not {a for a, _ in reversals}.isdisjoint(b for _, b in reversals)
+    old, new = _unique_keys(before), _unique_keys(after)
+    new_place = {key: place for place, key in enumerate(new)}
+    places = [new_place[key] for key in old if key in new_place]
+    highest_before = accumulate(places, max)
+    lowest_after = reversed(list(accumulate(reversed(places), min)))
+    return any(
+        high > place > low
+        for high, place, low in zip(highest_before, places, lowest_after, strict=True)
+    )
+
+
+def _unique_keys(arguments: tuple[_Argument, ...]) -> list[str]:
+    counts = Counter(argument.key for argument in arguments)
+    return [key for key, count in counts.items() if count == 1]

@@ -1,0 +1,37 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tgls.text.sentences import sentence_spans
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("", []),
+        (" It shuts at six.  It opens at nine. ", ["It shuts at six.", "It opens at nine."]),
+        ("Dr. Ito met J. A. Okafor. Why?", ["Dr. Ito met J. A. Okafor.", "Why?"]),
+        ("Pay 3.50 at www.example.com. Then go.", ["Pay 3.50 at www.example.com.", "Then go."]),
+        ("The U.S. Army is in the U.S. Is it?", ["The U.S. Army is in the U.S.", "Is it?"]),
+        ("Bring fruit, e.g. Gala apples.", ["Bring fruit, e.g. Gala apples."]),
+        ('"Why?" she said. "Go." He went.', ['"Why?" she said.', '"Go."', "He went."]),
+        ("really?! why not", ["really?!", "why not"]),
+        ("## Setup\nInstall NumPy, then restart.", ["Install NumPy, then restart."]),
+        ("Setup\n=====\r\nRestart.", ["Restart."]),
+        ("- One.\n  2. Two\n> - [x] Three\n\n---", ["One.", "Two", "Three"]),
+        ("Run:\n```sh\nmake all. Now\n```\nDone.", ["Run:", "Done."]),
+        ("| Name | Age |\nSee above.", ["See above."]),
+    ],
+)
+def test_spans_hold_the_prose(text, expected):
+    assert [text[start:end] for start, end in sentence_spans(text)] == expected
+
+
+@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@given(st.text('aB1 .?"#-`>\n\r', max_size=40))
+def test_spans_are_ordered_trimmed_and_within_a_line(text):
+    previous = 0
+    for start, end in sentence_spans(text):
+        assert previous <= start < end
+        assert text[start:end].strip().splitlines() == [text[start:end]]
+        previous = end

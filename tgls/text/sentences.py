@@ -1,0 +1,89 @@
+"""Find the sentences in a paragraph or a Markdown document."""
+
+import re
+from collections.abc import Iterator
+
+from tgls.text.lexicon import STOP_WORDS, expand, word_set
+from tgls.text.words import Word, is_mark, split_words
+
+_LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
+_FENCE = re.compile(r"\s*+(`{3,}+(?=[^`]*$)|~{3,})")
+_KEPT_WHOLE = re.compile(r"\s*+(?:#{1,6}(?:\s|$)|\|)")  # A heading or a table row.
+_UNDERLINE = re.compile(r"\r?\n {0,3}(?:={2,}+|-{2,}+)[ \t]*+(?:[\r\n]|$)")
+_LIST_MARKERS = re.compile(r"(?:\s*+(?:>|(?:[-*+•]|\d{1,3}[.)]|[a-z]\)|\[[ xX]\])(?=\s|$)))*+\s*")
+
+_ENDS = frozenset(".?!…")
+_CLOSERS = frozenset("\"'”’)]*")
+_TITLES = word_set("mr mrs ms dr prof st mt sgt capt gen rev hon vs cf e.g. i.e.")
+_ABBREVIATIONS = word_set("""
+    etc inc ltd co corp jr sr no nos fig vol approx dept est rs ave rd p pp
+    jan feb mar apr jun jul aug sep sept oct nov dec
+""")
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """The (start, end) of each sentence to rewrite, in order. None crosses a line break.
+
+    White space, list markers, headings, table rows and fenced code lie outside every span.
+    """
+    return [
+        (offset + start, offset + end)
+        for offset, line in _prose_lines(text)
+        for start, end in _sentences(line)
+    ]
+
+
+def _prose_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each line of prose without its list markers, and where it starts."""
+    open_fence = ""
+    for match in _LINE.finditer(text):
+        line = match[0]
+        fence = _FENCE.match(line)
+        if open_fence:
+            if fence and fence[1].startswith(open_fence):
+                open_fence = ""
+        elif fence:
+            open_fence = fence[1]
+        elif not _KEPT_WHOLE.match(line) and not _UNDERLINE.match(text, match.end()):
+            prose = _LIST_MARKERS.sub("", line, count=1)
+            if any(map(str.isalnum, prose)):
+                yield match.end() - len(prose), prose
+
+
+def _sentences(line: str) -> Iterator[tuple[int, int]]:
+    words = split_words(line)
+    first = 0
+    for index, word in enumerate(words):
+        if index == len(words) - 1 or _ends_sentence(words, index):
+            yield words[first].start, word.end
+            first = index + 1
+
+
+def _ends_sentence(words: tuple[Word, ...], index: int) -> bool:
+    following = words[index + 1]
+    if following.start == words[index].end:
+        return False
+    stop = index
+    while stop > 0 and words[stop].text in _CLOSERS:
+        stop -= 1
+    mark = words[stop].text
+    if mark in ("?", "!"):
+        return stop == index or not following.text.islower()  # "Why?" she asked.
+    if mark[-1] not in _ENDS or following.text.islower():
+        return False
+
+    # "U.S." is one word with its stop; "Dr" and its stop are two.
+    before = mark if words[stop].protected else words[max(stop - 1, 0)].text
+    if before.lower() in _TITLES:
+        return False
+    is_initial = len(before) == 1 and before.isupper()
+    if words[stop].protected or is_initial or before.lower() in _ABBREVIATIONS:
+        return _surely_starts_sentence(words, index + 1)
+    return True
+
+
+def _surely_starts_sentence(words: tuple[Word, ...], index: int) -> bool:
+    """A capitalised function word is not the rest of a name, unless it is the initial "A."."""
+    is_initial = index + 1 < len(words) and words[index + 1].text == "."
+    word = words[index]
+    return not is_mark(word) and not is_initial and expand(word.text)[0] in STOP_WORDS
