@@ -60,7 +60,7 @@ def test_workspace_inside_another_repository_is_complete_and_committed(capsys):
 
 
 def test_awkward_names_stay_text(monkeypatch):
-    name, column = "#it's: $(touch x) é.tsv", "no: ${seed} #1"
+    name, column = "#it's $(touch x) é.tsv", "no: ${seed} #1"
     lines = CORPUS.read_text().splitlines()
     Path(name).write_text(f"id\t{column}\n" + "".join(f"7\t{line}\n" for line in lines))
     for folder in ("pairs", "empty"):
@@ -81,7 +81,7 @@ def test_awkward_names_stay_text(monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "copy"),
-    [("${x}*.csv", "$_x__.csv"), (".gitignore", "_gitignore"), ("a.dvc", "a_dvc")],
+    [("${x}*:@.csv", "$_x____.csv"), (".gitignore", "_gitignore"), ("a.dvc", "a_dvc")],
 )
 def test_names_that_dvc_would_misread_are_changed(name, copy):
     assert create.data_paths(Path(name), None) == (f"data/{copy}", None)

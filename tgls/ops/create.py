@@ -15,7 +15,7 @@ from tgls.ops.graph import quiet_dvc
 from tgls.ops.template import DVCIGNORE, GITIGNORE, pipeline_path
 
 # What DVC or a .gitignore would read as syntax, and bytes that are not text.
-_SYNTAX = re.compile(r"[\x00-\x1f\\*?\[\]{}\ud800-\udfff]|^\.|\s$|\.(?=dvc$)|(?<=^dvc)\.")
+_SYNTAX = re.compile(r"[\x00-\x1f\\:@*?\[\]{}\ud800-\udfff]|^\.|\s$|\.(?=dvc$)|(?<=^dvc)\.")
 
 
 def require_vacant(folder: Path) -> None:
