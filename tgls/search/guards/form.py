@@ -62,7 +62,7 @@ _NEVER_A_VERB = DETERMINERS | PREPOSITIONS | _SUBJECTS | _STOPS | (AUXILIARIES -
 _NOT_IN_PHRASE = STOP_WORDS | {"ever"}
 
 _LAYOUT = re.compile(r"[^\S ]|  +|[\x00-\x1f\x7f]| [,.;:?!](?!\w)|[,;?!](?=[A-Za-z])")
-_BRACKETS = ("()", "[]", "{}", "“”")
+_BRACKETS = {"(": ")", "[": "]", "{": "}", "“": "”"}
 _CLOSING = re.compile(r"[.?!…]")
 
 
@@ -164,7 +164,7 @@ def _typography_faults(reading: Reading) -> Iterator[tuple[str, ...]]:
     text = reading.text
     for count, layout in enumerate(sorted(_LAYOUT.findall(text))):
         yield "layout", layout, str(count if layout in "\n\t" else 0)
-    for opening, closing in _BRACKETS:
+    for opening, closing in _BRACKETS.items():
         if text.count(opening) != text.count(closing):
             yield "unbalanced", opening
     if text.count('"') % 2:
