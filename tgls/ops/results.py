@@ -9,11 +9,14 @@ from typing import Any
 from tgls.errors import UserError
 
 HEADLINES = {
+    "meaning_kept": "Meaning kept",
     "ibleu": "iBLEU",
     "gain_over_copy": "Gain over copy",
     "bleu": "BLEU",
     "source_bleu": "Source BLEU",
     "unchanged_share": "Unchanged share",
+    "perplexity": "Perplexity",
+    "guard_violations": "Guard violations",
     "rows": "Rows",
     "signature": "Signature",
 }

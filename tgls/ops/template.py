@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from pathlib import Path
+from typing import cast
 
 import yaml
 
@@ -36,7 +37,7 @@ def pipeline_path() -> Path:
 def fill_params(profile: str, values: Mapping[str, str | None]) -> str:
     """`profile` with new values at dotted keys such as data.corpus, and its comments kept."""
     for key, value in values.items():
-        node = yaml.compose(profile)
+        node = cast(yaml.Node, yaml.compose(profile))
         for name in key.split("."):
             node = {label.value: child for label, child in node.value}[name]
         start, end = node.start_mark.index, node.end_mark.index
