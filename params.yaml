@@ -7,6 +7,7 @@ data:
   corpus: examples/support.txt
   text_column: null
   references: null
+  pairs: null
   min_words: 3
   max_words: 30
   validation_sentences: 40
@@ -46,9 +47,9 @@ mine:
 
 objective:  # the first four are the exponents of Eq. 1
   fluency: 0.8
-  keywords: 1.0
+  keywords: 0.5
   sentence: 0.6
-  difference: 0.3
+  difference: 0.2
   keyword_layer: 3
   sentence_layer: 3
   sentence_vector: mean
@@ -65,7 +66,7 @@ edits:  # the first four say how often each edit is drawn
 
 guards:
   rules: [spans, numbers, negation, names, roles, question, logic, terms, content, form]
-  min_entailment: 0.3
+  min_entailment: 0.1
   protected_terms: []
   denied_terms: []
 
@@ -76,7 +77,7 @@ search_sa:
   steps: 4
   temperature: 0.1
   sharpness: 8.0
-  shortlist: 3
+  shortlist: 4
   optimism: 0.05
   shard_size: 128
 
@@ -94,7 +95,7 @@ search_beam:
   steps: 2
   temperature: 0.1
   sharpness: 8.0
-  shortlist: 3
+  shortlist: 4
   optimism: 0.05
   shard_size: 128
 
@@ -117,6 +118,7 @@ ranking:  # how the beams of one input are ordered
   agreement: 0.9
   difference: 0.1
   fluency: 0.05
+  max_fluency_loss: 0.6
 
 evaluate:
   alpha: 0.9
