@@ -42,6 +42,7 @@ finetune_lm:
 
 mine:
   neighbours: 4
+  relatives: 2
   synonym_trials: 50
   min_support: 2
 
@@ -49,7 +50,8 @@ objective:  # the first four are the exponents of Eq. 1
   fluency: 0.8
   keywords: 0.5
   sentence: 0.6
-  difference: 0.2
+  difference: 0.15
+  fluency_length: source
   keyword_layer: 3
   sentence_layer: 3
   sentence_vector: mean
@@ -73,15 +75,16 @@ guards:
 search_sa:
   sentences: 450
   neighbour_share: 0.7
-  keep: 3
+  keep: 2
   steps: 4
-  temperature: 0.1
+  temperature: 0.03
   sharpness: 8.0
-  shortlist: 4
+  shortlist: 3
   optimism: 0.05
   shard_size: 128
 
 train_ce:
+  relatives: null
   epochs: 2
   batch_size: 8
   learning_rate: 2.0e-4
@@ -93,9 +96,9 @@ rounds:  # each round, and the generator that it starts from
 search_beam:
   sentences: 96
   steps: 2
-  temperature: 0.1
+  temperature: 0.03
   sharpness: 8.0
-  shortlist: 4
+  shortlist: 3
   optimism: 0.05
   shard_size: 128
 

@@ -84,7 +84,7 @@ def test_awkward_names_stay_text(monkeypatch):
     [("${x}*:@.csv", "$_x____.csv"), (".gitignore", "_gitignore"), ("a.dvc", "a_dvc")],
 )
 def test_names_that_dvc_would_misread_are_changed(name, copy):
-    assert create.data_paths(Path(name), None) == (f"data/{copy}", None)
+    assert create.data_paths({"corpus": Path(name)}) == {"corpus": f"data/{copy}"}
 
 
 @pytest.mark.parametrize(

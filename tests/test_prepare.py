@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from tgls.config import DataParams
-from tgls.corpus.cleaning import check_corpus
-from tgls.corpus.prepared import read_train, read_validation
+from tgls.corpus.cleaning import split_corpus
+from tgls.corpus.prepared import read_pairs, read_train, read_validation
 from tgls.corpus.readers import Example, read_lines
 from tgls.errors import UserError
 from tgls.stages.prepare import prepare
@@ -13,6 +13,7 @@ PARAMS = DataParams(
     corpus="corpus.txt",
     text_column=None,
     references=None,
+    pairs=None,
     min_words=3,
     max_words=20,
     validation_sentences=3,
@@ -21,12 +22,11 @@ QUESTIONS = [f"Where is my order {number}?" for number in range(40)]
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
-def run(folder, lines, references=None):
+def run(folder, lines, references=None, pairs=None):
     corpus, train, validation = (folder / name for name in ("corpus.txt", "train", "validation"))
     corpus.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
-    metrics = prepare(
-        corpus=corpus, references=references, train=train, validation=validation, params=PARAMS
-    )
+    params = PARAMS.model_copy(update={"corpus": corpus, "references": references, "pairs": pairs})
+    metrics = prepare(train=train, validation=validation, pairs=folder / "pairs", params=params)
     return metrics, read_train(train), read_validation(validation)
 
 
@@ -45,7 +45,6 @@ def test_every_dropped_row_is_counted_with_its_reason(tmp_path):
         "dropped_in_validation": 0,
     }
     assert sorted(train + [example.source for example in validation]) == sorted(QUESTIONS)
-    assert check_corpus(tmp_path / "corpus.txt", PARAMS) == metrics
 
 
 def test_row_order_changes_nothing(tmp_path):
@@ -89,6 +88,15 @@ def test_a_small_corpus_is_refused_with_its_counts(tmp_path, lines, message):
 
 
 def test_the_example_corpus_is_clean_and_lacks_the_unseen_questions():
-    metrics = check_corpus(EXAMPLES / "support.txt", PARAMS)
+    metrics = split_corpus(EXAMPLES / "support.txt", PARAMS).metrics
     assert metrics["kept"] == metrics["read"] > 400
     assert set(read_lines(EXAMPLES / "unseen.txt")).isdisjoint(read_lines(EXAMPLES / "support.txt"))
+
+
+def test_the_users_pairs_are_kept_unless_unusable_or_in_validation(tmp_path):
+    header, held_out = "source\treference\n", "Where is my parcel?\tWhere has my parcel gone?\n"
+    (tmp_path / "valid.tsv").write_text(header + held_out)
+    (tmp_path / "own.tsv").write_text(header + held_out + "Hi\tHello\nCan I pay?\tMay I pay?\n")
+    metrics, _, _ = run(tmp_path, QUESTIONS, tmp_path / "valid.tsv", tmp_path / "own.tsv")
+    assert read_pairs(tmp_path / "pairs") == [("Can I pay?", ["May I pay?"])]
+    assert (metrics["pairs"], metrics["pairs_dropped"]) == (1, 2)

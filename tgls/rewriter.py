@@ -10,10 +10,13 @@ from tgls.models.causal import FrozenCausalModel
 from tgls.models.device import find_device
 from tgls.models.generator import Draft, Generator
 from tgls.results import Result, Rewrite
-from tgls.search.guarding import Guard, build_checks, build_rules, first_permitted, permitted
-from tgls.search.ranking import ranking_score
+from tgls.search.guarding import build_checks, build_rules, first_permitted, permitted
+from tgls.search.guards import Guard
+from tgls.search.ranking import score_drafts
+from tgls.search.scorers import Fluency
 from tgls.stored import read_synonyms
 from tgls.text.limits import MAX_TEXT_CHARACTERS, reason_to_skip
+from tgls.text.pair import Pair
 from tgls.text.sentences import sentence_spans
 from tgls.text.words import is_copy
 
@@ -31,7 +34,8 @@ class Rewriter:
         grounding = self._synonyms if "content" in guards.rules else None
         decoding = manifest.decoding
         self._generator = Generator(folder / GENERATOR, where, precision, decoding, grounding)
-        self._fluency = FrozenCausalModel(folder / FLUENCY, where, precision, decoding.vocabulary)
+        lm = FrozenCausalModel(folder / FLUENCY, where, precision, decoding.vocabulary)
+        self._fluency = Fluency(lm, weight=1.0, per_source_token=True)
         entailment = folder / ENTAILMENT if guards.min_entailment else None
         self._checks = build_checks(entailment, guards, where, precision)
 
@@ -64,15 +68,12 @@ class Rewriter:
     ) -> list[Result]:
         beams = self._generator.drafts(sources)
         safe = [_safe(source, own, rules) for source, own in zip(sources, beams, strict=True)]
-        fluencies = iter(
-            self._fluency.mean_log_probabilities([[d.text for d in own] for own in safe if own])
-        )
+        families = [[s, *(d.text for d in own)] for s, own in zip(sources, safe, strict=True)]
+        found = iter(self._fluency.log_scores([Pair(f[0], text) for f in families for text in f]))
+        fluencies = [[next(found) for _ in family] for family in families]
         scores = [
-            {
-                draft.text: ranking_score(draft, fluency, source, own, self._manifest.ranking)
-                for draft, fluency in zip(drafts, next(fluencies) if drafts else (), strict=True)
-            }
-            for source, own, drafts in zip(sources, beams, safe, strict=True)
+            score_drafts(*row, self._manifest.ranking)
+            for row in zip(sources, beams, safe, fluencies, strict=True)
         ]
         rankings = [sorted(own, key=own.__getitem__, reverse=True) for own in scores]
         chosen = first_permitted(self._checks, sources, rankings, n)

@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from tgls.corpus.prepared import write_pairs
 from tgls.files import Record, read_records, write_records
 from tgls.search.phrases import PhraseRules
 
 OUTCOMES = "tgls-pseudo-references"
+NEIGHBOURS_FILE, RELATIVES_FILE = "neighbours.jsonl", "relatives.jsonl"
 SYNONYMS_FILE = "synonyms.jsonl"
 
 
@@ -23,20 +25,18 @@ def read_outcomes(path: Path) -> Iterator[Record]:
 def write_mined(
     folder: Path,
     neighbours: Mapping[str, Sequence[str]],
+    relatives: Mapping[str, Sequence[str]],
     rules: PhraseRules,
     synonyms: Mapping[str, Sequence[str]],
 ) -> None:
-    write_records(
-        folder / "neighbours.jsonl",
-        "tgls-neighbours",
-        ({"source": source, "neighbours": others} for source, others in neighbours.items()),
-    )
+    write_pairs(folder / NEIGHBOURS_FILE, neighbours.items())
+    write_pairs(folder / RELATIVES_FILE, relatives.items())
     write_records(
         folder / "rules.jsonl",
         "tgls-phrase-rules",
         (
-            {"kind": kind, "old": old, "new": new, "support": support}
-            for (kind, old), options in rules.items()
+            {"place": place, "old": old, "new": new, "support": support}
+            for (place, old), options in rules.items()
             for new, support in options
         ),
     )
@@ -47,15 +47,10 @@ def write_mined(
     )
 
 
-def read_neighbours(folder: Path) -> dict[str, list[str]]:
-    records = read_records(folder / "neighbours.jsonl", "tgls-neighbours")
-    return {record["source"]: record["neighbours"] for record in records}
-
-
 def read_rules(folder: Path) -> PhraseRules:
     rules: PhraseRules = defaultdict(list)
     for record in read_records(folder / "rules.jsonl", "tgls-phrase-rules"):
-        rules[record["kind"], record["old"]].append((record["new"], record["support"]))
+        rules[record["place"], record["old"]].append((record["new"], record["support"]))
     return dict(rules)
 
 

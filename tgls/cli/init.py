@@ -25,6 +25,9 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         help="validation pairs, in the columns source and reference",
     )
     parser.add_argument(
+        "--pairs", type=Path, metavar="FILE", help="pairs to train on as well, in the same columns"
+    )
+    parser.add_argument(
         "--precision",
         choices=("fp32", "bf16", "int8"),
         help="(default: whichever is measured to be fastest on this machine)",
@@ -38,35 +41,32 @@ def run(args: argparse.Namespace) -> None:
     from tgls.ops.template import fill_params
 
     require_vacant(args.folder)
-    counts = _check_data(args)
+    given = {"corpus": args.data, "references": args.references, "pairs": args.pairs}
+    files = {role: path for role, path in given.items() if path}
+    counts = _check_data(files, args)
     precision = _precision(args.precision)
-    corpus, references = data_paths(args.data, args.references)
-    values = {
-        "data.corpus": corpus,
+    copies = data_paths(files)
+    values = {f"data.{role}": copy for role, copy in copies.items()} | {
         "data.text_column": args.text_column,
-        "data.references": references,
         "precision.inference": precision["inference"],
         "precision.training": precision["training"],
     }
     params = fill_params(profile_path(args.profile).read_text(encoding="utf-8"), values)
-    data = {corpus: args.data} | ({references: args.references} if references else {})
-    create_workspace(args.folder, params, data)
+    create_workspace(args.folder, params, {copies[role]: files[role] for role in files})
     _report(args, counts, precision)
 
 
-def _check_data(args: argparse.Namespace) -> dict[str, float]:
+def _check_data(files: dict[str, Path], args: argparse.Namespace) -> dict[str, float]:
     """Raises now whatever `prepare` would raise later, and returns its counts."""
-    from tgls.corpus.cleaning import split_corpus
-    from tgls.corpus.readers import read_examples
+    from tgls.corpus.cleaning import load_split
 
-    for path in filter(None, (args.data, args.references)):
+    for path in files.values():
         # A pipe can be read only once, and we read to check and again to copy.
         if path.exists() and not path.is_file() and not path.is_dir():
             raise UserError(f"{path} is not an ordinary file.\nSave its text to one first.")
     params = load_params(profile_path(args.profile)).data
-    params = params.model_copy(update={"text_column": args.text_column})
-    references = read_examples(args.references) if args.references else []
-    return split_corpus(args.data, params, references).metrics
+    update = {role: str(path) for role, path in files.items()} | {"text_column": args.text_column}
+    return load_split(params.model_copy(update=update)).metrics
 
 
 def _precision(chosen: str | None) -> dict[str, str]:

@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
                     print(text)
             bar.update(len(lines))
     tally.report()
-    print(f"{(perf_counter() - start) / max(1, total):.3f} s a sentence", file=sys.stderr)
+    print(f"{(perf_counter() - start) / max(1, total):.4f} s a sentence", file=sys.stderr)
 
 
 def _with_precision(params: Params, args: argparse.Namespace) -> Params:

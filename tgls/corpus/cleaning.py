@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tgls.config import DataParams
-from tgls.corpus.readers import Example, collapse, read_texts
+from tgls.corpus.readers import Example, collapse, read_examples, read_texts
 from tgls.errors import UserError
 from tgls.text.language import is_english
 
@@ -29,11 +29,30 @@ class Split:
     train: list[str]
     validation: list[Example]
     metrics: dict[str, float]
+    pairs: Sequence[Example] = ()
 
 
-def check_corpus(path: Path, params: DataParams) -> dict[str, float]:
-    """The counts and errors of `prepare` for the corpus alone. Writes nothing."""
-    return split_corpus(path, params).metrics
+def load_split(params: DataParams) -> Split:
+    """Reads every file that the parameters name. Writes nothing."""
+    references = read_examples(Path(params.references)) if params.references else ()
+    split = split_corpus(Path(params.corpus), params, references)
+    if not params.pairs:
+        return split
+    given = read_examples(Path(params.pairs))
+    if not given[0].references:
+        raise UserError(
+            f"{params.pairs} holds no pairs.\nGive it the columns source and reference."
+        )
+    reserved = {_key(text) for source, others in split.validation for text in (source, *others)}
+    pairs = [
+        pair
+        for pair in given
+        if not any(
+            _fault(t, params) or _key(t) in reserved for t in (pair.source, *pair.references)
+        )
+    ]
+    counts = {"pairs": len(pairs), "pairs_dropped": len(given) - len(pairs)}
+    return Split(split.train, split.validation, split.metrics | counts, pairs)
 
 
 def split_corpus(path: Path, params: DataParams, references: Sequence[Example] = ()) -> Split:

@@ -1,6 +1,6 @@
-"""The two files that `prepare` writes and later stages read."""
+"""The files that `prepare` writes and later stages read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tgls.corpus.readers import Example
@@ -8,17 +8,26 @@ from tgls.files import read_records, write_records
 
 
 def write_train(path: Path, texts: Iterable[str]) -> None:
-    write_records(path, "train", ({"text": text} for text in texts))
+    write_records(path, "tgls-train", ({"text": text} for text in texts))
 
 
 def read_train(path: Path) -> list[str]:
-    return [record["text"] for record in read_records(path, "train")]
+    return [record["text"] for record in read_records(path, "tgls-train")]
 
 
 def write_validation(path: Path, examples: Iterable[Example]) -> None:
-    write_records(path, "validation", (example._asdict() for example in examples))
+    write_records(path, "tgls-validation", (example._asdict() for example in examples))
 
 
 def read_validation(path: Path) -> list[Example]:
-    records = read_records(path, "validation")
+    records = read_records(path, "tgls-validation")
     return [Example(record["source"], tuple(record["references"])) for record in records]
+
+
+def write_pairs(path: Path, pairs: Iterable[tuple[str, Sequence[str]]]) -> None:
+    """Sources, each with its rewordings."""
+    write_records(path, "tgls-pairs", ({"source": s, "targets": targets} for s, targets in pairs))
+
+
+def read_pairs(path: Path) -> list[tuple[str, list[str]]]:
+    return [(record["source"], record["targets"]) for record in read_records(path, "tgls-pairs")]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tgls.models.causal import FrozenCausalModel
-from tgls.search.guarding import Guard
+from tgls.search.guards import Guard
 from tgls.text.bleu import bleu
 from tgls.text.limits import fits
 from tgls.text.pair import Pair

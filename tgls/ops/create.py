@@ -28,14 +28,14 @@ def require_vacant(folder: Path) -> None:
         raise UserError(f"{folder} exists and is not an empty folder.\nName a new or empty one.")
 
 
-def data_paths(corpus: Path, references: Path | None) -> tuple[str, str | None]:
-    """Where the workspace keeps its copies of the two files."""
-    name = _SYNTAX.sub("_", corpus.name)
-    if references is None:
-        return f"data/{name}", None
-    other = _SYNTAX.sub("_", references.name)
-    prefix = "references-" if other.casefold() == name.casefold() else ""
-    return f"data/{name}", f"data/{prefix}{other}"
+def data_paths(files: Mapping[str, Path]) -> dict[str, str]:
+    """Where the workspace keeps its copy of the file in each role."""
+    copies: dict[str, str] = {}
+    for role, path in files.items():
+        name = _SYNTAX.sub("_", path.name)
+        taken = f"data/{name}".casefold() in map(str.casefold, copies.values())
+        copies[role] = f"data/{role}-{name}" if taken else f"data/{name}"
+    return copies
 
 
 def create_workspace(folder: Path, params: str, data: Mapping[str, Path]) -> None:

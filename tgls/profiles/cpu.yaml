@@ -7,6 +7,7 @@ data:
   corpus: data/corpus.txt
   text_column: null
   references: null
+  pairs: null
   min_words: 3
   max_words: 30
   validation_sentences: 500
@@ -34,21 +35,23 @@ finetune_lm:
     learning_rate: 1.5e-4
     vocabulary: 4096
   masked:
-    sentences: 2000
+    sentences: 1500
     epochs: 1
     batch_size: 32
     learning_rate: 5.0e-5
 
 mine:
   neighbours: 4
-  synonym_trials: 1500
-  min_support: 4
+  relatives: 2
+  synonym_trials: 2500
+  min_support: 3
 
 objective:  # the first four are the exponents of Eq. 1
   fluency: 0.8
-  keywords: 1.0
+  keywords: 0.5
   sentence: 0.6
-  difference: 0.3
+  difference: 0.1
+  fluency_length: source
   keyword_layer: 3
   sentence_layer: 3
   sentence_vector: mean
@@ -65,22 +68,23 @@ edits:  # the first four say how often each edit is drawn
 
 guards:
   rules: [spans, numbers, negation, names, roles, question, logic, terms, content, form]
-  min_entailment: 0.3
+  min_entailment: 0.1
   protected_terms: []
   denied_terms: []
 
 search_sa:
-  sentences: 16000
-  neighbour_share: 0.7
-  keep: 2
-  steps: 3
-  temperature: 0.1
+  sentences: 5000
+  neighbour_share: 0.25
+  keep: 1
+  steps: 2
+  temperature: 0.03
   sharpness: 8.0
   shortlist: 3
   optimism: 0.05
   shard_size: 256
 
 train_ce:
+  relatives: 18000
   epochs: 1
   batch_size: 32
   learning_rate: 2.0e-4
@@ -91,9 +95,9 @@ rounds:  # each round, and the generator that it starts from
   r2: r1
 
 search_beam:
-  sentences: 1200
+  sentences: 800
   steps: 2
-  temperature: 0.1
+  temperature: 0.03
   sharpness: 8.0
   shortlist: 3
   optimism: 0.05
@@ -118,6 +122,7 @@ ranking:  # how the beams of one input are ordered
   agreement: 0.9
   difference: 0.1
   fluency: 0.05
+  max_fluency_loss: 0.6
 
 evaluate:
   alpha: 0.9

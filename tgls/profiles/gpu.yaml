@@ -7,6 +7,7 @@ data:
   corpus: data/corpus.txt
   text_column: null
   references: null
+  pairs: null
   min_words: 3
   max_words: 30
   validation_sentences: 500
@@ -41,14 +42,16 @@ finetune_lm:
 
 mine:
   neighbours: 8
+  relatives: 4
   synonym_trials: 10000
   min_support: 4
 
 objective:  # the first four are the exponents of Eq. 1
   fluency: 0.8
-  keywords: 1.0
+  keywords: 0.5
   sentence: 0.6
-  difference: 0.3
+  difference: 0.1
+  fluency_length: source
   keyword_layer: 6
   sentence_layer: 6
   sentence_vector: mean
@@ -65,22 +68,23 @@ edits:  # the first four say how often each edit is drawn
 
 guards:
   rules: [spans, numbers, negation, names, roles, question, logic, terms, content, form]
-  min_entailment: 0.3
+  min_entailment: 0.1
   protected_terms: []
   denied_terms: []
 
 search_sa:
   sentences: null
   neighbour_share: 0.7
-  keep: 2
+  keep: 1
   steps: 20
-  temperature: 0.1
+  temperature: 0.03
   sharpness: 8.0
   shortlist: 8
   optimism: 0.05
   shard_size: 4096
 
 train_ce:
+  relatives: null
   epochs: 2
   batch_size: 64
   learning_rate: 1.0e-4
@@ -95,7 +99,7 @@ rounds:  # each round, and the generator that it starts from
 search_beam:
   sentences: 20000
   steps: 10
-  temperature: 0.1
+  temperature: 0.03
   sharpness: 8.0
   shortlist: 8
   optimism: 0.05
@@ -120,6 +124,7 @@ ranking:  # how the beams of one input are ordered
   agreement: 0.9
   difference: 0.1
   fluency: 0.05
+  max_fluency_loss: 0.6
 
 evaluate:
   alpha: 0.9

@@ -7,6 +7,7 @@ data:
   corpus: data/corpus.txt
   text_column: null
   references: null
+  pairs: null
   min_words: 3
   max_words: 30
   validation_sentences: 500
@@ -39,6 +40,7 @@ finetune_lm:
 
 mine:
   neighbours: 0
+  relatives: 0
   synonym_trials: 0
   min_support: 4
 
@@ -47,6 +49,7 @@ objective:  # the first four are the exponents of Eq. 1
   keywords: 1.0
   sentence: 0.6
   difference: 0.125
+  fluency_length: candidate
   keyword_layer: 9
   sentence_layer: 2
   sentence_vector: start
@@ -79,6 +82,7 @@ search_sa:
   shard_size: 256
 
 train_ce:
+  relatives: 0
   epochs: 3
   batch_size: 32
   learning_rate: 5.0e-5
@@ -120,6 +124,7 @@ ranking:  # how the beams of one input are ordered
   agreement: 0.0
   difference: 0.0
   fluency: 0.0
+  max_fluency_loss: null
 
 evaluate:
   alpha: 0.9

@@ -2,12 +2,13 @@
 
 import math
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from tgls.config import AnnealParams
 from tgls.search.edits import Edit, State
-from tgls.search.guarding import Guard, permitted
+from tgls.search.guarding import permitted
+from tgls.search.guards import Guard
 from tgls.search.objective import Objective, Scorer, total
 from tgls.text.pair import Pair
 
@@ -87,8 +88,17 @@ class Annealer:
         return shortlists
 
     def _shortlist(self, chain: Chain, proposals: Iterable[str]) -> list[str]:
-        changed = (text for text in proposals if text != chain.current)
-        return permitted(self.guards, chain.source, changed, self.params.shortlist)
+        """Proposals that were scored before cost nothing, so they take up no place."""
+        known = []
+
+        def new() -> Iterator[str]:
+            for text in proposals:
+                if text not in chain.eager:
+                    yield text
+                elif text != chain.current:
+                    known.append(text)
+
+        return permitted(self.guards, chain.source, new(), self.params.shortlist) + known
 
     def _decide(self, chains: Sequence[Chain], shortlists: list[list[str]], heat: float) -> None:
         """Moves each chain to one of its acceptable candidates, drawn as s ** sharpness.

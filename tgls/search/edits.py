@@ -133,7 +133,7 @@ class Delete:
 
 @dataclass(frozen=True, eq=False)
 class SwapPhrase:
-    """Applies a mined rule. A rule is drawn in proportion to its support in the corpus."""
+    """Applies a mined rule, drawn by the square root of its support so that rare ones get turns."""
 
     rules: Mapping[tuple[str, str], Sequence[tuple[str, int]]]
 
@@ -142,8 +142,8 @@ class SwapPhrase:
 
     def _swapped(self, state: State) -> Iterator[str]:
         drawn = sorted(
-            (state.rng.expovariate(support), phrase.first, phrase.last, new)
+            (state.rng.expovariate(support**0.5), phrase.first, phrase.last, new)
             for phrase in phrases_of(state.text)
-            for new, support in self.rules.get((phrase.kind, phrase.text), ())
+            for new, support in self.rules.get((phrase.place, phrase.text), ())
         )
         return (splice(state.text, first, last, new) for _, first, last, new in drawn)

@@ -4,21 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress, islice
 from pathlib import Path
-from typing import Protocol
 
 import torch
 
 from tgls.config import GuardsParams, Precision
 from tgls.models.entailment import EntailmentModel
-from tgls.search.guards import rule_guards
+from tgls.search.guards import Guard, rule_guards
 from tgls.text.pair import Pair
-
-
-class Guard(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    def allows(self, pairs: Sequence[Pair]) -> list[bool]: ...
 
 
 @dataclass(frozen=True)

@@ -10,17 +10,29 @@ from tgls.text.bleu import bleu
 SOFTENING = 2.0  # Flattens the beams' probabilities, so that agreement is not one beam's vote.
 
 
-def ranking_score(
-    candidate: Draft, fluency: float, source: str, beams: Sequence[Draft], params: RankingParams
-) -> float:
-    """Agreement is the BLEU to expect if the other beams were references, each by its weight."""
-    others = [beam for beam in beams if beam.text != candidate.text] or [candidate]
+def score_drafts(
+    source: str,
+    beams: Sequence[Draft],
+    drafts: Sequence[Draft],
+    fluencies: Sequence[float],
+    params: RankingParams,
+) -> dict[str, float]:
+    """Scores the `drafts` that are fluent enough. `fluencies` has the source's and then theirs."""
+    gains = [fluency - fluencies[0] for fluency in fluencies[1:]]
+    return {
+        draft.text: params.likelihood * draft.log_probability
+        + params.agreement * agreement(draft, beams)
+        - params.difference * bleu(draft.text, source)
+        + params.fluency * gain
+        for draft, gain in zip(drafts, gains, strict=True)
+        if params.max_fluency_loss is None or -gain <= params.max_fluency_loss
+    }
+
+
+def agreement(draft: Draft, beams: Sequence[Draft]) -> float:
+    """The BLEU to expect if the reference were one of the other beams."""
+    others = [beam for beam in beams if beam.text != draft.text] or [draft]
     top = max(beam.log_probability for beam in others)
     weights = [math.exp((beam.log_probability - top) / SOFTENING) for beam in others]
-    agreement = sum(w * bleu(candidate.text, b.text) for w, b in zip(weights, others, strict=True))
-    return (
-        params.likelihood * candidate.log_probability
-        + params.agreement * agreement / sum(weights)
-        - params.difference * bleu(candidate.text, source)
-        + params.fluency * fluency
-    )
+    bleus = (bleu(draft.text, beam.text) for beam in others)
+    return sum(weight * value for weight, value in zip(weights, bleus, strict=True)) / sum(weights)

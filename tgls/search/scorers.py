@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import torch
@@ -30,8 +30,9 @@ WORD = re.compile(r"\w+")
 def paraphrase_objective(
     causal: FrozenCausalModel, masked: MaskedModel, params: ObjectiveParams
 ) -> Objective:
+    per_source = params.fluency_length == "source"
     return Objective(
-        eager=[Difference(params.difference), Fluency(causal, params.fluency)],
+        eager=[Difference(params.difference), Fluency(causal, params.fluency, per_source)],
         lazy=[Semantics(masked, params)] if params.keywords or params.sentence else [],
     )
 
@@ -48,15 +49,24 @@ class Difference:
 
 @dataclass(frozen=True)
 class Fluency:
-    """The mean log-probability of a token. The paper's joint probability favours fragments."""
+    """Log-probability over length, since the paper's joint probability favours fragments.
+
+    Dividing by the candidate's own length rewards padding it with easy words such as "the".
+    Where a guard already keeps the content, `per_source_token` is the better choice.
+    """
 
     model: FrozenCausalModel
     weight: float
+    per_source_token: bool = False
 
     def log_scores(self, pairs: Sequence[Pair]) -> list[float]:
         families = [[p.candidate for p in run] for _, run in groupby(pairs, lambda p: p.source)]
-        means = self.model.mean_log_probabilities(families)
-        return [self.weight * mean for family in means for mean in family]
+        means = [mean for own in self.model.mean_log_probabilities(families) for mean in own]
+        if self.per_source_token:
+            lengths = [len(tokens) + 1 for tokens in self.model.lm.encode([*chain(*pairs)])]
+            ratios = (y / x for x, y in zip(lengths[::2], lengths[1::2], strict=True))
+            means = [mean * ratio for mean, ratio in zip(means, ratios, strict=True)]
+        return [self.weight * mean for mean in means]
 
 
 def keyword_similarity(

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tgls.search.anneal import Annealer, Chain
-from tgls.search.guarding import Guard, first_permitted
+from tgls.search.guarding import first_permitted
+from tgls.search.guards import Guard
 from tgls.text.words import is_copy
 
 

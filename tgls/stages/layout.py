@@ -15,6 +15,7 @@ from tgls.files import write_json, write_text
 ARTIFACTS = Path("artifacts")
 TRAIN = ARTIFACTS / "corpus" / "train.jsonl"
 VALIDATION = ARTIFACTS / "corpus" / "validation.jsonl"
+PAIRS = ARTIFACTS / "corpus" / "pairs.jsonl"
 LM = ARTIFACTS / "lm"
 MINED = ARTIFACTS / "mined"
 REFERENCES = ARTIFACTS / "pseudo_references.jsonl"
@@ -59,21 +60,26 @@ def run_stage(stage: str, round_name: str | None, params: Params) -> None:
 
 
 def _arguments(stage: str, round_name: str, params: Params) -> dict[str, Any]:
-    data, candidates = params.data, CANDIDATES / f"{round_name}.jsonl"
+    candidates = CANDIDATES / f"{round_name}.jsonl"
     before = GENERATORS / params.rounds.get(round_name, "")
     search = {"train": TRAIN, "lm": LM, "mined": MINED}
     by_stage: dict[str, dict[str, Any]] = {
         "prepare": {
-            "corpus": Path(data.corpus),
-            "references": Path(data.references) if data.references else None,
             "train": TRAIN,
             "validation": VALIDATION,
-            "params": data,
+            "pairs": PAIRS,
+            "params": params.data,
         },
         "finetune_lm": {"train": TRAIN, "out": LM},
         "mine": {"train": TRAIN, "out": MINED},
         "search_sa": search | {"out": REFERENCES, "scratch": SCRATCH / "search_sa"},
-        "train_ce": {"references": REFERENCES, "base": LM / "causal", "out": GENERATORS / "ce"},
+        "train_ce": {
+            "references": REFERENCES,
+            "mined": MINED,
+            "pairs": PAIRS,
+            "base": LM / "causal",
+            "out": GENERATORS / "ce",
+        },
         "search_beam": {
             **search,
             "round_name": round_name,

@@ -10,30 +10,37 @@ from tgls.models.entailment import EntailmentModel
 from tgls.models.pretrained import locate
 from tgls.search import mining
 from tgls.search.guarding import Entailment, build_rules
+from tgls.search.synonyms import confirm_swaps, suggest_swaps, synonyms_of
 from tgls.stored import write_mined
 
 # A synonym is trusted in every sentence, so it must clear a far higher bar than one rewrite.
-SYNONYM_ENTAILMENT = 0.9
+SYNONYM_ENTAILMENT = 0.8
+# Relatives show the generator how people really reword a sentence. They are never outputs, so
+# they are excused from the two guards that refuse the most.
+EXCUSED = ("roles", "logic")
 
 
 def mine(*, train: Path, out: Path, params: Params, device: torch.device) -> dict[str, float]:
     sentences, settings = read_train(train), params.mine
     groups = mining.group_sentences(sentences)
 
-    swaps = mining.suggest_swaps(groups, settings.synonym_trials, settings.min_support)
+    swaps = suggest_swaps(groups, settings.synonym_trials, settings.min_support)
     if swaps and params.models.entailment:
         folder = locate(params.models.entailment)
         model = EntailmentModel(folder, device, params.precision.inference)
-        swaps = mining.confirm_swaps(swaps, Entailment(model, SYNONYM_ENTAILMENT).allows)
-    synonyms = mining.synonyms_of(swaps)
+        swaps = confirm_swaps(swaps, Entailment(model, SYNONYM_ENTAILMENT).allows)
+    synonyms = synonyms_of(swaps)
 
     guards = build_rules(params.guards, synonyms)
     neighbours = mining.find_neighbours(groups, synonyms, guards, settings.neighbours, params.seed)
-    rules = mining.find_rules(neighbours, swaps, settings.min_support)
-    write_mined(out, neighbours, rules, synonyms)
+    lenient = [guard for guard in guards if guard.name not in EXCUSED]
+    relatives = mining.find_neighbours(groups, synonyms, lenient, settings.relatives, params.seed)
+    rules = mining.find_rules(groups, swaps, guards, settings.min_support)
+    write_mined(out, neighbours, relatives, rules, synonyms)
     return {
         "share_with_neighbours": len(neighbours) / len(sentences),
         "neighbour_pairs": sum(map(len, neighbours.values())),
+        "share_with_relatives": len(relatives) / len(sentences),
         "phrase_rules": sum(map(len, rules.values())),
         "synonym_pairs": len(swaps),
     }

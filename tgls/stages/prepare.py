@@ -3,16 +3,14 @@
 from pathlib import Path
 
 from tgls.config import DataParams
-from tgls.corpus.cleaning import split_corpus
-from tgls.corpus.prepared import write_train, write_validation
-from tgls.corpus.readers import read_examples
+from tgls.corpus.cleaning import load_split
+from tgls.corpus.prepared import write_pairs, write_train, write_validation
 
 
-def prepare(
-    *, corpus: Path, references: Path | None, train: Path, validation: Path, params: DataParams
-) -> dict[str, float]:
+def prepare(*, train: Path, validation: Path, pairs: Path, params: DataParams) -> dict[str, float]:
     """Train is ordered by a hash of the text, so any prefix of it is a fair sample."""
-    split = split_corpus(corpus, params, read_examples(references) if references else ())
+    split = load_split(params)
     write_train(train, split.train)
     write_validation(validation, split.validation)
+    write_pairs(pairs, split.pairs)
     return split.metrics

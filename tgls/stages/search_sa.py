@@ -6,10 +6,10 @@ from pathlib import Path
 import torch
 
 from tgls.config import FirstSearchParams, Params
-from tgls.corpus.prepared import read_train
+from tgls.corpus.prepared import read_pairs, read_train
 from tgls.search.assembly import build_searcher
 from tgls.shards import search_in_shards, search_key
-from tgls.stored import read_neighbours, read_rules, read_synonyms
+from tgls.stored import NEIGHBOURS_FILE, read_rules, read_synonyms
 
 
 def search_sa(
@@ -22,7 +22,7 @@ def search_sa(
     params: Params,
     device: torch.device,
 ) -> dict[str, float]:
-    settings, neighbours = params.search_sa, read_neighbours(mined)
+    settings, neighbours = params.search_sa, dict(read_pairs(mined / NEIGHBOURS_FILE))
     searcher = build_searcher(
         causal=lm / "causal",
         masked=lm / "masked",

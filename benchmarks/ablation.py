@@ -1,0 +1,139 @@
+"""The paper's Table 3, for a workspace that has been trained and has validation references.
+
+    python benchmarks/ablation.py WORKSPACE [--pairs HUMAN_PAIRS]
+
+SA+CE+SA+CE learns from the same stage-2 candidates as the max-margin rounds did, so the two
+rows differ in their loss alone. `--pairs` adds the same generator trained on human pairs.
+"""
+
+import argparse
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import chdir
+from pathlib import Path
+from time import perf_counter
+
+from tgls.allocator import keep_freed_memory
+from tgls.config import Params, SearchParams, load_params
+from tgls.corpus.prepared import read_validation, write_pairs
+from tgls.corpus.readers import Example, read_examples
+from tgls.evaluation.overlap import overlap_scores
+from tgls.model_folder import replace_generator
+from tgls.models.device import find_device
+from tgls.models.generator import Generator
+from tgls.rewriter import Rewriter
+from tgls.search.assembly import build_searcher
+from tgls.search.searcher import Outcome, Searcher
+from tgls.stages.layout import CANDIDATES, GENERATORS, LM, MINED, MODEL, VALIDATION
+from tgls.stages.train_ce import train_ce
+from tgls.stages.train_mm import train_mm
+from tgls.stored import read_rules, read_synonyms, write_outcomes
+
+System = Callable[[Sequence[str]], Sequence[str]]
+
+
+def systems(
+    params: Params, pairs: Sequence[Example], scratch: Path
+) -> Iterator[tuple[str, System]]:
+    device, synonyms = find_device(), read_synonyms(MINED)
+    shutil.copytree(MODEL, scratch / "model")
+
+    def searcher(schedule: SearchParams) -> Searcher:
+        return build_searcher(
+            causal=LM / "causal",
+            masked=LM / "masked",
+            rules=read_rules(MINED),
+            synonyms=synonyms,
+            params=params,
+            schedule=schedule,
+            round_name="ablation",
+            device=device,
+        )
+
+    def decoded(generator: Path) -> System:
+        replace_generator(scratch / "model", generator)
+        rewriter = Rewriter(scratch / "model")
+        return lambda sources: [result.text for result in rewriter.rewrite(sources)]
+
+    yield "copy the input", lambda sources: sources
+    first = searcher(params.search_sa)
+    yield "SA", lambda sources: _best(first.from_sources(sources, {}, 1))
+    yield "SA+CE", decoded(GENERATORS / "ce")
+
+    grounding = synonyms if "content" in params.guards.rules else None
+    precision, second = params.precision.inference, searcher(params.search_beam)
+    generator = Generator(GENERATORS / "ce", device, precision, params.decoding, grounding)
+
+    def from_beams(sources: Sequence[str]) -> list[str]:
+        beams = [[draft.text for draft in drafts] for drafts in generator.drafts(sources)]
+        return _best(second.from_beams(sources, beams))
+
+    yield "SA+CE+SA", from_beams
+
+    if params.rounds:
+        plain = params.train_mm.model_copy(update={"margin_weight": 0, "cross_entropy_weight": 1})
+        base = GENERATORS / "ce"
+        for name in params.rounds:
+            train_mm(
+                candidates=CANDIDATES / f"{name}.jsonl",
+                base=base,
+                out=scratch / "rounds" / name,
+                params=params.model_copy(update={"train_mm": plain}),
+                device=device,
+            )
+            base = scratch / "rounds" / name
+        yield "SA+CE+SA+CE", decoded(base)
+        yield "SA+CE+SA+MM (TGLS)", decoded(GENERATORS / base.name)
+
+    if pairs:
+        write_pairs(scratch / "pairs.jsonl", pairs)
+        write_outcomes(scratch / "none.jsonl", [])
+        alone = params.train_ce.model_copy(update={"relatives": 0})
+        train_ce(
+            references=scratch / "none.jsonl",
+            mined=MINED,
+            pairs=scratch / "pairs.jsonl",
+            base=LM / "causal",
+            out=scratch / "supervised",
+            params=params.model_copy(update={"train_ce": alone}),
+            device=device,
+        )
+        yield f"{len(pairs):,} human pairs", decoded(scratch / "supervised")
+
+
+def _best(outcomes: Sequence[Outcome]) -> list[str]:
+    return [[*outcome.positives, outcome.source][0] for outcome in outcomes]
+
+
+def table(workspace: Path, pairs: Sequence[Example]) -> Iterator[str]:
+    with chdir(workspace), tempfile.TemporaryDirectory() as scratch:
+        params, examples = load_params(Path("params.yaml")), read_validation(VALIDATION)
+        if not examples[0].references:
+            raise SystemExit("iBLEU needs references. Set data.references, and `tgls run` again.")
+        yield f"{'':22}{'iBLEU':>6}{'BLEU':>7}  {'gain over copy':22}{'unchanged':>10}{'s each':>8}"
+        for name, system in systems(params, pairs, Path(scratch)):
+            start = perf_counter()
+            outputs = system([example.source for example in examples])
+            seconds = (perf_counter() - start) / len(examples)
+            scores = overlap_scores(examples, outputs, alpha=params.evaluate.alpha, resamples=1000)
+            ibleu, bleu, gain, unchanged = (
+                scores.figures[key]
+                for key in ("ibleu", "bleu", "gain_over_copy", "unchanged_share")
+            )
+            figures = f"{ibleu.value:6.2f}{bleu.value:7.2f}  {gain!s:22}{unchanged.value:10.0%}"
+            yield f"{name:22}{figures}{seconds:8.3f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workspace", type=Path)
+    parser.add_argument("--pairs", type=Path, help="columns source and reference")
+    args = parser.parse_args()
+    keep_freed_memory()
+    for line in table(args.workspace, read_examples(args.pairs) if args.pairs else []):
+        print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,120 @@
+"""The annealer on toy problems whose answers are known."""
+
+import math
+import random
+from collections import Counter
+
+import pytest
+
+from tgls.config import AnnealParams
+from tgls.search.anneal import Annealer, Chain
+from tgls.search.objective import Objective
+from tgls.search.searcher import Searcher
+
+# From 0, every way to the optimum at 6 leads downhill first.
+LANDSCAPE = [-3.0, -2.0, -2.4, -2.6, -1.5, -1.0, -0.5, -1.2, -4.0]
+
+
+class Table:
+    def __init__(self, scores):
+        self.scores, self.seen = scores, []
+
+    def log_scores(self, pairs):
+        self.seen += [pair.candidate for pair in pairs]
+        return [self.scores[int(pair.candidate)] for pair in pairs]
+
+
+class Step:
+    def propose(self, states):
+        moves = [int(state.text) + state.rng.choice([-1, 1]) for state in states]
+        return [[str(to)] if 0 <= to < len(LANDSCAPE) else [] for to in moves]
+
+
+class Anywhere:
+    def propose(self, states):
+        return [map(str, range(len(LANDSCAPE))) for _ in states]
+
+
+class Refuse:
+    name = "refuse"
+
+    def __init__(self, text):
+        self.text = text
+
+    def allows(self, pairs):
+        return [pair.candidate != self.text for pair in pairs]
+
+
+def annealer(edit, objective=None, guards=(), **changes):
+    params = {"steps": 400, "temperature": 1.0, "sharpness": 8, "shortlist": 9, "optimism": None}
+    objective = objective or Objective([Table(LANDSCAPE)])
+    return Annealer(objective, [(edit, 1.0)], guards, AnnealParams(**params | changes))
+
+
+def run(search, seeds=range(20), source="0"):
+    chains = [Chain(source, random.Random(seed)) for seed in seeds]
+    search.run(chains)
+    return chains
+
+
+def test_annealing_crosses_a_valley_that_stops_a_greedy_search():
+    assert {chain.ranking()[0] for chain in run(annealer(Step()))} == {"6"}
+    assert {chain.ranking()[0] for chain in run(annealer(Step(), temperature=0))} == {"1"}
+
+
+def test_the_result_is_the_best_sentence_visited_and_not_the_last():
+    chains = run(annealer(Step(), temperature=1000))
+    assert {chain.ranking()[0] for chain in chains} == {"6"}
+    assert len({chain.current for chain in chains}) > 1
+
+
+def test_a_chain_does_not_depend_on_its_batch_mates():
+    together = run(annealer(Step(), steps=15))
+    alone = [run(annealer(Step(), steps=15), [seed])[0] for seed in range(20)]
+    assert [(c.current, c.visited) for c in together] == [(c.current, c.visited) for c in alone]
+
+
+def test_no_chain_enters_what_a_guard_refuses():
+    chains = run(annealer(Anywhere(), guards=[Refuse("6")], steps=20))
+    assert {chain.ranking()[0] for chain in chains} == {"5"}
+
+
+def test_nothing_is_scored_twice():
+    scorer = Table(LANDSCAPE)
+    run(annealer(Step(), Objective([scorer])), [0])
+    assert set(Counter(scorer.seen).values()) == {1}
+
+
+def test_a_candidate_is_drawn_in_proportion_to_its_score_to_the_sharpness():
+    chains = run(annealer(Anywhere(), steps=1, sharpness=2), range(4000), source="8")
+    expected = math.exp(2 * LANDSCAPE[6]) / sum(math.exp(2 * s) for s in LANDSCAPE[:8])
+    assert sum(c.current == "6" for c in chains) / 4000 == pytest.approx(expected, abs=0.025)
+
+
+def test_lazy_scoring_makes_the_same_moves_with_less_work():
+    penalties = [-0.25, 0, -0.5, 0, -0.125, 0, -0.75, -0.25, 0]
+    eager, lazy = Table(penalties), Table(penalties)
+    plain = run(annealer(Anywhere(), Objective([Table(LANDSCAPE), eager]), steps=10))
+    bounded = run(annealer(Anywhere(), Objective([Table(LANDSCAPE)], [lazy]), steps=10))
+    assert [c.visited for c in bounded] == [c.visited for c in plain]
+    assert len(lazy.seen) < 0.75 * len(eager.seen)
+
+
+def test_optimism_skips_more_and_loses_nothing_while_its_bound_holds():
+    exact, hopeful = Table([-2.0] * 9), Table([-2.0] * 9)
+    plain = run(annealer(Anywhere(), Objective([Table(LANDSCAPE)], [exact]), steps=5))
+    fast = run(annealer(Anywhere(), Objective([Table(LANDSCAPE)], [hopeful]), steps=5, optimism=0))
+    assert [c.visited for c in fast] == [c.visited for c in plain]
+    assert len(hopeful.seen) < len(exact.seen)
+
+
+def test_stage_1_keeps_the_best_that_pass_the_checks_and_beat_the_source():
+    searcher = Searcher(annealer(Step(), steps=0), [Refuse("6")], "test")
+    (outcome,) = searcher.from_sources(["1"], {"1": ["0", "4", "5", "6"]}, keep=3)
+    assert (outcome.positives, outcome.scores) == (["5", "4"], [-1.0, -1.5])
+
+
+def test_stage_2_makes_every_other_beam_a_negative():
+    searcher = Searcher(annealer(Step(), steps=0), [Refuse("6")], "test")
+    (outcome,) = searcher.from_beams(["1"], [["1", "6", "5", "0"]])
+    assert (outcome.positives, outcome.negatives) == (["5"], ["1", "6", "0"])

@@ -1,0 +1,90 @@
+"""The commands that need no training, and the mistakes that users make with them."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+import search_speed
+import yaml
+
+from tgls.cli.main import main
+from tgls.config import load_params, profile_path
+
+
+@pytest.fixture
+def tiny_params(tiny_causal, tiny_masked, tmp_path):
+    raw = yaml.safe_load(profile_path("paper").read_text())
+    raw["models"]["causal"] = {"name": str(tiny_causal), "revision": None}
+    raw["models"]["masked"] = {"name": str(tiny_masked), "revision": None}
+    raw["objective"]["keyword_layer"] = 3
+    raw["search_sa"]["steps"] = 5
+    (tmp_path / "tiny.yaml").write_text(yaml.safe_dump(raw, sort_keys=False))
+    return tmp_path / "tiny.yaml"
+
+
+def json_lines(capsys):
+    return [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+
+
+def test_search_gives_a_line_for_each_line_and_counts_its_skips(tiny_params, tmp_path, capsys):
+    lines = ["Why was order KX-22/B not sent to me?", "", "word " * 3000, "Where is my order now?"]
+    (tmp_path / "in.txt").write_text("\n".join(lines))
+    assert main(["search", str(tmp_path / "in.txt"), "--params", str(tiny_params), "--json"]) == 0
+    found = json_lines(capsys)
+    assert [row["source"] for row in found] == lines
+    assert [row["reason"] for row in found] == [None, "empty", "too_long", None]
+    assert found[0]["objective"] > found[0]["source_objective"]
+    assert all(part in found[0]["text"] for part in ("KX-22/B", " not "))
+
+
+def test_the_techniques_of_the_speed_benchmark_that_are_exact_change_nothing(tiny_params):
+    rungs = search_speed.ladder(load_params(tiny_params), "fp32")
+    found = [s.from_sources(["Where is my new order now?"], {}, 1)[0].positives for _, s in rungs]
+    assert found[0] == found[1] != []
+
+
+def test_verify_names_each_guard_that_refuses(tmp_path, capsys):
+    rows = [
+        ("How do I pay my bill?", "How can I pay my bill?", "safe", None),
+        ("How do I pay my bill?", "How do I pay my bill?", "unchanged", None),
+        ("How do I pay my bill?", "", "empty", None),
+        ("My card is not working.", "My card is working.", "unsafe", "entailment"),
+        ("Hello there. Take 200 mg a day.", "Hello there. Take 800 mg a day.", "unsafe", "numbers"),
+        ("Why does Lena owe Raj money?", "Why does Raj owe Lena money?", "unsafe", "roles"),
+        ("Can I get the gold plan?", "Can I get the plan?", "unsafe", "terms"),
+    ]
+    file = tmp_path / "rewrites.tsv"
+    file.write_text("source\trewrite\n" + "".join(f"{row[0]}\t{row[1]}\n" for row in rows))
+    assert main(["verify", str(file), "--json", "--protect", "gold plan"]) == 0
+    for verdict, (*_, status, guard) in zip(json_lines(capsys), rows, strict=True):
+        assert verdict["status"] == status
+        assert guard in verdict["violations"] if guard else not verdict["violations"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("rewrite nowhere text.txt", "nowhere is not a TGLS model: it does not exist"),
+        ("rewrite . text.txt", "it has no tgls.json"),
+        ("rewrite . absent.txt", "absent.txt"),
+        ("search absent.txt", "absent.txt"),
+        ("evaluate . empty.txt", "empty.txt"),
+        ("init new --data empty.txt", "empty.txt"),
+        ("stage mine", "There is no file params.yaml"),
+    ],
+)
+def test_a_mistake_ends_with_a_message_and_code_2(
+    arguments, message, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "text.txt").write_text("How do I pay?\n")
+    (tmp_path / "empty.txt").touch()
+    assert main(arguments.split()) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_help_does_not_import_torch():
+    code = "import sys; sys.modules['torch'] = None; import tgls.__main__"
+    done = subprocess.run([sys.executable, "-c", code, "--help"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")

@@ -1,0 +1,73 @@
+import re
+
+import pytest
+import yaml
+
+from tgls.config import PROFILES, Pretrained, load_params, profile_path
+from tgls.errors import UserError
+from tgls.files import read_records, write_records
+from tgls.models.causal import CausalModel
+from tgls.models.device import find_device
+from tgls.models.pretrained import locate
+
+
+@pytest.mark.parametrize("name", PROFILES)
+def test_every_profile_pins_its_models(name):
+    params = load_params(profile_path(name))
+    models = filter(None, [*dict(params.models).values(), params.evaluate.judge])
+    assert all(re.fullmatch("[0-9a-f]{40}", model.revision) for model in models)
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("search_sa.stepz", 3, "search_sa.stepz: unknown key"),
+        ("search_sa.steps", -1, "search_sa.steps: Input should be greater than or equal to 0"),
+        ("search_sa.steps", True, "search_sa.steps: Input should be a valid integer"),
+        ("objective.fluency", float("nan"), "objective.fluency"),
+        ("precision.inference", "int4", "'fp32', 'bf16' or 'int8'"),
+        ("data.min_words", 31, "min_words is above max_words"),
+        ("rounds.r2", "ce", "r2 must start from the one before it, r1"),
+        ("models.entailment", None, "needs models.entailment"),
+        ("guards.rules", ["spelling"], "guards.rules.0"),
+        ("version", 2, "format version 2"),
+    ],
+)
+def test_an_unusable_setting_is_refused_by_name(tmp_path, key, value, message):
+    raw = section = yaml.safe_load(profile_path("quick").read_text())
+    *parents, last = key.split(".")
+    for parent in parents:
+        section = section[parent]
+    section[last] = value
+    (tmp_path / "params.yaml").write_text(yaml.safe_dump(raw))
+    with pytest.raises(UserError, match=re.escape(message)):
+        load_params(tmp_path / "params.yaml")
+
+
+@pytest.mark.parametrize("text", ["", "a: [", "- 1"])
+def test_a_file_that_holds_no_settings_is_refused(tmp_path, text):
+    (tmp_path / "params.yaml").write_text(text)
+    with pytest.raises(UserError, match=r"params\.yaml"):
+        load_params(tmp_path / "params.yaml")
+
+
+def test_a_stored_file_from_a_newer_release_is_refused(tmp_path):
+    write_records(tmp_path / "file", "kind", [], version=2)
+    with pytest.raises(UserError, match="Upgrade TGLS"):
+        list(read_records(tmp_path / "file", "kind"))
+
+
+def test_a_missing_base_model_is_named(monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(UserError, match='"nobody/nothing" is not a folder'):
+        locate(Pretrained(name="nobody/nothing", revision=None))
+
+
+def test_a_model_of_another_family_is_refused(tiny_masked, cpu):
+    with pytest.raises(UserError, match="roberta model where a gpt2 model is needed"):
+        CausalModel(tiny_masked, cpu)
+
+
+def test_an_absent_device_is_refused():
+    with pytest.raises(UserError, match='no device "cuda:99"'):
+        find_device("cuda:99")

@@ -1,0 +1,113 @@
+import random
+
+import pytest
+
+from tgls.corpus.prepared import read_pairs
+from tgls.models.masked import MaskedModel
+from tgls.models.pretrained import locate
+from tgls.search import mining
+from tgls.search.edits import Delete, Insert, Replace, State, SwapPhrase
+from tgls.search.guarding import build_rules
+from tgls.search.phrases import phrases_of
+from tgls.search.synonyms import confirm_swaps, suggest_swaps, synonyms_of
+from tgls.stored import NEIGHBOURS_FILE, read_rules, read_synonyms, write_mined
+
+
+@pytest.fixture(scope="module")
+def masked(quick, cpu):
+    return MaskedModel(locate(quick.models.masked), cpu, "fp32")
+
+
+def proposals(edit, text, draws=1):
+    state = State(text, random.Random(0), {})
+    return [candidate for _ in range(draws) for candidate in edit.propose([state])[0]]
+
+
+def test_delete_offers_each_plain_word_and_keeps_the_rest_byte_for_byte():
+    assert set(proposals(Delete(), "Is order KX-22/B very late,  {name}?")) == {
+        "Order KX-22/B very late,  {name}?",
+        "Is KX-22/B very late,  {name}?",
+        "Is order KX-22/B late,  {name}?",
+        "Is order KX-22/B very,  {name}?",
+    }
+
+
+def test_delete_leaves_three_words():
+    assert proposals(Delete(), "Where is it?") == []
+
+
+def test_replace_tries_every_place_and_never_a_protected_span(masked):
+    found = proposals(Replace(masked, 20, 1.0), "How do I reset {name}'s password at x.com/a?", 7)
+    assert all("{name}" in text and "x.com/a" in text for text in found)
+    assert "How can I reset {name}'s password at x.com/a?" in found
+
+
+def test_insert_can_add_a_word_inside_and_at_the_end(masked):
+    found = proposals(Insert(masked, 20), "Can I change password?", 5)
+    assert "Can I change my password?" in found
+    assert any(text.startswith("Can I change password ") for text in found)
+
+
+def test_a_partly_masked_embedding_proposes_words_near_the_old_one(masked):
+    def proposed(share):
+        return " ".join(proposals(Replace(masked, 8, share), "How do I reset my password?", 6))
+
+    assert "I restore my" in proposed(0.1)
+    assert "I restore my" not in proposed(1.0)
+
+
+def test_a_sentence_splits_into_content_words_and_the_phrases_around_them():
+    assert [(p.place, p.text) for p in phrases_of("How do I pay for the plan?")] == [
+        ("opening", "how do I"),
+        ("word", "pay"),
+        ("pay _ plan", "for the"),
+        ("word", "plan"),
+        ("plan _ ", ""),
+    ]
+
+
+CORPUS = [
+    "How do I learn French?",
+    "How can I learn French?",
+    "How do I cook rice?",
+    "How can I cook rice?",
+    "Why do I cook rice?",
+    "How do I fix my bike?",
+    "How can I repair my bike?",
+    "How do I sell my bike?",
+    "How do I fix my roof?",
+    "How do I repair my roof?",
+    "How do I sell my roof?",
+]
+
+
+def test_mining_finds_neighbours_rules_and_only_confirmed_synonyms(quick, tmp_path):
+    groups = mining.group_sentences(CORPUS)
+    suggested = suggest_swaps(groups, 10, min_support=2)
+    assert {("fix", "repair"), ("fix", "sell")} <= {(swap.old, swap.new) for swap in suggested}
+
+    def same(pairs):
+        return [len({text.replace("repair", "fix") for text in pair}) == 1 for pair in pairs]
+
+    swaps = confirm_swaps(suggested, same)
+    synonyms = synonyms_of(swaps)
+    assert synonyms == {"fix": ["repair"], "repair": ["fix"]}
+
+    guards = build_rules(quick.guards, synonyms)
+    neighbours = mining.find_neighbours(groups, synonyms, guards, 4, 0)
+    assert neighbours["How do I cook rice?"] == ["How can I cook rice?"]
+    assert neighbours["How do I fix my bike?"] == ["How can I repair my bike?"]
+    assert "Why do I cook rice?" not in neighbours
+
+    rules = mining.find_rules(groups, swaps, guards, min_support=2)
+    assert set(proposals(SwapPhrase(rules), "How do I fix a tap?")) == {
+        "How can I fix a tap?",
+        "How do I repair a tap?",
+    }
+    write_mined(tmp_path, neighbours, {}, rules, synonyms)
+    stored = (
+        dict(read_pairs(tmp_path / NEIGHBOURS_FILE)),
+        read_rules(tmp_path),
+        read_synonyms(tmp_path),
+    )
+    assert stored == (neighbours, rules, synonyms)

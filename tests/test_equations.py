@@ -1,0 +1,155 @@
+"""Each equation of the paper against values worked out on paper."""
+
+import math
+import random
+from collections import Counter
+
+import pytest
+import torch
+
+from tgls.models.causal import CausalModel, FrozenCausalModel
+from tgls.models.losses import Lesson, cross_entropy_loss, hinge, mask_tokens, max_margin_loss
+from tgls.models.masked import Features
+from tgls.search.anneal import acceptance_floor, temperature
+from tgls.search.objective import Objective
+from tgls.search.scorers import (
+    Difference,
+    Fluency,
+    Semantics,
+    keyword_similarity,
+    sentence_similarity,
+)
+from tgls.text.pair import Pair
+
+
+class Constant:
+    def __init__(self, score, exponent):
+        self.value = exponent * math.log(score)
+
+    def log_scores(self, pairs):
+        return [self.value] * len(pairs)
+
+
+def test_eq_1_multiplies_the_experts():
+    objective = Objective(eager=[Constant(0.5, 2)], lazy=[Constant(0.81, 0.5)])
+    assert math.exp(objective.log_scores([Pair("a", "b")])[0]) == pytest.approx(0.25 * 0.9)
+
+
+def test_eq_2_takes_the_worst_matched_keyword_each_way():
+    cosines = torch.tensor([[[0.9, 0.1, 1.0], [0.2, 0.6, 1.0], [0.0, 0.1, 1.0]]])
+    real = torch.tensor([[[True, True, False]] * 3])  # the third column is padding
+    source_keys = torch.tensor([[True, True, False]])  # kept = min(0.9, 0.6)
+    candidate_keys = torch.tensor([[True, False, False]])  # grounded = 0.9
+    score = keyword_similarity(cosines, source_keys, candidate_keys, real)
+    assert score.item() == pytest.approx(2 * 0.6 * 0.9 / 1.5)
+
+
+def test_sentence_similarity_moves_the_cosine_to_0_1():
+    others = torch.tensor([[1.0, 0], [0.6, 0.8], [0, 1]])
+    assert sentence_similarity(others[:1], others).tolist() == pytest.approx([1, 0.8, 0.5])
+
+
+class KnownVectors:
+    def features(self, texts, *_):
+        known = {
+            "the cat": Features(torch.eye(2), [0, 4], torch.tensor([1.0, 0])),
+            "a dog": Features(torch.tensor([[-1, 0], [0.6, 0.8]]), [0, 2], torch.tensor([0, 1.0])),
+        }
+        return [known[text] for text in texts]
+
+
+def test_eq_3_raises_each_similarity_to_its_exponent(quick):
+    params = quick.objective.model_copy(update={"keywords": 2.0, "sentence": 3.0})
+    (score,) = Semantics(KnownVectors(), params).log_scores([Pair("the cat", "a dog")])
+    assert math.exp(score) == pytest.approx(0.8**2 * 0.5**3)
+
+
+def test_rake_finds_keywords_with_no_nltk_data(quick, monkeypatch):
+    monkeypatch.setattr("nltk.data.path", [])
+    keywords = Semantics(KnownVectors(), quick.objective).keywords(
+        "How do I reset my Wi-Fi router?"
+    )
+    assert keywords == {"reset", "wi", "fi", "router"}
+
+
+def test_difference_is_one_minus_bleu():
+    # Precisions 4/5, 3/4, 2/3 and 1/2 multiply to 1/5.
+    scores = Difference(0.125).log_scores(
+        [Pair("a b c d e", "a b c d f"), Pair("a b c d", "a b c d")]
+    )
+    assert scores == pytest.approx([0.125 * math.log(1.01 - 0.2**0.25), 0.125 * math.log(0.01)])
+
+
+@pytest.fixture
+def biased(tiny_causal, cpu, tmp_path):
+    """A model whose logits are always ln 601 for token "a" and 0 for the other 599, plus a shift.
+
+    So p("a") = 601/1200, and any other token has 1/1200.
+    """
+    lm = CausalModel(tiny_causal, cpu)
+    with torch.no_grad():
+        lm.model.transformer.ln_f.weight.zero_()
+        lm.model.transformer.ln_f.bias.zero_()[0] = 1
+        lm.embeddings[:, 0] = 0
+        lm.embeddings[lm.encode(["a"])[0][0], 0] = math.log(601)
+    lm.save(tmp_path)
+    return tmp_path
+
+
+def test_fluency_is_the_mean_log_probability_with_the_line_break(biased, cpu):
+    scorer = Fluency(FrozenCausalModel(biased, cpu, "fp32", None), 0.8)
+    expected = 0.8 * (math.log(601 / 1200) + math.log(1 / 1200)) / 2
+    assert scorer.log_scores([Pair("x", "a")]) == pytest.approx([expected], abs=1e-5)
+
+
+def test_fluency_can_be_divided_by_the_sources_length(biased, cpu):
+    scorer = Fluency(FrozenCausalModel(biased, cpu, "fp32", None), 1.0, per_source_token=True)
+    expected = (math.log(601 / 1200) + math.log(1 / 1200)) / 4  # "x", "!", "x" and the line break
+    assert scorer.log_scores([Pair("x!x", "a")]) == pytest.approx([expected], abs=1e-5)
+
+
+def test_eq_4_counts_target_tokens_only(biased, cpu):
+    lm = CausalModel(biased, cpu)
+    (a,), (b,) = lm.encode(["a", "b"])
+    loss = cross_entropy_loss(lm, lm.commonest(None), [Lesson(lm.prompt([b, b, b]), [[a, a]])])
+    assert loss.item() == pytest.approx(-(2 * math.log(601 / 1200) + math.log(1 / 1200)) / 3)
+
+
+def test_eq_5_charges_each_negative_within_the_margin():
+    assert hinge(torch.tensor(2.0), torch.tensor([0.5, 1.5, 3.0]), 1.0).item() == 0 + 0.5 + 2
+
+
+@pytest.mark.parametrize(
+    ("energy", "gap"),
+    [("summed_logits", math.log(601)), ("mean_log_probability", math.log(601) / 2)],
+)
+def test_eq_5_with_each_energy(biased, cpu, quick, energy, gap):
+    lm = CausalModel(biased, cpu)
+    (a,), (b,) = lm.encode(["a", "b"])
+    update = {"energy": energy, "margin": 1.0, "margin_weight": 1.0, "cross_entropy_weight": 0.0}
+    params = quick.train_mm.model_copy(update=update)
+    loss = max_margin_loss(lm, lm.commonest(None), params, [Lesson(lm.prompt([b]), [[b], [a]])])
+    assert loss.item() == pytest.approx(1 + gap, abs=1e-4)
+
+
+def test_temperature_falls_by_the_papers_constant():
+    assert [temperature(0.01, t, 50) for t in (0, 1, 50)] == pytest.approx([0.01, 0.0098, 0])
+
+
+@pytest.mark.parametrize(("gain", "chance"), [(0.3, 1), (-0.1, math.exp(-1)), (-0.2, math.exp(-2))])
+def test_a_move_is_accepted_with_probability_exp_gain_over_t(gain, chance):
+    draws = [(i + 0.5) / 10_000 for i in range(10_000)]
+    accepted = sum(-2 + gain > acceptance_floor(-2, 0.1, uniform) for uniform in draws)
+    assert accepted / len(draws) == pytest.approx(chance, abs=1e-3)
+
+
+def test_appendix_a_masks_80_10_10_and_then_once_more():
+    rng, tokens, mask = random.Random(0), [0, *[7] * 20, 2], -1
+    counts = Counter()
+    for _ in range(5000):
+        changed, places = mask_tokens(tokens, mask, 100_000, rng)
+        assert changed[places[-1]] == mask
+        assert all(changed[at] == tokens[at] for at in {*range(22)} - {*places} | {0, 21})
+        counts.update({mask: "masked", 7: "kept"}.get(changed[at], "random") for at in places)
+    means = {kind: count / 5000 for kind, count in counts.items()}
+    assert means == pytest.approx({"masked": 3 * 0.8 + 1, "random": 0.3, "kept": 0.3}, abs=0.05)
