@@ -41,6 +41,7 @@ finetune_lm:
     learning_rate: 5.0e-5
 
 mine:
+  sentences: 200000
   neighbours: 4
   relatives: 2
   synonym_trials: 50

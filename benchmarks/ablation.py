@@ -2,6 +2,7 @@
 
     python benchmarks/ablation.py WORKSPACE [--pairs HUMAN_PAIRS]
 
+SA+CE and the rows after it include what the workspace learned from mined relatives.
 SA+CE+SA+CE learns from the same stage-2 candidates as the max-margin rounds did, so the two
 rows differ in their loss alone. `--pairs` adds the same generator trained on human pairs.
 """
@@ -24,8 +25,8 @@ from tgls.models.device import find_device
 from tgls.models.generator import Generator
 from tgls.rewriter import Rewriter
 from tgls.search.assembly import build_searcher
-from tgls.search.searcher import Outcome, Searcher
-from tgls.stages.layout import CANDIDATES, GENERATORS, LM, MINED, MODEL, VALIDATION
+from tgls.search.searcher import Searcher
+from tgls.stages.layout import CANDIDATES, GENERATORS, LM, MINED, MODEL, REFERENCES, VALIDATION
 from tgls.stages.train_ce import train_ce
 from tgls.stages.train_mm import train_mm
 from tgls.stored import read_rules, read_synonyms, write_outcomes
@@ -56,9 +57,25 @@ def systems(
         rewriter = Rewriter(scratch / "model")
         return lambda sources: [result.text for result in rewriter.rewrite(sources)]
 
+    def trained_on(references: Path, pairs: Path) -> System:
+        alone = params.train_ce.model_copy(update={"relatives": 0})
+        train_ce(
+            references=references,
+            mined=MINED,
+            pairs=pairs,
+            base=LM / "causal",
+            out=scratch / "generator",
+            params=params.model_copy(update={"train_ce": alone}),
+            device=device,
+        )
+        return decoded(scratch / "generator")
+
     yield "copy the input", lambda sources: sources
     first = searcher(params.search_sa)
-    yield "SA", lambda sources: _best(first.from_sources(sources, {}, 1))
+    yield "SA", lambda sources: [outcome.text for outcome in first.from_sources(sources, {}, 1)]
+    write_pairs(scratch / "no_pairs.jsonl", [])
+    if params.train_ce.relatives != 0:
+        yield "SA+CE, no relatives", trained_on(REFERENCES, scratch / "no_pairs.jsonl")
     yield "SA+CE", decoded(GENERATORS / "ce")
 
     grounding = synonyms if "content" in params.guards.rules else None
@@ -67,7 +84,7 @@ def systems(
 
     def from_beams(sources: Sequence[str]) -> list[str]:
         beams = [[draft.text for draft in drafts] for drafts in generator.drafts(sources)]
-        return _best(second.from_beams(sources, beams))
+        return [outcome.text for outcome in second.from_beams(sources, beams)]
 
     yield "SA+CE+SA", from_beams
 
@@ -89,21 +106,10 @@ def systems(
     if pairs:
         write_pairs(scratch / "pairs.jsonl", pairs)
         write_outcomes(scratch / "none.jsonl", [])
-        alone = params.train_ce.model_copy(update={"relatives": 0})
-        train_ce(
-            references=scratch / "none.jsonl",
-            mined=MINED,
-            pairs=scratch / "pairs.jsonl",
-            base=LM / "causal",
-            out=scratch / "supervised",
-            params=params.model_copy(update={"train_ce": alone}),
-            device=device,
+        yield (
+            f"{len(pairs):,} human pairs",
+            trained_on(scratch / "none.jsonl", scratch / "pairs.jsonl"),
         )
-        yield f"{len(pairs):,} human pairs", decoded(scratch / "supervised")
-
-
-def _best(outcomes: Sequence[Outcome]) -> list[str]:
-    return [[*outcome.positives, outcome.source][0] for outcome in outcomes]
 
 
 def table(workspace: Path, pairs: Sequence[Example]) -> Iterator[str]:

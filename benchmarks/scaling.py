@@ -13,11 +13,12 @@ from itertools import islice
 from pathlib import Path
 
 from tgls.corpus.readers import read_lines
+from tgls.models.probe import probe_precision
 
 
-def measure(sentences: Sequence[str], profile: str) -> tuple[float, float]:
+def measure(sentences: Sequence[str], options: Sequence[str]) -> tuple[float, float]:
     """Seconds of search, without the fixed cost of loading, and the process's peak gigabytes."""
-    command = [sys.executable, "-m", "tgls", "search", "-", "--profile", profile]
+    command = [sys.executable, "-m", "tgls", "search", "-", *options]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, encoding="utf-8", **pipes) as process:
         process.stdin.write("".join(f"{sentence}\n" for sentence in sentences))
@@ -39,7 +40,8 @@ def main() -> None:
     sentences = list(islice(read_lines(args.sentences), 10 * args.count))
     if len(sentences) < 10 * args.count:
         sys.exit(f"{args.sentences} has fewer than {10 * args.count} lines. Lower --count.")
-    few, many = measure(sentences[: args.count], args.profile), measure(sentences, args.profile)
+    options = ["--profile", args.profile, "--precision", probe_precision()["inference"]]
+    few, many = measure(sentences[: args.count], options), measure(sentences, options)
     print(f"{'sentences':>10}{'seconds':>10}{'peak GB':>10}")
     for count, (seconds, memory) in [(args.count, few), (10 * args.count, many)]:
         print(f"{count:10}{seconds:10.1f}{memory:10.2f}")

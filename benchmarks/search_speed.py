@@ -83,7 +83,9 @@ def ladder(params: Params, precision: str) -> Iterator[tuple[str, Searcher]]:
 
     def load(name: str) -> Searcher:
         chosen = params.precision.model_copy(update={"inference": name})
-        return pretrained_searcher(params.model_copy(update={"precision": chosen}), find_device())
+        return pretrained_searcher(
+            params.model_copy(update={"precision": chosen}), find_device("cpu")
+        )
 
     full = load("fp32")
     objective = full.annealer.objective
@@ -102,13 +104,14 @@ def ladder(params: Params, precision: str) -> Iterator[tuple[str, Searcher]]:
     yield f"+ {precision}", load(precision)
 
 
-def time_techniques(sources: Sequence[str], params: Params) -> Iterator[tuple[str, float]]:
-    """Seconds a sentence on each rung, one sentence at a time."""
-    for name, searcher in ladder(params, probe_precision()["inference"]):
+def time_techniques(
+    sources: Sequence[str], precision: str
+) -> Iterator[tuple[str, float, list[str]]]:
+    """Each rung's seconds a sentence and its outputs, one sentence at a time."""
+    for name, searcher in ladder(load_params(profile_path("paper")), precision):
         start = perf_counter()
-        for source in sources:
-            searcher.from_sources([source], {}, 1)
-        yield name, (perf_counter() - start) / len(sources)
+        outcomes = [searcher.from_sources([source], {}, 1)[0] for source in sources]
+        yield name, (perf_counter() - start) / len(sources), [o.text for o in outcomes]
 
 
 def main() -> None:
@@ -122,25 +125,34 @@ def main() -> None:
     script = args.yardstick / "straight_search.py"
     questions = [example.source for example in read_examples(args.questions)[: args.count]]
     three = [sorted(questions, key=len)[len(questions) * k // 4] for k in (1, 2, 3)]
-    product = ["-m", "tgls", "search", "--profile", "paper"]
+    precision = probe_precision("cpu")["inference"]
+    product = ["-m", "tgls", "search", "--profile", "paper", "--device", "cpu"]
+    product += ["--precision", precision]
 
     theirs = yardstick_score(script, questions)
-    _, their_seconds = search([script, "search"], three)
     outputs, our_seconds = search(product, questions)
-    _, three_seconds = search(product, three)
+    their_three, their_seconds = search([script, "search"], three)
+
+    def row(name: str, seconds: float, objective: float) -> None:
+        print(
+            f"{name:36}{seconds:9.2f}{their_seconds / seconds:8.1f}x{objective:11.4f}", flush=True
+        )
+
+    def row_of_three(name: str, seconds: float, texts: Sequence[str]) -> None:
+        row(name, seconds, judge(script, three, texts)["outputs"])
+
     scores = judge(script, questions, outputs)
-
-    def row(name: str, seconds: float, objective: object = "") -> None:
-        print(f"{name:36}{seconds:9.2f}{their_seconds / seconds:8.1f}x{objective:>11}", flush=True)
-
-    print(f"{'':36}{'s each':>9}{'ratio':>9}{'objective':>11}")
+    print(f"{f'{len(questions)} questions':36}{'s each':>9}{'ratio':>9}{'objective':>11}")
     print(f"{'copy the input':54}{scores['sources']:11.4f}")
-    row("yardstick (timed on three)", their_seconds, f"{theirs:.4f}")
-    row(f"tgls, all {len(questions)}", our_seconds, f"{scores['outputs']:.4f}")
-    row("tgls, the same three", three_seconds)
+    row("yardstick (timed on the three)", their_seconds, theirs)
+    row(f"tgls ({precision})", our_seconds, scores["outputs"])
+    print("\nThe three")
+    row_of_three("yardstick", their_seconds, their_three)
     if args.techniques:
-        for name, seconds in time_techniques(three, load_params(profile_path("paper"))):
-            row(name, seconds)
+        for rung in time_techniques(three, precision):
+            row_of_three(*rung)
+    our_three, three_seconds = search(product, three)
+    row_of_three("tgls, the three in lock step", three_seconds, our_three)
 
 
 if __name__ == "__main__":

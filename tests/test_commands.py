@@ -70,6 +70,7 @@ def test_verify_names_each_guard_that_refuses(tmp_path, capsys):
         ("rewrite . absent.txt", "absent.txt"),
         ("search absent.txt", "absent.txt"),
         ("evaluate . empty.txt", "empty.txt"),
+        ("evaluate . text.txt --outputs text.txt", "Cannot write the rewrites"),
         ("init new --data empty.txt", "empty.txt"),
         ("stage mine", "There is no file params.yaml"),
     ],

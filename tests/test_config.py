@@ -8,6 +8,7 @@ from tgls.errors import UserError
 from tgls.files import read_records, write_records
 from tgls.models.causal import CausalModel
 from tgls.models.device import find_device
+from tgls.models.preflight import check_layers
 from tgls.models.pretrained import locate
 
 
@@ -30,6 +31,8 @@ def test_every_profile_pins_its_models(name):
         ("rounds.r2", "ce", "r2 must start from the one before it, r1"),
         ("models.entailment", None, "needs models.entailment"),
         ("guards.rules", ["spelling"], "guards.rules.0"),
+        ("models.causal.revision", None, "needs a revision"),
+        ("data.references", "../valid.tsv", "must be under data/"),
         ("version", 2, "format version 2"),
     ],
 )
@@ -60,7 +63,7 @@ def test_a_stored_file_from_a_newer_release_is_refused(tmp_path):
 def test_a_missing_base_model_is_named(monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(UserError, match='"nobody/nothing" is not a folder'):
-        locate(Pretrained(name="nobody/nothing", revision=None))
+        locate(Pretrained(name="nobody/nothing", revision="0" * 40))
 
 
 def test_a_model_of_another_family_is_refused(tiny_masked, cpu):
@@ -71,3 +74,8 @@ def test_a_model_of_another_family_is_refused(tiny_masked, cpu):
 def test_an_absent_device_is_refused():
     with pytest.raises(UserError, match='no device "cuda:99"'):
         find_device("cuda:99")
+
+
+def test_a_layer_that_the_model_lacks_is_refused(tiny_masked, quick):
+    with pytest.raises(UserError, match="only 3 layers"):
+        check_layers(tiny_masked, quick.objective.model_copy(update={"keyword_layer": 4}))

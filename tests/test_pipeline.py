@@ -16,8 +16,10 @@ import yaml
 import tgls
 from tgls.cli.main import main
 from tgls.config import load_params
+from tgls.corpus.prepared import write_validation
 from tgls.corpus.readers import Example
 from tgls.stages.layout import run_stage
+from tgls.stages.package import package
 from tgls.stored import read_outcomes
 from tgls.text.words import is_copy
 
@@ -89,7 +91,7 @@ def rewriter(model):
 
 def test_the_model_rewrites_unseen_questions(rewriter):
     results = rewriter.rewrite(UNSEEN, n=3)
-    assert sum(result.status == "rewritten" for result in results) >= len(UNSEEN) / 3
+    assert sum(result.status == "rewritten" for result in results) >= len(UNSEEN) / 2
     for result in results:
         texts = [result.source, *(rewrite.text for rewrite in result.rewrites)]
         assert not any(is_copy(a, b) for i, a in enumerate(texts) for b in texts[:i])
@@ -98,11 +100,28 @@ def test_the_model_rewrites_unseen_questions(rewriter):
 
 
 def test_the_best_round_is_packaged_and_evaluated(workspace):
-    package = json.loads((workspace / "metrics" / "package.json").read_text())
+    packaged = json.loads((workspace / "metrics" / "package.json").read_text())
     evaluation = json.loads((workspace / "metrics" / "evaluate.json").read_text())
-    gains = [package["gain_ce"], package["gain_r1"]]
-    assert package["best_round"] == gains.index(max(gains))
+    gains = [packaged["gain_ce"], packaged["gain_r1"]]
+    assert packaged["best_round"] == gains.index(max(gains))
     assert evaluation["gain_over_copy"]["value"] == pytest.approx(max(gains), abs=1e-3)
+
+
+def test_without_references_the_objective_picks_the_round(workspace, tmp_path, cpu):
+    sources = [*UNSEEN[:4], "word " * 3000]
+    write_validation(tmp_path / "validation", [Example(source, ()) for source in sources])
+    folders = {name: workspace / "artifacts" / name for name in ("lm", "mined", "generators")}
+    metrics = package(
+        validation=tmp_path / "validation",
+        out=tmp_path / "model",
+        params=load_params(workspace / "params.yaml"),
+        device=cpu,
+        **folders,
+    )
+    shutil.rmtree(tmp_path / "model")
+    scores = [metrics["objective_ce"], metrics["objective_r1"]]
+    assert metrics["best_round"] == scores.index(max(scores))
+    assert -10 < max(scores) < 0
 
 
 def test_a_second_repro_does_nothing(workspace):
@@ -218,6 +237,6 @@ def test_fast_decoding_finds_what_generate_finds(model):
 
 def test_the_ablation_table_has_a_row_for_each_system(workspace):
     _, copy, *rows = ablation.table(workspace, REFERENCES)
-    names = ["SA", "SA+CE", "SA+CE+SA", "SA+CE+SA+CE", "SA+CE+SA+MM", "4"]
+    names = ["SA", "SA+CE,", "SA+CE", "SA+CE+SA", "SA+CE+SA+CE", "SA+CE+SA+MM", "4"]
     assert [row.split()[0] for row in rows] == names
     assert "0.00 [0.00, 0.00]" in copy

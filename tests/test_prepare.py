@@ -32,14 +32,15 @@ def run(folder, lines, references=None, pairs=None):
 
 def test_every_dropped_row_is_counted_with_its_reason(tmp_path):
     faulty = [" ", "Help me", "why " * 21, f"What is {'a' * 400}?", "where  is my ORDER 7 ?"]
+    faulty.append(f"How do I get a refund {'🤬' * 100}?")
     metrics, train, validation = run(tmp_path, [*faulty, "Где мой заказ сейчас?", *QUESTIONS])
     assert metrics == {
-        "read": 46,
+        "read": 47,
         "kept": 40,
         "validation": 3,
         "dropped_empty": 1,
         "dropped_too_short": 1,
-        "dropped_too_long": 2,
+        "dropped_too_long": 3,
         "dropped_duplicate": 1,
         "dropped_not_english": 1,
         "dropped_in_validation": 0,

@@ -1,6 +1,7 @@
 """Each shortcut against the plain computation by transformers, with its tolerance."""
 
 from functools import cache
+from itertools import pairwise
 
 import pytest
 import torch
@@ -85,11 +86,17 @@ def test_vectors_and_fillers_from_an_encoder_that_stops_early(quick, cpu, precis
 def test_entailment(quick, cpu, precision, error):
     folder = locate(quick.models.entailment)
     model, tokenizer = plain(AutoModelForSequenceClassification, folder)
-    pairs = list(zip(TEXTS, TEXTS[1:], strict=False))
+    pairs = list(pairwise(TEXTS))
     logits = [model(**tokenizer(*pair, return_tensors="pt")).logits[0] for pair in pairs]
     expected = [row.softmax(0)[model.config.label2id["entailment"]].item() for row in logits]
     found = EntailmentModel(folder, cpu, precision).probabilities(pairs)
     assert found == pytest.approx(expected, abs=error)
+
+
+def test_a_pair_too_long_for_the_entailment_model_does_not_follow(quick, cpu):
+    model = EntailmentModel(locate(quick.models.entailment), cpu, "fp32")
+    long, short = model.probabilities([("🤬" * 95, "🤬" * 95), ("I pay.", "I pay.")])
+    assert (long, short > 0.9) == (0, True)
 
 
 def test_batched_scores_equal_scores_taken_one_at_a_time(tiny_causal, tiny_masked, quick, cpu):

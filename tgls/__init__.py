@@ -8,7 +8,7 @@ Only the names in `__all__` are public.
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from tgls.errors import UserError
 from tgls.results import Result, Rewrite
@@ -19,8 +19,16 @@ if TYPE_CHECKING:
 __all__ = ["Result", "Rewrite", "UserError", "load"]
 
 
-def load(model: str | os.PathLike[str], *, device: str | None = None) -> "Rewriter":
-    """Loads a model folder onto `device`: "cpu", "cuda" or "cuda:N". By default, the best found."""
+def load(
+    model: str | os.PathLike[str],
+    *,
+    device: str | None = None,
+    precision: Literal["fp32", "bf16", "int8"] | None = None,
+) -> "Rewriter":
+    """Loads a model folder onto `device`: "cpu", "cuda" or "cuda:N"; by default, the best found.
+
+    The default `precision` is the one that was fastest where the model was trained.
+    """
     from tgls.rewriter import Rewriter  # brings in torch
 
-    return Rewriter(Path(model), device)
+    return Rewriter(Path(model), device, precision)

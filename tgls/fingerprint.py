@@ -21,6 +21,12 @@ def code_fingerprint(module: str, root: Path = SOURCE_ROOT) -> str:
     return hashlib.sha256(listing.encode()).hexdigest()[:16]
 
 
+def stage_fingerprint(stage: str) -> str:
+    """Covers the stage's code, and the one module that hands every stage its files."""
+    layout = _summarise((SOURCE_ROOT / "tgls/stages/layout.py").read_bytes(), "layout", False)[0]
+    return f"{code_fingerprint(f'tgls.stages.{stage}')}-{layout[:8]}"
+
+
 def _reachable(module: str, root: Path) -> dict[str, str]:
     """The digest of each module that importing and using `module` can run."""
     if _source_file(module, root) is None:

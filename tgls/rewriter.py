@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
+from typing import get_args
 
+from tgls.config import Precision
 from tgls.errors import UserError
 from tgls.model_folder import ENTAILMENT, FLUENCY, GENERATOR, read_manifest
 from tgls.models.causal import FrozenCausalModel
@@ -27,10 +29,15 @@ SENTENCES_AT_ONCE = 512
 class Rewriter:
     """A loaded model folder. Get one from `tgls.load`."""
 
-    def __init__(self, folder: Path, device: str | None = None) -> None:
+    def __init__(
+        self, folder: Path, device: str | None = None, precision: Precision | None = None
+    ) -> None:
+        if precision not in (None, *get_args(Precision)):
+            raise UserError(f'There is no precision "{precision}".\nChoose fp32, bf16 or int8.')
         self._manifest = manifest = read_manifest(folder)
         self._synonyms = read_synonyms(folder)
-        where, precision, guards = find_device(device), manifest.precision, manifest.guards
+        where, guards = find_device(device), manifest.guards
+        precision = precision or manifest.precision
         grounding = self._synonyms if "content" in guards.rules else None
         decoding = manifest.decoding
         self._generator = Generator(folder / GENERATOR, where, precision, decoding, grounding)

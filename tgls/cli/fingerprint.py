@@ -3,17 +3,7 @@
 import argparse
 from pathlib import Path
 
-STAGES = (
-    "prepare",
-    "finetune_lm",
-    "mine",
-    "search_sa",
-    "train_ce",
-    "search_beam",
-    "train_mm",
-    "package",
-    "evaluate",
-)
+from tgls.stages.layout import STAGES
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -27,9 +17,9 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 def run(args: argparse.Namespace) -> None:
     from tgls.config import load_params
     from tgls.files import write_text
-    from tgls.fingerprint import code_fingerprint
+    from tgls.fingerprint import stage_fingerprint
 
     # This stage runs first, so a bad setting stops `dvc repro` before any weights load.
     load_params(Path("params.yaml"))
     for stage in STAGES:
-        write_text(args.folder / stage, code_fingerprint(f"tgls.stages.{stage}") + "\n")
+        write_text(args.folder / stage, stage_fingerprint(stage) + "\n")

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from tgls.config import PROFILES, Params, load_params, profile_path
+from tgls.config import PROFILES, Params, Precision, load_params, profile_path
 from tgls.corpus.readers import read_lines
 
 LINES_NAMED = 20  # for each reason
@@ -21,6 +21,10 @@ def add_device(parser: argparse.ArgumentParser) -> None:
 
 def add_json(parser: argparse.ArgumentParser, what: str) -> None:
     parser.add_argument("--json", action="store_true", help=f"print {what} as JSON")
+
+
+def add_precision(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument("--precision", choices=get_args(Precision), help=f"(default: {default})")
 
 
 def add_protect(parser: argparse.ArgumentParser) -> None:

@@ -17,13 +17,15 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("-n", type=int, default=1, help="up to this many rewrites, tab-separated")
     options.add_protect(parser)
     options.add_json(parser, "each line's rewrites, scores and status")
+    options.add_precision(parser, "the model's own")
     options.add_device(parser)
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
     batches = options.line_batches(args.file, LINES_AT_ONCE)
-    rewriter, tally = tgls.load(args.model, device=args.device), options.Tally()
+    rewriter = tgls.load(args.model, device=args.device, precision=args.precision)
+    tally = options.Tally()
     for lines in batches:
         results = rewriter.rewrite(lines, args.n, protect=args.protect)
         for result in results:
@@ -32,5 +34,5 @@ def run(args: argparse.Namespace) -> None:
             else:
                 print("\t".join(rewrite.text for rewrite in result.rewrites) or result.source)
         sys.stdout.flush()
-        tally.add(result.reason for result in results)
+        tally.add(None if result.rewrites else result.reason for result in results)
     tally.report()

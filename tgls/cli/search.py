@@ -3,10 +3,9 @@
 import argparse
 import sys
 from time import perf_counter
-from typing import get_args
 
 from tgls.cli import options
-from tgls.config import Params, Precision
+from tgls.config import Params
 from tgls.progress import progress
 from tgls.text.limits import reason_to_skip
 
@@ -15,11 +14,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("search", help="rewrite each line by search, with no training")
     parser.add_argument("file", metavar="FILE", help="one sentence a line; - for stdin")
     options.add_settings(parser)
-    parser.add_argument(
-        "--precision",
-        choices=get_args(Precision),
-        help="(default: that of --params, or else the fastest on this machine)",
-    )
+    options.add_precision(parser, "that of --params, or else the fastest on this machine")
     options.add_json(parser, "each line's result and scores")
     options.add_device(parser)
     parser.set_defaults(run=run)
@@ -40,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
             outcomes = dict(zip(sources, searcher.from_sources(sources, {}, 1), strict=True))
             for line in lines:
                 found = outcomes.get(line)
-                text = found.positives[0] if found and found.positives else line
+                text = found.text if found else line
                 reason = skipped[line] or ("nothing_better" if text == line else None)
                 tally.add([reason])
                 if args.json:
@@ -63,5 +58,6 @@ def _with_precision(params: Params, args: argparse.Namespace) -> Params:
     if args.params and not args.precision:
         return params
     chosen = args.precision or probe_precision(args.device)["inference"]
+    print(f"precision: {chosen}", file=sys.stderr)
     precision = params.precision.model_copy(update={"inference": chosen})
     return params.model_copy(update={"precision": precision})

@@ -4,12 +4,12 @@ import argparse
 from pathlib import Path
 
 from tgls.config import load_params
-from tgls.stages.layout import ROUND_STAGES, STAGES, run_stage
+from tgls.stages.layout import STAGES, run_stage
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("stage", help="run one stage, fresh or not (for dvc.yaml)")
-    parser.add_argument("stage", choices=[*STAGES, *ROUND_STAGES])
+    parser.add_argument("stage", choices=STAGES)
     parser.add_argument("round", nargs="?")
     parser.set_defaults(run=run)
 

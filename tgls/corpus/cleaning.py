@@ -11,9 +11,9 @@ from tgls.config import DataParams
 from tgls.corpus.readers import Example, collapse, read_examples, read_texts
 from tgls.errors import UserError
 from tgls.text.language import is_english
+from tgls.text.limits import fits
 
 MIN_SENTENCES = 20
-CHARACTERS_PER_WORD = 20
 _REMEDY_BY_REASON = {
     "empty": "Check that data.text_column (--text-column) names the column of sentences.",
     "too_short": "Lower data.min_words, or check data.text_column (--text-column).",
@@ -43,12 +43,12 @@ def load_split(params: DataParams) -> Split:
         raise UserError(
             f"{params.pairs} holds no pairs.\nGive it the columns source and reference."
         )
-    reserved = {_key(text) for source, others in split.validation for text in (source, *others)}
+    reserved = _reserved(split.validation)
     pairs = [
         pair
         for pair in given
         if not any(
-            _fault(t, params) or _key(t) in reserved for t in (pair.source, *pair.references)
+            _fault(t, params) or _letters(t) in reserved for t in (pair.source, *pair.references)
         )
     ]
     counts = {"pairs": len(pairs), "pairs_dropped": len(given) - len(pairs)}
@@ -57,7 +57,7 @@ def load_split(params: DataParams) -> Split:
 
 def split_corpus(path: Path, params: DataParams, references: Sequence[Example] = ()) -> Split:
     """Cleans and splits. `kept` counts held-out sentences too: read = kept + dropped."""
-    reserved = {_key(text) for source, others in references for text in (source, *others)}
+    reserved = _reserved(references)
     kept, dropped = _clean(read_texts(path, params.text_column), reserved, params)
     if len(kept) < MIN_SENTENCES:
         raise _too_few(path, len(kept), dropped)
@@ -83,7 +83,7 @@ def _clean(
         key = _key(text)
         if reason := _fault(text, params):
             dropped[reason] += 1
-        elif key in reserved:
+        elif reserved and _letters(text) in reserved:
             dropped["in_validation"] += 1
         elif key in kept:
             dropped["duplicate"] += 1
@@ -97,7 +97,7 @@ def _fault(text: str, params: DataParams) -> str | None:
     words = len(text.split())
     if not words:
         return "empty"
-    if words > params.max_words or len(text) > CHARACTERS_PER_WORD * params.max_words:
+    if words > params.max_words or not fits(text):
         return "too_long"
     if words < params.min_words:
         return "too_short"
@@ -106,6 +106,15 @@ def _fault(text: str, params: DataParams) -> str | None:
 
 def _key(text: str) -> str:
     return unicodedata.normalize("NFC", "".join(text.split())).casefold()
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, _key(text)))
+
+
+def _reserved(validation: Iterable[Example]) -> set[str]:
+    """A sentence that differs from these in punctuation alone would still leak them."""
+    return {_letters(text) for source, others in validation for text in (source, *others)}
 
 
 def _digest(key: str) -> bytes:

@@ -41,6 +41,7 @@ finetune_lm:
     learning_rate: 5.0e-5
 
 mine:
+  sentences: null
   neighbours: 8
   relatives: 4
   synonym_trials: 10000

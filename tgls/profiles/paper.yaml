@@ -39,6 +39,7 @@ finetune_lm:
     learning_rate: 5.0e-5
 
 mine:
+  sentences: null
   neighbours: 0
   relatives: 0
   synonym_trials: 0

@@ -9,6 +9,7 @@ from tgls.config import AnnealParams, Params
 from tgls.errors import UserError
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.masked import MaskedModel
+from tgls.models.preflight import check_layers
 from tgls.models.pretrained import locate
 from tgls.search.anneal import Annealer
 from tgls.search.edits import paraphrase_edits
@@ -28,13 +29,9 @@ def load_scoring_models(
     causal: Path, masked: Path, params: Params, device: torch.device
 ) -> tuple[FrozenCausalModel, MaskedModel]:
     precision, objective = params.precision.inference, params.objective
-    encoder = MaskedModel(masked, device, precision)
-    if max(objective.keyword_layer, objective.sentence_layer) > encoder.encoder.depth:
-        raise UserError(
-            f"The masked model has only {encoder.encoder.depth} layers.\n"
-            "Lower objective.keyword_layer and objective.sentence_layer in params.yaml."
-        )
-    return FrozenCausalModel(causal, device, precision, objective.vocabulary), encoder
+    check_layers(masked, objective)
+    fluency = FrozenCausalModel(causal, device, precision, objective.vocabulary)
+    return fluency, MaskedModel(masked, device, precision)
 
 
 def build_searcher(

@@ -20,6 +20,11 @@ class Outcome(NamedTuple):
     proposed: int
     accepted: int
 
+    @property
+    def text(self) -> str:
+        """The best sentence found, which may be the source."""
+        return self.positives[0] if self.positives else self.source
+
 
 @dataclass(frozen=True)
 class Searcher:

@@ -11,6 +11,7 @@ from tgls.corpus.prepared import read_train
 from tgls.models.causal import CausalModel
 from tgls.models.encoder import Encoder
 from tgls.models.losses import Lesson, cross_entropy_loss, masked_lm_loss
+from tgls.models.preflight import check_models
 from tgls.models.pretrained import locate, save_model
 from tgls.models.training import fit
 
@@ -19,6 +20,7 @@ def finetune_lm(
     *, train: Path, out: Path, params: Params, device: torch.device
 ) -> dict[str, list[float]]:
     """Returns each model's losses."""
+    check_models(params)
     causal_base, masked_base = locate(params.models.causal), locate(params.models.masked)
     sentences = read_train(train)
     causal, masked = params.finetune_lm.causal, params.finetune_lm.masked

@@ -25,8 +25,17 @@ MODEL = ARTIFACTS / "model"
 REWRITES = ARTIFACTS / "validation_rewrites.jsonl"
 SCRATCH = Path(".tgls", "scratch")
 
-STAGES = ("prepare", "finetune_lm", "mine", "search_sa", "train_ce", "package", "evaluate")
 ROUND_STAGES = ("search_beam", "train_mm")
+STAGES = (
+    "prepare",
+    "finetune_lm",
+    "mine",
+    "search_sa",
+    "train_ce",
+    *ROUND_STAGES,
+    "package",
+    "evaluate",
+)
 CURVE_POINTS = 200
 
 

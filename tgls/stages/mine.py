@@ -21,7 +21,8 @@ EXCUSED = ("roles", "logic")
 
 
 def mine(*, train: Path, out: Path, params: Params, device: torch.device) -> dict[str, float]:
-    sentences, settings = read_train(train), params.mine
+    settings = params.mine
+    sentences = read_train(train)[: settings.sentences]
     groups = mining.group_sentences(sentences)
 
     swaps = suggest_swaps(groups, settings.synonym_trials, settings.min_support)

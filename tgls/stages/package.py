@@ -16,6 +16,7 @@ from tgls.progress import progress
 from tgls.rewriter import Rewriter
 from tgls.search.assembly import entailment_folder, load_scoring_models
 from tgls.search.scorers import paraphrase_objective
+from tgls.text.limits import fits
 from tgls.text.pair import Pair
 
 ALPHA = 0.9  # Fixed, so that evaluation's own settings never decide which model is shipped.
@@ -68,6 +69,10 @@ def _choose_measure(
         )
     models = load_scoring_models(lm / "causal", lm / "masked", params, device)
     objective = paraphrase_objective(*models, params.objective)
-    return "objective", lambda outputs: fmean(
-        objective.log_scores([Pair(e.source, o) for e, o in zip(examples, outputs, strict=True)])
-    )
+
+    def mean_objective(outputs: Sequence[str]) -> float:
+        pairs = [Pair(e.source, output) for e, output in zip(examples, outputs, strict=True)]
+        usable = [pair for pair in pairs if all(map(fits, pair))]
+        return fmean(objective.log_scores(usable) or [0.0])
+
+    return "objective", mean_objective

@@ -1,0 +1,29 @@
+"""Finds every base model before the first long stage, so that a mistake costs no training."""
+
+import json
+from pathlib import Path
+
+from tgls.config import ObjectiveParams, Params
+from tgls.errors import UserError
+from tgls.models.pretrained import locate
+
+
+def check_models(params: Params) -> None:
+    """Downloads what is missing, and loads no weights."""
+    check_layers(locate(params.models.masked), params.objective)
+    for model in filter(
+        None, (params.models.causal, params.models.entailment, params.evaluate.judge)
+    ):
+        locate(model)
+
+
+def check_layers(masked: Path, params: ObjectiveParams) -> None:
+    try:
+        depth = json.loads((masked / "config.json").read_bytes())["num_hidden_layers"]
+    except (OSError, ValueError, KeyError):
+        return  # Loading the model says what is wrong with it.
+    if max(params.keyword_layer, params.sentence_layer) > depth:
+        raise UserError(
+            f"The masked model has only {depth} layers.\n"
+            "Lower objective.keyword_layer and objective.sentence_layer in params.yaml."
+        )
