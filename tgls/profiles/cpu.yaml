@@ -122,8 +122,8 @@ ranking:  # how the beams of one input are ordered
   likelihood: 0.0
   agreement: 0.9
   difference: 0.1
-  fluency: 0.05
-  max_fluency_loss: 0.6
+  fluency: 0.5
+  max_fluency_loss: 0.3
 
 evaluate:
   alpha: 0.9

@@ -1,6 +1,7 @@
 """Guards on what a sentence mentions: spans, numbers, names, terms and content words."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -225,14 +226,14 @@ class KeepsContent:
 
 
 @lru_cache(maxsize=CACHED_SOURCES)
-def _content(reading: Reading) -> frozenset[str]:
+def _content(reading: Reading) -> Counter[str]:
     """Content stems, and the frame words that stand outside any opening and so are the topic."""
     topical = [
         _topical_stem(reading, index)
         for index, word in enumerate(reading.body_words)
         if word in _TOPICAL_FRAME_WORDS
     ]
-    return frozenset([*reading.stems, *topical])
+    return Counter([*reading.stems, *topical])
 
 
 def _topical_stem(reading: Reading, index: int) -> str:

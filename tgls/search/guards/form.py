@@ -8,6 +8,7 @@ from itertools import pairwise, takewhile
 from tgls.search.guards.facts import is_headline
 from tgls.search.guards.openings import HOW_TO, POSSIBLE
 from tgls.search.guards.reading import CACHED_SOURCES, Reading, Token, word_at
+from tgls.search.guards.slips import has_slip
 from tgls.text.lexicon import (
     ARTICLES,
     AUXILIARIES,
@@ -42,7 +43,7 @@ _CLASHES = (
     (PRAISE, PRAISE),
     (word_set("do"), word_set("he she")),
     (word_set("does is has"), word_set("i you we they")),
-    (word_set("are were"), word_set("he she")),
+    (word_set("are were"), word_set("he she everyone everybody someone somebody anyone anybody")),
     (word_set("are"), word_set("i")),
     (word_set("am"), word_set("you he she it we they")),
     (word_set("i you we they"), word_set("is does has")),
@@ -76,6 +77,7 @@ def keeps_form(source: Reading, candidate: Reading) -> bool:
         and _keeps_agreement(source, candidate)
         and _keeps_articles(source, candidate)
         and _keeps_inflections(source, candidate)
+        and not has_slip(source, candidate)
     )
 
 

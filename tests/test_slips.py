@@ -1,0 +1,43 @@
+import pytest
+
+from tgls.search.guards import rule_guards
+from tgls.text.pair import Pair
+
+
+def allowed(source, candidate):
+    guards = rule_guards(["content", "form"])
+    return all(guard.allows([Pair(source, candidate)]) == [True] for guard in guards)
+
+
+@pytest.mark.parametrize(
+    ("source", "candidate"),
+    [
+        ("Is Ada Lovelace right?", "Is the Ada Lovelace right?"),
+        ("What are the effects of salt?", "What are effects of salt?"),
+        ("Why do I get emails?", "Why I get emails?"),
+        ("How tea is made?", "How is tea is made?"),
+        ("What causes rust?", "Which causes rust?"),
+        ("Who built the first bridge?", "Who built the first bridges?"),
+        ("Why is everyone late?", "Why are everyone late?"),
+        (
+            "I like cooking, so can I hire a good cook now?",
+            "I like cooking, so can I hire a good now?",
+        ),
+    ],
+)
+def test_a_slip_of_one_word_is_refused(source, candidate):
+    assert not allowed(source, candidate)
+
+
+@pytest.mark.parametrize(
+    ("source", "candidate"),
+    [
+        ("Where can I buy a Kindle?", "Where can I buy the Kindle?"),
+        ("What are the effects of salt?", "What are some effects of salt?"),
+        ("Why people like tea?", "Why do people like tea?"),
+        ("What books are worth reading?", "Which books are worth reading?"),
+        ("What is the effect of salt?", "What are the effects of salt?"),
+    ],
+)
+def test_its_sound_neighbour_is_allowed(source, candidate):
+    assert allowed(source, candidate)
