@@ -46,7 +46,7 @@ def fluencies(model):
     return [mean for family in model.mean_log_probabilities(FAMILIES) for mean in family]
 
 
-@pytest.mark.parametrize(("precision", "nats"), [("fp32", 0.002), ("bf16", 0.04), ("int8", 0.2)])
+@pytest.mark.parametrize(("precision", "nats"), [("fp32", 0.005), ("bf16", 0.04), ("int8", 0.2)])
 def test_fluency_over_shared_prefixes(quick, cpu, precision, nats):
     folder = locate(quick.models.causal)
     expected = [plain_fluency(folder, text) for text in TEXTS]

@@ -68,7 +68,7 @@ def build_report(
     lm = FrozenCausalModel(model / FLUENCY, device, manifest.precision, None)
     scorable = [pair for pair in pairs if all(map(fits, pair))]
     means = lm.mean_log_probabilities(scorable)
-    before, after = [math.exp(-fmean(side)) for side in zip(*means, strict=True)] or [None, None]
+    before, after = (math.exp(-fmean(m[side] for m in means)) if means else None for side in (0, 1))
     rules = build_rules(manifest.guards, read_synonyms(model))
     return Report(
         overlap_scores(examples, outputs, alpha=params.alpha, resamples=params.resamples),
