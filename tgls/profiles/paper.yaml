@@ -78,7 +78,7 @@ search_sa:
   steps: 50
   temperature: 0.01
   sharpness: 8.0
-  shortlist: 4
+  shortlist: 2
   optimism: 0.0
   shard_size: 256
 
@@ -102,7 +102,7 @@ search_beam:
   steps: 50
   temperature: 0.01
   sharpness: 8.0
-  shortlist: 4
+  shortlist: 2
   optimism: 0.0
   shard_size: 256
 
