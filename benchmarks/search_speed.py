@@ -16,6 +16,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import fmean
 from time import perf_counter
 
 from tgls.allocator import keep_freed_memory
@@ -104,14 +105,11 @@ def ladder(params: Params, precision: str) -> Iterator[tuple[str, Searcher]]:
     yield f"+ {precision}", load(precision)
 
 
-def time_techniques(
-    sources: Sequence[str], precision: str
-) -> Iterator[tuple[str, float, list[str]]]:
-    """Each rung's seconds a sentence and its outputs, one sentence at a time."""
+def time_techniques(source: str, precision: str) -> Iterator[tuple[str, float]]:
     for name, searcher in ladder(load_params(profile_path("paper")), precision):
         start = perf_counter()
-        outcomes = [searcher.from_sources([source], {}, 1)[0] for source in sources]
-        yield name, (perf_counter() - start) / len(sources), [o.text for o in outcomes]
+        searcher.from_sources([source], {}, 1)
+        yield name, perf_counter() - start
 
 
 def main() -> None:
@@ -131,28 +129,24 @@ def main() -> None:
 
     theirs = yardstick_score(script, questions)
     outputs, our_seconds = search(product, questions)
-    their_three, their_seconds = search([script, "search"], three)
-
-    def row(name: str, seconds: float, objective: float) -> None:
-        print(
-            f"{name:36}{seconds:9.2f}{their_seconds / seconds:8.1f}x{objective:11.4f}", flush=True
-        )
-
-    def row_of_three(name: str, seconds: float, texts: Sequence[str]) -> None:
-        row(name, seconds, judge(script, three, texts)["outputs"])
-
     scores = judge(script, questions, outputs)
+    their_seconds = [search([script, "search"], [question])[1] for question in three]
+    baseline = fmean(their_seconds)
+
+    def row(name: str, seconds: float, baseline: float, objective: float | None = None) -> None:
+        score = "" if objective is None else f"{objective:11.4f}"
+        print(f"{name:36}{seconds:9.2f}{baseline / seconds:8.1f}x{score}", flush=True)
+
     print(f"{f'{len(questions)} questions':36}{'s each':>9}{'ratio':>9}{'objective':>11}")
     print(f"{'copy the input':54}{scores['sources']:11.4f}")
-    row("yardstick (timed on the three)", their_seconds, theirs)
-    row(f"tgls ({precision})", our_seconds, scores["outputs"])
-    print("\nThe three")
-    row_of_three("yardstick", their_seconds, their_three)
+    row("yardstick (timed on the three)", baseline, baseline, theirs)
+    row(f"tgls ({precision})", our_seconds, baseline, scores["outputs"])
+    row("tgls on the three alone", search(product, three)[1], baseline)
     if args.techniques:
-        for rung in time_techniques(three, precision):
-            row_of_three(*rung)
-    our_three, three_seconds = search(product, three)
-    row_of_three("tgls, the three in lock step", three_seconds, our_three)
+        print("\nThe median question alone")
+        row("yardstick", their_seconds[1], their_seconds[1])
+        for name, seconds in time_techniques(three[1], precision):
+            row(name, seconds, their_seconds[1])
 
 
 if __name__ == "__main__":

@@ -193,7 +193,9 @@ def test_a_protected_term_is_kept(rewriter):
 
 
 def test_names_numbers_and_negations_survive(rewriter):
-    rows = hard_inputs.read_inputs()[::4]
+    # Other kinds name words whose number the guards let change: "disadvantages".
+    kinds = ("names", "numbers", "codes", "placeholders", "negation", "scripts")
+    rows = [row for row in hard_inputs.read_inputs() if row["kind"] in kinds][::3]
     results = rewriter.rewrite([row["source"] for row in rows])
     assert any(result.rewrites for result in results)
     assert hard_inputs.damaged(rows, results) == []
