@@ -63,6 +63,16 @@ def test_fingerprint_is_the_same_on_every_python_and_in_every_folder(root):
     assert code_fingerprint("toy.stage", root) == "2ef596b60c6da369"
 
 
+def test_the_settings_schema_does_not_count(tmp_path):
+    def fingerprint(schema):
+        (tmp_path / "tgls/config.py").write_text(schema)
+        return code_fingerprint("tgls.stage", tmp_path)
+
+    (tmp_path / "tgls").mkdir()
+    (tmp_path / "tgls/stage.py").write_text("from tgls.config import Params\n")
+    assert fingerprint("class Params: a: int") == fingerprint("class Params: b: int")
+
+
 def test_unknown_module_is_an_error(root):
     with pytest.raises(ModuleNotFoundError, match=r"toy\.missing"):
         code_fingerprint("toy.missing", root)

@@ -8,6 +8,8 @@ from importlib.util import resolve_name
 from pathlib import Path
 
 SOURCE_ROOT = Path(__file__).resolve().parent.parent
+# It only checks settings, whose values DVC follows. Counting it would retrain all for a new key.
+SETTINGS_MODULE = "tgls.config"
 
 
 def code_fingerprint(module: str, root: Path = SOURCE_ROOT) -> str:
@@ -36,7 +38,7 @@ def _reachable(module: str, root: Path) -> dict[str, str]:
     pending = [module]
     while pending:
         name = pending.pop()
-        if name in digests or name.partition(".")[0] != top:
+        if name in digests or name == SETTINGS_MODULE or name.partition(".")[0] != top:
             continue
         if path := _source_file(name, root):
             digests[name], imports = _summarise(path.read_bytes(), name, path.stem == "__init__")
