@@ -18,6 +18,11 @@ def allowed(source, candidate):
         ("How tea is made?", "How is tea is made?"),
         ("What causes rust?", "Which causes rust?"),
         ("Who built the first bridge?", "Who built the first bridges?"),
+        ("What is the meaning of life?", "Which is the meaning of life?"),
+        ("What is a bond?", "What is the bond?"),
+        ("Is there any fee?", "Are there any fee?"),
+        ("What is it like to fly?", "What is the like to fly?"),
+        ("What does a lawyer do?", "Which a lawyer do?"),
         ("Why is everyone late?", "Why are everyone late?"),
         (
             "I like cooking, so can I hire a good cook now?",
@@ -34,6 +39,9 @@ def test_a_slip_of_one_word_is_refused(source, candidate):
     [
         ("Where can I buy a Kindle?", "Where can I buy the Kindle?"),
         ("What are the effects of salt?", "What are some effects of salt?"),
+        ("What is the cheapest plan?", "Which is the cheapest plan?"),
+        ("What is the best business ideas?", "What are the best business ideas?"),
+        ("Why do cats purr?", "What is the reason cats purr?"),
         ("Why people like tea?", "Why do people like tea?"),
         ("What books are worth reading?", "Which books are worth reading?"),
         ("What is the effect of salt?", "What are the effects of salt?"),

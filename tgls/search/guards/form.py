@@ -8,7 +8,7 @@ from itertools import pairwise, takewhile
 from tgls.search.guards.facts import is_headline
 from tgls.search.guards.openings import HOW_TO, POSSIBLE
 from tgls.search.guards.reading import CACHED_SOURCES, Reading, Token, word_at
-from tgls.search.guards.slips import has_slip
+from tgls.search.guards.slips import changes_skeleton, has_slip
 from tgls.text.lexicon import (
     ARTICLES,
     AUXILIARIES,
@@ -78,6 +78,7 @@ def keeps_form(source: Reading, candidate: Reading) -> bool:
         and _keeps_articles(source, candidate)
         and _keeps_inflections(source, candidate)
         and not has_slip(source, candidate)
+        and (_faults(candidate) < _faults(source) or not changes_skeleton(source, candidate))
     )
 
 

@@ -7,14 +7,22 @@ from tgls.search.guards.reading import Reading, word_at
 from tgls.text.lexicon import (
     ARTICLES,
     AUXILIARIES,
+    BE,
     DETERMINERS,
+    DO,
+    FILLERS,
+    HAVE,
+    PRAISE,
     QUESTION_WORDS,
+    STOP_WORDS,
     is_past,
     is_plural,
     word_set,
 )
 
 _MAKES_DEFINITE = word_set("of between and")
+_SKELETON = BE | DO | HAVE | word_set("i it there")
+_CHOOSES = PRAISE | word_set("most least better worse top more")
 
 
 def has_slip(source: Reading, candidate: Reading) -> bool:
@@ -24,6 +32,8 @@ def has_slip(source: Reading, candidate: Reading) -> bool:
         or _breaks_inversion(source, candidate)
         or _puts_which_before_a_verb(source, candidate)
         or _only_pluralises(source, candidate)
+        or _asks_to_choose_from_nothing(source, candidate)
+        or _confuses_a_kind_with_one_of_it(source, candidate)
     )
 
 
@@ -81,3 +91,43 @@ def _only_pluralises(source: Reading, candidate: Reading) -> bool:
     return bool(changes) and all(
         old.stem and old.stem == new.stem and is_plural(new.word) for old, new in changes
     )
+
+
+def _asks_to_choose_from_nothing(source: Reading, candidate: Reading) -> bool:
+    """As in "Which is the meaning of life?"."""
+    words = candidate.words
+    if (word_at(source.words, 0), word_at(words, 0)) != ("what", "which"):
+        return False
+    offers_choice = any(word in _CHOOSES or word.endswith("est") for word in words[2:7])
+    return word_at(words, 1) in AUXILIARIES and not offers_choice
+
+
+def _confuses_a_kind_with_one_of_it(source: Reading, candidate: Reading) -> bool:
+    """As between "What is a bond?" and "What is the bond?"."""
+    old, new = source.words, candidate.words
+    if not old[1:2] == new[1:2] == ("is",) or old[3:4] != new[3:4]:
+        return False
+    return "the" in old[2:3] + new[2:3] and not {"a", "an"}.isdisjoint(old[2:3] + new[2:3])
+
+
+def changes_skeleton(source: Reading, candidate: Reading) -> bool:
+    """The other words are as they were, so "be", "do", "have", "I", "it" and "there" must be.
+
+    As in "Are there any fee?", "What is the like to fly?" and "Which a lawyer do?".
+    """
+    if _flesh(source) != _flesh(candidate) or AUXILIARIES.isdisjoint(source.words):
+        return False
+    watched = _SKELETON
+    if _opening_lengths(source) != _opening_lengths(candidate):
+        watched -= DO  # "Why do cats purr" is "What is the reason cats purr".
+    old, new = (sorted(filter(watched.__contains__, r.body_words)) for r in (source, candidate))
+    return old != new
+
+
+def _flesh(reading: Reading) -> list[str]:
+    words = (word for word in reading.body_words if word[0].isalnum())
+    return [w for w in words if w not in STOP_WORDS and w not in FILLERS and w not in PRAISE]
+
+
+def _opening_lengths(reading: Reading) -> list[int]:
+    return [opening.end - opening.start for opening in reading.openings]
