@@ -1,4 +1,5 @@
 import random
+from itertools import product
 
 import pytest
 
@@ -111,3 +112,26 @@ def test_mining_finds_neighbours_rules_and_only_confirmed_synonyms(quick, tmp_pa
         read_synonyms(tmp_path),
     )
     assert stored == (neighbours, rules, synonyms)
+
+
+def test_common_openings_become_rules_though_no_two_sentences_are_alike(quick):
+    corpus = [
+        *(f"How do I {rest}?" for rest in ("cook rice", "learn French")),
+        *(f"What is the best way to {rest}?" for rest in ("fix a tap", "sell a bike")),
+        *(f"Why do I {rest}?" for rest in ("feel tired", "lose hair")),
+    ]
+    guards = build_rules(quick.guards, {})
+    rules = mining.find_rules(mining.group_sentences(corpus), [], guards, min_support=2)
+    assert proposals(SwapPhrase(rules), "How do I swim?") == ["What is the best way to swim?"]
+    assert proposals(SwapPhrase(rules), "Why do I swim?") == []
+
+
+def test_words_that_are_everywhere_are_not_synonyms_for_meeting_twice():
+    rivals = [f"How do I {verb} my {noun}?" for verb in ("get", "use") for noun in ("card", "key")]
+    nouns = ["".join(letters) for letters in product("bcdfgklmnprt", "aeiou", "bcdfgklmnprt")]
+    others = [f"Why {verb} a {verb}{noun} now?" for verb in ("get", "use") for noun in nouns]
+
+    def suggested(corpus):
+        return {swap[:2] for swap in suggest_swaps(mining.group_sentences(corpus), 10, 2)}
+
+    assert suggested(rivals) - suggested(rivals + others) == {("get", "use")}

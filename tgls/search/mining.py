@@ -6,8 +6,9 @@ and the differences within groups give phrase rules.
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise, permutations
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice, pairwise, permutations
+from statistics import fmean
 
 from tgls.search.guarding import permitted
 from tgls.search.guards import Guard
@@ -23,6 +24,9 @@ Groups = dict[Key, list[str]]
 MOST_TRIED = 24  # sentences of a group that the guards look at, for one sentence
 LONGEST_PHRASE = 7
 RULES_PER_PHRASE = 16
+OPENINGS_READ, COMMON_OPENINGS, OPENING_TRIALS = 20_000, 60, 8
+OPENING_AGREEMENT = 0.75
+SHORTEST_OPENING = 3  # words. Shorter ones, such as "what does", are bound to what follows.
 
 
 def group_sentences(sentences: Iterable[str]) -> Groups:
@@ -79,6 +83,8 @@ def find_rules(
     for members in groups.values():
         if len(members) > 1:
             supports.update(_swaps_within(members[:MOST_TRIED], guards))
+    for rule in _opening_swaps(chain.from_iterable(groups.values()), guards, min_support):
+        supports[rule] = max(supports[rule], min_support)
     for swap in swaps:
         supports[WORD, swap.old, swap.new] = supports[WORD, swap.new, swap.old] = swap.support
     rules: PhraseRules = defaultdict(list)
@@ -88,6 +94,29 @@ def find_rules(
         if support >= min_support and len(rules[place, old]) < RULES_PER_PHRASE:
             rules[place, old].append((new, support))
     return dict(rules)
+
+
+def _opening_swaps(
+    sentences: Iterable[str], guards: Sequence[Guard], min_count: int
+) -> Iterator[tuple[str, str, str]]:
+    """Common openings that the guards take for the same, in most sentences tried.
+
+    These need no two sentences alike, so a small or varied corpus has them too.
+    """
+    trials: dict[str, list[tuple[str, int]]] = defaultdict(list)
+    for text in islice(sentences, OPENINGS_READ):
+        for opening in phrases_of(text)[:1]:
+            if opening.last >= SHORTEST_OPENING:
+                trials[opening.text].append((text, opening.last))
+    frequent = (opening for opening, own in trials.items() if len(own) >= min_count)
+    common = sorted(frequent, key=lambda opening: -len(trials[opening]))[:COMMON_OPENINGS]
+    for old, new in permutations(common, 2):
+        allowed = [
+            bool(permitted(guards, text, [splice(text, 0, last, new)], 1))
+            for text, last in trials[old][:OPENING_TRIALS]
+        ]
+        if fmean(allowed) >= OPENING_AGREEMENT:
+            yield OPENING, old, new
 
 
 def _swaps_within(members: Sequence[str], guards: Sequence[Guard]) -> set[tuple[str, str, str]]:

@@ -10,6 +10,8 @@ from tgls.text.pair import Pair
 from tgls.text.words import splice, split_words
 
 MOST_RIVALS = 8  # A slot that more words fill than this holds topics ("learn X"), not synonyms.
+# Support over the geometric mean of the two words' counts. "Get" and "use" meet by chance.
+MIN_ASSOCIATION = 0.008
 CONTEXTS = 4  # sentences for each of the two words, in all of which the meaning must hold
 
 
@@ -28,12 +30,14 @@ def suggest_swaps(
     """The words that most often stand in the same place of otherwise equal groups."""
     slots: dict[tuple[frozenset[str], str, str], set[str]] = defaultdict(set)
     uses: dict[str, list[tuple[str, int]]] = defaultdict(list)
+    counts: Counter[str] = Counter()
     for key, (text, *_) in groups.items() if count else ():
         words = split_words(text)
         for at, word in enumerate(words[1:-1], start=1):
             root = None if word.protected else content_stem(word.text)
             if root and len(key) > 1 and word.text.islower() and word.text.isalpha():
                 slots[key - {root}, words[at - 1].text, words[at + 1].text].add(word.text)
+                counts[word.text] += 1
                 if len(uses[word.text]) < CONTEXTS:
                     uses[word.text].append((text, at))
     supports = Counter(
@@ -50,7 +54,7 @@ def suggest_swaps(
     return [
         Swap(old, new, trials(old, new) + trials(new, old), support)
         for (old, new), support in sorted(supports.items(), key=lambda i: (-i[1], i[0]))[:count]
-        if support >= min_support
+        if support >= max(min_support, MIN_ASSOCIATION * (counts[old] * counts[new]) ** 0.5)
     ]
 
 
