@@ -44,6 +44,7 @@ mine:
   sentences: 200000
   neighbours: 4
   relatives: 2
+  excused: [roles, logic, form]
   synonym_trials: 2500
   min_support: 3
 
@@ -85,7 +86,8 @@ search_sa:
   shard_size: 256
 
 train_ce:
-  relatives: 18000
+  relatives: 24000
+  max_fluency_loss: 0.3
   epochs: 1
   batch_size: 32
   learning_rate: 2.0e-4

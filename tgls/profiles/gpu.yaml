@@ -44,6 +44,7 @@ mine:
   sentences: null
   neighbours: 8
   relatives: 4
+  excused: [roles, logic, form]
   synonym_trials: 10000
   min_support: 4
 
@@ -86,6 +87,7 @@ search_sa:
 
 train_ce:
   relatives: null
+  max_fluency_loss: 0.3
   epochs: 2
   batch_size: 64
   learning_rate: 1.0e-4

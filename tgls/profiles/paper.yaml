@@ -42,6 +42,7 @@ mine:
   sentences: null
   neighbours: 0
   relatives: 0
+  excused: []
   synonym_trials: 0
   min_support: 4
 
@@ -84,6 +85,7 @@ search_sa:
 
 train_ce:
   relatives: 0
+  max_fluency_loss: null
   epochs: 3
   batch_size: 32
   learning_rate: 5.0e-5

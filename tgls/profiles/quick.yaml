@@ -44,6 +44,7 @@ mine:
   sentences: 200000
   neighbours: 4
   relatives: 2
+  excused: [roles, logic, form]
   synonym_trials: 50
   min_support: 2
 
@@ -86,6 +87,7 @@ search_sa:
 
 train_ce:
   relatives: null
+  max_fluency_loss: null
   epochs: 2
   batch_size: 8
   learning_rate: 2.0e-4

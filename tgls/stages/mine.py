@@ -15,9 +15,6 @@ from tgls.stored import write_mined
 
 # A synonym is trusted in every sentence, so it must clear a far higher bar than one rewrite.
 SYNONYM_ENTAILMENT = 0.8
-# Relatives show the generator how people really reword a sentence. They are never outputs, so
-# they are excused from the two guards that refuse the most.
-EXCUSED = ("roles", "logic")
 
 
 def mine(*, train: Path, out: Path, params: Params, device: torch.device) -> dict[str, float]:
@@ -34,7 +31,8 @@ def mine(*, train: Path, out: Path, params: Params, device: torch.device) -> dic
 
     guards = build_rules(params.guards, synonyms)
     neighbours = mining.find_neighbours(groups, synonyms, guards, settings.neighbours, params.seed)
-    lenient = [guard for guard in guards if guard.name not in EXCUSED]
+    # Relatives show how people really reword a sentence, and are never outputs themselves.
+    lenient = [guard for guard in guards if guard.name not in settings.excused]
     relatives = mining.find_neighbours(groups, synonyms, lenient, settings.relatives, params.seed)
     rules = mining.find_rules(groups, swaps, guards, settings.min_support)
     write_mined(out, neighbours, relatives, rules, synonyms)

@@ -1,7 +1,9 @@
 """Stage 1's learning: cross-entropy on `source [SEP] pseudo-reference` (Eq. 4)."""
 
 import random
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import torch
@@ -9,10 +11,12 @@ import torch
 from tgls.config import Params
 from tgls.corpus.prepared import read_pairs
 from tgls.errors import UserError
-from tgls.models.causal import CausalModel
+from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.losses import cross_entropy_loss, make_lesson
 from tgls.models.training import fit
 from tgls.stored import RELATIVES_FILE, read_outcomes
+
+FAMILY = 8  # Sorted texts share their openings, which a family scores once.
 
 
 def train_ce(
@@ -30,7 +34,7 @@ def train_ce(
     random.Random(params.seed).shuffle(relatives)
     examples = [
         *((o["source"], o["positives"]) for o in read_outcomes(references) if o["positives"]),
-        *relatives[: params.train_ce.relatives],
+        *_fluent(relatives[: params.train_ce.relatives], base, params, device),
         *read_pairs(pairs),
     ]
     if not examples:
@@ -50,3 +54,21 @@ def train_ce(
     )
     lm.save(out)
     return losses
+
+
+def _fluent(
+    relatives: Sequence[tuple[str, list[str]]], base: Path, params: Params, device: torch.device
+) -> Iterator[tuple[str, list[str]]]:
+    """Drops targets that read worse than their source, or the generator learns writers' slips."""
+    allowed = params.train_ce.max_fluency_loss
+    if allowed is None or not relatives:
+        yield from relatives
+        return
+    model = FrozenCausalModel(base, device, params.precision.inference, params.train_ce.vocabulary)
+    texts = sorted({text for source, targets in relatives for text in (source, *targets)})
+    families = [texts[first : first + FAMILY] for first in range(0, len(texts), FAMILY)]
+    means = chain.from_iterable(model.mean_log_probabilities(families))
+    fluency = dict(zip(texts, means, strict=True))
+    for source, targets in relatives:
+        if kept := [text for text in targets if fluency[source] - fluency[text] <= allowed]:
+            yield source, kept

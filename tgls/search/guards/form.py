@@ -74,11 +74,13 @@ def keeps_form(source: Reading, candidate: Reading) -> bool:
         and _faults(candidate) <= _faults(source)
         and _keeps_initial_capital(source, candidate)
         and _keeps_case(source, candidate)
-        and _keeps_agreement(source, candidate)
         and _keeps_articles(source, candidate)
         and _keeps_inflections(source, candidate)
         and not has_slip(source, candidate)
-        and (_faults(candidate) < _faults(source) or not changes_skeleton(source, candidate))
+        and (
+            _faults(candidate) < _faults(source)  # Mending a fault may take a new verb.
+            or (_keeps_agreement(source, candidate) and not changes_skeleton(source, candidate))
+        )
     )
 
 
