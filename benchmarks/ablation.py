@@ -1,4 +1,4 @@
-"""The paper's Table 3, for a workspace that has been trained and has validation references.
+"""The paper's Table 3, for any trained workspace. iBLEU needs `data.references`.
 
     python benchmarks/ablation.py WORKSPACE [--pairs HUMAN_PAIRS]
 
@@ -24,14 +24,23 @@ from tgls.model_folder import replace_generator
 from tgls.models.device import find_device
 from tgls.models.generator import Generator
 from tgls.rewriter import Rewriter
-from tgls.search.assembly import build_searcher
+from tgls.search.assembly import build_searcher, load_scoring_models
+from tgls.search.scorers import paraphrase_objective
 from tgls.search.searcher import Searcher
 from tgls.stages.layout import CANDIDATES, GENERATORS, LM, MINED, MODEL, REFERENCES, VALIDATION
+from tgls.stages.package import mean_objective
 from tgls.stages.train_ce import train_ce
 from tgls.stages.train_mm import train_mm
 from tgls.stored import read_rules, read_synonyms, write_outcomes
 
 System = Callable[[Sequence[str]], Sequence[str]]
+COLUMNS = (  # The last two need no references.
+    ("iBLEU", "ibleu", "{0.value:.2f}"),
+    ("BLEU", "bleu", "{0.value:.2f}"),
+    ("gain over copy", "gain_over_copy", "{0!s}"),
+    ("source BLEU", "source_bleu", "{0.value:.1f}"),
+    ("unchanged", "unchanged_share", "{0.value:.0%}"),
+)
 
 
 def systems(
@@ -115,20 +124,24 @@ def systems(
 def table(workspace: Path, pairs: Sequence[Example]) -> Iterator[str]:
     with chdir(workspace), tempfile.TemporaryDirectory() as scratch:
         params, examples = load_params(Path("params.yaml")), read_validation(VALIDATION)
-        if not examples[0].references:
-            raise SystemExit("iBLEU needs references. Set data.references, and `tgls run` again.")
-        yield f"{'':22}{'iBLEU':>6}{'BLEU':>7}  {'gain over copy':22}{'unchanged':>10}{'s each':>8}"
+        sources, device = [example.source for example in examples], find_device()
+        models = load_scoring_models(LM / "causal", LM / "masked", params, device)
+        objective = paraphrase_objective(*models, read_synonyms(MINED), params.objective)
+        columns = COLUMNS if examples[0].references else COLUMNS[-2:]
+        yield row("", [*(label for label, *_ in columns), "objective", "s each"])
         for name, system in systems(params, pairs, Path(scratch)):
             start = perf_counter()
-            outputs = system([example.source for example in examples])
+            outputs = system(sources)
             seconds = (perf_counter() - start) / len(examples)
             scores = overlap_scores(examples, outputs, alpha=params.evaluate.alpha, resamples=1000)
-            ibleu, bleu, gain, unchanged = (
-                scores.figures[key]
-                for key in ("ibleu", "bleu", "gain_over_copy", "unchanged_share")
-            )
-            figures = f"{ibleu.value:6.2f}{bleu.value:7.2f}  {gain!s:22}{unchanged.value:10.0%}"
-            yield f"{name:22}{figures}{seconds:8.3f}"
+            cells = [form.format(scores.figures[key]) for _, key, form in columns]
+            mean = mean_objective(objective, sources, outputs)
+            yield row(name, [*cells, f"{mean:.3f}", f"{seconds:.3f}"])
+
+
+def row(name: str, cells: Sequence[str]) -> str:
+    """A line of a Markdown table."""
+    return f"| {name:22} | {' | '.join(cells)} |"
 
 
 def main() -> None:

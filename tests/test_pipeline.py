@@ -240,5 +240,5 @@ def test_fast_decoding_finds_what_generate_finds(model):
 def test_the_ablation_table_has_a_row_for_each_system(workspace):
     _, copy, *rows = ablation.table(workspace, REFERENCES)
     names = ["SA", "SA+CE,", "SA+CE", "SA+CE+SA", "SA+CE+SA+CE", "SA+CE+SA+MM", "4"]
-    assert [row.split()[0] for row in rows] == names
+    assert [row.split()[1] for row in rows] == names
     assert "0.00 [0.00, 0.00]" in copy

@@ -101,7 +101,8 @@ def test_a_pair_too_long_for_the_entailment_model_does_not_follow(quick, cpu):
 
 def test_batched_scores_equal_scores_taken_one_at_a_time(tiny_causal, tiny_masked, quick, cpu):
     causal = FrozenCausalModel(tiny_causal, cpu, "fp32", 300)
-    objective = paraphrase_objective(causal, MaskedModel(tiny_masked, cpu, "fp32"), quick.objective)
+    masked = MaskedModel(tiny_masked, cpu, "fp32")
+    objective = paraphrase_objective(causal, masked, {}, quick.objective)
     pairs = [Pair(family[0], text) for family in FAMILIES for text in family]
     singly = [objective.log_scores([pair])[0] for pair in pairs]
     assert objective.log_scores(pairs) == pytest.approx(singly, abs=1e-5)

@@ -23,6 +23,8 @@ def allowed(source, candidate):
         ("Is there any fee?", "Are there any fee?"),
         ("What is it like to fly?", "What is the like to fly?"),
         ("What does a lawyer do?", "Which a lawyer do?"),
+        ("Why didn't the bank call?", "Why did not the bank call?"),
+        ('What does "pending" mean?', "What does pending mean?"),
         ("Why is everyone late?", "Why are everyone late?"),
         (
             "I like cooking, so can I hire a good cook now?",
@@ -42,6 +44,7 @@ def test_a_slip_of_one_word_is_refused(source, candidate):
         ("What is the cheapest plan?", "Which is the cheapest plan?"),
         ("What is the best business ideas?", "What are the best business ideas?"),
         ("Why do cats purr?", "What is the reason cats purr?"),
+        ("Why didn't the bank call?", "Why did the bank not call?"),
         ("Why people like tea?", "Why do people like tea?"),
         ("What books are worth reading?", "Which books are worth reading?"),
         ("What is the effect of salt?", "What are the effects of salt?"),

@@ -14,6 +14,7 @@ from tgls.models.generator import Draft, Generator
 from tgls.results import Result, Rewrite
 from tgls.search.guarding import build_checks, build_rules, first_permitted, permitted
 from tgls.search.guards import Guard
+from tgls.search.guards.reading import read
 from tgls.search.ranking import score_drafts
 from tgls.search.scorers import Fluency
 from tgls.stored import read_synonyms
@@ -79,10 +80,10 @@ class Rewriter:
         found = iter(self._fluency.log_scores([Pair(f[0], text) for f in families for text in f]))
         fluencies = [[next(found) for _ in family] for family in families]
         scores = [
-            score_drafts(*row, self._manifest.ranking)
+            score_drafts(*row, self._synonyms, self._manifest.ranking)
             for row in zip(sources, beams, safe, fluencies, strict=True)
         ]
-        rankings = [sorted(own, key=own.__getitem__, reverse=True) for own in scores]
+        rankings = [_distinct(sorted(own, key=own.__getitem__, reverse=True)) for own in scores]
         chosen = first_permitted(self._checks, sources, rankings, n)
         return [
             Result(
@@ -105,14 +106,17 @@ def _strings(values: Iterable[str], name: str) -> list[str]:
 
 
 def _safe(source: str, beams: Sequence[Draft], rules: Sequence[Guard]) -> list[Draft]:
-    """The beams that the rules allow and that differ from the source and from each other."""
+    """The beams that the rules allow and that differ from the source."""
     allowed = permitted(rules, source, (beam.text for beam in beams), len(beams))
-    found: list[Draft] = []
-    for beam in beams:
-        earlier = [source, *(draft.text for draft in found)]
-        if beam.text in allowed and not any(is_copy(beam.text, text) for text in earlier):
-            found.append(beam)
-    return found
+    return [beam for beam in beams if beam.text in allowed and not is_copy(beam.text, source)]
+
+
+def _distinct(texts: Sequence[str]) -> list[str]:
+    """The first of each set of texts that differ only in case, punctuation and contractions."""
+    wordings: dict[str, str] = {}
+    for text in texts:
+        wordings.setdefault("".join(filter(str.isalnum, "".join(read(text).words))), text)
+    return list(wordings.values())
 
 
 def _join(text: str, spans: Sequence[tuple[int, int]], results: Mapping[str, Result]) -> Result:

@@ -53,6 +53,7 @@ objective:  # the first four are the exponents of Eq. 1
   keywords: 0.5
   sentence: 0.6
   difference: 0.1
+  doubt: 0.25
   fluency_length: source
   keyword_layer: 6
   sentence_layer: 6
@@ -113,13 +114,14 @@ train_mm:
   batch_size: 16
   learning_rate: 2.0e-5
   vocabulary: null
+  negatives: 4
   margin: 0.2
   energy: mean_log_probability
   margin_weight: 1.0
   cross_entropy_weight: 1.0
 
 decoding:
-  beams: 12
+  beams: 24
   vocabulary: null
 
 ranking:  # how the beams of one input are ordered
@@ -127,7 +129,9 @@ ranking:  # how the beams of one input are ordered
   agreement: 0.9
   difference: 0.1
   fluency: 0.5
-  max_fluency_loss: 0.3
+  doubt: 0.1
+  max_fluency_loss: 0.5
+  max_doubtful_loss: 0.0
 
 evaluate:
   alpha: 0.9

@@ -51,6 +51,7 @@ objective:  # the first four are the exponents of Eq. 1
   keywords: 1.0
   sentence: 0.6
   difference: 0.125
+  doubt: 0.0
   fluency_length: candidate
   keyword_layer: 9
   sentence_layer: 2
@@ -113,6 +114,7 @@ train_mm:
   batch_size: 16
   learning_rate: 5.0e-5
   vocabulary: null
+  negatives: null
   margin: 1.0
   energy: summed_logits
   margin_weight: 1.0
@@ -127,7 +129,9 @@ ranking:  # how the beams of one input are ordered
   agreement: 0.0
   difference: 0.0
   fluency: 0.0
+  doubt: 0.0
   max_fluency_loss: null
+  max_doubtful_loss: null
 
 evaluate:
   alpha: 0.9

@@ -47,7 +47,7 @@ def build_searcher(
 ) -> Searcher:
     fluency, encoder = load_scoring_models(causal, masked, params, device)
     annealer = Annealer(
-        paraphrase_objective(fluency, encoder, params.objective),
+        paraphrase_objective(fluency, encoder, synonyms, params.objective),
         paraphrase_edits(encoder, rules, params.edits),
         build_rules(params.guards, synonyms),
         schedule,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from tgls.config import RankingParams
 from tgls.models.generator import Draft
+from tgls.search.doubt import Synonyms, is_doubtful
 from tgls.text.bleu import bleu
 
 SOFTENING = 2.0  # Flattens the beams' probabilities, so that agreement is not one beam's vote.
@@ -15,18 +16,23 @@ def score_drafts(
     beams: Sequence[Draft],
     drafts: Sequence[Draft],
     fluencies: Sequence[float],
+    synonyms: Synonyms,
     params: RankingParams,
 ) -> dict[str, float]:
     """Scores the `drafts` that are fluent enough. `fluencies` has the source's and then theirs."""
-    gains = [fluency - fluencies[0] for fluency in fluencies[1:]]
-    return {
-        draft.text: params.likelihood * draft.log_probability
-        + params.agreement * agreement(draft, beams)
-        - params.difference * bleu(draft.text, source)
-        + params.fluency * gain
-        for draft, gain in zip(drafts, gains, strict=True)
-        if params.max_fluency_loss is None or -gain <= params.max_fluency_loss
-    }
+    scores = {}
+    for draft, fluency in zip(drafts, fluencies[1:], strict=True):
+        gain, doubtful = fluency - fluencies[0], is_doubtful(source, draft.text, synonyms)
+        allowed = params.max_doubtful_loss if doubtful else params.max_fluency_loss
+        if allowed is None or -gain <= allowed:
+            scores[draft.text] = (
+                params.likelihood * draft.log_probability
+                + params.agreement * agreement(draft, beams)
+                - params.difference * bleu(draft.text, source)
+                + params.fluency * gain
+                - params.doubt * doubtful
+            )
+    return scores
 
 
 def agreement(draft: Draft, beams: Sequence[Draft]) -> float:

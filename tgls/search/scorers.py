@@ -16,6 +16,7 @@ from tgls.config import ObjectiveParams
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.masked import MaskedModel
 from tgls.models.packing import to_device
+from tgls.search.doubt import Doubt, Synonyms
 from tgls.search.objective import Objective
 from tgls.text.bleu import bleu
 from tgls.text.lexicon import FRAME_WORDS, STOP_WORDS
@@ -28,11 +29,15 @@ WORD = re.compile(r"\w+")
 
 
 def paraphrase_objective(
-    causal: FrozenCausalModel, masked: MaskedModel, params: ObjectiveParams
+    causal: FrozenCausalModel, masked: MaskedModel, synonyms: Synonyms, params: ObjectiveParams
 ) -> Objective:
     per_source = params.fluency_length == "source"
     return Objective(
-        eager=[Difference(params.difference), Fluency(causal, params.fluency, per_source)],
+        eager=[
+            Difference(params.difference),
+            Fluency(causal, params.fluency, per_source),
+            *([Doubt(params.doubt, synonyms)] if params.doubt else []),
+        ],
         lazy=[Semantics(masked, params)] if params.keywords or params.sentence else [],
     )
 

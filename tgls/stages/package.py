@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
@@ -15,7 +16,9 @@ from tgls.model_folder import Manifest, replace_generator, write_model_folder
 from tgls.progress import progress
 from tgls.rewriter import Rewriter
 from tgls.search.assembly import entailment_folder, load_scoring_models
+from tgls.search.objective import Objective
 from tgls.search.scorers import paraphrase_objective
+from tgls.stored import read_synonyms
 from tgls.text.limits import fits
 from tgls.text.pair import Pair
 
@@ -34,7 +37,7 @@ def package(
 ) -> dict[str, float]:
     examples = read_validation(validation)
     sources = [example.source for example in examples]
-    measure_name, measure = _choose_measure(examples, lm, params, device)
+    measure_name, measure = _choose_measure(examples, lm, mined, params, device)
     manifest = Manifest(
         precision=params.precision.inference,
         decoding=params.decoding,
@@ -57,7 +60,7 @@ def package(
 
 
 def _choose_measure(
-    examples: Sequence[Example], lm: Path, params: Params, device: torch.device
+    examples: Sequence[Example], lm: Path, mined: Path, params: Params, device: torch.device
 ) -> tuple[str, Callable[[Sequence[str]], float]]:
     """The gain in iBLEU where there are references, and otherwise the search's own objective."""
     if examples[0].references:
@@ -68,11 +71,10 @@ def _choose_measure(
             ),
         )
     models = load_scoring_models(lm / "causal", lm / "masked", params, device)
-    objective = paraphrase_objective(*models, params.objective)
+    objective = paraphrase_objective(*models, read_synonyms(mined), params.objective)
+    return "objective", partial(mean_objective, objective, [e.source for e in examples])
 
-    def mean_objective(outputs: Sequence[str]) -> float:
-        pairs = [Pair(e.source, output) for e, output in zip(examples, outputs, strict=True)]
-        usable = [pair for pair in pairs if all(map(fits, pair))]
-        return fmean(objective.log_scores(usable) or [0.0])
 
-    return "objective", mean_objective
+def mean_objective(objective: Objective, sources: Sequence[str], outputs: Sequence[str]) -> float:
+    usable = [pair for pair in map(Pair, sources, outputs) if all(map(fits, pair))]
+    return fmean(objective.log_scores(usable) or [0.0])

@@ -17,10 +17,9 @@ def train_mm(
 ) -> list[float]:
     """Returns the losses."""
     lm, settings = CausalModel(base, device), params.train_mm
+    count = settings.negatives if settings.margin_weight else 0
     lessons = [
-        make_lesson(
-            lm, o["source"], [*o["positives"], *(o["negatives"] if settings.margin_weight else [])]
-        )
+        make_lesson(lm, o["source"], [*o["positives"], *o["negatives"][:count]])
         for o in read_outcomes(candidates)
         if o["positives"]
     ]

@@ -64,6 +64,7 @@ _NOT_IN_PHRASE = STOP_WORDS | {"ever"}
 
 _LAYOUT = re.compile(r"[^\S ]|  +|[\x00-\x1f\x7f]| [,.;:?!](?!\w)|[,;?!](?=[A-Za-z])")
 _BRACKETS = {"(": ")", "[": "]", "{": "}", "“": "”"}
+_QUOTES = word_set("\" “ ” ' ‘ ’")
 _CLOSING = re.compile(r"[.?!…]")
 
 
@@ -72,6 +73,7 @@ def keeps_form(source: Reading, candidate: Reading) -> bool:
     return (
         _outline(source) == _outline(candidate)
         and _faults(candidate) <= _faults(source)
+        and _quotes(source) == _quotes(candidate)
         and _keeps_initial_capital(source, candidate)
         and _keeps_case(source, candidate)
         and _keeps_articles(source, candidate)
@@ -88,6 +90,10 @@ def _outline(reading: Reading) -> tuple[bool, list[str]]:
     """Whether there is any text, and how it closes."""
     closing = takewhile(lambda token: not token.word[0].isalnum(), reversed(reading.tokens))
     return bool(reading.tokens), [token.word for token in closing if _CLOSING.match(token.word)]
+
+
+def _quotes(reading: Reading) -> int:
+    return sum(word in _QUOTES for word in reading.words)
 
 
 @lru_cache(maxsize=CACHED_SOURCES)

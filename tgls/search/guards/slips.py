@@ -31,6 +31,7 @@ def has_slip(source: Reading, candidate: Reading) -> bool:
         or _drops_a_needed_the(source, candidate)
         or _breaks_inversion(source, candidate)
         or _puts_which_before_a_verb(source, candidate)
+        or _strands_not(source, candidate)
         or _only_pluralises(source, candidate)
         or _asks_to_choose_from_nothing(source, candidate)
         or _confuses_a_kind_with_one_of_it(source, candidate)
@@ -80,6 +81,18 @@ def _puts_which_before_a_verb(source: Reading, candidate: Reading) -> bool:
     following = word_at(words, 1)
     looks_like_verb = following not in AUXILIARIES and (is_plural(following) or is_past(following))
     return looks_like_verb and word_at(words, 2) not in AUXILIARIES
+
+
+def _strands_not(source: Reading, candidate: Reading) -> bool:
+    """As in "Why did not the bank call?"."""
+
+    def is_stranded(reading: Reading) -> bool:
+        start = int(word_at(reading.words, 0) in QUESTION_WORDS - {"what", "which", "who"})
+        following = [token.text for token in reading.tokens[start + 1 : start + 2]]
+        inverted = word_at(reading.words, start) in AUXILIARIES and "?" in reading.words
+        return inverted and following == ["not"]
+
+    return is_stranded(candidate) and not is_stranded(source)
 
 
 def _only_pluralises(source: Reading, candidate: Reading) -> bool:

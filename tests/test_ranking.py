@@ -1,0 +1,57 @@
+"""Which beams are offered, and in what order."""
+
+import pytest
+
+from tgls.models.generator import Draft
+from tgls.search.doubt import Doubt, is_doubtful
+from tgls.search.ranking import agreement, score_drafts
+from tgls.text.bleu import bleu
+from tgls.text.pair import Pair
+
+SYNONYMS = {"film": ["movy"]}
+
+
+@pytest.mark.parametrize(
+    ("source", "candidate"),
+    [
+        ("How do I pay?", "What is the best way to pay?"),
+        ("What is the fee?", "What's the fee?"),
+        ("Why didn't the bank call?", "Why did the bank not call?"),
+        ("Is the plan free?", "Is the plan really free?"),
+        ("What is the best cheap hotel in Goa?", "What are some good cheap hotels in Goa?"),
+        ("Should I take the red pill or water?", "Should I take water or the red pill?"),
+        ("Who made this film?", "Who made this movie?"),
+    ],
+)
+def test_a_change_of_frame_is_sound_by_its_kind(source, candidate):
+    assert not is_doubtful(source, candidate, SYNONYMS)
+
+
+@pytest.mark.parametrize(
+    ("source", "candidate"),
+    [
+        ("Does it run on gas?", "Does it run in gas?"),
+        ("What is a bond?", "What are bonds?"),
+        ("What is inflation?", "What is an inflation?"),
+        ("How can I get her back?", "How can I get back?"),
+        ("What is the best food for a cat?", "What are the best food for a cats?"),
+        ("Why is a red and fast car dear?", "Why is red a and fast car dear?"),
+    ],
+)
+def test_any_other_change_is_doubtful_and_is_charged(source, candidate):
+    assert Doubt(0.25, SYNONYMS).log_scores([Pair(source, candidate)]) == [-0.25]
+
+
+def test_a_doubtful_beam_must_read_better_and_a_sound_one_not_much_worse(quick):
+    source, texts = "How do I pay on time?", ["How can I pay on time?", "How do I pay in time?"]
+    drafts = [Draft(text, -1.0) for text in texts]
+
+    def offered(gain):
+        return list(score_drafts(source, drafts, drafts, [0, gain, gain], {}, quick.ranking))
+
+    assert [offered(gain) for gain in (0.1, -0.1, -1.0)] == [texts, texts[:1], []]
+
+
+def test_agreement_is_the_bleu_expected_against_the_other_beams():
+    beams = [Draft("a b c d e", -1.0), Draft("a b c d f", -2.0), Draft("v w x y z", -2.0)]
+    assert agreement(beams[0], beams) == pytest.approx(bleu("a b c d e", "a b c d f") / 2)
