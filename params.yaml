@@ -44,7 +44,7 @@ mine:
   sentences: 200000
   neighbours: 4
   relatives: 2
-  excused: [roles, logic, form]
+  excused: [roles, logic]
   synonym_trials: 50
   min_support: 2
 

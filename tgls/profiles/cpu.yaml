@@ -44,7 +44,7 @@ mine:
   sentences: 200000
   neighbours: 4
   relatives: 2
-  excused: [roles, logic, form]
+  excused: [roles, logic]
   synonym_trials: 2500
   min_support: 3
 
@@ -76,9 +76,9 @@ guards:
   denied_terms: []
 
 search_sa:
-  sentences: 5000
-  neighbour_share: 0.25
-  keep: 1
+  sentences: 6000
+  neighbour_share: 0.15
+  keep: 2
   steps: 2
   temperature: 0.03
   sharpness: 8.0
@@ -87,7 +87,7 @@ search_sa:
   shard_size: 256
 
 train_ce:
-  relatives: 24000
+  relatives: 18000
   max_fluency_loss: 0.3
   epochs: 1
   batch_size: 32

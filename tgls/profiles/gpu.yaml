@@ -44,7 +44,7 @@ mine:
   sentences: null
   neighbours: 8
   relatives: 4
-  excused: [roles, logic, form]
+  excused: [roles, logic]
   synonym_trials: 10000
   min_support: 4
 
