@@ -13,27 +13,34 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir
 from pathlib import Path
+from statistics import fmean
 from time import perf_counter
 
 from tgls.allocator import keep_freed_memory
 from tgls.config import Params, SearchParams, load_params
-from tgls.corpus.prepared import read_validation, write_pairs
-from tgls.corpus.readers import Example, read_examples
+from tgls.corpus.cleaning import load_split
+from tgls.corpus.prepared import read_train, read_validation, write_pairs
+from tgls.corpus.readers import Example
 from tgls.evaluation.overlap import overlap_scores
 from tgls.model_folder import replace_generator
 from tgls.models.device import find_device
 from tgls.models.generator import Generator
+from tgls.models.judge import MeaningJudge
+from tgls.models.pretrained import locate
 from tgls.rewriter import Rewriter
 from tgls.search.assembly import build_searcher, load_scoring_models
+from tgls.search.mining import MOST_TRIED, group_sentences, most_typical_first
 from tgls.search.scorers import paraphrase_objective
 from tgls.search.searcher import Searcher
-from tgls.stages.layout import CANDIDATES, GENERATORS, LM, MINED, MODEL, REFERENCES, VALIDATION
+from tgls.stages.layout import CANDIDATES, GENERATORS, LM, MINED, MODEL, TRAIN, VALIDATION
 from tgls.stages.package import mean_objective
 from tgls.stages.train_ce import train_ce
 from tgls.stages.train_mm import train_mm
 from tgls.stored import read_rules, read_synonyms, write_outcomes
+from tgls.text.lexicon import content_stems
 
 System = Callable[[Sequence[str]], Sequence[str]]
+JUDGED = 100  # changed outputs of each system
 COLUMNS = (  # The last two need no references.
     ("iBLEU", "ibleu", "{0.value:.2f}"),
     ("BLEU", "bleu", "{0.value:.2f}"),
@@ -66,25 +73,16 @@ def systems(
         rewriter = Rewriter(scratch / "model")
         return lambda sources: [result.text for result in rewriter.rewrite(sources)]
 
-    def trained_on(references: Path, pairs: Path) -> System:
-        alone = params.train_ce.model_copy(update={"relatives": 0})
-        train_ce(
-            references=references,
-            mined=MINED,
-            pairs=pairs,
-            base=LM / "causal",
-            out=scratch / "generator",
-            params=params.model_copy(update={"train_ce": alone}),
-            device=device,
-        )
-        return decoded(scratch / "generator")
-
     yield "copy the input", lambda sources: sources
-    first = searcher(params.search_sa)
-    yield "SA", lambda sources: [outcome.text for outcome in first.from_sources(sources, {}, 1)]
-    write_pairs(scratch / "no_pairs.jsonl", [])
-    if params.train_ce.relatives != 0:
-        yield "SA+CE, no relatives", trained_on(REFERENCES, scratch / "no_pairs.jsonl")
+    first, groups = searcher(params.search_sa), group_sentences(read_train(TRAIN))
+
+    def from_neighbours(sources: Sequence[str]) -> list[str]:
+        """As in stage 1, a chain may start from a corpus sentence with the same content words."""
+        keys = {source: frozenset(content_stems(source)) for source in sources}
+        near = {s: most_typical_first(groups.get(keys[s], []))[:MOST_TRIED] for s in sources}
+        return [outcome.text for outcome in first.from_sources(sources, near, 1)]
+
+    yield "SA", from_neighbours
     yield "SA+CE", decoded(GENERATORS / "ce")
 
     grounding = synonyms if "content" in params.guards.rules else None
@@ -115,20 +113,33 @@ def systems(
     if pairs:
         write_pairs(scratch / "pairs.jsonl", pairs)
         write_outcomes(scratch / "none.jsonl", [])
-        yield (
-            f"{len(pairs):,} human pairs",
-            trained_on(scratch / "none.jsonl", scratch / "pairs.jsonl"),
+        alone = params.train_ce.model_copy(update={"relatives": 0})
+        train_ce(
+            references=scratch / "none.jsonl",
+            mined=MINED,
+            pairs=scratch / "pairs.jsonl",
+            base=LM / "causal",
+            out=scratch / "generator",
+            params=params.model_copy(update={"train_ce": alone}),
+            device=device,
         )
+        yield f"{len(pairs):,} human pairs", decoded(scratch / "generator")
 
 
-def table(workspace: Path, pairs: Sequence[Example]) -> Iterator[str]:
+def table(workspace: Path, pairs_file: Path | None) -> Iterator[str]:
     with chdir(workspace), tempfile.TemporaryDirectory() as scratch:
         params, examples = load_params(Path("params.yaml")), read_validation(VALIDATION)
+        pairs: Sequence[Example] = ()
+        if pairs_file:  # Read as `prepare` would, which drops those that hold validation text.
+            pairs = load_split(params.data.model_copy(update={"pairs": str(pairs_file)})).pairs
         sources, device = [example.source for example in examples], find_device()
         models = load_scoring_models(LM / "causal", LM / "masked", params, device)
         objective = paraphrase_objective(*models, read_synonyms(MINED), params.objective)
         columns = COLUMNS if examples[0].references else COLUMNS[-2:]
-        yield row("", [*(label for label, *_ in columns), "objective", "s each"])
+        labels = [*(label for label, *_ in columns), "meaning kept", "objective", "s each"]
+        yield row("", labels)
+        yield row("---", ["---"] * len(labels))
+        judge = params.evaluate.judge and MeaningJudge(locate(params.evaluate.judge), device)
         for name, system in systems(params, pairs, Path(scratch)):
             start = perf_counter()
             outputs = system(sources)
@@ -136,7 +147,9 @@ def table(workspace: Path, pairs: Sequence[Example]) -> Iterator[str]:
             scores = overlap_scores(examples, outputs, alpha=params.evaluate.alpha, resamples=1000)
             cells = [form.format(scores.figures[key]) for _, key, form in columns]
             mean = mean_objective(objective, sources, outputs)
-            yield row(name, [*cells, f"{mean:.3f}", f"{seconds:.3f}"])
+            changed = [p for p in zip(sources, outputs, strict=True) if p[0] != p[1]][:JUDGED]
+            kept = f"{fmean(judge.same_meaning(changed)):.0%}" if judge and changed else ""
+            yield row(name, [*cells, kept, f"{mean:.3f}", f"{seconds:.3f}"])
 
 
 def row(name: str, cells: Sequence[str]) -> str:
@@ -150,7 +163,7 @@ def main() -> None:
     parser.add_argument("--pairs", type=Path, help="columns source and reference")
     args = parser.parse_args()
     keep_freed_memory()
-    for line in table(args.workspace, read_examples(args.pairs) if args.pairs else []):
+    for line in table(args.workspace, args.pairs and args.pairs.resolve()):
         print(line, flush=True)
 
 

@@ -3,7 +3,8 @@
     python benchmarks/hard_inputs.py MODEL
 
 hard_inputs.tsv is model-written. Its `keep` column lists what a rewrite must hold verbatim,
-and for the kind `roles` in that order. The check shares no code with the guards.
+and for the kind `roles` in that order. Up to three rewrites of each are checked, by code that
+the guards do not share.
 """
 
 import argparse
@@ -25,29 +26,40 @@ def read_inputs() -> list[dict[str, str]]:
 
 
 def is_intact(row: Mapping[str, str], text: str) -> bool:
-    parts = [re.escape(part) for part in row["keep"].split("|")]
+    parts = [rf"(?<!\w){re.escape(part)}(?!\w)" for part in row["keep"].split("|")]
     patterns = [".*".join(parts)] if row["kind"] == "roles" else parts
     negations = len(NEGATION.findall(text)) == len(NEGATION.findall(row["source"]))
     return negations and all(re.search(pattern, text) for pattern in patterns)
 
 
-def damaged(rows: Sequence[Mapping[str, str]], results: Sequence[tgls.Result]) -> list[tgls.Result]:
-    return [r for row, r in zip(rows, results, strict=True) if not is_intact(row, r.text)]
+def damaged(
+    rows: Sequence[Mapping[str, str]], results: Sequence[tgls.Result]
+) -> list[tuple[str, str]]:
+    return [
+        (result.source, rewrite.text)
+        for row, result in zip(rows, results, strict=True)
+        for rewrite in result.rewrites
+        if not is_intact(row, rewrite.text)
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
+    parser.add_argument("--show", action="store_true", help="print every result, to be read")
+    args = parser.parse_args()
     keep_freed_memory()
     rows = read_inputs()
-    results = tgls.load(parser.parse_args().model).rewrite([row["source"] for row in rows])
+    results = tgls.load(args.model).rewrite([row["source"] for row in rows], n=3)
+    for result in results if args.show else ():
+        print(result.source, *(rewrite.text for rewrite in result.rewrites), sep="\t")
     rewritten = Counter(row["kind"] for row, r in zip(rows, results, strict=True) if r.rewrites)
     for kind, count in Counter(row["kind"] for row in rows).items():
         print(f"{kind:14}{rewritten[kind]:4} of {count} rewritten")
     broken = damaged(rows, results)
     print(f"{'all':14}{rewritten.total():4} of {len(rows)} rewritten, {len(broken)} damaged")
-    for result in broken:
-        print(f"{result.source}\t{result.text}")
+    for source, rewrite in broken:
+        print(f"{source}\t{rewrite}")
 
 
 if __name__ == "__main__":

@@ -51,6 +51,8 @@ def test_verify_names_each_guard_that_refuses(tmp_path, capsys):
         ("How do I pay my bill?", "", "empty", None),
         ("My card is not working.", "My card is working.", "unsafe", "entailment"),
         ("Hello there. Take 200 mg a day.", "Hello there. Take 800 mg a day.", "unsafe", "numbers"),
+        (f"{'It is late. ' * 40}Pay $5.", f"{'It is late. ' * 40}Pay $6.", "unsafe", "numbers"),
+        ("word " * 100, "word " * 101, "too_long", None),
         ("Why does Lena owe Raj money?", "Why does Raj owe Lena money?", "unsafe", "roles"),
         ("Can I get the gold plan?", "Can I get the plan?", "unsafe", "terms"),
     ]

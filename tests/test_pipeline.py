@@ -201,6 +201,14 @@ def test_names_numbers_and_negations_survive(rewriter):
     assert hard_inputs.damaged(rows, results) == []
 
 
+def test_verify_with_the_models_guards_passes_its_rewrites(rewriter, model, tmp_path, capsys):
+    rows = [f"{r.source}\t{r.text}" for r in rewriter.rewrite(UNSEEN) if r.rewrites][:3]
+    (tmp_path / "rows.tsv").write_text("\n".join(["source\trewrite", *rows, "Pay $5.\tPay $6."]))
+    assert main(["verify", str(tmp_path / "rows.tsv"), "--model", str(model)]) == 0
+    statuses = [line.split()[0] for line in capsys.readouterr().out.splitlines()]
+    assert statuses == ["safe", "safe", "safe", "unsafe"]
+
+
 def test_a_lone_string_is_refused(rewriter):
     with pytest.raises(TypeError, match="list of strings"):
         rewriter.rewrite("How do I pay?")
@@ -237,8 +245,11 @@ def test_fast_decoding_finds_what_generate_finds(model):
     assert all(found[0] in expected[:3] for found, expected in zip(ours, plain, strict=True))
 
 
-def test_the_ablation_table_has_a_row_for_each_system(workspace):
-    _, copy, *rows = ablation.table(workspace, REFERENCES)
-    names = ["SA", "SA+CE,", "SA+CE", "SA+CE+SA", "SA+CE+SA+CE", "SA+CE+SA+MM", "4"]
+def test_the_ablation_table_has_a_row_for_each_system(workspace, tmp_path):
+    leak = f"{REFERENCES[0].source}\tHow is my router reset?"
+    pairs = ["source\treference", "How do I log out?\tHow can I log out?", leak]
+    (tmp_path / "pairs.tsv").write_text("\n".join(pairs))
+    _, _, copy, *rows = ablation.table(workspace, tmp_path / "pairs.tsv")
+    names = ["SA", "SA+CE", "SA+CE+SA", "SA+CE+SA+CE", "SA+CE+SA+MM", "1"]
     assert [row.split()[1] for row in rows] == names
     assert "0.00 [0.00, 0.00]" in copy

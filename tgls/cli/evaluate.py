@@ -46,7 +46,8 @@ def run(args: argparse.Namespace) -> None:
             bar.update(len(sources))
     if args.outputs:
         write_text(args.outputs, "".join(f"{output}\n" for output in outputs))
-    report = build_report(args.model, examples, outputs, params, find_device(args.device))
+    device = find_device(args.device)
+    report = build_report(args.model, examples, outputs, params, device, args.precision)
     if args.json:
         options.print_json(report.to_json())
     else:

@@ -34,5 +34,8 @@ def run(args: argparse.Namespace) -> None:
             else:
                 print("\t".join(rewrite.text for rewrite in result.rewrites) or result.source)
         sys.stdout.flush()
-        tally.add(None if result.rewrites else result.reason for result in results)
+        # A line that was rewritten in part is named too, if a sentence of it could not be read.
+        tally.add(
+            None if r.rewrites and r.reason == "no_safe_rewrite" else r.reason for r in results
+        )
     tally.report()

@@ -19,6 +19,9 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         action="store_true",
         help="let rewrites change content words, and leave those to the entailment guard",
     )
+    parser.add_argument(
+        "--model", type=Path, metavar="MODEL", help="use this model's guards, terms and synonyms"
+    )
     options.add_protect(parser)
     options.add_settings(parser)
     options.add_json(parser, "each row's verdict and scores")
@@ -29,19 +32,29 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 def run(args: argparse.Namespace) -> None:
     params, rows = options.settings(args), read_columns(args.file, ["source", "rewrite"])
     from tgls.evaluation.verification import verify
+    from tgls.model_folder import ENTAILMENT, FLUENCY, read_manifest
     from tgls.models.causal import FrozenCausalModel
     from tgls.models.device import find_device
     from tgls.models.pretrained import locate
     from tgls.search.assembly import entailment_folder
     from tgls.search.guarding import build_checks, build_rules
+    from tgls.stored import read_synonyms
 
-    device, precision = find_device(args.device), params.precision.inference
-    rules = build_rules(params.guards, {}, args.protect)
+    if args.model:
+        manifest = read_manifest(args.model)
+        settings, precision = manifest.guards, manifest.precision
+        synonyms, causal = read_synonyms(args.model), args.model / FLUENCY
+        entailment = args.model / ENTAILMENT if settings.min_entailment else None
+    else:
+        settings, precision = params.guards, params.precision.inference
+        synonyms, causal = {}, locate(params.models.causal)
+        entailment = entailment_folder(params)
+    device, rules = find_device(args.device), build_rules(settings, synonyms, args.protect)
     guards = [
         *(guard for guard in rules if not (args.new_words and guard.name == "content")),
-        *build_checks(entailment_folder(params), params.guards, device, precision),
+        *build_checks(entailment, settings, device, precision),
     ]
-    lm = FrozenCausalModel(locate(params.models.causal), device, precision, None)
+    lm = FrozenCausalModel(causal, device, precision, None)
     verdicts = verify(guards, lm, [Pair(row["source"], row["rewrite"]) for row in rows])
     for verdict in verdicts:
         if args.json:

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from tgls.config import EvaluateParams
+from tgls.config import EvaluateParams, Precision
 from tgls.corpus.readers import Example
 from tgls.evaluation.overlap import Figure, Overlap, mean_interval, overlap_scores
 from tgls.evaluation.verification import violations
@@ -56,6 +56,7 @@ def build_report(
     outputs: Sequence[str],
     params: EvaluateParams,
     device: torch.device,
+    precision: Precision | None = None,
 ) -> Report:
     """The model folder supplies the rule guards and the language model for perplexity."""
     manifest = read_manifest(model)
@@ -65,7 +66,7 @@ def build_report(
     if params.judge and changed:
         verdicts = MeaningJudge(locate(params.judge), device).same_meaning(changed)
         meaning = mean_interval(verdicts, params.resamples)
-    lm = FrozenCausalModel(model / FLUENCY, device, manifest.precision, None)
+    lm = FrozenCausalModel(model / FLUENCY, device, precision or manifest.precision, None)
     scorable = [pair for pair in pairs if all(map(fits, pair))]
     means = lm.mean_log_probabilities(scorable)
     before, after = (math.exp(-fmean(m[side] for m in means)) if means else None for side in (0, 1))

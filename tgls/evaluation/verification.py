@@ -8,7 +8,7 @@ from typing import Literal
 from tgls.models.causal import FrozenCausalModel
 from tgls.search.guards import Guard
 from tgls.text.bleu import bleu
-from tgls.text.limits import fits
+from tgls.text.limits import MAX_TEXT_CHARACTERS, fits
 from tgls.text.pair import Pair
 from tgls.text.sentences import sentence_spans
 from tgls.text.words import is_copy
@@ -37,23 +37,33 @@ def violations(guards: Sequence[Guard], pairs: Sequence[Pair]) -> list[list[str]
 
 
 def verify(guards: Sequence[Guard], lm: FrozenCausalModel, pairs: Sequence[Pair]) -> list[Verdict]:
-    usable = [pair for pair in pairs if all(text.strip() and fits(text) for text in pair)]
-    findings = zip(violations(guards, usable), lm.mean_log_probabilities(usable), strict=True)
+    """A text too long for the language model is still guarded, sentence by sentence."""
+    usable = [pair for pair in pairs if all(map(str.strip, pair)) and _can_be_guarded(pair)]
+    short = [pair for pair in usable if all(map(fits, pair))]
+    perplexities = {
+        pair: [math.exp(-mean) for mean in means]
+        for pair, means in zip(short, lm.mean_log_probabilities(short), strict=True)
+    }
     verdicts = {
         pair: Verdict(
             *pair,
             status="unsafe" if broken else "unchanged" if is_copy(*pair) else "safe",
             violations=broken,
             source_bleu=100 * bleu(pair.candidate, pair.source),
-            perplexity=math.exp(-after),
-            source_perplexity=math.exp(-before),
+            perplexity=perplexities[pair][1] if pair in perplexities else None,
+            source_perplexity=perplexities[pair][0] if pair in perplexities else None,
         )
-        for pair, (broken, (before, after)) in zip(usable, findings, strict=True)
+        for pair, broken in zip(usable, violations(guards, usable), strict=True)
     }
     return [
         verdicts.get(pair) or Verdict(*pair, "too_long" if all(map(str.strip, pair)) else "empty")
         for pair in pairs
     ]
+
+
+def _can_be_guarded(pair: Pair) -> bool:
+    is_within_limit = max(map(len, pair)) <= MAX_TEXT_CHARACTERS
+    return is_within_limit and all(fits(text) for part in _aligned(pair) for text in part)
 
 
 def _aligned(pair: Pair) -> list[Pair]:

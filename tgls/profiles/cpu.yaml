@@ -99,7 +99,8 @@ rounds:  # each round, and the generator that it starts from
   r2: r1
 
 search_beam:
-  sentences: 800
+  sentences: 600
+  negatives: refused
   steps: 2
   temperature: 0.03
   sharpness: 8.0

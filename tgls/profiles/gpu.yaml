@@ -102,6 +102,7 @@ rounds:  # each round, and the generator that it starts from
 
 search_beam:
   sentences: 20000
+  negatives: refused
   steps: 10
   temperature: 0.03
   sharpness: 8.0

@@ -102,6 +102,7 @@ rounds:  # each round, and the generator that it starts from
 
 search_beam:
   sentences: null
+  negatives: all
   steps: 50
   temperature: 0.01
   sharpness: 8.0

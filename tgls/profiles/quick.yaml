@@ -99,6 +99,7 @@ rounds:  # each round, and the generator that it starts from
 
 search_beam:
   sentences: 96
+  negatives: refused
   steps: 2
   temperature: 0.03
   sharpness: 8.0

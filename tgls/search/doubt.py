@@ -63,10 +63,11 @@ def _only_head_changes(old: list[str], new: list[str]) -> bool:
 
 def _is_turned_round(old: list[str], new: list[str]) -> bool:
     first, last = _shared_start(old, new), _shared_start(old[::-1], new[::-1])
+    # Elsewhere "and" can mean "and then", or belong to a title.
+    joins = ("or", "and") if old[first - 1 : first] == ["between"] else ("or",)
     old, new = old[first : len(old) - last], new[first : len(new) - last]
     return any(
-        word in ("and", "or") and new == [*old[at + 1 :], word, *old[:at]]
-        for at, word in enumerate(old)
+        word in joins and new == [*old[at + 1 :], word, *old[:at]] for at, word in enumerate(old)
     )
 
 

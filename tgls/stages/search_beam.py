@@ -10,6 +10,8 @@ from tgls.config import Params
 from tgls.corpus.prepared import read_train
 from tgls.models.generator import Generator
 from tgls.search.assembly import build_searcher
+from tgls.search.guarding import permitted
+from tgls.search.guards import Guard
 from tgls.search.searcher import Outcome
 from tgls.shards import search_in_shards, search_key
 from tgls.stored import read_rules, read_synonyms
@@ -43,7 +45,10 @@ def search_beam(
 
     def search(shard: Sequence[str]) -> list[Outcome]:
         beams = [[draft.text for draft in drafts] for drafts in model.drafts(shard)]
-        return searcher.from_beams(shard, beams)
+        outcomes = searcher.from_beams(shard, beams)
+        if settings.negatives == "all":
+            return outcomes
+        return [_spare_safe_beams(outcome, searcher.annealer.guards) for outcome in outcomes]
 
     return search_in_shards(
         slice_for_round(read_train(train), round_name, settings.sentences),
@@ -53,6 +58,12 @@ def search_beam(
         key=search_key(__name__, params, ["search_beam", "decoding"], [lm, mined, generator]),
         out=out,
     )
+
+
+def _spare_safe_beams(outcome: Outcome, guards: Sequence[Guard]) -> Outcome:
+    """A safe beam that came second is still a good rewrite, and ranking needs such rivals."""
+    safe = permitted(guards, outcome.source, outcome.negatives, len(outcome.negatives))
+    return outcome._replace(negatives=[text for text in outcome.negatives if text not in safe])
 
 
 def slice_for_round(sentences: Sequence[str], round_name: str, count: int | None) -> list[str]:

@@ -11,11 +11,13 @@ from tgls.search.guards.reading import CACHED_SOURCES, Reading, Token, word_at
 from tgls.text.lexicon import (
     ACRONYMS,
     AUXILIARIES,
+    BE,
     DETERMINERS,
     FRAME_NOUNS,
     PRAISE,
     PRONOUNS,
     STOP_WORDS,
+    content_stem,
     is_gerund,
     stem,
     word_classes,
@@ -40,6 +42,7 @@ _UNITS = frozenset(
     """)
 )
 _CURRENCIES = word_set("rs inr usd eur gbp $ £ € ₹ ¥")
+_BOUND_TO_NUMBER = word_set("- – — − / exactly")
 _DIGIT = re.compile(r"\d")
 
 _NAMES_WHEN_CAPITALISED = word_set("May Will") | ACRONYMS
@@ -52,10 +55,13 @@ _ADVERB = re.compile(r"...(?:al|ul|nt|te|us|ve)ly$")
 _AFTER_IMPERATIVE = DETERMINERS | PRONOUNS
 
 _PROFANITY = re.compile(
-    r"fuck|\b(?:(?:bull)?shit(?:s|ty|ting)?|(?:ass|arse)(?:holes?)?|bitch(?:es|y)?|bastards?"
+    r"fuck|\b(?:\w*shit(?:s|ty|ting|heads?|holes?)?|(?:dumb|jack|smart)?(?:ass|arse)(?:es|holes?)?"
+    r"|bitch(?:es|y)?|bastards?"
     r"|cunts?|dick(?:s|heads?)?|(?:god)?damn(?:ed)?|crap(?:py)?|piss(?:ed)?|sluts?|whores?"
     r"|wankers?|twats?|retard(?:s|ed)?|fag(?:got)?s?|nigg(?:er|a)s?)\b"
 )
+
+_ENDINGS = "(?:e?[sd]|ing)?"
 
 _TOPICAL_FRAME_WORDS = FRAME_NOUNS | PRAISE | {"possible"}
 _SAME_FRAME_WORD = word_classes("way ways method methods, good great best")
@@ -77,13 +83,10 @@ class _Quantity(NamedTuple):
 
 
 def keeps_numbers(source: Reading, candidate: Reading) -> bool:
-    """Numbers keep their units and what they count, and their order unless units differ."""
+    """Numbers keep their units and what they count, their sign and their order."""
     before, after = _quantities(source), _quantities(candidate)
     if not before and not after:
         return True
-    units = {quantity.unit for quantity in before}
-    if len(units) == len(before) and "" not in units:
-        return sorted(q[:2] for q in before) == sorted(q[:2] for q in after)
     counted = {quantity.counted for quantity in before} - {None}
     return len(before) == len(after) and all(
         old[:2] == new[:2] and (old.counted == new.counted or new.counted not in counted)
@@ -105,9 +108,12 @@ def _is_number_word(reading: Reading, index: int) -> bool:
     if words[index] != "one":
         return words[index].partition("-")[0] in _NUMBER_WORDS
     following = word_at(words, index + 1)
-    if stem(following) in _UNITS:
+    before = word_at(words, index - 1)
+    if stem(following) in _UNITS or (following == "of" and before != "which"):
         return True
-    is_pronoun = index == 0 or words[index - 1] in _BEFORE_PRONOUN_ONE
+    if (index == 0 or before in BE) and content_stem(following or "."):  # "One payment failed."
+        return True
+    is_pronoun = index == 0 or before in _BEFORE_PRONOUN_ONE
     return not is_pronoun and following not in AUXILIARIES
 
 
@@ -117,7 +123,7 @@ def _quantity(reading: Reading, index: int) -> _Quantity:
     after = stem(word_at(words, index + 1))
     unit = (before if before in _CURRENCIES else "") + (after if after in _UNITS else "")
     counted = reading.body[index + 1].stem if index + 1 < len(words) else None
-    return _Quantity(words[index], unit, counted)
+    return _Quantity(before * (before in _BOUND_TO_NUMBER) + words[index], unit, counted)
 
 
 def keeps_names(source: Reading, candidate: Reading) -> bool:
@@ -125,10 +131,17 @@ def keeps_names(source: Reading, candidate: Reading) -> bool:
     lost = names(source) - names(candidate)
     if lost and not lost <= {_bare(token) for token in candidate.tokens}:
         return False
-    added = names(candidate) - names(source)
+    added = (names(candidate) | _unknown_first_words(source, candidate)) - names(source)
     return not added or {name.lower() for name in added} <= {
         _bare(token).lower() for token in source.tokens
     }
+
+
+def _unknown_first_words(source: Reading, candidate: Reading) -> set[str]:
+    """A new first word counts as a name even if, like "Irving", it looks like a verb."""
+    firsts = (candidate.tokens[index] for index in candidate.initials)
+    new = (t for t in firsts if t.stem and t.stem not in source.stems and t.text[0].isupper())
+    return {_bare(token) for token in new if token.word not in _COMMON_FIRST_WORDS}
 
 
 @lru_cache(maxsize=CACHED_SOURCES)
@@ -187,7 +200,7 @@ class KeepsTerms:
     def of(cls, protected: Sequence[str], denied: Sequence[str]) -> "KeepsTerms":
         return cls(
             tuple(_term_pattern(term) for term in protected if term.strip()),
-            (_PROFANITY, *(_term_pattern(term, "(?:e?s)?") for term in denied if term.strip())),
+            (_PROFANITY, *(_term_pattern(term, _ENDINGS) for term in denied if term.strip())),
         )
 
     def __call__(self, source: Reading, candidate: Reading) -> bool:
@@ -203,8 +216,8 @@ class KeepsTerms:
 
 
 def _term_pattern(term: str, ending: str = "") -> re.Pattern[str]:
-    """Matches the term in any case and spacing, but not inside a longer Latin word."""
-    phrase = r"\s+".join(map(re.escape, term.split()))
+    """Matches the term in any case, spacing and hyphenation, but not inside a longer Latin word."""
+    phrase = r"[\s-]+".join(map(re.escape, re.split(r"\s+|(?<=\w)-(?=\w)", term.strip())))
     return re.compile(rf"(?<![a-z0-9])({phrase}){ending}(?![a-z0-9])", re.IGNORECASE)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from tgls.search.guards.openings import HOW_TO, POSSIBLE
 from tgls.search.guards.reading import CACHED_SOURCES, Reading, word_at
@@ -20,7 +21,11 @@ from tgls.text.lexicon import (
 )
 
 _SAME_NEGATOR = word_classes("not no, neither nor")
-_SCOPE_ENDS = word_set(". ? ! , ; : and or but if unless because while that who which to")
+_SCOPE_ENDS = word_set("""
+    . ? ! , ; : and or but if unless because while that who which to
+    when where after before until since although though
+""")
+_BOUND_BY_NOT = QUANTIFIERS | word_set("to always exactly even just")
 _POLARITY_AFFIX = re.compile(r"^(?:un|in|im|il|ir|dis|non|anti|mis|de|ab|a)-?|(?:less|-free)$")
 
 _CONDITIONS = word_classes("""
@@ -32,6 +37,7 @@ _OPERATORS = _CONDITIONS | word_classes("""
     inside, outside, near, behind, beyond,
     can could, should shall, must, may might, will would
 """)
+_BIND_NEXT_WORD = word_set("more less only")
 _TAKES_PARTICLE = frozenset(
     map(stem, word_set("turn switch log sign check opt plug zoom give move put break drop"))
 )
@@ -40,14 +46,22 @@ _SAME_AS_PARTICIPLE = word_set("read put set cut hit hurt let come become run")
 _CLAUSE_ENDS = word_set(". ? ! , ; : and or but")
 
 
+class _Negation(NamedTuple):
+    negator: str
+    clause: set[str]  # its content stems
+    target: str | None  # the next of them; None in "Why didn't ...", where the subject comes first
+
+
 def keeps_negation(source: Reading, candidate: Reading) -> bool:
     """Each negation stays in its clause, and no word gains or loses a negative affix."""
     before, after = _negations(source), _negations(candidate)
     if len(before) != len(after):
         return False
     shared = set(source.stems) & set(candidate.stems)
-    for (old, old_scope), (new, new_scope) in zip(before, after, strict=True):
-        if old != new or (old_scope.isdisjoint(new_scope) and (old_scope | new_scope) & shared):
+    for old, new in zip(before, after, strict=True):
+        has_left = old.clause.isdisjoint(new.clause) and (old.clause | new.clause) & shared
+        has_moved = old.target != new.target and {old.target, new.target} <= shared
+        if old.negator != new.negator or has_left or has_moved:
             return False
     lost = {token.word for token in source.body if token.stem and token.stem not in shared}
     added = {token.word for token in candidate.body if token.stem and token.stem not in shared}
@@ -55,8 +69,7 @@ def keeps_negation(source: Reading, candidate: Reading) -> bool:
 
 
 @lru_cache(maxsize=CACHED_SOURCES)
-def _negations(reading: Reading) -> list[tuple[str, set[str]]]:
-    """Each negator, with the content of its clause."""
+def _negations(reading: Reading) -> list[_Negation]:
     if NEGATORS.isdisjoint(reading.words):
         return []
     negations = []
@@ -67,10 +80,13 @@ def _negations(reading: Reading) -> list[tuple[str, set[str]]]:
         elif token.word in NEGATORS:
             negator = _SAME_NEGATOR.get(token.word, token.word)
             following = word_at(reading.words, index + 1)  # "Not all" is not "all ... not".
-            negations.append((negator + following * (following in QUANTIFIERS), clause))
+            negator += following * (following in _BOUND_BY_NOT)
+            is_inverted = any(index in (o.end, o.end + 1) for o in reading.openings)
+            stems = (later.stem for later in reading.tokens[index:] if later.stem)
+            negations.append(_Negation(negator, clause, None if is_inverted else next(stems, None)))
         elif token.stem:
             clause.add(token.stem)
-    return sorted(negations, key=lambda negation: negation[0])
+    return sorted(negations, key=lambda negation: negation.negator)
 
 
 def _has_opposite(affixed: set[str], plain: set[str]) -> bool:
@@ -103,7 +119,8 @@ def _operators(reading: Reading) -> list[str]:
     operators = []
     for index, word in enumerate(words):
         if word in _OPERATORS and not _is_idle(words, index):
-            operators.append(_OPERATORS[word])
+            stems = (token.stem for token in reading.body[index:] if token.stem)
+            operators.append(_OPERATORS[word] + next(stems, "") * (word in _BIND_NEXT_WORD))
         elif word in _IN_CONTEXT and (operator := _IN_CONTEXT[word](reading, index)):
             operators.append(operator)
     return sorted(operators)

@@ -32,7 +32,7 @@ _SAME_PREPOSITION = word_classes(
     "to into onto toward towards, about regarding, among amongst, until till, on upon, vs versus"
 )
 _INTERCHANGEABLE = {
-    "in": word_set("on at within"),
+    "in": word_set("on at"),
     "on": word_set("at about"),
     "of": word_set("about in on for"),
 }
@@ -52,6 +52,7 @@ def keeps_roles(source: Reading, candidate: Reading) -> bool:
     """People stay who they are, and no two arguments trade places."""
     return (
         _keeps_persons(source, candidate)
+        and _keeps_possessors(source, candidate)
         and _keeps_prepositions(source, candidate)
         and _keeps_links(source, candidate)
         and _keeps_order(source, candidate)
@@ -68,6 +69,16 @@ def _keeps_persons(source: Reading, candidate: Reading) -> bool:
     # "How do I" and "How do you" are alike until a "my" or a "your" gives them a referent.
     speakers = persons & _SPEAKERS
     return not speakers or _subjects(candidate) <= (_subjects(source) or speakers)
+
+
+def _keeps_possessors(source: Reading, candidate: Reading) -> bool:
+    """An "'s" comes or goes only in exchange for an "of"."""
+    old, new = (
+        {t.stem for t in reading.body if t.stem and t.word.endswith("'s")}
+        for reading in (source, candidate)
+    )
+    gained = candidate.body_words.count("of") - source.body_words.count("of")
+    return old == new or len(old) - len(new) == gained != 0
 
 
 @lru_cache(maxsize=CACHED_SOURCES)
@@ -163,6 +174,8 @@ def _keeps_order(source: Reading, candidate: Reading) -> bool:
     named = {name.lower() for name in names(source) | names(candidate)}
     return (
         _name_order(before, named) == _name_order(after, named)
+        and "respectively" not in source.words
+        and not _tears_a_compound(before, after)
         and not _neighbours_swapped(before, after)
         and not _swapped_around_pivot(before, after)
     )
@@ -186,6 +199,20 @@ def _name_order(arguments: tuple[_Argument, ...], named: Collection[str]) -> lis
             groups.append([key])
         follows_name = is_name
     return [key for group in groups for name in sorted(group) for key in name.split()]
+
+
+def _tears_a_compound(before: tuple[_Argument, ...], after: tuple[_Argument, ...]) -> bool:
+    """As in "green tea or coffee" and "green coffee or tea"."""
+    old, new = (
+        {(a.key, b.key) for a, b in pairwise(arguments) if _coordinates(b.link)}
+        for arguments in (before, after)
+    )
+    moved = {key for join in old ^ new for key in join}
+    old, new = (
+        {(a.key, b.key) for a, b in pairwise(arguments) if not b.link and b.key in moved}
+        for arguments in (before, after)
+    )
+    return old != new
 
 
 def _neighbours_swapped(before: tuple[_Argument, ...], after: tuple[_Argument, ...]) -> bool:
