@@ -94,12 +94,11 @@ train_ce:
   learning_rate: 2.0e-4
   vocabulary: 4096
 
-rounds:  # each round, and the generator that it starts from
+rounds:  # each round, and the generator that it starts from; add `r2: r1` for another
   r1: ce
-  r2: r1
 
 search_beam:
-  sentences: 600
+  sentences: 800
   negatives: refused
   steps: 2
   temperature: 0.03
@@ -111,7 +110,7 @@ search_beam:
 train_mm:
   epochs: 1
   batch_size: 16
-  learning_rate: 2.0e-5
+  learning_rate: 4.0e-5
   vocabulary: 4096
   negatives: 4
   margin: 0.2

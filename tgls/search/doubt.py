@@ -5,14 +5,12 @@ therefore make the sentence read better, where a new opening need only not make 
 """
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tgls.search.guards.reading import read
-from tgls.text.lexicon import FILLERS, STOP_WORDS, stem, word_classes
+from tgls.text.lexicon import FILLERS, STOP_WORDS, Synonyms, stem, word_classes
 from tgls.text.pair import Pair
-
-Synonyms = Mapping[str, Collection[str]]
 
 _IDLE = FILLERS - {"some"} | {"not"}  # The negation guard minds where "not" goes.
 _ALIKE = word_classes("someone somebody anyone anybody, can could, who whom")

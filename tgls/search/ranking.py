@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from tgls.config import RankingParams
 from tgls.models.generator import Draft
-from tgls.search.doubt import Synonyms, is_doubtful
+from tgls.search.doubt import is_doubtful
 from tgls.text.bleu import bleu
+from tgls.text.lexicon import Synonyms
 
 SOFTENING = 2.0  # Flattens the beams' probabilities, so that agreement is not one beam's vote.
 

@@ -16,10 +16,10 @@ from tgls.config import ObjectiveParams
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.masked import MaskedModel
 from tgls.models.packing import to_device
-from tgls.search.doubt import Doubt, Synonyms
+from tgls.search.doubt import Doubt
 from tgls.search.objective import Objective
 from tgls.text.bleu import bleu
-from tgls.text.lexicon import FRAME_WORDS, STOP_WORDS
+from tgls.text.lexicon import FRAME_WORDS, STOP_WORDS, Synonyms
 from tgls.text.pair import Pair
 
 FLOOR = 1e-6  # keeps a log finite

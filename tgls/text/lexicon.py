@@ -1,10 +1,13 @@
 """English word classes, and a stemmer that undoes inflection but never derivation."""
 
 import re
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 from itertools import chain
 
 from tgls.text.words import split_words
+
+Synonyms = Mapping[str, Collection[str]]  # a stem, and the stems that may replace it
 
 
 def word_set(words: str) -> frozenset[str]:
