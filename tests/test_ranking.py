@@ -42,14 +42,14 @@ def test_any_other_change_is_doubtful_and_is_charged(source, candidate):
     assert Doubt(0.25, SYNONYMS).log_scores([Pair(source, candidate)]) == [-0.25]
 
 
-def test_a_doubtful_beam_must_read_better_and_a_sound_one_not_much_worse(quick):
+def test_a_doubtful_beam_may_lose_far_less_fluency_than_a_sound_one(quick):
     source, texts = "How do I pay on time?", ["How can I pay on time?", "How do I pay in time?"]
     drafts = [Draft(text, -1.0) for text in texts]
 
     def offered(gain):
         return list(score_drafts(source, drafts, drafts, [0, gain, gain], {}, quick.ranking))
 
-    assert [offered(gain) for gain in (0.1, -0.1, -1.0)] == [texts, texts[:1], []]
+    assert [offered(gain) for gain in (0.1, -0.2, -1.5)] == [texts, texts[:1], []]
 
 
 def test_agreement_is_the_bleu_expected_against_the_other_beams():

@@ -125,11 +125,11 @@ decoding:
 ranking:  # how the beams of one input are ordered
   likelihood: 0.0
   agreement: 0.9
-  difference: 0.1
-  fluency: 0.5
-  doubt: 0.1
-  max_fluency_loss: 0.5
-  max_doubtful_loss: 0.0
+  difference: 0.2
+  fluency: 1.0
+  doubt: 0.15
+  max_fluency_loss: 1.0
+  max_doubtful_loss: 0.07
 
 evaluate:
   alpha: 0.9

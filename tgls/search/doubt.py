@@ -1,7 +1,7 @@
 """Which changes are sound by their kind, and which only a language model can vouch for.
 
 No rule can tell a right article, number or preposition from a wrong one. Such a change must
-therefore make the sentence read better, where a new opening need only not make it much worse.
+therefore leave the sentence as fluent as it was, where a new opening need not.
 """
 
 import re
