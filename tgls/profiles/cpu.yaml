@@ -110,13 +110,13 @@ search_beam:
 train_mm:
   epochs: 1
   batch_size: 16
-  learning_rate: 4.0e-5
+  learning_rate: 1.0e-5
   vocabulary: 4096
   negatives: 4
-  margin: 0.2
+  margin: 0.1
   energy: mean_log_probability
   margin_weight: 1.0
-  cross_entropy_weight: 1.0
+  cross_entropy_weight: 0.0
 
 decoding:
   beams: 16
