@@ -15,7 +15,6 @@ from tgls.text.pair import Pair
 _IDLE = FILLERS - {"some"} | {"not"}  # The negation guard minds where "not" goes.
 _ALIKE = word_classes("someone somebody anyone anybody, can could, who whom")
 _SAME_PHRASES = (
-    (re.compile(r"(?<!if )\bso (?=\w)"), ""),
     (re.compile(r"\bthink about\b"), "think of"),
     (re.compile(r"^(is|are) (?:(?:some of the|the|some|an?) )?(?:best|good|great) "), r"\1 best "),
     (re.compile(r"^are (?:some of the|some of(?= your)|some|the) "), "are "),

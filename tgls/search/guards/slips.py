@@ -1,5 +1,6 @@
 """Slips that a generator makes with one small word, and that a language model forgives."""
 
+import re
 from itertools import pairwise
 
 from tgls.search.guards.facts import names
@@ -21,6 +22,8 @@ from tgls.text.lexicon import (
 )
 
 _MAKES_DEFINITE = word_set("of between and")
+_DEFINITE = word_set("the my your our his her their")
+_CODE_OR_SLOT = re.compile(r"^[{\[<%]|^\$\{|[_/]|[A-Za-z].*\d|\d-")
 _SKELETON = BE | DO | HAVE | word_set("i it there")
 _CHOOSES = PRAISE | word_set("most least better worse top more")
 
@@ -32,6 +35,9 @@ def has_slip(source: Reading, candidate: Reading) -> bool:
         or _breaks_inversion(source, candidate)
         or _puts_which_before_a_verb(source, candidate)
         or _strands_not(source, candidate)
+        or _rewords_a_label(source, candidate)
+        or _makes_indefinite(source, candidate)
+        or _moves_tense_off_did(source, candidate)
         or _only_pluralises(source, candidate)
         or _asks_to_choose_from_nothing(source, candidate)
         or _confuses_a_kind_with_one_of_it(source, candidate)
@@ -93,6 +99,39 @@ def _strands_not(source: Reading, candidate: Reading) -> bool:
         return inverted and following == ["not"]
 
     return is_stranded(candidate) and not is_stranded(source)
+
+
+def _rewords_a_label(source: Reading, candidate: Reading) -> bool:
+    """As in "orders QT-55" and "arrive in {date}". A language model cannot read codes or slots."""
+
+    def labels(reading: Reading) -> list[tuple[str, ...]]:
+        words = reading.body_words
+        return sorted(
+            (word_at(words, at - 2) * (word_at(words, at - 2) in DETERMINERS), words[at - 1])
+            for at, token in enumerate(reading.body)
+            if at and token.protected and _CODE_OR_SLOT.search(token.text)
+        )
+
+    return labels(source) != labels(candidate)
+
+
+def _makes_indefinite(source: Reading, candidate: Reading) -> bool:
+    """As in "a refund" for "my refund", and "apps" for "the app": no longer that very one."""
+    definite = {b.stem: b.word for a, b in pairwise(source.body) if a.word in _DEFINITE and b.stem}
+    ordinary = set(pairwise(source.words))
+    return any(
+        a.word in ("a", "an") or (a.word not in DETERMINERS and b.word != definite[b.stem])
+        for a, b in pairwise(candidate.tokens)
+        if b.stem and b.stem in definite and (a.word, b.word) not in ordinary
+    )
+
+
+def _moves_tense_off_did(source: Reading, candidate: Reading) -> bool:
+    """As in "Do Noor hired Felix?"."""
+    old, new = source.body_words, candidate.body_words
+    return new.count("did") < old.count("did") and sum(w in DO for w in new) >= sum(
+        w in DO for w in old
+    )
 
 
 def _only_pluralises(source: Reading, candidate: Reading) -> bool:
