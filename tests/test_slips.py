@@ -31,6 +31,7 @@ def allowed(source, candidate):
         ("It will arrive on {date}.", "It will arrive in {date}."),
         ("Where is my refund?", "Where is a refund?"),
         ("How do I remove the app?", "How can I remove apps?"),
+        ("The shop shuts at six.", "Shop shuts at six."),
         ("Why is everyone late?", "Why are everyone late?"),
         (
             "I like cooking, so can I hire a good cook now?",
