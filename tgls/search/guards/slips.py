@@ -57,7 +57,7 @@ def _gives_a_name_an_article(source: Reading, candidate: Reading) -> bool:
 def _drops_a_needed_the(source: Reading, candidate: Reading) -> bool:
     """As in "What are effects of salt?" and "Shop shuts at six."."""
     old, new = source.words, candidate.words
-    if word_at(old, 0) == "the" and old[1:3] == new[:2]:
+    if word_at(old, 0) == "the" != word_at(new, 0) and old[1:3] == new[:2]:
         return True
     return any(
         word == "the"
