@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tgls.search.guards.openings import HOW_TO, POSSIBLE
-from tgls.search.guards.reading import CACHED_SOURCES, Reading, word_at
+from tgls.search.guards.reading import CACHED_SOURCES, Reading, Token, word_at
 from tgls.text.lexicon import (
     AUXILIARIES,
     BE,
@@ -82,11 +82,15 @@ def _negations(reading: Reading) -> list[_Negation]:
             following = word_at(reading.words, index + 1)  # "Not all" is not "all ... not".
             negator += following * (following in _BOUND_BY_NOT)
             is_inverted = any(index in (o.end, o.end + 1) for o in reading.openings)
-            stems = (later.stem for later in reading.tokens[index:] if later.stem)
-            negations.append(_Negation(negator, clause, None if is_inverted else next(stems, None)))
+            target = None if is_inverted else _first_stem(reading.tokens[index:])
+            negations.append(_Negation(negator, clause, target))
         elif token.stem:
             clause.add(token.stem)
     return sorted(negations, key=lambda negation: negation.negator)
+
+
+def _first_stem(tokens: tuple[Token, ...]) -> str | None:
+    return next((token.stem for token in tokens if token.stem), None)
 
 
 def _has_opposite(affixed: set[str], plain: set[str]) -> bool:
@@ -119,8 +123,8 @@ def _operators(reading: Reading) -> list[str]:
     operators = []
     for index, word in enumerate(words):
         if word in _OPERATORS and not _is_idle(words, index):
-            stems = (token.stem for token in reading.body[index:] if token.stem)
-            operators.append(_OPERATORS[word] + next(stems, "") * (word in _BIND_NEXT_WORD))
+            bound = _first_stem(reading.body[index:]) if word in _BIND_NEXT_WORD else None
+            operators.append(_OPERATORS[word] + (bound or ""))
         elif word in _IN_CONTEXT and (operator := _IN_CONTEXT[word](reading, index)):
             operators.append(operator)
     return sorted(operators)

@@ -81,10 +81,14 @@ def _breaks_inversion(source: Reading, candidate: Reading) -> bool:
     return lacks_auxiliary(old, new) and old.count(new[1]) == new.count(new[1]) - 1 > 0
 
 
+def _turns_what_into_which(source: Reading, candidate: Reading) -> bool:
+    return (word_at(source.words, 0), word_at(candidate.words, 0)) == ("what", "which")
+
+
 def _puts_which_before_a_verb(source: Reading, candidate: Reading) -> bool:
     """As in "Which causes rust?". A plural noun would have its own verb close behind."""
     words = candidate.words
-    if (word_at(source.words, 0), word_at(words, 0)) != ("what", "which"):
+    if not _turns_what_into_which(source, candidate):
         return False
     following = word_at(words, 1)
     looks_like_verb = following not in AUXILIARIES and (is_plural(following) or is_past(following))
@@ -150,7 +154,7 @@ def _only_pluralises(source: Reading, candidate: Reading) -> bool:
 def _asks_to_choose_from_nothing(source: Reading, candidate: Reading) -> bool:
     """As in "Which is the meaning of life?"."""
     words = candidate.words
-    if (word_at(source.words, 0), word_at(words, 0)) != ("what", "which"):
+    if not _turns_what_into_which(source, candidate):
         return False
     offers_choice = any(word in _CHOOSES or word.endswith("est") for word in words[2:7])
     return word_at(words, 1) in AUXILIARIES and not offers_choice
