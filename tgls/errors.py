@@ -1,5 +1,19 @@
-"""The one exception that stands for a mistake the user can mend."""
+"""The failures that get a message and an exit code of their own, and no traceback."""
 
 
 class UserError(Exception):
     """Bad input or settings. The message names the cause and the remedy."""
+
+    exit_code = 2
+
+
+class Unavailable(UserError):
+    """A service or a download did not answer. The same command may work later."""
+
+    exit_code = 75  # EX_TEMPFAIL
+
+
+class Held(Exception):
+    """A check said no to new data or to a model. The message gives its reasons."""
+
+    exit_code = 3

@@ -1,13 +1,18 @@
 # The cpu profile: real use without a GPU, in about an hour on two cores.
 # docs/parameters.md describes each key. null means all of them, or no limit.
 version: 1
+task: paraphrase
 seed: 0
 
 data:
   corpus: data/corpus.txt
+  snapshot: null
+  formal: null
+  rules: null
   text_column: null
   references: null
   pairs: null
+  gate: null
   min_words: 3
   max_words: 30
   validation_sentences: 500
@@ -137,3 +142,24 @@ evaluate:
   judge:
     name: cross-encoder/nli-deberta-v3-small
     revision: fa2804872c3b4bd748f38c0185cc85775361e735
+
+formality: null
+train_judges: null
+
+plugins:  # your own, each as module:object
+  scorers: []
+  edits: {}
+  guards: []
+
+intake:  # where `tgls run` finds new data, and the jumps that hold it
+  source: null
+  max_volume_change: 2.0
+  max_dropped_rise: 0.15
+  max_duplicate_rise: 0.15
+
+gate:  # what a model must show to become the champion
+  model_name: tgls
+  min_meaning_kept: 0.8
+  min_changed: 0.5
+  max_violations: 0
+  max_loss: 3.0
