@@ -1,0 +1,34 @@
+"""Undoes a tokeniser's spacing, as in "I do n't know ( yet ) ."."""
+
+import re
+
+_CLITIC = r"(?:s|t|m|re|ve|ll|d)"
+_SIGNS = re.compile(rf" [.,?!](?: |$)| n['’]t\b| ['’] ?{_CLITIC}\b|`` | '' ", re.IGNORECASE)
+_REPAIRS = [
+    (re.compile(pattern, re.IGNORECASE), replacement)
+    for pattern, replacement in (
+        (r"(?<=[a-z]) (n['’]t)\b", r"\1"),
+        (rf"(?<=[\w.]) (['’]) ?({_CLITIC})\b(?!['’])", r"\1\2"),
+        (r"(?<!\S)(?:``|'') (.+?) ''(?!\S)", r'"\1"'),
+        (r'(?<!\S)" ([^"]+) "(?!\S)', r'"\1"'),
+        (r"(?<!\S)([:;]) (- )?([()])(?=[^()]*$)", r"\1\3"),  # a smiley, whose bracket is no bracket
+        (r"(?<![:;])\( ([^()]*) \)", r"(\1)"),
+        (r"(?<!\S)< 3\b(?=\s*[.!]*$)", "<3"),
+        (r"(?<=\S) ([.,?!;:]+)(?=[\s\"')]|$)", r"\1"),
+        (r"(?<=\d) %", "%"),
+        (r"(?<!\S)([$£€]) (?=\d)", r"\1"),
+    )
+]
+_SPLIT_HYPHEN = re.compile(r"(?<=[A-Za-z]) - (?=[a-z])")
+
+
+def detokenise(text: str) -> str:
+    """Text that shows no sign of a tokeniser comes back as it is."""
+    if not _SIGNS.search(text):
+        return text
+    # Edited prose has dashes of its own, so there a spaced hyphen was split off by the tokeniser.
+    if text.endswith(" .") and text[0].isupper():
+        text = _SPLIT_HYPHEN.sub("-", text)
+    for pattern, replacement in _REPAIRS:
+        text = pattern.sub(replacement, text)
+    return text
