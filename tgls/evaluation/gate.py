@@ -1,0 +1,110 @@
+"""Whether a challenger may replace the champion, from their scores on one set of sentences."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from tgls.config import GateParams
+from tgls.evaluation.overlap import Figure, mean_interval
+
+LABELS = {
+    "meaning_kept": "Meaning kept",
+    "changed": "Share changed",
+    "violations": "Guard violations",
+    "quality": "Quality",
+}
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One model's values for each sentence, as in `Report.sentences`."""
+
+    sentences: Mapping[str, Sequence[float]]
+    quality_name: str
+
+    def column(self, name: str) -> Sequence[float]:
+        """Empty if it is missing. NaN would pass every comparison, so it counts as missing."""
+        values = self.sentences.get(name, ())
+        return values if all(map(math.isfinite, values)) else ()
+
+    def figures(self) -> dict[str, float | None]:
+        """None for what was not measured."""
+        changed, kept = self.column("changed"), self.column("meaning_kept")
+        # Copying keeps every meaning, so only the changed outputs count.
+        among_changed = [value for value, differs in zip(kept, changed, strict=False) if differs]
+        violations, quality = self.column("violations"), self.column("quality")
+        return {
+            "meaning_kept": fmean(among_changed) if among_changed else None,
+            "changed": fmean(changed) if changed else None,
+            "violations": sum(map(bool, violations)) if violations else None,
+            "quality": fmean(quality) if quality else None,
+        }
+
+
+def floors(params: GateParams) -> dict[str, float | None]:
+    """That of `violations` is a most, and the others are a least."""
+    return {
+        "meaning_kept": params.min_meaning_kept,
+        "changed": params.min_changed,
+        "violations": params.max_violations,
+        "quality": None,
+    }
+
+
+def difference(challenger: Scores, champion: Scores, resamples: int) -> Figure | None:
+    """A paired bootstrap of the challenger's quality less the champion's."""
+    ours, theirs = challenger.column("quality"), champion.column("quality")
+    if not ours or not theirs or challenger.quality_name != champion.quality_name:
+        return None
+    return mean_interval([a - b for a, b in zip(ours, theirs, strict=True)], resamples)
+
+
+def objections(
+    challenger: Scores, champion: Scores | None, params: GateParams, resamples: int
+) -> list[str]:
+    """Why the challenger must be held; none if it may be promoted."""
+    found = list(_below_floors(challenger.figures(), params))
+    if champion is None or not challenger.column("quality"):
+        return found
+    gap, name = difference(challenger, champion, resamples), challenger.quality_name
+    if gap is None:
+        found.append(f"The champion's {name} could not be measured, so they cannot be compared.")
+    elif gap.high < 0:
+        found.append(f"It is worse than the champion: {describe(gap, name)}.")
+    elif gap.low < -params.max_loss:
+        found.append(
+            f"It may be worse than the champion by more than {params.max_loss:g} points "
+            f"(gate.max_loss): {describe(gap, name)}. A larger data.gate narrows the interval."
+        )
+    return found
+
+
+def describe(gap: Figure, name: str) -> str:
+    return f"{name} differs by {gap.value:+.2f} (95% interval {gap.low:+.2f} to {gap.high:+.2f})"
+
+
+def _below_floors(figures: Mapping[str, float | None], params: GateParams) -> Iterator[str]:
+    kept, changed, violations = (figures[n] for n in ("meaning_kept", "changed", "violations"))
+    if kept is not None and kept < params.min_meaning_kept:
+        yield (
+            f"It keeps the meaning in {kept:.1%} of its changed outputs, and "
+            f"gate.min_meaning_kept asks for {params.min_meaning_kept:.1%}."
+        )
+    if changed is not None and changed < params.min_changed:
+        yield (
+            f"It changes {changed:.1%} of the sentences, and gate.min_changed asks for "
+            f"{params.min_changed:.1%}."
+        )
+    if violations is not None and violations > params.max_violations:
+        yield (
+            f"It breaks a guard in {violations} of its outputs, and gate.max_violations allows "
+            f"{params.max_violations}."
+        )
+    for name in (name for name, value in figures.items() if value is None):
+        if name != "meaning_kept":
+            yield f"{LABELS[name]} could not be measured."
+        elif changed == 0:
+            yield "Meaning kept could not be measured, since it changed no sentence."
+        else:
+            yield "Meaning kept could not be measured. That needs evaluate.judge in params.yaml."

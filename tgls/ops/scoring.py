@@ -1,0 +1,69 @@
+"""Scores model folders on the user's frozen set, all with the workspace's one judge."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import tgls
+from tgls.config import Params
+from tgls.corpus.forgetting import FORGOTTEN, read_forgotten, sentence_keys
+from tgls.corpus.readers import Example, read_examples
+from tgls.errors import UserError
+from tgls.evaluation.gate import Scores
+from tgls.progress import progress
+
+SOURCES_AT_ONCE = 256
+
+Scorer = Callable[[Path, Sequence[Example], Path, Params], Scores]
+
+
+def gate_examples(root: Path, params: Params) -> list[Example]:
+    """Without the rows that hold a forgotten sentence."""
+    if params.data.gate is None:
+        raise UserError(
+            "There is no set of sentences to judge models on: data.gate is null in params.yaml.\n"
+            "Put a few hundred sentences in a file under data/, and name it there."
+        )
+    forgotten = read_forgotten(root / FORGOTTEN)
+    examples = [
+        example
+        for example in read_examples(root / params.data.gate)
+        if all(
+            forgotten.isdisjoint(sentence_keys(t)) for t in (example.source, *example.references)
+        )
+    ]
+    if not examples:
+        raise UserError(f"Every sentence of {params.data.gate} is forgotten.\nAdd new ones.")
+    return examples
+
+
+def gate_hash(examples: Sequence[Example], params: Params) -> str:
+    """Changes with the gate's set or settings."""
+    settings = params.model_dump(mode="json", include={"gate", "evaluate", "guards"})
+    return hashlib.sha256(json.dumps([examples, settings], sort_keys=True).encode()).hexdigest()[
+        :16
+    ]
+
+
+def score_model(model: Path, examples: Sequence[Example], root: Path, params: Params) -> Scores:
+    from tgls.evaluation.report import build_report  # brings in torch
+    from tgls.models.device import find_device
+
+    rewriter, outputs = tgls.load(model), []
+    with progress(f"rewrite with {rewriter.version}", len(examples), "sentences") as bar:
+        for first in range(0, len(examples), SOURCES_AT_ONCE):
+            sources = [example.source for example in examples[first : first + SOURCES_AT_ONCE]]
+            outputs += [result.text for result in rewriter.rewrite(sources)]
+            bar.update(len(sources))
+    del rewriter  # The judge needs the memory.
+    report = build_report(
+        model,
+        examples,
+        outputs,
+        params.evaluate,
+        find_device(),
+        judges=root / "artifacts" / "judges",
+        guards=params.guards,
+    )
+    return Scores(report.sentences, report.quality_name)
