@@ -1,0 +1,1 @@
+"""The HTML report of a run, made from the workspace's files alone."""

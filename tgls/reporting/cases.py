@@ -1,0 +1,65 @@
+"""Which of the validation rewrites the report shows."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tgls.files import Record
+from tgls.reporting.differences import Piece, differences
+
+SHOWN = 10
+REASONS = {
+    "no_safe_rewrite": "no rewrite passed the guards",
+    "too_short": "too short",
+    "too_long": "too long",
+    "not_english": "not English",
+}
+
+
+class Case(NamedTuple):
+    source: list[Piece]
+    rewrite: list[Piece]
+    references: Sequence[str]
+    faults: list[str]
+    quality: float | None
+
+
+def samples(rows: Sequence[Record]) -> list[Case]:
+    """Evenly spaced among the changed rows, so that no score has a say in the choice."""
+    changed = _changed(rows)
+    count = min(SHOWN, len(changed))
+    return [_case(changed[index * len(changed) // count]) for index in range(count)]
+
+
+def worst(rows: Sequence[Record]) -> list[Case]:
+    """Guard violations first, then lost meanings, then the lowest quality or the model's score."""
+
+    def merit(row: Record) -> tuple[float, ...]:
+        own_score = row["rewrites"][0]["score"]
+        return -row.get("violations", 0), not _lost_meaning(row), row.get("quality", 0), own_score
+
+    return [_case(row) for row in sorted(_changed(rows), key=merit)[:SHOWN]]
+
+
+def unchanged(rows: Sequence[Record]) -> list[tuple[str, int]]:
+    """Why inputs got no rewrite, the commonest reason first."""
+    counts = Counter(row["reason"] for row in rows if not row["rewrites"])
+    return [(REASONS.get(why, why.replace("_", " ")), n) for why, n in counts.most_common()]
+
+
+def _changed(rows: Sequence[Record]) -> list[Record]:
+    return [row for row in rows if row["rewrites"]]
+
+
+def _lost_meaning(row: Record) -> bool:
+    return row.get("meaning_kept", 1) < 0.5
+
+
+def _case(row: Record) -> Case:
+    faults = {"breaks a guard": row.get("violations"), "meaning judged lost": _lost_meaning(row)}
+    return Case(
+        *differences(row["source"], row["text"]),
+        row.get("references", ()),
+        [fault for fault, found in faults.items() if found],
+        row.get("quality"),
+    )

@@ -1,0 +1,82 @@
+"""An evaluation's figures, each beside what copying the input would score."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+
+class Measure(NamedTuple):
+    label: str
+    meaning: str = ""
+    copy: str | float | None = None  # a constant or a figure's name; by default, copy_NAME
+    is_share: bool = False
+
+
+class Row(NamedTuple):
+    label: str
+    meaning: str
+    value: str
+    interval: str | None
+    copy: str
+
+
+MEASURES = {
+    "meaning_kept": Measure(
+        "Meaning kept", "Rewrites that a separate judge finds to say the same.", 1.0, True
+    ),
+    "unchanged_share": Measure(
+        "Left unchanged", "Inputs whose words came back as they were. Lower is better.", 1.0, True
+    ),
+    "guard_violations": Measure(
+        "Guard violations", "Rewrites that break a rule on numbers, names, negation and so on.", 0
+    ),
+    "formality": Measure("Formality", "How formal a separate judge finds the outputs."),
+    "h_mean": Measure("H-mean", "The harmonic mean of BLEU and formality."),
+    "g_mean": Measure("G-mean", "The geometric mean of BLEU and formality."),
+    "gain_over_copy": Measure("Gain over copying", "iBLEU less that of copying the input.", 0.0),
+    "ibleu": Measure("iBLEU", "Overlap with the references, less a charge for copying."),
+    "bleu": Measure("BLEU", "Overlap with the references, sentence by sentence."),
+    "corpus_bleu": Measure("Corpus BLEU", "Overlap with the references, over the whole set."),
+    "source_bleu": Measure("Source BLEU", "Overlap with the input. Lower means more change."),
+    "perplexity": Measure("Perplexity", "How oddly the outputs read. Lower is better."),
+    "diversity": Measure(
+        "Diversity", "Distinct word pairs among all the outputs.", "source_diversity", True
+    ),
+}
+
+
+def quality_rows(evaluation: Mapping[str, Any]) -> list[Row]:
+    """The known measures in their order, then any other figure that has a `copy_` twin."""
+    twinned = [name for name in evaluation if f"copy_{name}" in evaluation]
+    rows = []
+    for name in dict.fromkeys([*MEASURES, *twinned]):
+        if (figure := evaluation.get(name)) is None:
+            continue
+        measure = MEASURES.get(name, Measure(label(name)))
+        copy = f"copy_{name}" if measure.copy is None else measure.copy
+        copied = evaluation.get(copy) if isinstance(copy, str) else copy
+        interval = None
+        if isinstance(figure, Mapping):
+            interval = " to ".join(show(figure[end], measure.is_share) for end in ("low", "high"))
+        value, baseline = (show(side, measure.is_share) for side in (figure, copied))
+        rows.append(Row(measure.label, measure.meaning, value, interval, baseline))
+    return rows
+
+
+def label(name: str) -> str:
+    return MEASURES[name].label if name in MEASURES else name.replace("_", " ").capitalize()
+
+
+def show(figure: Any, is_share: bool = False) -> str:
+    """A number, or the value of a figure that has an interval."""
+    match figure:
+        case None:
+            return "–"
+        case {"value": value}:
+            return show(value, is_share)
+        case int() | float() if is_share:
+            return f"{figure:.1%}"
+        case int():
+            return f"{figure:,}"
+        case float():
+            return f"{figure:z,.{3 if 0 < abs(figure) < 1 else 2}f}"
+    return str(figure)

@@ -1,0 +1,103 @@
+"""What each stage achieved, from the metrics and the curve that it left."""
+
+import csv
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tgls.errors import UserError
+from tgls.reporting.charts import Curve, loss_curve
+from tgls.reporting.figures import label, show
+from tgls.stages.layout import ROUND_STAGES
+
+JOBS = {
+    "prepare": "Cleans the corpus",
+    "finetune_lm": "Adapts the language models to it",
+    "mine": "Finds its own paraphrases and phrase rules",
+    "train_judges": "Trains the judges of formality",
+    "search_sa": "Anneals sources into pseudo-references",
+    "train_ce": "Trains the generator on them",
+    "search_beam": "Anneals from the generator's beams",
+    "train_mm": "Trains the generator by a margin",
+}
+# What changed, and the names of the metrics before and after.
+CHANGES = (
+    ("Rows", "read", "kept"),
+    ("Causal loss", "causal_first_loss", "causal_last_loss"),
+    ("Masked loss", "masked_first_loss", "masked_last_loss"),
+    ("Objective", "source_objective", "objective"),
+    ("Loss", "first_loss", "last_loss"),
+)
+
+
+class Stage(NamedTuple):
+    name: str
+    job: str
+    changes: list[tuple[str, str, str]]  # what, before, after
+    details: list[tuple[str, str]]
+    curve: Curve | None
+
+
+class Generator(NamedTuple):
+    name: str
+    score: float
+    gain: float | None  # over the generator that it started from
+    is_shipped: bool
+
+
+def read_metrics(root: Path, stage: str) -> dict[str, Any]:
+    """Empty for a stage that has not run."""
+    path = root / "metrics" / f"{stage}.json"
+    try:
+        return json.loads(path.read_bytes()) if path.exists() else {}
+    except ValueError as error:
+        raise _damaged(path, error) from None
+
+
+def read_stages(root: Path, rounds: Sequence[str]) -> list[Stage]:
+    """In the order of running. Files of rounds that params.yaml no longer names are ignored."""
+    names = [name for name in JOBS if name not in ROUND_STAGES]
+    names += [f"{stage}-{name}" for name in rounds for stage in ROUND_STAGES]
+    return [_stage(root, name, found) for name in names if (found := read_metrics(root, name))]
+
+
+def generators(package: Mapping[str, Any], rounds: Sequence[str]) -> tuple[str, list[Generator]]:
+    """The measure that `package` chose by, and each generator's score on validation data."""
+    measure = next((key.removesuffix("_ce") for key in package if key.endswith("_ce")), "")
+    found: list[Generator] = []
+    for index, name in enumerate(["ce", *rounds]):
+        if (score := package.get(f"{measure}_{name}")) is not None:
+            gain = score - found[-1].score if found else None
+            found.append(Generator(name, score, gain, index == package["best_round"]))
+    return measure, found
+
+
+def _stage(root: Path, name: str, metrics: Mapping[str, Any]) -> Stage:
+    changes = [change for change in CHANGES if metrics.keys() >= set(change[1:])]
+    used = {key for _, *keys in changes for key in keys}
+    return Stage(
+        name.replace("-", "@"),
+        JOBS[name.partition("-")[0]],
+        [(what, show(metrics[before]), show(metrics[after])) for what, before, after in changes],
+        [
+            (label(key), show(value, is_share=not {"share", "rate"}.isdisjoint(key.split("_"))))
+            for key, value in metrics.items()
+            if key not in used and (value or not key.startswith("dropped_"))
+        ],
+        _read_curve(root / "plots" / f"{name}.csv"),
+    )
+
+
+def _read_curve(path: Path) -> Curve | None:
+    if not path.exists():
+        return None
+    try:
+        rows = csv.DictReader(path.read_text(encoding="utf-8").splitlines())
+        return loss_curve([(int(row["step"]), float(row["loss"])) for row in rows])
+    except (KeyError, TypeError, ValueError) as error:
+        raise _damaged(path, error) from None
+
+
+def _damaged(path: Path, error: Exception) -> UserError:
+    return UserError(f"{path} is damaged ({error}).\nDelete it and `tgls run` again.")

@@ -1,0 +1,69 @@
+"""Puts the report together: one HTML file that runs no script and fetches nothing."""
+
+import base64
+import hashlib
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from tgls.config import load_params
+from tgls.errors import UserError
+from tgls.files import read_records, write_text
+from tgls.manifest import model_id, read_manifest
+from tgls.reporting import cases, charts, figures, gains
+from tgls.stages.layout import MODEL, REWRITES
+from tgls.text import limits
+
+PACKAGES = ("tgls", "torch", "transformers")
+
+
+def write_report(root: Path, out: Path, decision: Mapping[str, Any] | None) -> None:
+    """Describes the workspace's last run. `decision` is the gate's, if the model has faced it."""
+    params = load_params(root / "params.yaml")
+    evaluation = gains.read_metrics(root, "evaluate")
+    if not evaluation:
+        raise UserError(f"{root} has no evaluated model to report on.\nRun `tgls run` first.")
+    rounds, folder = list(params.rounds), root / MODEL
+    rows = list(read_records(root / REWRITES, "tgls-rewrites"))
+    measure, generators = gains.generators(gains.read_metrics(root, "package"), rounds)
+    style = "".join(
+        (files("tgls.reporting") / name).read_text(encoding="utf-8")
+        for name in ("theme.css", "report.css")
+    )
+    environment = Environment(
+        loader=PackageLoader("tgls.reporting", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"show": figures.show, "label": figures.label}
+    page = environment.get_template("report.html").render(
+        style=style,
+        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        written=datetime.now(UTC),
+        params=params,
+        decision=decision,
+        evaluation=evaluation,
+        quality=figures.quality_rows(evaluation),
+        stages=gains.read_stages(root, rounds),
+        measure=measure,
+        generators=generators,
+        charts=charts,
+        rows=len(rows),
+        samples=cases.samples(rows),
+        worst=cases.worst(rows),
+        unchanged=cases.unchanged(rows),
+        data=gains.read_metrics(root, "prepare"),
+        manifest=read_manifest(folder),
+        model_id=model_id(folder),
+        megabytes=sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6,
+        limits=limits,
+        versions={name: version(name) for name in PACKAGES},
+    )
+    write_text(out, page)
