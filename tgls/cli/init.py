@@ -1,32 +1,55 @@
 """`tgls init`: checks a corpus and makes a workspace around it."""
 
 import argparse
+import re
 import shlex
 import sys
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from tgls.config import PROFILES, load_params, profile_path
+from pydantic import TypeAdapter, ValidationError
+
+from tgls.config import PROFILES, DataParams, TaskName, load_params, profile_path
+from tgls.corpus.readers import Example, read_examples
 from tgls.errors import UserError
 from tgls.ops.requirements import require_pipeline_tools
+
+FILE_OPTIONS = {
+    "formal": "formal sentences, for the formality task",
+    "rules": "phrases and their formal replacements, for the formality task",
+    "references": "validation pairs, in the columns source and reference",
+    "pairs": "pairs to train on as well, in the same columns",
+    "gate": "what each model must pass on (default: today's validation data, frozen)",
+}
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("init", help="make a workspace for a corpus")
     parser.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
     parser.add_argument(
-        "--data", type=Path, required=True, metavar="FILE", help="plain lines, CSV or TSV"
+        "--data",
+        required=True,
+        metavar="SOURCE",
+        help="the corpus: a file, a folder, an s3:// object or prefix, or a GYAFC domain folder",
     )
     parser.add_argument("--text-column", metavar="C", help="the column that holds the sentences")
     parser.add_argument("--profile", choices=PROFILES, default="cpu", help="(default: cpu)")
     parser.add_argument(
-        "--references",
-        type=Path,
-        metavar="FILE",
-        help="validation pairs, in the columns source and reference",
+        "--task",
+        type=_task,
+        default="paraphrase",
+        help="paraphrase (the default), formality, or your own as module:object",
     )
+    for role, meaning in FILE_OPTIONS.items():
+        parser.add_argument(f"--{role}", type=Path, metavar="FILE", help=meaning)
     parser.add_argument(
-        "--pairs", type=Path, metavar="FILE", help="pairs to train on as well, in the same columns"
+        "--name", type=_name, help="the model's name in MLflow (default: the folder's)"
     )
+    parser.add_argument("--remote", metavar="URL", help="a DVC remote, which each run pushes to")
     parser.add_argument(
         "--precision",
         choices=("fp32", "bf16", "int8"),
@@ -37,36 +60,132 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 def run(args: argparse.Namespace) -> None:
     require_pipeline_tools("init")
+    from tgls.ops.counts import ACCEPTED, count, write_counts
     from tgls.ops.create import create_workspace, data_paths, require_vacant
     from tgls.ops.template import fill_params
 
     require_vacant(args.folder)
-    given = {"corpus": args.data, "references": args.references, "pairs": args.pairs}
-    files = {role: path for role, path in given.items() if path}
-    counts = _check_data(files, args)
-    precision = _precision(args.precision)
-    copies = data_paths(files)
-    values = {f"data.{role}": copy for role, copy in copies.items()} | {
-        "data.text_column": args.text_column,
-        "precision.inference": precision["inference"],
-        "precision.training": precision["training"],
-    }
-    params = fill_params(profile_path(args.profile).read_text(encoding="utf-8"), values)
-    create_workspace(args.folder, params, {copies[role]: files[role] for role in files})
-    _report(args, counts, precision)
+    profile = profile_path(args.profile, args.task)
+    modules = _modules_to_copy(args.task)
+    with TemporaryDirectory() as temporary:
+        scratch = Path(temporary)
+        files = _find_files(args, scratch)
+        data = _data_params(profile, files, args.text_column)
+        counts, validation = _check_data(data)
+        files["snapshot"] = files["corpus"]
+        files["gate"] = args.gate or _freeze(validation, scratch)
+        write_counts(scratch / ACCEPTED, count(files["corpus"], data))
+        precision = _precision(args.precision)
+        copies = data_paths(files)
+        values = {f"data.{role}": copy for role, copy in copies.items()} | {
+            "task": args.task,
+            "data.text_column": args.text_column,
+            "precision.inference": precision["inference"],
+            "precision.training": precision["training"],
+            "intake.source": args.data if args.data.startswith("s3://") else None,
+            "gate.model_name": args.name or _usable_name(args.folder.resolve().name),
+        }
+        create_workspace(
+            args.folder,
+            fill_params(profile.read_text(encoding="utf-8"), values),
+            {copies[role]: files[role] for role in files},
+            [scratch / ACCEPTED, *modules],
+            args.remote,
+        )
+    _report(args, counts, precision, copies["gate"])
 
 
-def _check_data(files: dict[str, Path], args: argparse.Namespace) -> dict[str, float]:
-    """Raises now whatever `prepare` would raise later, and returns its counts."""
-    from tgls.corpus.cleaning import load_split
+def _task(text: str) -> str:
+    try:
+        return TypeAdapter(TaskName).validate_python(text)
+    except ValidationError:
+        raise argparse.ArgumentTypeError("give paraphrase, formality or module:object") from None
 
+
+def _name(text: str) -> str:
+    if text != _usable_name(text):
+        raise argparse.ArgumentTypeError(
+            "use letters, digits and . _ - and start with a letter or a digit"
+        )
+    return text
+
+
+def _usable_name(text: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", text, flags=re.ASCII).lstrip("._-") or "tgls"
+
+
+def _modules_to_copy(task: str) -> list[Path]:
+    """Stages run in the workspace, so a module from the working folder must go along."""
+    if ":" not in task:
+        return []
+    module = task.partition(":")[0]
+    if "." not in module and Path(f"{module}.py").is_file():
+        return [Path(f"{module}.py")]
+    with suppress(ImportError, ValueError):
+        if find_spec(module):
+            return []
+    raise UserError(
+        f'The task\'s module "{module}" was not found.\n'
+        "Install its package, or run this in the folder that holds its .py file."
+    )
+
+
+def _find_files(args: argparse.Namespace, scratch: Path) -> dict[str, Path]:
+    """The file or folder in each role. An option wins over what a GYAFC folder holds."""
+    from tgls.corpus.gyafc import find_roles
+
+    corpus = Path(args.data)
+    if args.data.startswith("s3://"):
+        from tgls.ops.s3 import mirror
+
+        files = {"corpus": mirror(args.data, scratch / "s3")}
+    else:
+        files = find_roles(corpus) or {"corpus": corpus}
+    files |= {role: path for role in FILE_OPTIONS if (path := getattr(args, role))}
+    if args.task == "formality" and "formal" not in files:
+        raise UserError("The formality task needs formal sentences.\nName them with --formal FILE.")
+    if args.task != "formality" and files.keys() & {"formal", "rules"}:
+        raise UserError(
+            "--formal, --rules and GYAFC folders are for the formality task.\nAdd --task formality."
+        )
     for path in files.values():
         # A pipe can be read only once, and we read to check and again to copy.
         if path.exists() and not path.is_file() and not path.is_dir():
             raise UserError(f"{path} is not an ordinary file.\nSave its text to one first.")
-    params = load_params(profile_path(args.profile)).data
-    update = {role: str(path) for role, path in files.items()} | {"text_column": args.text_column}
-    return load_split(params.model_copy(update=update)).metrics
+    return files
+
+
+def _data_params(profile: Path, files: dict[str, Path], column: str | None) -> DataParams:
+    update = {role: str(path) for role, path in files.items()} | {"text_column": column}
+    return load_params(profile).data.model_copy(update=update)
+
+
+def _check_data(data: DataParams) -> tuple[dict[str, float], Sequence[Example]]:
+    """Raises now whatever a stage would raise later. Returns the counts and the validation data."""
+    from tgls.corpus.cleaning import load_split
+    from tgls.corpus.rules import read_rule_file
+
+    if data.rules:
+        deque(read_rule_file(Path(data.rules)), maxlen=0)
+    if data.gate:
+        read_examples(Path(data.gate))
+    split = load_split(data)
+    return split.metrics, split.validation
+
+
+def _freeze(examples: Sequence[Example], folder: Path) -> Path:
+    """As TSV, which is easy to edit, unless that would change a character."""
+    from tgls.corpus.rows import write_rows
+
+    width = max(len(example.references) for example in examples)
+    names = ["source", *(f"reference{number}" for number in range(1, width + 1))]
+    rows = [[source, *others, *[""] * (width - len(others))] for source, others in examples]
+    for path in (folder / "gate.tsv", folder / "gate.jsonl"):
+        write_rows(path, names, rows)
+        with suppress(UserError):
+            if read_examples(path) == list(examples):
+                return path
+    raise UserError("The validation data cannot be saved as it is.\nName a file with --gate.")
 
 
 def _precision(chosen: str | None) -> dict[str, str]:
@@ -78,7 +197,9 @@ def _precision(chosen: str | None) -> dict[str, str]:
     return probe_precision()
 
 
-def _report(args: argparse.Namespace, counts: dict[str, float], precision: dict[str, str]) -> None:
+def _report(
+    args: argparse.Namespace, counts: dict[str, float], precision: dict[str, str], gate: str
+) -> None:
     print(f"Made the workspace {args.folder} with the {args.profile} profile.")
     print(f"  sentences  {counts['kept']:,.0f} kept of {counts['read']:,.0f} read")
     for name, count in counts.items():
@@ -86,6 +207,7 @@ def _report(args: argparse.Namespace, counts: dict[str, float], precision: dict[
             reason = name.removeprefix("dropped_").replace("_", " ")
             print(f"             {count:,.0f} dropped: {reason}")
     print(f"  precision  {precision['inference']} inference, {precision['training']} training")
+    print(f"  gate       {args.folder / gate}")
     print(f"  settings   {args.folder / 'params.yaml'}")
     option = "" if args.folder == Path() else f" --workspace {shlex.quote(str(args.folder))}"
     print(f"\nTrain with:\n  tgls run{option}")

@@ -1,8 +1,9 @@
 """Makes a workspace: a git and DVC repository that holds the data, the graph and the params."""
 
+import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
@@ -11,11 +12,14 @@ from dvc.repo import Repo
 from tgls.errors import UserError
 from tgls.files import write_text
 from tgls.ops import git
+from tgls.ops.copies import copy_data
 from tgls.ops.graph import quiet_dvc
 from tgls.ops.template import DVCIGNORE, GITIGNORE, pipeline_path
 
 # What DVC or a .gitignore would read as syntax, and bytes that are not text.
 _SYNTAX = re.compile(r"[\x00-\x1f\\:@*?\[\]{}\ud800-\udfff]|^\.|\s$|\.(?=dvc$)|(?<=^dvc)\.")
+_RESERVED = ("data/snapshot", "data/forgotten.jsonl")
+REMOTE = "storage"
 
 
 def require_vacant(folder: Path) -> None:
@@ -29,29 +33,48 @@ def require_vacant(folder: Path) -> None:
 
 
 def data_paths(files: Mapping[str, Path]) -> dict[str, str]:
-    """Where the workspace keeps its copy of the file in each role."""
+    """Where the workspace keeps its copy of the file or folder in each role."""
     copies: dict[str, str] = {}
     for role, path in files.items():
-        name = _SYNTAX.sub("_", path.name)
-        taken = f"data/{name}".casefold() in map(str.casefold, copies.values())
-        copies[role] = f"data/{role}-{name}" if taken else f"data/{name}"
+        name = _SYNTAX.sub("_", Path(os.path.abspath(path)).name)  # noqa: PTH100 (keeps links)
+        if role == "snapshot":
+            copies[role] = f"data/snapshot/{name}"
+        elif f"data/{name}".casefold() in map(str.casefold, (*copies.values(), *_RESERVED)):
+            copies[role] = f"data/{role}-{name}"
+        else:
+            copies[role] = f"data/{name}"
     return copies
 
 
-def create_workspace(folder: Path, params: str, data: Mapping[str, Path]) -> None:
-    """`params` is the text of params.yaml, and `data` maps each copy to its original."""
+def create_workspace(
+    folder: Path,
+    params: str,
+    data: Mapping[str, Path],
+    extras: Sequence[Path] = (),
+    remote: str | None = None,
+) -> None:
+    """`params` is the text of params.yaml, and `data` maps each copy to its original.
+
+    DVC keeps the data. `extras` are copied to the top, and git keeps those.
+    """
     require_vacant(folder)
     root = folder.resolve()
+    for original in data.values():
+        if root.is_relative_to(original.resolve()):
+            raise UserError(f"{folder} is inside the data, {original}.\nName a folder outside it.")
+    if remote and "://" not in remote:
+        remote = str(Path(remote).resolve())
     try:
         with _undone_on_error(root):
-            (root / "data").mkdir(parents=True)
             for copy, original in data.items():
-                shutil.copyfile(original, root / copy)
+                copy_data(original, root / copy)
+            for extra in extras:
+                shutil.copyfile(extra, root / extra.name)
             write_text(root / ".gitignore", GITIGNORE)
             write_text(root / ".dvcignore", DVCIGNORE)
             write_text(root / "params.yaml", params)
             git.init(root)
-            _track(root, list(data))
+            _track(root, list(data), remote)
             shutil.copyfile(pipeline_path(), root / "dvc.yaml")
             git.commit(root, ["."], "Start a TGLS workspace")
     except OSError as error:
@@ -61,10 +84,13 @@ def create_workspace(folder: Path, params: str, data: Mapping[str, Path]) -> Non
         ) from None
 
 
-def _track(root: Path, paths: list[str]) -> None:
+def _track(root: Path, paths: list[str], remote: str | None) -> None:
     with quiet_dvc(), chdir(root), Repo.init(str(root)) as repo:
         with repo.config.edit() as config:
             config["core"] |= {"analytics": False, "check_update": False}
+            if remote:
+                config["core"]["remote"] = REMOTE
+                config["remote"][REMOTE] = {"url": remote}
         repo.add(paths)
 
 

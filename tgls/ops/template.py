@@ -18,6 +18,10 @@ GITIGNORE = """\
 # MLflow's store.
 /mlflow.db*
 /mlruns/
+# The report of the last run; MLflow keeps the earlier ones.
+/report.html
+__pycache__/
+.*.partial
 """
 
 DVCIGNORE = """\
