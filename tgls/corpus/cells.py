@@ -1,12 +1,18 @@
-"""Delimited text to rows of cells.
+"""Lines of delimited text to rows of cells, and what keeps a cell from running as a formula.
 
 The `csv` module cannot say whether a cell was quoted, which is what tells the two kinds of TSV
 apart, and it refuses long cells unless a process-wide limit is raised.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
+
+from tgls.corpus import limits
+
+_OPEN_QUOTE = re.compile(r' *+"(?:[^"]++|"")*+\Z')
+_FORMULA = re.compile(r"'*+(?:[\t\r]|\s*+[=+\-@])")
+_NUMBER = re.compile(r"[+-]\d++(?:[.,]\d++)?(?:[eE][+-]?\d++)?")
 
 
 class Row(NamedTuple):
@@ -18,41 +24,56 @@ class Row(NamedTuple):
         return sum(map(bool, self.cells))
 
 
-def split_rows(text: str, delimiter: str, *, quoting: bool = True) -> Iterator[Row]:
-    """The rows that are not empty, with trimmed cells. `text` ends with a line break."""
-    row, line = Row(1, []), 1
-    for match in _cell_pattern(delimiter, quoting).finditer(text):
-        quoted, bare, end = match.groups()
-        row.cells.append((bare if quoted is None else quoted.replace('""', '"')).strip())
-        line += match[0].count("\n")
-        if end == "\n":
-            if row.filled:
-                yield row
-            row = Row(line, [])
+class UnclosedQuote(Exception):
+    """Its argument is the line on which the quote opens."""
 
 
-def unclosed_quote(text: str, delimiter: str) -> int | None:
-    """The line of the first cell that opens a quote and does not close it."""
-    for match in _cell_pattern(delimiter, True).finditer(text):
-        bare = (match[2] or "").strip()
-        if bare.startswith('"') and bare.count('"') == 1:
-            return text.count("\n", 0, match.start()) + 1
-    return None
+def split_rows(
+    lines: Iterable[str], delimiter: str, *, quoting: bool = True, strict: bool = False
+) -> Iterator[Row]:
+    """Streams the rows that are not empty. Space around a cell goes, unless it is in quotes.
+
+    A quote that is never closed is text, or with `strict` raises UnclosedQuote.
+    """
+    pattern, source, line = _cell_pattern(delimiter), iter(lines), 1
+    for text in source:
+        if not quoting or '"' not in text:
+            if any(cells := [cell.strip() for cell in text.split(delimiter)]):
+                yield Row(line, cells)
+            line += 1
+            continue
+        row, text, at, room = Row(line, []), text + "\n", 0, limits.MAX_LINE_CHARACTERS
+        while at < len(text):
+            match = pattern.match(text, at)
+            if match and match[1] is None and _OPEN_QUOTE.match(text, at):
+                more = _through_next_quote(source, room)
+                text, room = text[at:] + more, room - len(more)
+                match = pattern.match(text)
+            assert match  # The text ends with a line break, which ends any bare cell.
+            quoted, bare, end = match.groups()
+            cell = bare.strip() if quoted is None else quoted.replace('""', '"')
+            if strict and quoted is None and cell.startswith('"') and cell.count('"') == 1:
+                raise UnclosedQuote(line)
+            row.cells.append(cell)
+            at, line = match.end(), line + match[0].count("\n")
+            if end == "\n":
+                if any(row.cells):
+                    yield row
+                row = Row(line, [])
 
 
-def tsv_is_quoted(text: str) -> bool:
+def tsv_is_quoted(lines: Sequence[str]) -> bool:
     """Whether a spreadsheet quoted these cells, or each `"` is part of the text."""
-    if '"' not in text:
-        return False
-    matches = _cell_pattern("\t", True).findall(text)
+    text = "".join(f"{line}\n" for line in lines)
+    matches = _cell_pattern("\t").findall(text)
     quoted = [cell for cell, _, _ in matches if cell]
     if not quoted:
         return '""' in text and not any('"' in bare for _, bare, _ in matches)
-    if _is_rectangular(text, quoting=False):
+    if _is_rectangular(lines, quoting=False):
         # Two stray quotes on different rows look like one cell that holds those rows.
-        if any("\t" in cell and "\n" in cell for cell in quoted):
+        if not text.startswith('"') and any("\t" in cell and "\n" in cell for cell in quoted):
             return False
-    elif _is_rectangular(text, quoting=True):
+    elif _is_rectangular(lines, quoting=True):
         return True
     if any('"' in bare for _, bare, _ in matches):
         return False
@@ -60,12 +81,31 @@ def tsv_is_quoted(text: str) -> bool:
     return text.lstrip().startswith('"') or any(re.search('["\t\n,]', cell) for cell in quoted)
 
 
-def _is_rectangular(text: str, *, quoting: bool) -> bool:
-    return len({len(row.cells) for row in split_rows(text, "\t", quoting=quoting)}) == 1
+def defuse(cell: str) -> str:
+    """Puts an apostrophe before what a spreadsheet would run. `restore` takes it off."""
+    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
 
-def _cell_pattern(delimiter: str, quoting: bool) -> re.Pattern[str]:
+def restore(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and defuse(cell[1:]) == cell else cell
+
+
+def _through_next_quote(lines: Iterator[str], room: int) -> str:
+    """The lines up to one that can close a quoted cell, or as many as there is room for."""
+    taken = []
+    while room > 0 and (line := next(lines, None)) is not None:
+        taken.append(f"{line}\n")
+        room -= len(line) + 1
+        if '"' in line.replace('""', ""):
+            break
+    return "".join(taken)
+
+
+def _is_rectangular(lines: Sequence[str], *, quoting: bool) -> bool:
+    return len({len(row.cells) for row in split_rows(lines, "\t", quoting=quoting)}) == 1
+
+
+def _cell_pattern(delimiter: str) -> re.Pattern[str]:
     """Groups: a quoted cell's inside or a bare cell, then the character that ends it."""
     ends = re.escape(delimiter) + "\n"
-    quoted = ' *+"((?:[^"]++|"")*+)" *+' if quoting else "(?!)()"
-    return re.compile(f"(?:{quoted}|([^{ends}]*+))([{ends}])")
+    return re.compile(f'(?: *+"((?:[^"]++|"")*+)" *+|([^{ends}]*+))([{ends}])')

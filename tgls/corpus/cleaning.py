@@ -1,138 +1,134 @@
-"""Which sentences of a corpus are kept, and which of those are held out."""
+"""Cleans each file that the parameters name, and keeps the held-out sentences out of them all."""
 
-import hashlib
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from pathlib import Path
 
 from tgls.config import DataParams
-from tgls.corpus.readers import Example, collapse, read_examples, read_texts
+from tgls.corpus.folders import same_content
+from tgls.corpus.forgetting import FORGOTTEN, read_forgotten, sentence_keys
+from tgls.corpus.masking import mask
+from tgls.corpus.normal import letters, normalise, split_message
+from tgls.corpus.readers import Example, read_examples, read_placed
+from tgls.corpus.sieve import REMEDY_BY_REASON, Counts, fault, sift, without
 from tgls.errors import UserError
-from tgls.text.language import is_english
-from tgls.text.limits import fits
 
 MIN_SENTENCES = 20
-_REMEDY_BY_REASON = {
-    "empty": "Check that data.text_column (--text-column) names the column of sentences.",
-    "too_short": "Lower data.min_words, or check data.text_column (--text-column).",
-    "too_long": "Split the texts into sentences, or raise data.max_words.",
-    "duplicate": "Add more distinct sentences.",
-    "not_english": "Use English sentences.",
-    "in_validation": "Add sentences that are not in data.references.",
-}
 
 
 @dataclass(frozen=True)
 class Split:
+    """`counts` has an entry for "corpus", and for "snapshot" and "formal" where they differ."""
+
     train: list[str]
+    snapshot: list[str]
+    formal: list[str]
     validation: list[Example]
+    pairs: list[Example]
     metrics: dict[str, float]
-    pairs: Sequence[Example] = ()
+    counts: dict[str, Counts]
 
 
 def load_split(params: DataParams) -> Split:
-    """Reads every file that the parameters name. Writes nothing."""
-    references = read_examples(Path(params.references)) if params.references else ()
-    split = split_corpus(Path(params.corpus), params, references)
-    if not params.pairs:
-        return split
-    given = read_examples(Path(params.pairs))
-    if not given[0].references:
-        raise UserError(
-            f"{params.pairs} holds no pairs.\nGive it the columns source and reference."
+    """Reads every file that the parameters name, from the working folder. Writes nothing."""
+    split = survey(params)
+    if shortage := next(shortages(split, params), None):
+        raise UserError(shortage)
+    return split
+
+
+def survey(params: DataParams) -> Split:
+    """`load_split`, however few sentences there are."""
+    forgotten, column = read_forgotten(FORGOTTEN), params.text_column
+    given = read_examples(Path(params.references)) if params.references else []
+    gate = read_examples(Path(params.gate)) if params.gate else []
+    references = [_changed(one, mask) for one in given if not _is_forgotten(one, forgotten)]
+    corpus, pinned = Path(params.corpus), Path(params.snapshot or params.corpus)
+    is_current = same_content(corpus, pinned)
+
+    # Validation comes from the snapshot alone, so that neither moves when the corpus grows.
+    sentences, first = sift(read_placed(pinned, column), params, forgotten)
+    size = 0 if references else max(1, min(params.validation_sentences, len(sentences) // 10))
+    validation = references or [Example(text, ()) for text, _, _ in sentences[:size]]
+    held_out = {example.source for example in validation[:size]}
+    reserved = _reserved(gate, "in_gate", params) | _reserved(validation, "in_validation", params)
+    train = snapshot = without(sentences, reserved, held_out, first)
+    del sentences
+    counts = {"corpus": first}
+    if not is_current:
+        sentences, current = sift(read_placed(corpus, column), params, forgotten)
+        train = without(sentences, reserved, held_out, current)
+        counts = {"corpus": current, "snapshot": first}
+
+    metrics = counts["corpus"].metrics() | {"validation": len(validation)}
+    if params.snapshot:
+        metrics["snapshot_kept"] = first.kept
+        metrics["snapshot_dropped_forgotten"] = first.dropped["forgotten"]
+    if params.references:
+        metrics["references_dropped_forgotten"] = len(given) - len(references)
+    formal: list[str] = []
+    if params.formal:
+        rows = read_placed(Path(params.formal), column, column_is_optional=True)
+        sentences, counts["formal"] = sift(rows, params, forgotten)
+        formal = without(sentences, reserved, set(), counts["formal"])
+        metrics |= counts["formal"].metrics("formal_")
+    pairs: list[Example] = []
+    if params.pairs:
+        pairs, pair_metrics = _pairs(Path(params.pairs), params, reserved, forgotten)
+        metrics |= pair_metrics
+    return Split(train, snapshot, formal, validation, pairs, metrics, counts)
+
+
+def shortages(split: Split, params: DataParams) -> Iterator[str]:
+    """The cause and the remedy, for each corpus that is too small to train on."""
+    for role, counts in split.counts.items():
+        if counts.kept >= MIN_SENTENCES:
+            continue
+        dropped = counts.dropped.most_common()
+        figures = [f"{counts.read} read", *(f"{count} {reason}" for reason, count in dropped)]
+        remedy = "Add more sentences; a few hundred make a useful start."
+        if counts.dropped.total() > counts.kept:
+            remedy = REMEDY_BY_REASON[dropped[0][0]]
+        yield (
+            f"{getattr(params, role)} has {counts.kept} usable sentences ({', '.join(figures)}), "
+            f"and training needs at least {MIN_SENTENCES}.\n{remedy}"
         )
-    reserved = _reserved(split.validation)
+
+
+def _pairs(
+    path: Path, params: DataParams, reserved: Mapping[bytes, str], forgotten: Set[str]
+) -> tuple[list[Example], dict[str, float]]:
+    given = read_examples(path)
+    if not given[0].references:
+        raise UserError(f"{path} holds no pairs.\nGive it the columns source and reference.")
+    remembered = [_changed(pair, normalise) for pair in given if not _is_forgotten(pair, forgotten)]
     pairs = [
         pair
-        for pair in given
-        if not any(
-            _fault(t, params) or _letters(t) in reserved for t in (pair.source, *pair.references)
-        )
+        for pair in remembered
+        if not any(fault(text, params) or letters(text) in reserved for text in _texts(pair))
     ]
-    counts = {"pairs": len(pairs), "pairs_dropped": len(given) - len(pairs)}
-    return Split(split.train, split.validation, split.metrics | counts, pairs)
-
-
-def split_corpus(path: Path, params: DataParams, references: Sequence[Example] = ()) -> Split:
-    """Cleans and splits. `kept` counts held-out sentences too: read = kept + dropped."""
-    reserved = _reserved(references)
-    kept, dropped = _clean(read_texts(path, params.text_column), reserved, params)
-    if len(kept) < MIN_SENTENCES:
-        raise _too_few(path, len(kept), dropped)
-    held_out = 0 if references else max(1, min(params.validation_sentences, len(kept) // 10))
-    validation = list(references) or [Example(text, ()) for text in kept[:held_out]]
-    metrics: dict[str, float] = {
-        "read": len(kept) + dropped.total(),
-        "kept": len(kept),
-        "validation": len(validation),
+    return pairs, {
+        "pairs": len(pairs),
+        "pairs_dropped": len(given) - len(pairs),
+        "pairs_dropped_forgotten": len(given) - len(remembered),
     }
-    metrics |= {f"dropped_{reason}": dropped[reason] for reason in _REMEDY_BY_REASON}
-    return Split(kept[held_out:], validation, metrics)
 
 
-def _clean(
-    texts: Iterable[str], reserved: set[str], params: DataParams
-) -> tuple[list[str], Counter[str]]:
-    """The usable sentences in the order of their hashes, and why the rest were dropped."""
-    kept: dict[str, str] = {}
-    dropped: Counter[str] = Counter()
-    for raw in texts:
-        text = unicodedata.normalize("NFC", collapse(raw))
-        key = _key(text)
-        if reason := _fault(text, params):
-            dropped[reason] += 1
-        elif reserved and _letters(text) in reserved:
-            dropped["in_validation"] += 1
-        elif key in kept:
-            dropped["duplicate"] += 1
-            kept[key] = min(kept[key], text, key=_oddness)
-        else:
-            kept[key] = text
-    return [kept[key] for key in sorted(kept, key=_digest)], dropped
+def _reserved(examples: Iterable[Example], reason: str, params: DataParams) -> dict[bytes, str]:
+    """The letters of each sentence as a corpus would hold it: other punctuation leaks it too."""
+    texts = [normalise(text) for example in examples for text in _texts(example)]
+    long = [text for text in texts if fault(text, params) == "too_long"]
+    parts = [part for text in long for part in split_message(text)]
+    return dict.fromkeys(map(letters, texts + parts), reason)
 
 
-def _fault(text: str, params: DataParams) -> str | None:
-    words = len(text.split())
-    if not words:
-        return "empty"
-    if words > params.max_words or not fits(text):
-        return "too_long"
-    if words < params.min_words:
-        return "too_short"
-    return None if is_english(text) else "not_english"
+def _is_forgotten(example: Example, forgotten: Set[str]) -> bool:
+    return bool(forgotten) and any(sentence_keys(text) & forgotten for text in _texts(example))
 
 
-def _key(text: str) -> str:
-    return unicodedata.normalize("NFC", "".join(text.split())).casefold()
+def _changed(example: Example, change: Callable[[str], str]) -> Example:
+    return Example(change(example.source), tuple(map(change, example.references)))
 
 
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, _key(text)))
-
-
-def _reserved(validation: Iterable[Example]) -> set[str]:
-    """A sentence that differs from these in punctuation alone would still leak them."""
-    return {_letters(text) for source, others in validation for text in (source, *others)}
-
-
-def _digest(key: str) -> bytes:
-    return hashlib.blake2b(key.encode(), digest_size=16).digest()
-
-
-def _oddness(text: str) -> tuple[bool, int, int, str]:
-    """Picks among duplicates without regard to row order: the most ordinary case wins."""
-    return text.islower(), sum(map(str.isupper, text)), len(text), text
-
-
-def _too_few(path: Path, kept: int, dropped: Counter[str]) -> UserError:
-    counts = [f"{kept + dropped.total()} read"]
-    counts += [f"{count} {reason}" for reason, count in dropped.most_common()]
-    remedy = "Add more sentences; a few hundred make a useful start."
-    if dropped.total() > kept:
-        remedy = _REMEDY_BY_REASON[dropped.most_common(1)[0][0]]
-    return UserError(
-        f"{path} has {kept} usable sentences ({', '.join(counts)}), "
-        f"and training needs at least {MIN_SENTENCES}.\n{remedy}"
-    )
+def _texts(example: Example) -> tuple[str, ...]:
+    return example.source, *example.references

@@ -6,18 +6,36 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from tgls.corpus import gyafc
+from tgls.corpus.cells import Row
+from tgls.corpus.delimited import parse_table
+from tgls.corpus.folders import JSON_LINES, PARQUET, TABLES, WORKBOOKS, data_files, format_suffix
+from tgls.corpus.json_lines import read_json_lines
 from tgls.corpus.lines import read_lines
-from tgls.corpus.tables import IsWanted, Table, name_key, parse_table
+from tgls.corpus.normal import collapse
+from tgls.corpus.parquet import read_parquet
+from tgls.corpus.tables import IsWanted, Table, name_key
+from tgls.corpus.workbooks import read_workbook
 from tgls.errors import UserError
 
-__all__ = ["Example", "read_columns", "read_examples", "read_lines", "read_texts"]
+__all__ = [
+    "Example",
+    "Placed",
+    "collapse",
+    "open_table",
+    "read_columns",
+    "read_examples",
+    "read_lines",
+    "read_placed",
+    "read_texts",
+]
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 _TEXT_NAME = re.compile("(text|question|sentence|utterance|message|prompt|body)s?|query|source")
 _REFERENCE_NAME = re.compile(r"(ref|reference)\d*")
-# Terminal colour codes, the soft hyphen, the zero-width space and the byte order mark.
-_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\xad\u200b\ufeff]")
 _CHOOSE_COLUMN = "Choose one with --text-column, or with data.text_column in params.yaml."
+
+# A text, its file and its line. A corpus holds millions, and plain tuples cost least.
+Placed = tuple[str, Path, int]
 
 
 class Example(NamedTuple):
@@ -27,19 +45,36 @@ class Example(NamedTuple):
 
 def read_texts(path: Path, column: str | None) -> Iterator[str]:
     """A corpus's texts, uncleaned: each line of a plain file, or one column of a table."""
+    return (text for text, _, _ in read_placed(path, column))
+
+
+def read_placed(
+    path: Path, column: str | None, *, column_is_optional: bool = False
+) -> Iterator[Placed]:
+    """`read_texts`, with each text's place. The plain files of a folder need no column."""
 
     def is_wanted(key: str) -> bool:
-        return key == name_key(column) if column else bool(_TEXT_NAME.fullmatch(key))
+        if column and key == name_key(column):
+            return True
+        return (column_is_optional or not column) and bool(_TEXT_NAME.fullmatch(key))
 
-    is_table, lines = _sniff(path, is_wanted)
-    if not is_table and not column:
-        yield from lines
-        return
-    table = parse_table(path, lines, is_wanted)
-    if table.names:
-        remedy = _CHOOSE_COLUMN if is_table else f"{_CHOOSE_COLUMN} Plain lines need neither."
-        index = table.require(column, remedy) if column else _text_column(table)
-        yield from (row.cells[index] for row in table.rows)
+    for file in data_files(path):
+        table, remedy = _table_or_lines(file, is_wanted), _CHOOSE_COLUMN
+        if not isinstance(table, Table):
+            if not column or column_is_optional or file != path:
+                yield from ((text, file, line) for line, text in enumerate(table, 1))
+                continue
+            table, remedy = (
+                parse_table(file, table, is_wanted),
+                f"{remedy} Plain lines need neither.",
+            )
+        if not table.names:
+            continue
+        if column and (not column_is_optional or table.find(column) is not None):
+            index = table.require(column, remedy)
+        else:
+            index = _text_column(table, 'Name that one "text".' if column_is_optional else remedy)
+        yield from ((row.cells[index], file, row.line) for row in table.rows)
 
 
 def read_columns(
@@ -47,39 +82,72 @@ def read_columns(
 ) -> list[dict[str, str]]:
     """Rows keyed by the names asked for. An optional column that the file lacks has no key."""
     keys = {name_key(name) for name in (*required, *optional)}
-    table = parse_table(path, read_lines(path), lambda key: key in keys)
+    table = open_table(path, keys.__contains__)
     remedy = f"Give it a header row with the columns {', '.join(required)}."
     indices = {name: table.require(name, remedy) for name in required}
     indices |= {name: index for name in optional if (index := table.find(name)) is not None}
-    return [{name: row.cells[index] for name, index in indices.items()} for row in table.rows]
+    return [{name: row.cells[i].strip() for name, i in indices.items()} for row in table.rows]
 
 
 def read_examples(path: Path) -> list[Example]:
     """Sources, with references either for all of them or for none."""
-
-    def is_wanted(key: str) -> bool:
-        return key == "source" or bool(_REFERENCE_NAME.fullmatch(key))
-
-    is_table, lines = _sniff(path, is_wanted)
-    if is_table:
-        examples = _table_examples(parse_table(path, lines, is_wanted))
+    if references := gyafc.reference_files(path):
+        examples = _table_examples(_aligned(references[0].with_name("informal"), references))
     else:
-        examples = [Example(source, ()) for source in map(collapse, lines) if source]
+        examples = [example for file in data_files(path) for example in _file_examples(file)]
     if not examples:
         raise UserError(
             f"{path} has no rows.\nGive it a sentence on each line, or rows under the columns "
             "source and reference."
         )
+    if len({bool(example.references) for example in examples}) > 1:
+        raise UserError(
+            f"Only some of the files in {path} have references.\nMove the others out of it."
+        )
     return examples
 
 
-def collapse(text: str) -> str:
-    """One line with single spaces, free of the invisible marks that pasting leaves."""
-    return " ".join(_INVISIBLE.sub("", text).split())
+def open_table(path: Path, is_wanted: IsWanted) -> Table:
+    """One file as a table, in the format that its name says; delimited text if it says none."""
+    suffix = format_suffix(path)
+    if suffix in WORKBOOKS + PARQUET and path.suffix.lower() == ".gz":
+        raise UserError(f"{path} is a {suffix} file inside gzip.\nUnpack it with gunzip.")
+    if suffix in WORKBOOKS:
+        return read_workbook(path, is_wanted)
+    if suffix in PARQUET:
+        return read_parquet(path)
+    if suffix in JSON_LINES:
+        return read_json_lines(path)
+    return parse_table(path, read_lines(path), is_wanted)
 
 
-def _sniff(path: Path, is_wanted: IsWanted) -> tuple[bool, Iterator[str]]:
-    """Whether the file is a table, and its lines. Spreadsheets also save tables as .txt."""
+def _file_examples(path: Path) -> list[Example]:
+    def is_wanted(key: str) -> bool:
+        return key == "source" or bool(_REFERENCE_NAME.fullmatch(key))
+
+    table = _table_or_lines(path, is_wanted)
+    if isinstance(table, Table):
+        return _table_examples(table)
+    return [Example(source, ()) for source in map(collapse, table) if source]
+
+
+def _aligned(sources: Path, references: Sequence[Path]) -> Table:
+    """Files whose lines correspond, as the columns of a table."""
+    columns = [list(read_lines(file)) for file in (sources, *references)]
+    for file, lines in zip(references, columns[1:], strict=True):
+        if len(lines) != len(columns[0]):
+            raise UserError(
+                f"{file} has {len(lines)} lines, but {sources} has {len(columns[0])}.\n"
+                "Give each source a reference on the line of the same number."
+            )
+    rows = (Row(line, list(cells)) for line, cells in enumerate(zip(*columns, strict=True), 1))
+    return Table(sources, ["source", *["reference"] * len(references)], rows)
+
+
+def _table_or_lines(path: Path, is_wanted: IsWanted) -> Table | Iterator[str]:
+    """Spreadsheets also save tables as .txt, so a header counts as well as a suffix."""
+    if format_suffix(path) in TABLES:
+        return open_table(path, is_wanted)
     lines = read_lines(path)
     start = list(islice(lines, 10))
     names = [name for line in start if "\t" in line for name in line.split("\t")]
@@ -87,10 +155,11 @@ def _sniff(path: Path, is_wanted: IsWanted) -> tuple[bool, Iterator[str]]:
     if len(first) > 1 and all(re.fullmatch(r'"?[\w-]*"?', name) for name in first):
         names += first
     has_header = any(is_wanted(name_key(name.strip('" '))) for name in names)
-    return has_header or path.suffix.lower() in _TABLE_SUFFIXES, chain(start, lines)
+    lines = chain(start, lines)
+    return parse_table(path, lines, is_wanted) if has_header else lines
 
 
-def _text_column(table: Table) -> int:
+def _text_column(table: Table, remedy: str) -> int:
     named = [index for index, name in enumerate(table.names) if name]
     known = [index for index in named if _TEXT_NAME.fullmatch(name_key(table.names[index]))]
     if len(table.names) == 1:
@@ -99,13 +168,13 @@ def _text_column(table: Table) -> int:
         if len(candidates) == 1:
             return candidates[0]
     raise UserError(
-        f"{table.path} has several columns that could hold the text ({table.found}).\n"
-        f"{_CHOOSE_COLUMN}"
+        f"{table.path} has several columns that could hold the text ({table.found}).\n{remedy}"
     )
 
 
 def _table_examples(table: Table) -> list[Example]:
-    if not table.rows:
+    rows = [row for row in table.rows if any(map(collapse, row.cells))]
+    if not rows:
         return []
     source = table.require("source", 'Name the column of sentences to rewrite "source".')
     columns = [i for i, name in enumerate(table.names) if _REFERENCE_NAME.fullmatch(name_key(name))]
@@ -114,10 +183,10 @@ def _table_examples(table: Table) -> list[Example]:
             collapse(row.cells[source]),
             tuple(text for index in columns if (text := collapse(row.cells[index]))),
         )
-        for row in table.rows
+        for row in rows
     ]
     has_references = any(example.references for example in examples)
-    for row, example in zip(table.rows, examples, strict=True):
+    for row, example in zip(rows, examples, strict=True):
         where = f"{table.path}, line {row.line}"
         if not example.source:
             raise UserError(f"{where}: the source is empty.\nFill it in, or delete the row.")

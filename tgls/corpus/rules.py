@@ -43,5 +43,7 @@ def _cells(line: str) -> list[str]:
     elif "\t" in line:
         cells = line.split("\t")
     else:
-        cells = next(csv.reader([line], delimiter=";" if line.count(";") > line.count(",") else ","))
+        cells = next(
+            csv.reader([line], delimiter=";" if line.count(";") > line.count(",") else ",")
+        )
     return [" ".join(cell.split()) for cell in cells]

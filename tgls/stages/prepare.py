@@ -1,4 +1,4 @@
-"""Cleans the corpus and sets validation data aside."""
+"""Cleans the corpora and sets validation data aside."""
 
 from pathlib import Path
 
@@ -7,10 +7,14 @@ from tgls.corpus.cleaning import load_split
 from tgls.corpus.prepared import write_pairs, write_train, write_validation
 
 
-def prepare(*, train: Path, validation: Path, pairs: Path, params: DataParams) -> dict[str, float]:
-    """Train is ordered by a hash of the text, so any prefix of it is a fair sample."""
+def prepare(
+    *, train: Path, snapshot: Path, formal: Path, validation: Path, pairs: Path, params: DataParams
+) -> dict[str, float]:
+    """Each corpus is ordered by a hash of the text, so any prefix of it is a fair sample."""
     split = load_split(params)
     write_train(train, split.train)
+    write_train(snapshot, split.snapshot)
+    write_train(formal, split.formal)
     write_validation(validation, split.validation)
     write_pairs(pairs, split.pairs)
     return split.metrics

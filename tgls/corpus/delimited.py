@@ -1,0 +1,101 @@
+"""Finds the delimiter and the header of a CSV or TSV file, and checks the rows as they stream."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from tgls.corpus import limits
+from tgls.corpus.cells import Row, UnclosedQuote, restore, split_rows, tsv_is_quoted
+from tgls.corpus.folders import format_suffix
+from tgls.corpus.tables import (
+    HEADER_WITHIN_ROWS,
+    IsWanted,
+    Table,
+    header_by_name,
+    header_by_shape,
+    modal_width,
+)
+from tgls.errors import UserError
+
+DELIMITERS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
+_SAMPLE_CHARACTERS = 500_000
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
+_MARKDOWN_FENCE = re.compile(r"```\w*")
+
+
+def parse_table(path: Path, lines: Iterable[str], is_wanted: IsWanted) -> Table:
+    lines = iter(lines)
+    start = _sample(lines) or [""]
+    if _MARKDOWN_FENCE.fullmatch(start[0]):
+        lines = ("" if line.strip() == "```" else line for line in chain([""], start[1:], lines))
+        start = _sample(lines)
+    likeliest = "," if format_suffix(path) == ".csv" else "\t"
+    delimiters = sorted(DELIMITERS, key=lambda delimiter: delimiter != likeliest)
+    if declared := _SEP_LINE.fullmatch(start[0]):
+        delimiters, start[0] = [declared[1]], ""
+    starts = {d: list(islice(split_rows(start, d), HEADER_WITHIN_ROWS)) for d in delimiters}
+    if not all(starts.values()):
+        if any(line.strip(' \t",;|') for line in lines):
+            raise UserError(f"{path} starts with a great many empty rows.\nDelete them.")
+        return Table(path, [], iter(()))
+    delimiter, header = header_by_name(starts, is_wanted) or header_by_shape(starts)
+    limits.check_columns(len(header.cells), path)
+    if delimiter == "," and len(header.cells) == 1 and modal_width(starts[","]) == 1:
+        delimiter = "\n"  # One column has nothing to separate, so its commas are text.
+    rows = _rows_below(path, chain(start, lines), delimiter, header)
+    return Table(path, [restore(name) for name in header.cells], rows)
+
+
+def _sample(lines: Iterator[str]) -> list[str]:
+    """Enough lines to judge a file by. If it can, it ends outside any quotes."""
+    sample, size, quotes = [], 0, 0
+    for line in lines:
+        sample.append(line)
+        size, quotes = size + len(line) + 1, quotes + line.count('"')
+        if size > _SAMPLE_CHARACTERS + quotes % 2 * limits.MAX_LINE_CHARACTERS:
+            break
+    return sample
+
+
+def _rows_below(path: Path, lines: Iterator[str], delimiter: str, header: Row) -> Iterator[Row]:
+    rows = _tsv_rows(lines) if delimiter == "\t" else split_rows(lines, delimiter, strict=True)
+    try:
+        for row in rows:
+            # Joined exports repeat their header.
+            if row.line > header.line and row.cells != header.cells:
+                if len(row.cells) != len(header.cells):
+                    row = _fitted(path, row, header, delimiter)
+                row.cells[:] = map(restore, row.cells)
+                yield row
+    except UnclosedQuote as error:
+        raise UserError(
+            f'{path}, line {error}: a cell opens with " and is not closed, or not within '
+            f"{limits.MAX_LINE_CHARACTERS:,} characters.\n"
+            'Close the quote, and write a " inside a quoted cell as "".'
+        ) from None
+
+
+def _tsv_rows(lines: Iterator[str]) -> Iterator[Row]:
+    """The first stretch of the file that has a quote in it decides what quotes mean."""
+    done, above = 0, []
+    while sample := _sample(lines):
+        has_quotes = any('"' in line for line in sample)
+        quoting = has_quotes and tsv_is_quoted(above + sample)
+        for row in split_rows(
+            chain(sample, lines) if has_quotes else sample, "\t", quoting=quoting
+        ):
+            yield Row(done + row.line, row.cells)
+        done, above = done + len(sample), sample[-1:]
+
+
+def _fitted(path: Path, row: Row, header: Row, delimiter: str) -> Row:
+    """The row at the header's width. Only empty cells and unnamed columns may differ."""
+    width = len(header.cells)
+    if any(row.cells[width:]) or any(header.cells[len(row.cells) :]):
+        raise UserError(
+            f"{path}, line {row.line}: expected {width} cells like the header, "
+            f"found {len(row.cells)}.\nGive the row a cell for each column or delete it, and put "
+            f"double quotes around text that holds {DELIMITERS.get(delimiter, delimiter)}."
+        )
+    return Row(row.line, (row.cells + [""] * width)[:width])

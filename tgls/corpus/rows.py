@@ -1,0 +1,102 @@
+"""Whole tables in and out, in the format that a file's name asks for."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tgls.corpus.cells import defuse
+from tgls.corpus.folders import JSON_LINES, PARQUET, data_files
+from tgls.corpus.json_lines import write_json_lines
+from tgls.corpus.parquet import write_parquet
+from tgls.corpus.readers import open_table
+from tgls.corpus.tables import Table, name_key
+from tgls.corpus.workbooks import write_workbook
+from tgls.errors import UserError
+from tgls.files import replacing
+
+_WRITTEN = (".csv", ".tsv", *JSON_LINES, *PARQUET, ".xlsx")
+
+
+@dataclass(frozen=True)
+class Rows:
+    path: Path
+    names: list[str]
+    rows: list[list[str]]
+
+    def index(self, name: str) -> int:
+        """The place of a column, whatever the case and spacing of its name."""
+        return Table(self.path, self.names, iter(())).require(name, "Name one of these.")
+
+
+def read_rows(path: Path, required: Sequence[str]) -> Rows:
+    """Every column of a table, or of a folder of tables, whose columns are matched by name."""
+    keys = set(map(name_key, required))
+    names: dict[tuple[str, int], str] = {}
+    parts = []
+    for file in data_files(path):
+        table = open_table(file, keys.__contains__)
+        for name in required:
+            table.require(name, f"Give it a header row with the columns {', '.join(required)}.")
+        own = list(map(name_key, table.names))
+        places = {(key, own[:index].count(key)): index for index, key in enumerate(own)}
+        names |= {column: table.names[i] for column, i in places.items() if column not in names}
+        parts.append((places, [row.cells for row in table.rows]))
+    rows = [
+        [cells[places[column]] if column in places else "" for column in names]
+        for places, part in parts
+        for cells in part
+    ]
+    return Rows(path, list(names.values()), rows)
+
+
+def require_writable(path: Path) -> None:
+    """Refuses a name that `write_rows` would, before the work of making the rows."""
+    if path.suffix.lower() not in _WRITTEN:
+        raise UserError(
+            f"{path} does not name a format for tables.\n"
+            "End the name with .csv, .tsv, .jsonl, .parquet or .xlsx."
+        )
+
+
+def write_rows(path: Path, names: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Every cell is written as text, which no spreadsheet will run as a formula."""
+    require_writable(path)
+    suffix, rows = path.suffix.lower(), list(rows)
+    if suffix in JSON_LINES + PARQUET and len(set(names)) < len(names):
+        raise UserError(
+            f"{path} cannot hold two columns of one name.\nRename one, or write CSV instead."
+        )
+    try:
+        with replacing(path) as partial:
+            if suffix in JSON_LINES:
+                write_json_lines(partial, names, rows)
+            elif suffix in PARQUET:
+                write_parquet(partial, path, names, rows)
+            elif suffix == ".xlsx":
+                write_workbook(partial, path, names, rows)
+            else:
+                _write_delimited(partial, "," if suffix == ".csv" else "\t", [names, *rows])
+    except OSError as error:
+        raise UserError(
+            f"{path} cannot be written ({error.strerror or error}).\n"
+            "Name a file in a folder that you can write to, with room for it."
+        ) from None
+
+
+def _write_delimited(path: Path, delimiter: str, rows: Sequence[Sequence[str]]) -> None:
+    """Quotes every cell if quoting only some would leave a doubt about what they hold."""
+    # Spreadsheets in much of Europe split at semicolons, and would find a formula after one.
+    doubtful = (";", "\r", "\n", '"', "\t")
+    is_plain = all(
+        cell == cell.strip() and not any(mark in cell for mark in doubtful)
+        for row in rows
+        for cell in row
+    )
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(
+            file,
+            delimiter=delimiter,
+            lineterminator="\n",
+            quoting=csv.QUOTE_MINIMAL if is_plain else csv.QUOTE_ALL,
+        ).writerows([defuse(cell) for cell in row] for row in rows)

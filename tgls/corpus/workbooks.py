@@ -1,0 +1,123 @@
+"""Excel workbooks: the one sheet that holds the data, and sheets in which text stays text."""
+
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from io import BytesIO
+from itertools import chain, islice
+from pathlib import Path
+
+from tgls.corpus.cells import Row
+from tgls.corpus.limits import check_columns, check_line, check_unpacked
+from tgls.corpus.lines import open_bytes
+from tgls.corpus.tables import HEADER_WITHIN_ROWS, IsWanted, Table, header_by_name, header_by_shape
+from tgls.corpus.typed import as_text, library, parsing
+from tgls.errors import UserError
+
+_MAX_ROWS, _MAX_CELL_CHARACTERS = 1_048_576, 32_767  # Excel's own
+# A workbook spells the characters that XML cannot hold as _x000D_.
+_TO_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+_ESCAPED = re.compile("_x([0-9A-Fa-f]{4})_")
+
+Sheets = dict[str, Iterable[Sequence[object]]]
+
+
+def read_workbook(path: Path, is_wanted: IsWanted) -> Table:
+    """Of several sheets, the one that has the columns sought."""
+    with open_bytes(path) as file, parsing(path, "an Excel workbook"):
+        check_unpacked(path.stat().st_size, path, is_workbook=True)
+        content = BytesIO(file.read())
+        values = (_xlsx_sheets if zipfile.is_zipfile(content) else _xls_sheets)(content, path)
+    sheets = {title: _rows(path, rows) for title, rows in values.items()}
+    starts = {title: list(islice(rows, HEADER_WITHIN_ROWS)) for title, rows in sheets.items()}
+    filled = [title for title in starts if starts[title]]
+    if not filled:
+        return Table(path, [], iter(()))
+    titles = [title for title in filled if header_by_name({title: starts[title]}, is_wanted)]
+    title, *others = titles or filled
+    if others:
+        raise UserError(
+            f"{path} has several sheets that could hold the data ({', '.join([title, *others])})."
+            "\nSave the one that you want as a file of its own."
+        )
+    start = {title: _padded(starts[title])}
+    header = (header_by_name(start, is_wanted) or header_by_shape(start)).header
+    return Table(path, header.cells, _below(header, chain(start[title], sheets[title])))
+
+
+def write_workbook(
+    path: Path, shown: Path, names: Sequence[str], rows: Sequence[Sequence[str]]
+) -> None:
+    openpyxl = library("openpyxl", shown)
+    texts = [[_TO_ESCAPE.sub(_escape, text) for text in row] for row in (names, *rows)]
+    if len(texts) > _MAX_ROWS or any(len(text) > _MAX_CELL_CHARACTERS for text in chain(*texts)):
+        raise UserError(
+            f"{shown} cannot hold this: a sheet has at most {_MAX_ROWS:,} rows, and a cell "
+            f"{_MAX_CELL_CHARACTERS:,} characters.\nWrite CSV or Parquet instead."
+        )
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for row in texts:
+        cells = [openpyxl.cell.WriteOnlyCell(sheet, text) for text in row]
+        for cell in cells:
+            cell.data_type = "s"  # openpyxl would store "=1+1" as a formula.
+        sheet.append(cells)
+    book.save(path)
+
+
+def _xlsx_sheets(content: BytesIO, path: Path) -> Sheets:
+    # `zipfile` reads no more of a member than the size that it declares.
+    size = sum(member.file_size for member in zipfile.ZipFile(content).infolist())
+    check_unpacked(size, path, is_workbook=True)
+    with warnings.catch_warnings(action="ignore"):  # They are about styles.
+        book = library("openpyxl", path).load_workbook(content, read_only=True, data_only=True)
+    visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    for sheet in visible:
+        sheet.reset_dimensions()  # Many programs write wrong ones.
+    return {sheet.title: sheet.iter_rows(values_only=True) for sheet in visible}
+
+
+def _xls_sheets(content: BytesIO, path: Path) -> Sheets:
+    library("xlrd", path)
+    frames = library("pandas", path).read_excel(
+        content, sheet_name=None, header=None, dtype=object, na_filter=False, engine="xlrd"
+    )
+    return {title: frame.to_numpy().tolist() for title, frame in frames.items()}
+
+
+def _rows(path: Path, sheet: Iterable[Sequence[object]]) -> Iterator[Row]:
+    """The rows that are not empty, without their empty cells at the end."""
+    size = 0
+    with parsing(path, "an Excel workbook"):
+        for line, values in enumerate(islice(sheet, _MAX_ROWS), 1):
+            cells = [_unescaped(as_text(value)) for value in values]
+            while cells and not cells[-1]:
+                cells.pop()
+            check_columns(len(cells), path)
+            check_line(characters := sum(map(len, cells)), path, line)
+            # A workbook stores a text once, however many cells show it.
+            check_unpacked(size := size + characters + len(values), path, is_workbook=True)
+            if cells:
+                yield Row(line, cells)
+
+
+def _padded(rows: Sequence[Row]) -> list[Row]:
+    width = max(len(row.cells) for row in rows)
+    return [Row(line, cells + [""] * (width - len(cells))) for line, cells in rows]
+
+
+def _below(header: Row, rows: Iterable[Row]) -> Iterator[Row]:
+    width = len(header.cells)
+    for line, cells in rows:
+        cells = (cells + [""] * width)[:width]
+        if line > header.line and cells != header.cells:
+            yield Row(line, cells)
+
+
+def _escape(match: re.Match[str]) -> str:
+    return f"_x{ord(match[0]):04X}_"
+
+
+def _unescaped(text: str) -> str:
+    return as_text(_ESCAPED.sub(lambda m: chr(int(m[1], 16)), text)) if "_x" in text else text
