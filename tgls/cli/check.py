@@ -1,0 +1,133 @@
+"""`tgls check`: what `prepare` would keep and drop, without a model and without writing."""
+
+import argparse
+import json
+import sys
+from contextlib import chdir
+from pathlib import Path
+
+from tgls.cli import options
+from tgls.config import DataParams, load_params, profile_path
+from tgls.corpus.cleaning import shortages, survey
+from tgls.corpus.gyafc import find_roles
+from tgls.corpus.masking import KINDS
+from tgls.corpus.sieve import Counts
+from tgls.errors import UserError
+from tgls.files import Record
+
+FILES_NAMED = 20
+
+
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser("check", help="count what cleaning would keep and drop, and why")
+    parser.add_argument(
+        "file",
+        nargs="?",
+        type=Path,
+        metavar="FILE",
+        help="a corpus, or a folder of them (default: the workspace's data)",
+    )
+    parser.add_argument("--text-column", metavar="C", help="the column that holds the sentences")
+    parser.add_argument(
+        "--workspace",
+        type=Path,
+        metavar="DIR",
+        help="whose settings to use (default: this folder; for a FILE, the cpu profile)",
+    )
+    options.add_json(parser, "the counts and examples")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    params = _params(args)
+    with chdir(args.workspace or Path()):
+        split = survey(params)
+    others = {role: _summary(counts) for role, counts in split.counts.items()}
+    report = others.pop("corpus") | {"train": len(split.train), "validation": len(split.validation)}
+    if params.pairs:
+        others["pairs"] = {"kept": len(split.pairs), "dropped": split.metrics["pairs_dropped"]}
+    if args.json:
+        options.print_json(report | others)
+    else:
+        for role, counts in split.counts.items():
+            print(f"{role}: {getattr(params, role)}", *_lines(counts), "", sep="\n")
+        print(f"{report['train']:,} sentences to train on, {report['validation']:,} to validate on")
+        if params.pairs:
+            print("{kept:,} pairs to train on, {dropped:,} dropped".format_map(others["pairs"]))
+    for shortage in shortages(split, params):
+        if not all(counts.kept for counts in split.counts.values()):
+            raise UserError(shortage)
+        print(f"warning: {shortage}", file=sys.stderr)
+
+
+def _params(args: argparse.Namespace) -> DataParams:
+    """A FILE stands in for the workspace's corpus, which vets an export before it is used."""
+    changes = {"text_column": args.text_column} if args.text_column else {}
+    if args.file:
+        file = args.file.absolute() if args.workspace else args.file
+        changes |= {
+            role: str(path) for role, path in (find_roles(file) or {"corpus": file}).items()
+        }
+    settings = (args.workspace or Path()) / "params.yaml"
+    if args.file and not args.workspace:
+        settings = profile_path("cpu")
+    elif not settings.is_file():
+        raise UserError(
+            f"{settings.absolute().parent} is not a TGLS workspace: it has no params.yaml.\n"
+            "Name a file to check, or a workspace with --workspace DIR."
+        )
+    return load_params(settings).data.model_copy(update=changes)
+
+
+def _summary(counts: Counts) -> Record:
+    return {
+        "rows": counts.rows,
+        "rows_split": counts.rows_split,
+        "read": counts.read,
+        "kept": counts.kept,
+        "dropped": dict(counts.dropped.most_common()),
+        "masked": {kind: counts.masked[kind] for kind in KINDS if counts.masked[kind]},
+        "files": {_name(file): rows for file, rows in counts.rows_by_file.items()},
+        "examples": {
+            reason: [{"file": _name(file), "line": line, "text": text} for text, file, line in few]
+            for reason, few in counts.examples.items()
+        },
+    }
+
+
+def _lines(counts: Counts) -> list[str]:
+    """A sum that can be checked by eye: rows, plus splitting, less each reason, gives kept."""
+    files, has_several = list(counts.rows_by_file.items()), len(counts.rows_by_file) > 1
+    lines = [_figure("", counts.rows, f"rows in {len(files):,} files" if has_several else "rows")]
+    if has_several:
+        lines += [_note(f"{rows:,} in {_name(file)}") for file, rows in files[:FILES_NAMED]]
+        lines += [_note("...")] * (len(files) > FILES_NAMED)
+    if counts.rows_split:
+        origin = f"from splitting {counts.rows_split:,} of them into sentences"
+        lines.append(_figure("+", counts.read - counts.rows, origin))
+        lines.append(_figure("=", counts.read, "sentences"))
+    for reason, count in counts.dropped.most_common():
+        lines.append(_figure("-", count, reason.replace("_", " ")))
+        for text, file, line in counts.examples[reason]:
+            place = f"{_name(file)}, line {line}" if has_several else f"line {line}"
+            # As JSON, a control character cannot act on the terminal.
+            lines.append(
+                _note(f"{place}: {json.dumps(text, ensure_ascii=False)}" if text else place)
+            )
+    lines.append(_figure("=", counts.kept, "kept"))
+    if masked := [f"{counts.masked[kind]:,} {kind}" for kind in KINDS if counts.masked[kind]]:
+        lines.append(_note(f"masked: {', '.join(masked)}"))
+    return lines
+
+
+def _figure(sign: str, count: int, what: str) -> str:
+    return f"  {sign:1} {count:>9,}  {what}"
+
+
+def _note(text: str) -> str:
+    return " " * 17 + text
+
+
+def _name(file: Path) -> str:
+    """A file's name need not be valid text."""
+    return str(file).encode(errors="replace").decode()
