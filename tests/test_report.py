@@ -1,0 +1,110 @@
+import html
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sample_run import EVALUATION, HELD, ROWS, figure, row, write_run
+
+from tgls.errors import UserError
+from tgls.manifest import model_id
+from tgls.reporting import cases
+from tgls.reporting.charts import loss_curve
+from tgls.reporting.differences import differences
+from tgls.reporting.page import write_report
+from tgls.stages.layout import MODEL
+
+
+def report(root, decision=None):
+    """The page's text, with each tag a space."""
+    write_report(root, root / "report.html", decision)
+    body = (root / "report.html").read_text(encoding="utf-8").partition("<body>")[2]
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
+
+
+def test_a_held_model_is_reported_with_the_gates_reasons_first(tmp_path):
+    text = report(write_run(tmp_path), HELD)
+    expected = [
+        "Held Version 3 did not pass the gate. Version 2 is still the champion.",
+        HELD["reasons"][0],
+        "Meaning kept 66.7% 90.0% 70.0%",
+        "-4.50 (95% interval -7.25 to +1.00)",
+        "There are no references",
+        "75.0% 65.0% to 85.0% 100.0%",
+        "55.00 53.00 to 57.00 100.00",
+        "21.50 24.25",
+        "60.0% 59.0% to 61.0% 65.0%",
+        "Rows 1,200 → 1,100 Dropped duplicate 100",
+        "Objective -3.00 → -2.50 Improved share 50.0%",
+        "Cross-entropy -2.750 – Round r1 shipped -2.500 +0.250",
+        "No rewrite for 1 of 5: no rewrite passed the guards (1).",
+        "distilbert/distilgpt2",
+    ]
+    places = [text.index(part) for part in expected]
+    assert places == sorted(places)
+    assert model_id(tmp_path / MODEL) in text
+
+
+def test_a_first_formality_model_with_references_and_no_rounds(tmp_path):
+    evaluation = EVALUATION | {
+        "bleu": figure(40.0, 1),
+        "copy_bleu": figure(35.0, 1),
+        "h_mean": 52.5,
+        "copy_h_mean": 12.5,
+        "brevity": 3.5,
+        "copy_brevity": 4.5,
+    }
+    first = HELD | {"promoted": True, "reasons": [], "champion": None, "difference": None}
+    text = report(write_run(tmp_path, task="formality", evaluation=evaluation, rounds={}), first)
+    assert "Promoted Version 3 is the champion." in text and "in formal English" in text
+    assert all(part in text for part in ["40.00 39.00 to 41.00 35.00", "52.50 12.50", "3.50 4.50"])
+    assert "r1" not in text  # Its files are still there.
+
+
+def test_a_model_that_rewrote_nothing_and_met_no_gate_or_judge(tmp_path):
+    evaluation = {name: value for name, value in EVALUATION.items() if name != "meaning_kept"}
+    text = report(write_run(tmp_path, rows=[row("Why me?")], evaluation=evaluation))
+    assert all(part in text for part in ["Not gated", "No judge", "rewrote none"])
+
+
+@pytest.mark.parametrize("name", ["metrics/prepare.json", "plots/train_ce.csv"])
+def test_a_damaged_file_is_named(tmp_path, name):
+    (write_run(tmp_path) / name).write_text("step,loss\n3")
+    with pytest.raises(UserError, match=f"{name} is damaged"):
+        report(tmp_path)
+
+
+def test_a_workspace_that_has_not_run_is_told_to(tmp_path):
+    (write_run(tmp_path) / "metrics" / "evaluate.json").unlink()
+    with pytest.raises(UserError, match="Run `tgls run` first"):
+        report(tmp_path)
+
+
+def test_the_worst_cases_are_violations_then_lost_meanings_then_low_quality():
+    assert [case.quality for case in cases.worst(ROWS)] == [90, 50, 9, 80]
+
+
+def test_samples_are_spread_over_the_rows():
+    rows = [row("a", "b", quality=index) for index in range(100)]
+    assert [case.quality for case in cases.samples(rows)] == list(range(0, 100, 10))
+
+
+def test_only_the_changed_words_are_marked():
+    sides = differences("How do I pay, if I can't?", "How can one pay if I can't go?")
+    marked = [[piece.text for piece in side if piece.is_changed] for side in sides]
+    assert marked == [["do I", ","], ["can one", "go"]]
+
+
+@settings(max_examples=50, derandomize=True, database=None, deadline=None)
+@given(st.text(" \n\tab'<é🙂\x1c"), st.text(" \n\tab'<é🙂\x1c"))
+def test_differences_lose_no_character(source, rewrite):
+    joined = ["".join(piece.text for piece in side) for side in differences(source, rewrite)]
+    assert joined == [source, rewrite]
+
+
+def test_a_curve_fills_its_box_and_skips_what_is_not_finite():
+    curve = loss_curve([(0, 2.0), (5, float("nan")), (10, 1.5), (20, 1.0)])
+    assert curve.points == "44.0,10.0 177.0,75.0 310.0,140.0"
+    assert curve.ticks == [(140, "1"), (75, "1.5"), (10, "2")]
+    assert loss_curve([(0, 0.0), (1, 0.0)]).points == "44.0,140.0 310.0,140.0"
+    assert loss_curve([(0, 1.0)]) is None

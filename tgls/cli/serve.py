@@ -1,0 +1,63 @@
+"""`tgls serve`: a model behind HTTP."""
+
+import argparse
+import logging
+import os
+import signal
+from functools import partial
+from importlib.util import find_spec
+
+import tgls
+from tgls.cli import options
+from tgls.errors import UserError
+
+
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser(
+        "serve",
+        help="serve a model over HTTP, with a page to try it on",
+        epilog="If TGLS_TOKEN is set, clients must send it as a bearer token.",
+    )
+    parser.add_argument(
+        "model", metavar="MODEL", help="a folder, models:/name/3, or models:/name@alias to follow"
+    )
+    parser.add_argument("--host", default="127.0.0.1", help="(default: 127.0.0.1)")
+    parser.add_argument("--port", type=int, default=8000, help="0 takes a free one (default: 8000)")
+    options.add_precision(parser, "the model's own")
+    options.add_device(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    if not 0 <= args.port <= 65535:
+        raise UserError(f"There is no port {args.port}.\nChoose one from 0 to 65535.")
+    if missing := [n for n in ("fastapi", "prometheus_client", "uvicorn") if not find_spec(n)]:
+        raise UserError(f"Serving needs {missing[0]}.\nInstall TGLS with its extra: tgls[serve].")
+    from tgls.serving.access import read_token
+    from tgls.serving.server import Server, bind
+    from tgls.serving.source import Source
+
+    token = read_token(os.environ)
+    resolve = None
+    if args.model.startswith("models:"):
+        from tgls.ops.fetch import resolve
+    _log_to_stderr()
+    with bind(args.host, args.port) as listener:
+        load = partial(tgls.load, device=args.device, precision=args.precision)
+        server = Server(Source(args.model, load, resolve), listener, token)
+        # Uvicorn raises the signal again after the drain, which would otherwise end the process.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, server.handle_exit)
+        server.run([listener])
+    if not server.join():
+        # Nobody awaits that work, and Python aborts if it exits with a thread inside torch.
+        os._exit(0)
+
+
+def _log_to_stderr() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    for name, level in (("tgls.serving", logging.INFO), ("uvicorn.error", logging.WARNING)):
+        logger = logging.getLogger(name)
+        logger.handlers, logger.propagate = [handler], False
+        logger.setLevel(level)

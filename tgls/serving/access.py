@@ -1,0 +1,50 @@
+"""Who may ask: the bearer token, and the Host header of a server on loopback."""
+
+import hashlib
+import hmac
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from ipaddress import ip_address
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from fastapi import Depends, HTTPException
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from tgls.errors import UserError
+
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+def read_token(environment: Mapping[str, str]) -> str | None:
+    """An empty token is most likely a secret that failed to arrive, so it opens nothing."""
+    if "TGLS_TOKEN" not in environment:
+        return None
+    token = environment["TGLS_TOKEN"].strip()
+    if not re.fullmatch(r"[!-~]+", token):
+        raise UserError(
+            "TGLS_TOKEN is empty, or has spaces or characters outside ASCII.\n"
+            "Set it to the output of `openssl rand -hex 24`, or unset it to serve without a token."
+        )
+    return token
+
+
+def token_check(token: str) -> Callable[[Bearer], Awaitable[None]]:
+    expected = hashlib.sha256(token.encode()).digest()  # Digests hide the token's length too.
+
+    async def check(given: Bearer) -> None:
+        digest = hashlib.sha256(given.credentials.encode() if given else b"").digest()
+        if not hmac.compare_digest(digest, expected):
+            detail = "The token is missing or wrong. Send the header `Authorization: Bearer TOKEN`."
+            raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+
+    return check
+
+
+def is_loopback(host_header: str) -> bool:
+    """A web page can point a name of its own at 127.0.0.1, but the header then gives it away."""
+    try:
+        name = urlsplit(f"//{host_header}").hostname or ""
+        return name == "localhost" or ip_address(name).is_loopback
+    except ValueError:
+        return False

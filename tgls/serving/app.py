@@ -1,0 +1,119 @@
+"""The routes."""
+
+import asyncio
+import time
+from collections.abc import Coroutine
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import Depends, FastAPI, HTTPException, Request, Response
+from fastapi.responses import HTMLResponse, PlainTextResponse
+from starlette.requests import ClientDisconnect
+
+from tgls.serving import limits
+from tgls.serving.access import token_check
+from tgls.serving.batching import Answer, Batcher, Closed, Failed, Full
+from tgls.serving.body import read_request
+from tgls.serving.front import FAILED, Front
+from tgls.serving.metrics import CONTENT_TYPE, Metrics
+from tgls.serving.page import build_page
+from tgls.serving.schema import Health, Refusal, RewriteReply, RewriteRequest
+from tgls.serving.source import Model, Source
+
+REFUSALS = {
+    401: "The server has a token, and the request lacks it.",
+    408: f"The body took over {limits.UPLOAD_SECONDS} seconds to arrive.",
+    413: f"The body is over {limits.MAX_BODY_BYTES:,} bytes.",
+    415: "The content type is not application/json.",
+    422: "The JSON is malformed, or a field is wrong or past its limit.",
+    429: "The queue is full. Try again after Retry-After seconds.",
+    503: "The server is stopping. Try again after Retry-After seconds.",
+}
+RETRY = {"Retry-After": str(limits.RETRY_SECONDS)}
+
+
+def build_app(
+    source: Source, batcher: Batcher, metrics: Metrics, *, token: str | None, is_local: bool
+) -> FastAPI:
+    release = version("tgls")
+    # FastAPI's own pages of documentation load their scripts from the internet.
+    app = FastAPI(title="TGLS", version=release, docs_url=None, redoc_url=None)
+    app.add_middleware(Front, metrics=metrics, is_local=is_local)
+    private = [Depends(token_check(token))] if token else []
+    html, policy = build_page()
+    body = {"application/json": {"schema": RewriteRequest.model_json_schema()}}
+
+    def versions(model: Model) -> dict[str, Any]:
+        return {
+            "model_version": model.rewriter.version,
+            "model_address": model.address,
+            "tgls_version": release,
+        }
+
+    @app.post(
+        "/rewrite",
+        operation_id="rewrite",
+        dependencies=private,
+        openapi_extra={"requestBody": {"required": True, "content": body}},
+        response_description="A result for each text, and the versions that made them.",
+        responses={code: {"description": why, "model": Refusal} for code, why in REFUSALS.items()},
+    )
+    async def rewrite(request: Request) -> RewriteReply:
+        """Rewrites each text. One that has no safe rewrite comes back unchanged, with a reason."""
+        start = time.perf_counter()
+        try:
+            with batcher.place():
+                asked = await read_request(request)
+                work = batcher.rewrite(asked.texts, asked.n, asked.protect)
+                results, model = await _while_connected(request, work)
+        except Full:
+            raise HTTPException(429, REFUSALS[429], RETRY) from None
+        except Closed:
+            raise HTTPException(503, REFUSALS[503], RETRY) from None
+        except Failed:
+            raise HTTPException(500, FAILED) from None
+        metrics.seconds.observe(time.perf_counter() - start)
+        for result in results:
+            metrics.texts.labels(result.status).inc()
+        rows = [result.to_json() for result in results]
+        return RewriteReply.model_validate({"results": rows, **versions(model)})
+
+    @app.get("/health", operation_id="health", response_description="A model is loaded.")
+    async def health() -> Health:
+        """Answers whenever the server can rewrite, even while the registry is down."""
+        return Health(status="ok", alias=source.alias, **versions(source.current))
+
+    @app.get(
+        "/metrics",
+        operation_id="metrics",
+        dependencies=private,
+        response_class=PlainTextResponse,
+        response_description="Prometheus's text format.",
+    )
+    async def report_metrics() -> Response:
+        """Counts of requests and texts, times, the queue, the model and the process."""
+        return Response(metrics.render(), media_type=CONTENT_TYPE)
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> Response:
+        return HTMLResponse(html, headers={"Content-Security-Policy": policy})
+
+    return app
+
+
+async def _while_connected(request: Request, work: Coroutine[None, None, Answer]) -> Answer:
+    """Once the body is read, the only message still to come says that the client has left."""
+
+    async def departure() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    answer, left = asyncio.create_task(work), asyncio.create_task(departure())
+    try:
+        await asyncio.wait([answer, left], return_when=asyncio.FIRST_COMPLETED)
+        if not answer.done():
+            raise ClientDisconnect
+        return answer.result()
+    finally:
+        answer.cancel()
+        left.cancel()

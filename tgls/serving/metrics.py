@@ -1,0 +1,52 @@
+"""Prometheus metrics. Every label comes from a fixed set, or names the model."""
+
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    Info,
+    ProcessCollector,
+    generate_latest,
+)
+
+from tgls.serving.source import Source
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+
+class Metrics:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self.requests = Counter(
+            "tgls_requests", "Requests that have ended.", ["route", "status"], registry=registry
+        )
+        self.seconds = Histogram(
+            "tgls_rewrite_seconds",
+            "The time to answer /rewrite, waiting included.",
+            buckets=(0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120),
+            registry=registry,
+        )
+        self.texts = Counter("tgls_texts", "Texts answered.", ["status"], registry=registry)
+        self.batch_texts = Histogram(
+            "tgls_batch_texts",
+            "Texts given to the model at once.",
+            buckets=(1, 2, 4, 8, 16, 32, 64),
+            registry=registry,
+        )
+        self.queued = Gauge(
+            "tgls_queued_requests", "Requests let in and not yet answered.", registry=registry
+        )
+        self._model = Info("tgls_model", "The model that new requests get.", registry=registry)
+        if source.alias:
+            following = Gauge(
+                "tgls_alias_current", "0 while the alias cannot be followed.", registry=registry
+            )
+            following.set_function(lambda: source.alias == "current")
+
+    def render(self) -> bytes:
+        model = self._source.current
+        self._model.info({"version": model.rewriter.version, "address": model.address or ""})
+        return generate_latest(self._registry)
