@@ -27,7 +27,7 @@ def test_a_held_model_is_reported_with_the_gates_reasons_first(tmp_path):
     expected = [
         "Held Version 3 did not pass the gate. Version 2 is still the champion.",
         HELD["reasons"][0],
-        "Meaning kept 66.7% 90.0% 70.0%",
+        "Meaning kept 66.7% 90.0% ≥ 70.0%",
         "-4.50 (95% interval -7.25 to +1.00)",
         "There are no references",
         "75.0% 65.0% to 85.0% 100.0%",
@@ -59,6 +59,11 @@ def test_a_first_formality_model_with_references_and_no_rounds(tmp_path):
     assert "Promoted Version 3 is the champion." in text and "in formal English" in text
     assert all(part in text for part in ["40.00 39.00 to 41.00 35.00", "52.50 12.50", "3.50 4.50"])
     assert "r1" not in text  # Its files are still there.
+
+
+def test_a_dry_run_is_not_called_a_promotion(tmp_path):
+    text = report(write_run(tmp_path), HELD | {"promoted": True, "dry_run": True})
+    assert "Passed Version 3 passes the gate, and tgls promote 3 makes it the champion." in text
 
 
 def test_a_model_that_rewrote_nothing_and_met_no_gate_or_judge(tmp_path):

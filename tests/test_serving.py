@@ -361,6 +361,22 @@ def test_the_server_outlives_an_outage_and_says_so_once(following, caplog):
     assert caplog.text.count("The store does not answer.") == 1
 
 
+def test_only_a_starting_server_takes_the_caches_word_for_the_alias(monkeypatch):
+    from tgls.serving import registry
+
+    store, cache = FakeRegistry(), ["models:/m/1"]
+    monkeypatch.setattr(registry, "_ask_store", store.resolve)
+    monkeypatch.setattr(registry, "resolve", lambda _: cache.pop())
+    resolver, store.is_down = registry.Resolver(), True
+    assert resolver("models:/m@champion") == "models:/m/1"
+    with pytest.raises(Unavailable):
+        resolver("models:/m@champion")
+    store.is_down = False
+    assert resolver("models:/m@champion") == "models:/m/1"
+    store.champion, cache = 2, ["models:/m/2"]
+    assert resolver("models:/m@champion") == "models:/m/2"
+
+
 def test_what_the_drain_has_no_time_for_gets_503(monkeypatch):
     monkeypatch.setattr(limits, "DRAIN_SECONDS", 0)
     rewriter = FakeRewriter()

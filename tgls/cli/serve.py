@@ -31,16 +31,18 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 def run(args: argparse.Namespace) -> None:
     if not 0 <= args.port <= 65535:
         raise UserError(f"There is no port {args.port}.\nChoose one from 0 to 65535.")
-    if missing := [n for n in ("fastapi", "prometheus_client", "uvicorn") if not find_spec(n)]:
-        raise UserError(f"Serving needs {missing[0]}.\nInstall TGLS with its extra: tgls[serve].")
+    _require("serve", "fastapi", "prometheus_client", "uvicorn")
     from tgls.serving.access import read_token
     from tgls.serving.server import Server, bind
     from tgls.serving.source import Source
 
     token = read_token(os.environ)
     resolve = None
-    if args.model.startswith("models:"):
-        from tgls.ops.fetch import resolve
+    if args.model.startswith("models:/"):
+        _require("all", "mlflow")
+        from tgls.serving.registry import Resolver
+
+        resolve = Resolver()
     _log_to_stderr()
     with bind(args.host, args.port) as listener:
         load = partial(tgls.load, device=args.device, precision=args.precision)
@@ -52,6 +54,14 @@ def run(args: argparse.Namespace) -> None:
     if not server.join():
         # Nobody awaits that work, and Python aborts if it exits with a thread inside torch.
         os._exit(0)
+
+
+def _require(extra: str, *packages: str) -> None:
+    if missing := [name for name in packages if find_spec(name) is None]:
+        raise UserError(
+            f"Serving this model needs packages that are not installed: {', '.join(missing)}.\n"
+            f"Install tgls[{extra}]: in the source folder, run `pip install '.[{extra}]'`."
+        )
 
 
 def _log_to_stderr() -> None:

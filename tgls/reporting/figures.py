@@ -24,7 +24,7 @@ MEASURES = {
         "Meaning kept", "Rewrites that a separate judge finds to say the same.", 1.0, True
     ),
     "unchanged_share": Measure(
-        "Left unchanged", "Inputs whose words came back as they were. Lower is better.", 1.0, True
+        "Left unchanged", "Inputs whose words came back as they were.", 1.0, True
     ),
     "guard_violations": Measure(
         "Guard violations", "Rewrites that break a rule on numbers, names, negation and so on.", 0

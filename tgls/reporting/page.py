@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tgls.config import load_params
 from tgls.errors import UserError
+from tgls.evaluation.gate import LABELS
 from tgls.files import read_records, write_text
 from tgls.manifest import model_id, read_manifest
 from tgls.reporting import cases, charts, figures, gains
@@ -42,13 +43,15 @@ def write_report(root: Path, out: Path, decision: Mapping[str, Any] | None) -> N
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"show": figures.show, "label": figures.label}
+    environment.filters["show"] = figures.show
     page = environment.get_template("report.html").render(
         style=style,
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
         written=datetime.now(UTC),
         params=params,
         decision=decision,
+        verdict=_verdict(decision),
+        gate_labels=LABELS,
         evaluation=evaluation,
         quality=figures.quality_rows(evaluation),
         stages=gains.read_stages(root, rounds),
@@ -67,3 +70,11 @@ def write_report(root: Path, out: Path, decision: Mapping[str, Any] | None) -> N
         versions={name: version(name) for name in PACKAGES},
     )
     write_text(out, page)
+
+
+def _verdict(decision: Mapping[str, Any] | None) -> str:
+    if not decision:
+        return "Not gated"
+    if not decision["promoted"]:
+        return "Held"
+    return "Passed" if decision.get("dry_run") else "Promoted"
