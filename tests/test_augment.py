@@ -1,0 +1,238 @@
+import csv
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tgls
+from tgls.augmentation import benefit
+from tgls.augmentation.classifier import Classifier
+from tgls.augmentation.labelled import Labelled
+from tgls.augmentation.selection import Extra, select
+from tgls.cli.main import main
+from tgls.corpus.rows import read_rows
+from tgls.results import Result, Rewrite
+
+LOST, STOLEN = "I lost my card", "My card was stolen"
+REFUND, RETURN = "Where is the refund?", "Please refund this order"
+ROWS = [
+    Labelled(LOST, "card"),
+    Labelled(STOLEN, "card"),
+    Labelled(REFUND, "refund"),
+    Labelled(RETURN, "refund"),
+]
+
+
+def result(source, texts):
+    rewrites = tuple(Rewrite(text, -float(rank)) for rank, text in enumerate(texts))
+    return Result(source, rewrites, None if texts else "no_safe_rewrite")
+
+
+class FakeRewriter:
+    version = "0123456789ab"
+
+    def __init__(self):
+        self.rewrites, self.loads, self.protected = {}, [], None
+
+    def load(self, model, **settings):
+        self.loads.append((model, settings))
+        return self
+
+    def rewrite(self, texts, n, *, protect):
+        self.protected = protect
+        return [result(text, self.rewrites.get(text, [])[:n]) for text in texts]
+
+
+@pytest.fixture
+def fake(monkeypatch, tmp_path):
+    rewriter = FakeRewriter()
+    monkeypatch.setattr(tgls, "load", rewriter.load)
+    monkeypatch.chdir(tmp_path)
+    write("train.csv", ROWS)
+    return rewriter
+
+
+def write(name, rows, names=("text", "label")):
+    with Path(name).open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([names, *rows])
+
+
+def augment(*more, file="train.csv"):
+    columns = ["--text-column", "text", "--label-column", "label"]
+    return main(["augment", "models:/m@champion", file, *columns, "-o", "out.csv", *more])
+
+
+def selected(rows, rewrites, n):
+    results = {row.text: result(row.text, rewrites.get(row.text, [])) for row in rows}
+    return select(rows, results, n, Classifier(rows))
+
+
+@pytest.mark.parametrize("out", ["out.csv", "new/out.jsonl"])
+def test_extra_rows_keep_every_column_and_name_their_parent_and_model(fake, capsys, out):
+    rows = [(f"00{i}", *row, "=1+1") for i, row in enumerate([Labelled("", "card"), *ROWS])]
+    write("train.csv", rows, ["id", "Text", "LABEL", "note"])
+    fake.rewrites = {LOST: ["I misplaced my card"], RETURN: ["Refund this order"]}
+    assert augment("-o", out, "--protect", "card", "--device", "cpu", "--precision", "int8") == 0
+    table = read_rows(Path(out), ["text"])
+    assert table.names == ["id", "Text", "LABEL", "note", "tgls_parent_row", "tgls_model_version"]
+    assert table.rows == [
+        ["001", "I misplaced my card", "card", "=1+1", "2", "0123456789ab"],
+        ["004", "Refund this order", "refund", "=1+1", "5", "0123456789ab"],
+    ]
+    assert capsys.readouterr().out.split("\n") == [
+        f"Wrote 2 of 5 extra rows to {out}.",
+        "       2 missing: no_safe_rewrite",
+        "       1 missing: empty_text",
+        "",
+    ]
+    assert fake.loads == [("models:/m@champion", {"device": "cpu", "precision": "int8"})]
+    assert fake.protected == ["card"]
+
+
+def test_each_missing_row_has_one_reason():
+    rewrites = {
+        LOST: ["i lost my card!", "My card is gone", "my card was STOLEN."],
+        STOLEN: ["My card is gone.", "Where is my refund please?"],
+    }
+    selection = selected([*ROWS, Labelled("My card broke", "")], rewrites, 3)
+    assert selection.extras == [Extra(0, "My card is gone")]
+    assert selection.shortfall == {
+        "no_safe_rewrite": 6,
+        "empty_label": 3,
+        "copy_of_parent": 1,
+        "copy_of_original": 1,
+        "copy_of_extra": 1,
+        "label_moved": 1,
+        "too_few_rewrites": 1,
+    }
+
+
+def test_a_spare_rewrite_replaces_a_dropped_one(fake, capsys):
+    fake.rewrites = {LOST: [STOLEN, "My card is gone"]}
+    assert augment("--json") == 0
+    report = json.loads(capsys.readouterr().out)
+    assert (report["requested"], report["written"]) == (4, 1)
+    assert report["shortfall"] == {"no_safe_rewrite": 3}
+
+
+def test_repeated_rows_get_different_rewrites():
+    selection = selected([ROWS[0], *ROWS], {LOST: ["My card is lost", "I lost a card"]}, 1)
+    assert {text for _, text in selection.extras} == {"My card is lost", "I lost a card"}
+    assert [parent for parent, _ in selection.extras] == [0, 1]
+
+
+def test_a_mistake_on_the_parent_is_not_held_against_its_rewrite():
+    rows = [Labelled(LOST, "odd"), ROWS[0], *ROWS, Labelled("Quirky zebra", "odd")]
+    assert Classifier(rows).predict([LOST]) == ["card"]
+    rewrites = {LOST: ["Where is my refund?", "I have lost my card", "A quirky zebra"]}
+    extras = selected(rows, rewrites, 3).extras
+    assert set(extras) == {Extra(0, "I have lost my card"), Extra(0, "A quirky zebra")}
+
+
+def test_rows_of_one_label_are_augmented_with_a_warning(fake, capsys):
+    write("train.csv", ROWS[:2])
+    fake.rewrites = {LOST: ["My card is gone"]}
+    assert augment() == 0
+    assert read_rows(Path("out.csv"), ["text"]).rows[0][:2] == ["My card is gone", "card"]
+    assert "same label" in capsys.readouterr().err
+
+
+def test_texts_without_words_and_one_row_a_class_can_be_classified():
+    rows = [Labelled(mark * 2, mark) for mark in "!#$%&()*+,-./:;<=>?@[]^"]
+    assert Classifier(rows).predict(["??", "!!"]) == ["?", "!"]
+
+
+def test_evaluation_credits_what_only_the_extra_rows_teach(fake, capsys):
+    fake.rewrites = {LOST: ["I lost my card, zzzz"], REFUND: ["Where is the refund, vvvv?"]}
+    test = [Labelled("zzzz", "card"), Labelled("vvvv", "refund")] * 10
+    write("test.csv", test)
+    assert augment("--evaluate", "test.csv", "--json") == 0
+    found = json.loads(capsys.readouterr().out)["evaluation"]
+    values = {name: figure["value"] for name, figure in found["accuracy"].items()}
+    assert values == {"none": 50, "duplication": 50, "augmented": 100}
+    gain = found["gain_over"]["duplication"]
+    assert 20 <= gain["low"] < gain["value"] == 50 < gain["high"] <= 80
+    assert (found["test_rows"], found["verdict"]) == (20, "helps")
+
+
+def test_duplication_repeats_the_same_parents_as_often(monkeypatch):
+    fitted = []
+    monkeypatch.setattr(benefit, "Classifier", lambda rows: fitted.append(rows) or Classifier(rows))
+    benefit.mark_training_sets(ROWS, [Extra(0, "a"), Extra(0, "b"), Extra(3, "c")], ROWS)
+    assert fitted == [
+        [*ROWS, ROWS[0], ROWS[0], ROWS[3]],
+        [*ROWS, ("a", "card"), ("b", "card"), ("c", "refund")],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("none", "duplication", "augmented", "verdict"),
+    [
+        (50, 50, 58, "helps"),  # The accuracies' own intervals overlap: pairing decides.
+        (58, 50, 58, "unclear"),
+        (50, 58, 58, "unclear"),
+        (50, 50, 55, "unclear"),  # Five rows are too few, though none of them got worse.
+        (58, 42, 50, "hurts"),
+    ],
+)
+def test_verdicts(none, duplication, augmented, verdict):
+    right = {"none": none, "duplication": duplication, "augmented": augmented}
+    marks = {name: 100.0 * (np.arange(100) < count) for name, count in right.items()}
+    assert benefit.compare(marks).verdict == verdict
+
+
+def test_doubtful_test_rows_are_counted_and_no_extra_rows_gain_nothing(fake, capsys):
+    write("test.csv", [("i lost my card.", "card"), ("Hello", "other"), ("Hi", ""), ROWS[2]])
+    assert augment("--evaluate", "test.csv") == 0
+    out, err = capsys.readouterr()
+    assert "2 of 4 test rows are also training rows" in err
+    assert "1 of 4 test rows have a label that no training row has" in err
+    assert "1 of 4 test rows have no text or no label" in err
+    assert "Accuracy on 3 test rows" in out
+    assert "gain over duplication   0.00 [0.00, 0.00]" in out
+    assert Path("out.csv").read_text() == "text,label,tgls_parent_row,tgls_model_version\n"
+
+
+@pytest.mark.parametrize(
+    ("file", "more", "message"),
+    [
+        ("train.csv", "-n 0", "Give -n 1 to 32"),
+        ("train.csv", "-n 33", "Give -n 1 to 32"),
+        ("absent.csv", "", "absent.csv"),
+        ("train.csv", "--label-column intent", 'no column "intent"'),
+        ("train.csv", "--label-column TEXT", "both name"),
+        ("unlabelled.csv", "", "no row with both"),
+        ("ids.csv", "", "1001 different labels"),
+        ("again.csv", "", 'has a column "TGLS parent row"'),
+        ("twice.csv", "-o out.jsonl", "two columns of one name"),
+        ("train.csv", "-o ./train.csv", "would change the input"),
+        ("train.csv", "-o link.csv", "would change the input"),
+        ("parts", "-o parts/out.csv", "would change the input"),
+        ("train.csv", "--evaluate one.csv -o one.csv", "would change the input"),
+        ("train.csv", "-o out.docx", "does not name a format"),
+        ("train.csv", "-o one.csv/out.csv", "Cannot write"),
+        ("train.csv", "--evaluate absent.csv", "absent.csv"),
+        ("train.csv", "--evaluate ids.csv", "shares no label"),
+        ("one.csv", "--evaluate train.csv", "only one label"),
+    ],
+)
+def test_mistakes_are_named_before_the_model_loads(fake, capsys, file, more, message):
+    write("unlabelled.csv", [(LOST, " ")])
+    write("ids.csv", [(LOST, i) for i in range(1001)])
+    write("again.csv", [(LOST, "card", 1)], ["text", "label", "TGLS parent row"])
+    write("twice.csv", [(LOST, "card", 1, 2)], ["text", "label", "note", "note"])
+    write("one.csv", ROWS[:2])
+    Path("link.csv").symlink_to("train.csv")
+    Path("parts").mkdir()
+    write("parts/a.csv", ROWS)
+    assert augment(*more.split(), file=file) == 2
+    assert message in capsys.readouterr().err
+    assert not fake.loads
+
+
+def test_a_missing_scikit_learn_names_the_extra(fake, capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sklearn", None)
+    assert augment() == 2
+    assert "tgls[all]" in capsys.readouterr().err

@@ -1,0 +1,1 @@
+"""Extra labelled rows from a rewriter, and a measure of whether they help."""
