@@ -23,7 +23,7 @@ PAUSE_SECONDS = 0.2
 
 @contextmanager
 def leased(client: MlflowClient, name: str) -> Iterator[Callable[[], None]]:
-    """Waits for the lock on `name`. Yields a check that it is still ours: call it before writing."""
+    """Waits for the lock on `name`. Yields a check that it is still ours, for before a write."""
     lock, token = Registry(client, PREFIX + name), uuid.uuid4().hex[:12]
 
     def confirm() -> None:
@@ -44,10 +44,12 @@ def leased(client: MlflowClient, name: str) -> Iterator[Callable[[], None]]:
 def _acquire(lock: Registry, name: str, token: str) -> None:
     first_seen: dict[str, float] = {}
     while True:
-        with tolerating(ALREADY_EXISTS):
+        # On a clash MLflow looks the other model up, and may find it already released.
+        with tolerating(ALREADY_EXISTS), tolerating(DOES_NOT_EXIST):
             lock.client.create_registered_model(lock.name, description=token)
             return
         if (model := lock.model()) is None:
+            time.sleep(PAUSE_SECONDS)
             continue
         if (holder := _holder(model)) == token:  # Our request was repeated on its way.
             return

@@ -3,8 +3,10 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from contextlib import chdir
 from pathlib import Path
 
+import networkx
 from dvc.exceptions import OutputNotFoundError
 from dvc.repo import Repo
 from dvc.utils.serialize import load_yaml
@@ -32,25 +34,18 @@ class Origin(Section):
 
 def require_current(root: Path) -> None:
     """Refuses a model that `dvc repro` would make again, or that is not the one in dvc.lock."""
-    with quiet_dvc(), Repo(str(root)) as repo:
+    with quiet_dvc(), chdir(root), Repo(str(root)) as repo:
         try:
-            repo.find_outs_by_path(str(root / MODEL))
+            last = repo.find_outs_by_path(str(root / MODEL))[0].stage
         except OutputNotFoundError:
             raise UserError(f"No stage of dvc.yaml makes {MODEL}.\nRestore dvc.yaml.") from None
-        status = repo.status(targets=[str(root / MODEL)], with_deps=True)
-    changed = {
-        Path(path).resolve(): None
-        for changes in status.values()
-        for change in changes
-        if isinstance(change, dict)
-        for paths in change.values()
-        for path in paths
-    }
-    if any(change != "always changed" for changes in status.values() for change in changes):
-        names = [str(p.relative_to(root) if p.is_relative_to(root) else p) for p in changed]
+        stages = networkx.dfs_postorder_nodes(repo.index.graph, last)
+        changes = [c for stage in stages for own in stage.status().values() for c in own]
+    names = {name: None for change in changes for name in _changed_files(change)}
+    if names:
         raise UserError(
             f"The model in {root / MODEL} is stale, or is not the one that dvc.lock records: "
-            f"{', '.join(names[:5]) or 'dvc.yaml'} changed.\n"
+            f"{', '.join(list(names)[:5])} changed.\n"
             "Bring it up to date with `tgls run`, or restore it with `dvc checkout`."
         )
 
@@ -89,6 +84,12 @@ def trace(root: Path, learned: Sequence[str]) -> Origin:
 
 def read_origin(version: Version) -> Origin:
     return Origin.model_validate(read_tag(FORMAT, ORIGIN, version.tags.get(ORIGIN, "")))
+
+
+def _changed_files(change: str | dict[str, dict[str, object]]) -> list[str]:
+    if isinstance(change, dict):
+        return [name for files in change.values() for name in files]
+    return [] if change == "always changed" else ["dvc.yaml"]
 
 
 def _tracked(file: Path, root: Path) -> list[dict[str, str]]:

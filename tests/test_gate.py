@@ -1,0 +1,92 @@
+import math
+
+import pytest
+
+from tgls.config import GateParams
+from tgls.evaluation.gate import Scores, difference, objections
+
+GATE = GateParams(
+    model_name="m", min_meaning_kept=0.75, min_changed=0.5, max_violations=1, max_loss=5.0
+)
+SOUND = {
+    "changed": [1, 1, 1, 1, 0, 0, 0, 0],
+    "meaning_kept": [1, 1, 1, 0, 1, 1, 1, 1],
+    "violations": [0, 2, 0, 0, 0, 0, 0, 0],
+    "quality": [10, 20, 30, 40, 50, 60, 70, 80],
+}
+
+
+def scores(name="iBLEU", **columns):
+    return Scores({key: v for key, v in (SOUND | columns).items() if v is not None}, name)
+
+
+def shifted(*gaps):
+    return scores(quality=[q + gap for q, gap in zip(SOUND["quality"], gaps, strict=True)])
+
+
+def reasons(challenger, champion=None):
+    return objections(challenger, champion, GATE, 1000)
+
+
+def test_meaning_counts_among_changed_outputs_and_violations_by_output():
+    assert scores().figures() == {
+        "meaning_kept": 0.75,
+        "changed": 0.5,
+        "violations": 1,
+        "quality": 45,
+    }
+
+
+def test_a_first_model_passes_exactly_at_the_floors():
+    assert reasons(scores()) == []
+
+
+@pytest.mark.parametrize(
+    ("columns", "words"),
+    [
+        ({"meaning_kept": [1, 1, 0, 0, 1, 1, 1, 1]}, "meaning in 50.0% of its changed outputs"),
+        ({"changed": [1, 1, 1, 0, 0, 0, 0, 0]}, "changes 37.5% of the sentences"),
+        ({"violations": [1, 1, 0, 0, 0, 0, 0, 0]}, "breaks a guard in 2 of its outputs"),
+    ],
+)
+def test_each_floor_holds_a_first_model_and_one_better_than_the_champion(columns, words):
+    for champion in (None, shifted(*[-9] * 8)):
+        [reason] = reasons(scores(**columns), champion)
+        assert words in reason
+
+
+def test_copying_the_input_does_not_count_as_keeping_the_meaning():
+    found = reasons(scores(changed=[0] * 8, meaning_kept=[1] * 8))
+    assert found[1] == "Meaning kept could not be measured, since it changed no sentence."
+
+
+@pytest.mark.parametrize("name", SOUND)
+@pytest.mark.parametrize("values", [None, [], [math.nan] * 8])
+def test_a_missing_metric_fails(name, values):
+    assert "could not be measured" in reasons(scores(**{name: values}))[0]
+
+
+@pytest.mark.parametrize("champion", [scores(quality=None), scores("H-mean")])
+def test_a_champion_without_the_same_measure_holds_the_challenger(champion):
+    [reason] = reasons(scores(), champion)
+    assert "cannot be compared" in reason
+
+
+def test_pairing_finds_a_small_steady_loss_among_large_differences_between_sentences():
+    assert difference(shifted(*[-1] * 8), scores(), 1000) == (-1, -1, -1)
+    assert reasons(shifted(*[-1] * 8), scores()) == [
+        "It is worse than the champion: iBLEU differs by -1.00 (95% interval -1.00 to -1.00)."
+    ]
+
+
+def test_a_tie_or_a_gain_passes():
+    assert reasons(scores(), scores()) == reasons(shifted(*[1] * 8), scores()) == []
+
+
+def test_an_uncertain_result_passes_only_while_the_possible_loss_is_small():
+    # Of 8 draws, at most one is a gain with probability 9/256, and none with 1/256. So the 2.5%
+    # quantile has one gain and seven losses: -0.75 times the gap.
+    assert difference(shifted(*[8, -8] * 4), scores(), 4000) == (0, -6, 6)
+    assert reasons(shifted(*[4, -4] * 4), scores()) == []
+    [reason] = objections(shifted(*[8, -8] * 4), scores(), GATE, 4000)
+    assert "may be worse than the champion by more than 5 points" in reason

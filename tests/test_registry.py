@@ -1,0 +1,481 @@
+"""The registry, on a real SQLite store and a real git and DVC workspace.
+
+Models are small folders that say how well they score, so no test here trains or decodes.
+"""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+import yaml
+from dvc.repo import Repo
+from mlflow import MlflowClient
+
+from tgls.cli.main import main
+from tgls.config import load_params, profile_path
+from tgls.corpus.forgetting import FORGOTTEN, add_forgotten, read_forgotten, sentence_keys
+from tgls.corpus.prepared import write_train
+from tgls.errors import Unavailable, UserError
+from tgls.evaluation.gate import Scores
+from tgls.manifest import Manifest, model_id, write_manifest
+from tgls.ops import git, lease, promotion, store
+from tgls.ops.audit import audit
+from tgls.ops.comparison import compare
+from tgls.ops.fetch import fetch, resolve
+from tgls.ops.history import read_history
+from tgls.ops.promotion import is_decided
+from tgls.ops.registry import publish
+from tgls.ops.rollback import roll_back
+from tgls.ops.store import open_store
+from tgls.ops.versions import Registry
+
+SECRET = "Why was Ada Quill charged twice for one coffee?"
+PLAIN = ["How do I reset my password?", "Where is my new card?"]
+GATE = ["Can I close my account today?", "When will my refund arrive?"]
+# Each version's quality, and what it learned from.
+VERSIONS = {1: (50, PLAIN), 2: (60, [*PLAIN, SECRET]), 3: (70, PLAIN), 4: (40, PLAIN)}
+PIPELINE = """
+stages:
+  code: {cmd: "false", always_changed: true, outs: [artifacts/code]}
+  prepare: {cmd: "false", deps: [artifacts/code, data], outs: [artifacts/corpus/train.jsonl]}
+  package:
+    cmd: "false"
+    deps: [artifacts/corpus/train.jsonl]
+    params: [seed]
+    outs: [artifacts/model]
+"""
+
+
+def settings(root):
+    return load_params(root / "params.yaml")
+
+
+def edit_params(root, section, **values):
+    params = yaml.safe_load((root / "params.yaml").read_text())
+    (params[section] if section else params).update(values)
+    (root / "params.yaml").write_text(yaml.safe_dump(params))
+
+
+def train(root, quality, sentences, task="paraphrase", commit=True):
+    """Leaves the workspace as a run would."""
+    (root / "data/corpus.csv").write_text("id,text\n" + "".join(f"1,{s}\n" for s in sentences))
+    write_train(root / "artifacts/corpus/train.jsonl", sentences)
+    (model := root / "artifacts/model").mkdir(exist_ok=True)
+    (model / "quality").write_text(str(quality))
+    (root / "artifacts/code").write_text("1")
+    parts = settings(root).model_dump(include={"decoding", "ranking", "guards"})
+    write_manifest(model, Manifest(task=task, precision="fp32", **parts))
+    with chdir(root), Repo(str(root)) as repo:
+        repo.add("data/corpus.csv")
+        repo.commit(force=True)
+    if commit:
+        git.commit(root, ["."], "Train")
+
+
+def score(model, examples, root, params):
+    quality = float((model / "quality").read_text())
+    row = {"changed": 1, "meaning_kept": quality > 45, "violations": 0, "quality": quality}
+    return Scores({name: [value] * len(examples) for name, value in row.items()}, "iBLEU")
+
+
+def never(*_):
+    pytest.fail("nothing should be scored")
+
+
+def consider(root, version, score=score, **options):
+    return promotion.consider(root, settings(root), version, score=score, **options)
+
+
+def crown(root, *versions):
+    for version in versions:
+        assert consider(root, version).promoted
+
+
+def registry(root):
+    return Registry(open_store(root), "tgls")
+
+
+def champion(root):
+    return registry(root).aliases().get("champion")
+
+
+def command(root, *arguments):
+    return main([*arguments, "--workspace", str(root)])
+
+
+def killed(*_, **__):
+    raise KeyboardInterrupt
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    """A workspace that has published four versions, and promoted none."""
+    root = tmp_path_factory.mktemp("a 100% #1 workspace")
+    (root / "data").mkdir()
+    (root / "data/gate.txt").write_text("\n".join(GATE))
+    (root / "dvc.yaml").write_text(PIPELINE)
+    (root / ".gitignore").write_text("/artifacts/\n/.tgls/\n/mlflow.db*\n/mlruns/\n")
+    shutil.copyfile(profile_path("quick"), root / "params.yaml")
+    edit_params(root, "data", gate="data/gate.txt")
+    edit_params(root, "evaluate", resamples=100)
+    git.init(root)
+    Repo.init(str(root)).close()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        for number, (quality, sentences) in VERSIONS.items():
+            train(root, quality, sentences)
+            assert publish(root, settings(root)) == number
+    return root
+
+
+@pytest.fixture
+def root(template, tmp_path, monkeypatch):
+    """A copy of the template, whose versions' files stay in the template."""
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    monkeypatch.setenv("TGLS_CACHE", str(tmp_path / "cache"))
+    return shutil.copytree(template, tmp_path / "copy", ignore=shutil.ignore_patterns("mlruns"))
+
+
+@pytest.fixture
+def dead_server(monkeypatch):
+    """Call it to point MLflow at a port of ours on which nothing listens."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        uri = f"http://ada:hunter2@127.0.0.1:{closed.getsockname()[1]}"
+        monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+        yield lambda: monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+
+
+def test_publishing_the_same_model_again_gives_the_same_version(root, capsys):
+    assert command(root, "publish") == 0
+    assert capsys.readouterr().out == "models:/tgls/4\n"
+    assert registry(root).aliases() == {"challenger": 4}
+    assert model_id(fetch("models:/tgls@challenger", root)) == model_id(root / "artifacts/model")
+
+
+def test_the_pyfunc_has_no_pickle_and_pins_what_an_index_can_serve(template):
+    folder = sorted(template.glob("mlruns/*/artifacts/published/*/pyfunc"))[0]
+    pins = (folder / "requirements.txt").read_text().splitlines()
+    assert all("==" in pin and "+" not in pin for pin in pins)
+    names = {pin.partition("==")[0] for pin in pins}
+    assert {"torch", "transformers", "mlflow"} <= names and not {"tgls", "dvc"} & names
+    assert (folder / "code/tgls/rewriter.py").exists() and not list(folder.rglob("*.pkl"))
+
+
+@pytest.mark.parametrize("file", ["data/corpus.csv", "artifacts/model/quality", "params.yaml"])
+def test_a_stale_or_altered_model_is_not_published(root, file):
+    if file == "params.yaml":
+        edit_params(root, None, seed=99)
+    else:
+        (root / file).write_text("99")
+    with pytest.raises(UserError, match=f"stale.*{file.removesuffix('/quality')}"):
+        publish(root, settings(root))
+
+
+def test_a_rerun_finishes_an_interrupted_publish_and_records_a_late_commit(
+    root, monkeypatch, capsys
+):
+    train(root, 80, PLAIN[:1], commit=False)
+    for step in ("create_model_version", "set_registered_model_alias"):
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(MlflowClient, step, killed)
+            publish(root, settings(root))
+        assert registry(root).aliases() == {"challenger": 4}
+    assert "data/corpus.csv.dvc, dvc.lock: not committed" in capsys.readouterr().err
+    assert audit(root, "models:/tgls/5")["uncommitted"] == ["data/corpus.csv.dvc", "dvc.lock"]
+    git.commit(root, ["."], "Train")
+    assert publish(root, settings(root)) == 5
+    record = audit(root, "models:/tgls@challenger")
+    assert (record["commit"], record["uncommitted"]) == (git.head(root), [])
+
+
+def test_the_first_model_faces_the_floors_and_a_worse_one_is_held(root):
+    assert not consider(root, 4).promoted and champion(root) is None
+    crown(root, 2)
+    decision = consider(root, 1).to_json()
+    assert (decision["promoted"], decision["champion"], champion(root)) == (False, 2, 2)
+    assert decision["difference"] == {"name": "iBLEU", "value": -10, "low": -10, "high": -10}
+    assert decision["figures"]["quality"] == {"challenger": 50, "champion": 60, "floor": None}
+    assert consider(root, 3).promoted and champion(root) == 3
+    assert consider(root, "champion", never).promoted
+
+
+def test_a_dry_run_changes_nothing(root):
+    assert consider(root, 1, dry_run=True).promoted
+    assert champion(root) is None and read_history(registry(root)).events == ()
+
+
+def test_an_override_is_recorded_with_who_and_why(root, monkeypatch, capsys):
+    monkeypatch.setenv("LOGNAME", "ada")
+    with pytest.raises(UserError, match="needs a reason"):
+        consider(root, 4, override=" ")
+    assert consider(root, 4, override="Ticket 7").promoted and champion(root) == 4
+    assert command(root, "audit") == 0
+    out = capsys.readouterr().out
+    assert "version 4 promoted (champion: none -> 4) by ada@" in out
+    assert "keeps the meaning in 0.0%" in out and "Override: Ticket 7" in out
+
+
+def test_a_model_is_decided_until_the_gate_changes(root):
+    assert not is_decided(root, settings(root))
+    consider(root, 4)
+    assert is_decided(root, settings(root))
+    edit_params(root, "gate", min_meaning_kept=0.0)
+    assert not is_decided(root, settings(root))
+    crown(root, 4)
+    (root / "data/gate.txt").write_text(GATE[0])
+    assert is_decided(root, settings(root))
+
+
+def test_the_gate_needs_its_own_set_and_leaves_out_forgotten_sentences(root):
+    add_forgotten(root / FORGOTTEN, sentence_keys(GATE[0].upper()))
+    a, b = (fetch(f"models:/tgls/{n}", root) for n in (3, 1))
+    result = compare(root, settings(root), a, b, score)
+    assert (result["sentences"], result["difference"]["value"]) == (1, 20)
+    edit_params(root, "data", gate=None)
+    with pytest.raises(UserError, match=r"data\.gate is null"):
+        consider(root, 1)
+
+
+def test_models_of_different_tasks_are_not_compared(root, capsys):
+    crown(root, 1)
+    train(root, 90, PLAIN, task="formality")
+    [reason] = consider(root, publish(root, settings(root))).reasons
+    assert "cannot be compared" in reason and champion(root) == 1
+    assert command(root, "compare", str(root / "artifacts/model"), "champion") == 2
+    assert "is formality and the other's is paraphrase" in capsys.readouterr().err
+
+
+def test_only_an_override_replaces_a_champion_that_cannot_be_scored(root):
+    def fails_on_1(model, *rest):
+        if (model / "quality").read_text() == "50":
+            raise UserError("It is damaged.\nMend it.")
+        return score(model, *rest)
+
+    crown(root, 1)
+    with pytest.raises(UserError, match="damaged"):
+        consider(root, 2, fails_on_1)
+    assert consider(root, 2, fails_on_1, override="1 is lost").promoted
+
+
+def test_rollback_goes_further_back_and_what_it_withdrew_stays_out(root, capsys):
+    crown(root, 1, 2, 3)
+    assert [roll_back(root, "tgls")[0].after for _ in range(2)] == [2, 1]
+    assert command(root, "rollback") == 2 and champion(root) == 1
+    assert "version 2 is withdrawn; version 3 is withdrawn" in capsys.readouterr().err
+    assert "tgls.withdrawn" in registry(root).get(3).tags
+    assert command(root, "promote", "3", "--json") == 3 and champion(root) == 1
+    assert "It was withdrawn by" in json.loads(capsys.readouterr().out)["reasons"][0]
+    assert consider(root, 3, override="A false alarm").promoted
+    assert "tgls.withdrawn" not in registry(root).get(3).tags
+    assert roll_back(root, "tgls")[0].after == 1
+
+
+def test_a_withdrawn_model_stays_out_when_it_is_deleted_and_published_again(root):
+    crown(root, 1)
+    consider(root, 4, override="A trial")
+    roll_back(root, "tgls")
+    assert is_decided(root, settings(root))
+    registry(root).client.delete_model_version("tgls", "4")
+    assert "withdrawn" in consider(root, publish(root, settings(root)), never).reasons[0]
+
+
+def test_a_promotion_killed_before_the_alias_moved_never_counts(root, monkeypatch):
+    crown(root, 1)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(MlflowClient, "set_registered_model_alias", killed)
+        consider(root, 2)
+    assert champion(root) == 1
+    crown(root, 3)
+    assert roll_back(root, "tgls")[0].after == 1
+    assert [event["completed"] for event in audit(root, "models:/tgls/2")["history"]] == [False]
+
+
+def test_rollback_undoes_an_alias_that_was_moved_by_hand(root):
+    crown(root, 1, 2)
+    registry(root).point("champion", 4)
+    assert roll_back(root, "tgls")[0].after == 2
+
+
+def test_of_two_promotions_at_once_one_wins_and_the_other_is_told(root):
+    crown(root, 1)
+    both_have_read_the_champion = threading.Barrier(2, timeout=60)
+
+    def in_step(*arguments):
+        both_have_read_the_champion.wait()
+        return score(*arguments)
+
+    with ThreadPoolExecutor() as pool:
+        attempts = [pool.submit(consider, root, version, in_step) for version in (2, 3)]
+    [winner] = [attempt.result().challenger for attempt in attempts if not attempt.exception()]
+    [told] = [attempt.exception() for attempt in attempts if attempt.exception()]
+    assert isinstance(told, Unavailable) and f"the champion is now version {winner}" in str(told)
+    assert [event.after for event in read_history(registry(root)).events] == [1, winner]
+    assert champion(root) == winner
+    assert [model.name for model in open_store(root).search_registered_models()] == ["tgls"]
+
+
+def test_the_lock_admits_one_holder_at_a_time(root, monkeypatch):
+    monkeypatch.setattr(lease, "PAUSE_SECONDS", 0.01)
+    client, inside = open_store(root), []
+
+    def hold(number):
+        with lease.leased(client, "tgls") as confirm:
+            inside.append(number)
+            confirm()
+            inside.append(number)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(hold, range(8)))
+    assert inside[::2] == inside[1::2] and len(inside) == 16
+
+
+def test_a_lock_expires_and_its_stalled_holder_may_not_write(root, monkeypatch):
+    monkeypatch.setattr(lease, "EXPIRY_SECONDS", 0.0)
+    with lease.leased(open_store(root), "tgls") as confirm:
+        crown(root, 1)
+        with pytest.raises(Unavailable, match="lost its lock"):
+            confirm()
+
+
+def test_saved_history_keeps_opening_and_a_newer_format_is_refused(root):
+    saved = (
+        '{"format": "tgls-event", "version": 1, "action": "promoted", "subject": 2, "model_id": '
+        '"0123456789ab", "before": 1, "after": 2, "who": "ada@host", "when": '
+        '"2026-01-05T03:00:00Z", "gate": "9f3c1a", "decision": null}'
+    )
+    client = open_store(root)
+    client.set_registered_model_tag("tgls", "tgls.history.000001", saved)
+    registry(root).point("champion", 2)
+    assert roll_back(root, "tgls")[0].after == 1
+    client.set_registered_model_tag("tgls", "tgls.history.000003", saved.replace(": 1,", ": 2,"))
+    with pytest.raises(UserError, match="tgls-event format version 2"):
+        roll_back(root, "tgls")
+
+
+def test_the_commands_that_audit_gives_restore_an_old_version(root, tmp_path):
+    record = audit(root, "models:/tgls/2")
+    assert (record["params"]["data"]["gate"], record["sentences"]) == ("data/gate.txt", 3)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    script = "\n".join([*record["restore"], "md5sum data/corpus.csv dvc.lock >sums"])
+    subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True)
+    assert model_id(tmp_path / "tgls-2/artifacts/model") == record["model_id"]
+    for md5, name in map(str.split, (tmp_path / "tgls-2/sums").read_text().splitlines()):
+        assert record["hashes"][name] == md5
+
+
+def test_forget_bars_versions_and_lists_the_copies_without_the_text(root, tmp_path, capsys):
+    crown(root, 1, 2)
+    client, experiment = store.open_experiment(root)
+    run = client.create_run(experiment).info
+    client.log_text(run.run_id, f"<td>{SECRET}</td>", "report.html")
+    (root / ".tgls/shard.jsonl").write_text(json.dumps({"source": SECRET}))
+    with Repo(str(root)) as repo, repo.config.edit() as config:
+        config["remote"]["far"] = {"url": str(tmp_path / "far")}
+    shutil.copytree(root / ".dvc/cache/files", tmp_path / "far/files")
+    md5 = audit(root, "models:/tgls/2")["hashes"]["data/corpus.csv"]
+    (root / ".dvc/cache/files/md5" / md5[:2] / md5[2:]).unlink()
+    (tmp_path / "request.txt").write_text(SECRET.lower().rstrip("?"))
+
+    assert command(root, "forget", str(tmp_path / "request.txt"), "--json") == 0
+    out, err = capsys.readouterr()
+    found = json.loads(out)
+    assert [(v["version"], v["is_champion"]) for v in found["versions"]] == [(2, True)]
+    assert {(copy["kind"], copy["of"]) for copy in found["copies"]} == {
+        ("scratch", None),
+        ("mlflow", None),
+        ("model_cache", "models:/tgls/2"),
+        ("cache", "artifacts/corpus/train.jsonl"),
+        ("remote", "artifacts/corpus/train.jsonl"),
+        ("remote", "data/corpus.csv"),
+    }
+    assert found["unread"] == [] and "THE CHAMPION, VERSION 2" in err
+    assert "quill" not in (out + err + (root / FORGOTTEN).read_text()).lower()
+    assert git.changed(root, ["data"]) == []
+
+    (root / FORGOTTEN).unlink()  # The tag bars it for other workspaces too.
+    crown(root, 3)
+    assert not consider(root, 2, never, override="Please").promoted
+    event, passed_over = roll_back(root, "tgls")
+    assert (event.after, passed_over) == (1, ["version 2 learned from forgotten sentences"])
+
+
+def test_forget_holds_while_mlflow_is_down(root, tmp_path, dead_server, monkeypatch, capsys):
+    crown(root, 1, 2, 3)
+    (tmp_path / "request.txt").write_text(SECRET)
+    dead_server()
+    assert command(root, "forget", str(tmp_path / "request.txt")) == 75
+    out, err = capsys.readouterr()
+    assert "(data/corpus.csv)" in out and "does not answer" in err and "hunter2" not in err
+    assert read_forgotten(root / FORGOTTEN) == sentence_keys(SECRET)
+    monkeypatch.delenv("MLFLOW_TRACKING_URI")
+    assert not consider(root, 2, never, override="Please").promoted
+    assert roll_back(root, "tgls")[0].after == 1
+
+
+def test_the_same_weights_made_without_a_forgotten_sentence_are_a_new_version(root):
+    add_forgotten(root / FORGOTTEN, sentence_keys(SECRET))
+    train(root, VERSIONS[2][0], PLAIN)
+    assert not is_decided(root, settings(root))
+    assert publish(root, settings(root)) == 5
+    assert registry(root).get(5).model_id == registry(root).get(2).model_id
+    crown(root, 5)
+
+
+def test_an_alias_falls_back_to_its_last_version_while_the_store_is_down(root, monkeypatch, caplog):
+    crown(root, 1, 2)
+    assert resolve("models:/tgls@champion", root) == "models:/tgls/2"
+    folder = fetch("models:/tgls/2", root)
+
+    def down(_):
+        raise Unavailable("MLflow does not answer.\nWait.")
+
+    monkeypatch.setattr(store, "open_store", down)
+    assert resolve("models:/tgls@champion", root) == "models:/tgls/2"
+    assert fetch("models:/tgls@champion", root) == fetch("models:/tgls/2", root) == folder
+    assert "Using the cached models:/tgls/2 for models:/tgls@champion" in caplog.text
+    with pytest.raises(Unavailable):
+        fetch("models:/tgls@challenger", root)
+
+
+def test_a_damaged_copy_in_the_cache_is_fetched_again(root):
+    (fetch("models:/tgls/3", root) / "quality").write_text("0")
+    assert (fetch("models:/tgls/3", root) / "quality").read_text() == "70"
+
+
+@pytest.mark.parametrize(
+    ("address", "words"),
+    [
+        ("models:/tgls", "not a registry address"),
+        ("models:/other@champion", 'no model "other"'),
+        ("models:/tgls@champion", 'no alias "champion" .it has: challenger'),
+        ("models:/tgls/9", "no version 9"),
+    ],
+)
+def test_a_wrong_address_is_explained(root, address, words):
+    with pytest.raises(UserError, match=words):
+        fetch(address, root)
+
+
+def test_looking_for_a_store_does_not_make_one(root):
+    (root / "mlflow.db").unlink()
+    assert not is_decided(root, settings(root))
+    with pytest.raises(UserError, match="no model registry"):
+        resolve("models:/tgls@champion", root)
+    assert not (root / "mlflow.db").exists()
+
+
+def test_a_damaged_store_is_the_users_to_mend_and_a_dead_server_may_pass(root, dead_server, capsys):
+    (root / "mlflow.db").write_text("no database" * 100)
+    assert command(root, "rollback") == 2
+    dead_server()
+    assert [command(root, name) for name in ("publish", "promote", "rollback", "audit")] == [75] * 4
+    assert "does not answer at http://127.0.0.1" in capsys.readouterr().err

@@ -1,0 +1,47 @@
+"""`tgls compare`: scores two models on the gate's set, with one judge."""
+
+import argparse
+from pathlib import Path
+
+from tgls.cli import options
+from tgls.cli.registry import add_workspace, in_workspace, print_figures
+
+
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser("compare", help="score two models on the gate's sentences")
+    parser.add_argument(
+        "a", metavar="A", help="a version's number, an alias, an address or a folder"
+    )
+    parser.add_argument("b", metavar="B", help="the model to hold it against")
+    add_workspace(parser)
+    options.add_json(parser, "the figures")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    here = Path.cwd()
+    with in_workspace(args.workspace, "compare") as (root, params):
+        from tgls.evaluation.gate import describe
+        from tgls.evaluation.overlap import Figure
+        from tgls.ops.comparison import compare
+
+        a, b = (_folder(text, here, root, params.gate.model_name) for text in (args.a, args.b))
+        result = compare(root, params, a, b)
+    if args.json:
+        options.print_json({"a": args.a, "b": args.b} | result)
+        return
+    print_figures(result["figures"], {"a": args.a, "b": args.b})
+    if gap := result["difference"]:
+        words = describe(Figure(gap["value"], gap["low"], gap["high"]), gap["name"])
+        print(f"{args.a} against {args.b}, on {result['sentences']} sentences: {words}.")
+
+
+def _folder(text: str, here: Path, root: Path, name: str) -> Path:
+    """A number is always a version. Another name is a folder if there is one."""
+    if text.isdecimal() or not (here / text).is_dir():
+        from tgls.ops.fetch import fetch
+        from tgls.ops.versions import full_address
+
+        if (address := full_address(text, name)).startswith("models:"):
+            return fetch(address, root)
+    return here / text

@@ -1,0 +1,94 @@
+"""`tgls forget`: honours a deletion request. It never prints or stores the sentences."""
+
+import argparse
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tgls.cli import options
+from tgls.cli.registry import add_workspace, in_workspace
+from tgls.corpus.folders import TABLES, format_suffix
+from tgls.corpus.forgetting import FORGOTTEN, sentence_keys
+from tgls.corpus.lines import read_lines
+from tgls.errors import Unavailable, UserError
+
+if TYPE_CHECKING:
+    from tgls.ops.forget import Findings
+
+REMEDIES = {
+    "data": "Data. Delete the rows, here and in the export that feeds it:",
+    "artifacts": "Results. The next `tgls run` makes them again without the sentences:",
+    "scratch": "Working files. Delete them while no run is under way:",
+    "git": "In git's history too. Only rewriting it removes them, as `git filter-repo` does:",
+    "cache": "DVC's cache. Delete these files after the next run:",
+    "remote": "DVC's remote. Delete these objects after the next run:",
+    "mlflow": "Run reports in MLflow's artifact store. Delete these files:",
+    "model_cache": "Cached models. Delete these folders, here and on each machine that serves:",
+}
+
+
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser("forget", help="keep sentences out of every later run and model")
+    parser.add_argument("file", metavar="FILE", help="a text on each line; - is standard input")
+    add_workspace(parser)
+    options.add_json(parser, "the versions and copies that hold them")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    keys = _read_keys(args.file)
+    with in_workspace(args.workspace, "forget") as (root, params):
+        from tgls.ops.forget import bar_and_search, record_request
+
+        new = record_request(root, keys)
+        print(
+            f"{FORGOTTEN} is committed, with {new} new keys of {len(keys)}. Looking for copies...",
+            file=sys.stderr,
+        )
+        findings = bar_and_search(root, params.gate.model_name, keys)
+    if args.json:
+        options.print_json({"keys": len(keys), "new_keys": new} | asdict(findings))
+    else:
+        _print(findings)
+    for barred in findings.versions:
+        if barred.is_champion:
+            print(
+                f"WARNING: THE CHAMPION, VERSION {barred.version}, LEARNED FROM THESE SENTENCES "
+                "AND IS STILL THE CHAMPION.\nReplace it with `tgls run` or `tgls rollback`.",
+                file=sys.stderr,
+            )
+    if findings.unreached:
+        missing = "".join(f"\n  {service}" for service in findings.unreached)
+        raise Unavailable(
+            "The sentences are kept out of later runs, but these could not be searched:"
+            f"{missing}\nMend that, then run this command again."
+        )
+
+
+def _read_keys(file: str) -> set[str]:
+    if format_suffix(Path(file)) in TABLES:
+        # A row's key would match nothing, and a first row would be taken for the header.
+        raise UserError(f"{file} is a table.\nSave the texts to forget as .txt, one on each line.")
+    lines = read_lines(None if file == "-" else Path(file))
+    if not (keys := {key for line in lines for key in sentence_keys(line)}):
+        raise UserError(f"{file} holds no sentences.\nPut one on each line.")
+    return keys
+
+
+def _print(findings: "Findings") -> None:
+    sections = {
+        "Model versions, now barred. Delete each in MLflow, with its files, once it is replaced:": [
+            f"version {b.version}{' (the champion)' * b.is_champion}  {b.source.rpartition('/')[0]}"
+            for b in findings.versions
+        ]
+    }
+    for kind, remedy in REMEDIES.items():
+        copies = (copy for copy in findings.copies if copy.kind == kind)
+        sections[remedy] = [c.place + (f"  ({c.of})" if c.of else "") for c in copies]
+    sections["Could not be searched. Look at these yourself:"] = findings.unread
+    for title, lines in sections.items():
+        if lines:
+            print(title, *(f"  {line}" for line in lines), "", sep="\n")
+    if not any(sections.values()) and not findings.unreached:
+        print("No model version and no stored copy holds these sentences.")

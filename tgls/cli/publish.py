@@ -1,0 +1,20 @@
+"""`tgls publish`: registers the workspace's model as the challenger."""
+
+import argparse
+
+from tgls.cli.registry import add_workspace, in_workspace
+
+
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser("publish", help="register the trained model as the challenger")
+    add_workspace(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    with in_workspace(args.workspace, "publish") as (root, params):
+        from tgls.ops.registry import publish
+        from tgls.ops.workspace import locked
+
+        with locked(root):
+            print(f"models:/{params.gate.model_name}/{publish(root, params)}")
