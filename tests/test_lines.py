@@ -1,3 +1,4 @@
+import gzip
 import io
 import os
 import sys
@@ -51,6 +52,12 @@ def test_any_lines_come_back_from_standard_input(lines):
         assert list(read_lines(None)) == lines
 
 
+def test_a_line_of_half_a_megabyte_comes_back_as_it_was(tmp_path):
+    line = ' =a,\t"é" ' * 50_000
+    (tmp_path / "in.txt").write_text(f"a\n{line}\nb\n", encoding="utf-8")
+    assert list(read_lines(tmp_path / "in.txt")) == ["a", line, "b"]
+
+
 def test_a_line_arrives_before_the_pipe_closes(monkeypatch):
     reading, writing = os.pipe()
     with os.fdopen(reading) as stdin, os.fdopen(writing, "wb", buffering=0) as pipe:
@@ -62,9 +69,11 @@ def test_a_line_arrives_before_the_pipe_closes(monkeypatch):
 @pytest.mark.parametrize(
     ("name", "data", "message"),
     [
-        ("in.xlsx", b"PK\x03\x04", "Export the sheet as CSV"),
-        ("in.parquet", b"PAR1", "Export it as CSV"),
-        ("in.JSON", b"[]", r"is a \.JSON file"),
+        ("in.xlsx", b"PK\x03\x04", "where lines of text are needed"),
+        ("in.ods", b"PK\x03\x04", "Export the sheet as CSV"),
+        ("in.JSON", b"[]", r"is a \.json file"),
+        ("in.tar.gz", gzip.compress(b"a", mtime=0), "Unpack it"),
+        ("in.txt.gz", gzip.compress(b"a\nb\n", mtime=0)[:-6], "damaged gzip"),
         ("in.csv", b"PK\x03\x04", "binary data"),
         ("in.txt", b"first line\nsecond\0line\n", "line 2 has a NUL byte"),
         ("in.txt", "abc".encode("utf-16")[:-1], "damaged UTF-16"),

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tgls.corpus.readers import Example, read_columns, read_examples, read_texts
+from tgls.corpus.readers import Example, read_columns, read_examples, read_placed, read_texts
 from tgls.errors import UserError
 
 TEXTS = ["Where is it?", "Why, then?"]
@@ -41,6 +41,10 @@ def saved(tmp_path):
         ("tsv", 'id\ttext\n1\tWhere is it?\n2\t"Why, then?"\n'),
         ("tsv", '"id"\t"text"\n1\t"Where is it?"\n2\t"Why, then?"\n'),
         ("tsv", 'id,text\n1,Where is it?\n2,"Why, then?"\n'),
+        ("jsonl", '{"id": 1, "Text": "Where is it?"}\r\n\r\n{"Text": "Why, then?", "new": [1]}'),
+        ("jsonl", '"Where is it?"\n"Why, then?"\n'),
+        ("jsonl", '```json\n// May\n{"text": "Where is it?"},\n{"text": "Why, then?"},\n```\n'),
+        ("ndjson", '[\n {\n  "text": "Where is it?"\n },\n {\n  "text": "Why, then?"\n }\n]'),
     ],
 )
 def test_files_as_people_save_them(saved, suffix, text):
@@ -69,6 +73,21 @@ def test_what_the_csv_module_writes_comes_back(tmp_path_factory, texts, delimite
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_bytes(out.getvalue().encode())
     assert list(read_texts(path, None)) == texts
+
+
+@pytest.mark.parametrize(("late", "text"), [('"a\n""b"""', 'a\n"b"'), ('"a" b', '"a" b')])
+def test_a_first_quote_far_down_a_tsv_file_is_judged_there(saved, monkeypatch, late, text):
+    monkeypatch.setattr("tgls.corpus.delimited._SAMPLE_CHARACTERS", 50)
+    path = saved("tsv", "id\ttext\n" + "1\tplain\n" * 40 + f"2\t{late}\n3\tlast\n")
+    *_, before, (found, _, line), last = read_placed(path, None)
+    assert (before[0], found, line, last[0]) == ("plain", text, 42, "last")
+
+
+def test_rows_stream_before_the_end_of_the_file_is_read(saved):
+    texts = read_texts(saved("csv", "id,text\n" + f"1,{'a' * 999}\n" * 1000 + "\0"), None)
+    assert next(texts) == "a" * 999
+    with pytest.raises(UserError, match="line 1002 has a NUL"):
+        list(texts)
 
 
 def test_a_very_long_cell_is_read(saved):

@@ -5,14 +5,14 @@ from collections import Counter
 
 KINDS = ("email", "phone", "card")
 
-_EMAIL = re.compile(r"(?<![\w.+%-])[\w.+%'-]{1,64}+@[\w-]++(?:\.[\w-]++)+")
+_EMAIL = re.compile(r"(?<![\w.+%-])[\w.+%'-]{1,64}+@(?:[\w-]++\.)+[^\W\d_][\w-]++")
 _SEVEN_DIGITS = re.compile(r"\d(?:[ ()./-]{0,3}\d){6}")
 # A number is whole when it is no part of a code, a sum, a date or a path.
-_STARTS = r"(?<![\w$£€¥₹#+=])(?<![$£€¥₹] )(?<!\d[.,:])(?<!\w[-/])"
-_ENDS = r"(?![\w%]|[.,:/]\d|-\w| ?[$£€¥₹](?!\d)| (?i:usd|eur|gbp|dollars|euros|pounds)\b)"
+_STARTS = r"(?<![\w$£€¥₹+])(?<![$£€¥₹] )(?<!\d[.,:])(?<!\w-)(?<![A-Za-z]/)"
+_ENDS = r"(?![\w%]|[.,:]\d|-\w| ?[$£€¥₹](?!\d)| (?i:usd|eur|gbp|dollars|euros|pounds)\b)"
 _CARD = re.compile(
-    rf"{_STARTS}(?<!\d )"
-    r"(?:\d{13,19}|\d{4}([ -])(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5}))"
+    rf"{_STARTS}"
+    r"(?:\d{13,19}|(?<!\b\d{4} )\d{4}([ -])(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5}))"
     rf"{_ENDS}"
 )
 _PHONE_SHAPES = (
@@ -27,13 +27,14 @@ _PHONE = re.compile(
 )
 _DATE_OR_SUM = re.compile(
     r"(?:19|20)\d\d[ .-]\d\d?[ .-]\d\d?\b|\d\d?[ .-]\d\d?[ .-](?:19|20)\d\d\b"
-    r"|(?:19|20)\d\d[ -](?:19|20)\d\d$|\+?\d+\.\d+$|\+?\d{1,3}(?:[ .]\d{3})*[ .]000$"
+    r"|20[0-3]\d[01]\d[0-3]\d$"
+    r"|(?:19|20)\d\d[ -](?:19|20)\d\d$|\+?\d+\.\d\d?$|\+?\d{1,3}(?:[ .]\d{3})*[ .]000$"
 )
 # The words just before a number say what it is.
 _LINK = r"(?:\W{1,3}(?:number|no|nr|num|id|code|is|was|me|us|back|on|at|to))*\W{0,4}$"
 _OTHER_CUE = re.compile(
     r"\b(?:order|invoice|ticket|case|tracking|ref|reference|booking|serial|transaction|parcel"
-    rf"|shipment|sku|isbn|imei){_LINK}",
+    rf"|shipment|sku|isbn|imei){_LINK}|#$",
     re.IGNORECASE,
 )
 _CARD_CUE = re.compile(rf"\b(?:card|visa|mastercard|amex){_LINK}", re.IGNORECASE)
@@ -72,7 +73,7 @@ def _card(match: re.Match[str]) -> str:
 
 def _phone(match: re.Match[str]) -> str:
     """Bare digits could be anything, so they need a word such as "call" before them."""
-    is_phone = not _follows(_OTHER_CUE, match) if match["shaped"] else _follows(_PHONE_CUE, match)
+    is_phone = _follows(_PHONE_CUE, match) or (match["shaped"] and not _follows(_OTHER_CUE, match))
     return "{phone}" if is_phone and not _DATE_OR_SUM.match(match[0]) else match[0]
 
 

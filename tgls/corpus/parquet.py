@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from tgls.corpus.cells import Row
 from tgls.corpus.limits import check_columns, check_line, check_unpacked
@@ -11,7 +11,8 @@ from tgls.corpus.tables import Table
 from tgls.corpus.typed import as_text, library, parsing
 
 _BYTES_FOR_A_VALUE = 4  # A run of equal values takes no room in the file, but does once read.
-_ROWS_AT_ONCE = 1024
+_ROWS_AT_ONCE, _DELTA_ROWS_AT_ONCE = 1024, 64
+_DELTA_TEXT = frozenset(("DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"))
 
 
 def read_parquet(path: Path) -> Table:
@@ -20,13 +21,11 @@ def read_parquet(path: Path) -> Table:
         metadata = parquet.read_metadata(file)
         names = metadata.schema.to_arrow_schema().names
         check_columns(metadata.num_columns, path)
-        size = 0
-        for group in map(metadata.row_group, range(metadata.num_row_groups)):
-            for chunk in map(group.column, range(group.num_columns)):
-                size += max(chunk.total_uncompressed_size, _BYTES_FOR_A_VALUE * chunk.num_values)
-        check_unpacked(size, path)
-    leaves = [metadata.schema.column(index).path for index in range(metadata.num_columns)]
-    return Table(path, names, _rows(path, leaves))
+        groups = map(metadata.row_group, range(metadata.num_row_groups))
+        chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
+    sizes = (max(c.total_uncompressed_size, _BYTES_FOR_A_VALUE * c.num_values) for c in chunks)
+    check_unpacked(sum(sizes), path)
+    return Table(path, names, _rows(path, chunks))
 
 
 def write_parquet(
@@ -38,31 +37,44 @@ def write_parquet(
         parquet.write_table(arrow.table(columns, names=list(names)), file)
 
 
-def _rows(path: Path, leaves: list[str]) -> Iterator[Row]:
-    """Text stays in its dictionary until it is measured: one long value may fill every row."""
-    parquet, line, size = library("pyarrow.parquet", path), 0, 0
+def _rows(path: Path, chunks: Sequence[Any]) -> Iterator[Row]:
+    line, size = 0, 0
     with open_bytes(path) as file, parsing(path, "Parquet"):
-        reader = parquet.ParquetFile(file, read_dictionary=leaves)
-        for index in range(reader.num_row_groups):
-            group = reader.read_row_group(index, use_threads=False)
-            size += sum(_text_bytes(chunk, path) for column in group for chunk in column.chunks)
+        for batch in _batches(file, path, chunks):
+            size += sum(_full_size(column, path) for column in batch.columns)
             check_unpacked(size, path)
-            for batch in group.to_batches(_ROWS_AT_ONCE):
-                for values in zip(*map(_values, batch.columns), strict=True):
+            for start in range(0, len(batch), _ROWS_AT_ONCE):
+                columns = batch.slice(start, _ROWS_AT_ONCE).columns
+                for values in zip(*map(_values, columns), strict=True):
                     line, cells = line + 1, list(map(as_text, values))
                     check_line(sum(map(len, cells)), path, line)
                     yield Row(line, cells)
 
 
-def _text_bytes(array: Any, path: Path) -> int:
-    """The size of the text in an array, with its dictionaries spelt out."""
+def _batches(file: BinaryIO, path: Path, chunks: Sequence[Any]) -> Iterator[Any]:
+    """Text stays in a dictionary until it is measured: one long value may fill every row.
+
+    Arrow cannot do that for delta-encoded text, which therefore comes a few rows at a time.
+    """
+    is_delta = any(_DELTA_TEXT.intersection(chunk.encodings) for chunk in chunks)
+    leaves = None if is_delta else list({chunk.path_in_schema for chunk in chunks})
+    reader = library("pyarrow.parquet", path).ParquetFile(file, read_dictionary=leaves)
+    for index in range(reader.num_row_groups):
+        if is_delta:
+            yield from reader.iter_batches(_DELTA_ROWS_AT_ONCE, [index], use_threads=False)
+        else:
+            yield from reader.read_row_group(index, use_threads=False).to_batches()
+
+
+def _full_size(array: Any, path: Path) -> int:
+    """An array's size with its dictionaries spelt out."""
     types, compute = library("pyarrow", path).types, library("pyarrow.compute", path)
     if types.is_struct(array.type):
-        return sum(_text_bytes(field, path) for field in array.flatten())
+        return sum(_full_size(field, path) for field in array.flatten())
     if types.is_nested(array.type):
-        return _text_bytes(array.values, path)
+        return _full_size(array.values, path)
     if not types.is_dictionary(array.type) or types.is_primitive(array.type.value_type):
-        return 0
+        return array.nbytes
     return compute.sum(compute.binary_length(array.dictionary).take(array.indices)).as_py() or 0
 
 

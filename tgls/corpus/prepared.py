@@ -1,10 +1,12 @@
 """The files that `prepare` writes and later stages read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from tgls.corpus.readers import Example
 from tgls.files import read_records, write_records
+
+JUDGES_EVERY = 5
 
 
 def write_train(path: Path, texts: Iterable[str]) -> None:
@@ -31,3 +33,20 @@ def write_pairs(path: Path, pairs: Iterable[tuple[str, Sequence[str]]]) -> None:
 
 def read_pairs(path: Path) -> list[tuple[str, list[str]]]:
     return [(record["source"], record["targets"]) for record in read_records(path, "tgls-pairs")]
+
+
+def write_rules(path: Path, rules: Iterable[tuple[str, str]]) -> None:
+    write_records(path, "tgls-rules", ({"old": old, "new": new} for old, new in rules))
+
+
+def read_offered_rules(path: Path) -> Iterator[tuple[str, str]]:
+    return ((record["old"], record["new"]) for record in read_records(path, "tgls-rules"))
+
+
+def for_judges(sentences: Sequence[str]) -> list[str]:
+    """The formality task's judges learn from these, and its scoring models from the others."""
+    return list(sentences[::JUDGES_EVERY])
+
+
+def for_scorers(sentences: Sequence[str]) -> list[str]:
+    return [text for at, text in enumerate(sentences) if at % JUDGES_EVERY]

@@ -87,7 +87,7 @@ def write_rows(path: Path, names: Sequence[str], rows: Iterable[Sequence[str]]) 
 def _write_delimited(path: Path, delimiter: str, rows: Sequence[Sequence[str]]) -> None:
     """Quotes every cell if quoting only some would leave a doubt about what they hold."""
     # Spreadsheets in much of Europe split at semicolons, and would find a formula after one.
-    doubtful = (";", "\r", "\n", '"', "\t")
+    doubtful = (";", "|", "\r", "\n", '"', "\t")
     is_plain = all(
         cell == cell.strip() and not any(mark in cell for mark in doubtful)
         for row in rows

@@ -90,7 +90,9 @@ def _rows(path: Path, sheet: Iterable[Sequence[object]]) -> Iterator[Row]:
     """The rows that are not empty, without their empty cells at the end."""
     size = 0
     with parsing(path, "an Excel workbook"):
-        for line, values in enumerate(islice(sheet, _MAX_ROWS), 1):
+        for line, values in enumerate(_quietly(iter(sheet)), 1):
+            if line > _MAX_ROWS:
+                raise UserError(f"{path} has more rows than Excel allows.\nExport it as CSV.")
             cells = [_unescaped(as_text(value)) for value in values]
             while cells and not cells[-1]:
                 cells.pop()
@@ -100,6 +102,16 @@ def _rows(path: Path, sheet: Iterable[Sequence[object]]) -> Iterator[Row]:
             check_unpacked(size := size + characters + len(values), path, is_workbook=True)
             if cells:
                 yield Row(line, cells)
+
+
+def _quietly(rows: Iterator[Sequence[object]]) -> Iterator[Sequence[object]]:
+    """openpyxl warns of each feature that it could not write back."""
+    while True:
+        with warnings.catch_warnings(action="ignore"):
+            block = list(islice(rows, 256))
+        if not block:
+            return
+        yield from block
 
 
 def _padded(rows: Sequence[Row]) -> list[Row]:

@@ -28,12 +28,12 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
     """
     return [
         (offset + start, offset + end)
-        for offset, line in _prose_lines(text)
+        for offset, line in prose_lines(text)
         for start, end in _sentences(line)
     ]
 
 
-def _prose_lines(text: str) -> Iterator[tuple[int, str]]:
+def prose_lines(text: str) -> Iterator[tuple[int, str]]:
     """Each line of prose without its list markers, and where it starts."""
     open_fence = ""
     for match in _LINE.finditer(text):
@@ -48,6 +48,13 @@ def _prose_lines(text: str) -> Iterator[tuple[int, str]]:
             prose = _LIST_MARKERS.sub("", line, count=1)
             if any(map(str.isalnum, prose)):
                 yield match.end() - len(prose), prose
+
+
+def ends_in_abbreviation(text: str) -> bool:
+    """Whether the text's last stop belongs to a word such as "Dr." or "etc.", or to an initial."""
+    word = text.removesuffix(".").rpartition(" ")[2]
+    is_short = word.lower() in _TITLES | _ABBREVIATIONS - {"no"}
+    return text.endswith(".") and (is_short or (len(word) == 1 and word.isupper() and word != "I"))
 
 
 def _sentences(line: str) -> Iterator[tuple[int, int]]:

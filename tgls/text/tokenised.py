@@ -3,7 +3,10 @@
 import re
 
 _CLITIC = r"(?:s|t|m|re|ve|ll|d)"
-_SIGNS = re.compile(rf" [.,?!](?: |$)| n['’]t\b| ['’] ?{_CLITIC}\b|`` | '' ", re.IGNORECASE)
+_SIGNS = re.compile(
+    rf" [.,?!](?: |$)| n['’]t\b| ['’] ?{_CLITIC}\b|`` | '' | [:;=] [()]|\b(?:gon|wan) na\b",
+    re.IGNORECASE,
+)
 _REPAIRS = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
@@ -11,10 +14,11 @@ _REPAIRS = [
         (rf"(?<=[\w.]) (['’]) ?({_CLITIC})\b(?!['’])", r"\1\2"),
         (r"(?<!\S)(?:``|'') (.+?) ''(?!\S)", r'"\1"'),
         (r'(?<!\S)" ([^"]+) "(?!\S)', r'"\1"'),
-        (r"(?<!\S)([:;]) (- )?([()])(?=[^()]*$)", r"\1\3"),  # a smiley, whose bracket is no bracket
-        (r"(?<![:;])\( ([^()]*) \)", r"(\1)"),
+        (r"\b(gon|wan) na\b|\b(got) ta\b", lambda split: split[0].replace(" ", "")),
+        (r"(?<!\S)([:;=]) (- )?([()])(?=[^()]*$)", r"\1\3"),  # a smiley has no other bracket
+        (r"(?<![:;=])\( ([^()]*) \)", r"(\1)"),
         (r"(?<!\S)< 3\b(?=\s*[.!]*$)", "<3"),
-        (r"(?<=\S) ([.,?!;:]+)(?=[\s\"')]|$)", r"\1"),
+        (r"(?<=\S) ([.,?!]+(?=[\s\"')]|$)|[;:](?=\s|$))", r"\1"),
         (r"(?<=\d) %", "%"),
         (r"(?<!\S)([$£€]) (?=\d)", r"\1"),
     )

@@ -1,0 +1,265 @@
+import csv
+import gzip
+import sys
+from datetime import datetime
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from tgls.corpus import limits
+from tgls.corpus.gyafc import find_roles
+from tgls.corpus.readers import Example, read_examples, read_lines, read_placed, read_texts
+from tgls.corpus.rows import read_rows, write_rows
+from tgls.errors import UserError
+
+SUFFIXES = ["csv", "tsv", "jsonl", "parquet", "xlsx"]
+TEXTS = ["Where is it?", "Why £5, then?"]
+PIECES = [
+    *"=+-@' \t\n\",;|a1é😀\x01\x1a\u2028",
+    "_x0041_",
+    "SUM(A1)",
+    "#N/A",
+    "NA",
+    "<|endoftext|>",
+]
+CELLS = st.lists(st.sampled_from(PIECES), max_size=5).map("".join)
+TABLES = st.integers(1, 3).flatmap(
+    lambda width: st.lists(
+        st.lists(CELLS, min_size=width, max_size=width).filter(any), min_size=1, max_size=6
+    )
+)
+
+
+def seeded(examples):
+    return settings(derandomize=True, max_examples=examples, deadline=None, database=None)
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_rows_come_back_as_they_were_written(tmp_path, suffix):
+    @seeded(25 if suffix in ("parquet", "xlsx") else 100)
+    @given(TABLES)
+    def check(rows):
+        names = ["text", "=label", "Note, 2"][: len(rows[0])]
+        write_rows(path := tmp_path / f"out.{suffix}", names, rows)
+        found = read_rows(path, ["TEXT"])
+        assert (found.names, found.rows, found.index("Text")) == (names, rows, 0)
+
+    check()
+
+
+@seeded(30)
+@given(TABLES)
+@example([['=HYPERLINK("x")', "@A1", "x;=1+1"], ["+A1", "-1+1", " =1"]])
+def test_formulas_stay_text(tmp_path_factory, rows):
+    folder, names = tmp_path_factory.getbasetemp(), ["=a", "b", "c"][: len(rows[0])]
+    for name, delimiter in (("formulas.csv", ","), ("formulas.tsv", "\t")):
+        write_rows(folder / name, names, rows)
+        with (folder / name).open(encoding="utf-8", newline="") as file:
+            for cell in (cell for row in csv.reader(file, delimiter=delimiter) for cell in row):
+                assert not cell.lstrip().startswith(tuple("=+-@")) or cell[1:2].isdigit()
+                assert not cell.startswith(("+", "-")) or float(cell.replace(",", "."))
+    write_rows(folder / "formulas.xlsx", names, rows)
+    sheet = openpyxl.load_workbook(folder / "formulas.xlsx").active
+    assert {cell.data_type for row in sheet for cell in row if cell.value} == {"s"}
+
+
+@pytest.mark.parametrize(
+    ("name", "names", "cell", "message"),
+    [
+        ("out.txt", ["a", "b"], "", "does not name a format"),
+        ("out.jsonl", ["a", "a"], "", "two columns of one name"),
+        ("out.xlsx", ["a", "b"], "x" * 40_000, "32,767 characters"),
+    ],
+    ids=["suffix", "names", "cell"],
+)
+def test_what_a_format_cannot_hold_is_refused(tmp_path, name, names, cell, message):
+    with pytest.raises(UserError, match=message):
+        write_rows(tmp_path / name, names, [["1", cell]])
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("suffix", [*SUFFIXES, "csv.gz", "jsonl.gz"])
+def test_each_format_serves_as_a_corpus_and_as_references(tmp_path, suffix):
+    path = tmp_path / f"in.{suffix.removesuffix('.gz')}"
+    write_rows(path, ["id", "Source", "ref0"], [["1", *TEXTS], ["2", *TEXTS[::-1]]])
+    if suffix.endswith(".gz"):
+        content, path = gzip.compress(path.read_bytes()), tmp_path / f"in.{suffix}"
+        path.write_bytes(content)
+    assert list(read_texts(path, None)) == TEXTS
+    assert read_examples(path)[0] == Example(TEXTS[0], (TEXTS[1],))
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"use_dictionary": False, "column_encoding": {"text": "DELTA_BYTE_ARRAY"}}]
+)
+def test_typed_parquet_cells_are_spelt_as_in_an_export(tmp_path, options):
+    columns = {
+        "text": pa.array(["a", None], pa.large_string()),
+        "label": pa.array(["x", "y"]).dictionary_encode(),
+        "n": [3.0, float("nan")],
+        "at": [datetime(2025, 1, 2), datetime(2025, 1, 2, 9, 30)],
+        "more": [{"tags": ["é"]}, None],
+    }
+    pq.write_table(pa.table(columns), tmp_path / "in.parquet", row_group_size=1, **options)
+    assert read_rows(tmp_path / "in.parquet", ["text"]).rows == [
+        ["a", "x", "3", "2025-01-02", '{"tags": ["é"]}'],
+        ["", "y", "", "2025-01-02 09:30:00", ""],
+    ]
+
+
+def test_the_sheet_with_the_column_is_read_from_below_its_title(tmp_path):
+    rows = [["May report"], [], ["id", "TEXT"], [1, TEXTS[0]], [], [2, "a_x000D_\nb"], [3]]
+    path = workbook(tmp_path / "in.xlsx", Cover=[["Made in May"]], Tickets=rows)
+    found = [(text, line) for text, _, line in read_placed(path, None)]
+    assert found == [(TEXTS[0], 4), ("a\r\nb", 6), ("", 7)]
+    with pytest.raises(UserError, match=r"several sheets that could hold the data \(A, B\)"):
+        list(read_texts(workbook(path, A=rows, B=rows), None))
+
+
+def test_json_lines_keep_their_numbers_across_blocks_and_lose_half_characters(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("tgls.corpus.json_lines._BLOCK_CHARACTERS", 1)
+    (path := tmp_path / "in.jsonl").write_text('\n{\n"text":\n"a"\n}\n\n{"text": "b\\ud83d"}')
+    assert list(read_placed(path, None)) == [("a", path, 2), ("b\ufffd", path, 7)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("in.jsonl", '{"text": "a"}\n{"text": "cut\n{"text": "b"}', "line 2: not JSON"),
+        ("in.jsonl", '{"text": "a"}\n{"text":', "line 2: not JSON"),
+        ("in.jsonl", '["a", "b"]\n["c", "d"]', "line 2: not a JSON object"),
+        ("in.jsonl", '{"a": "x", "b": "y"}', r"several columns .*found: a, b"),
+        ("in.xlsx", "id,text\n1,a\n", "cannot be read as an Excel workbook"),
+        ("in.parquet", "PAR1 cut", "cannot be read as Parquet"),
+    ],
+)
+def test_damaged_and_doubtful_files_are_refused(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(UserError, match=message):
+        list(read_texts(tmp_path / name, None))
+
+
+def test_a_missing_library_is_named(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    with pytest.raises(UserError, match="pip install pyarrow"):
+        read_rows(tmp_path / "in.parquet", ["text"])
+
+
+def test_a_folder_is_read_by_name_without_its_notes(tmp_path):
+    write_rows(tmp_path / "a.csv", ["note", "id"], [["one", "1"]])
+    write_rows(tmp_path / "b" / "part.jsonl", ["tag", "NOTE"], [["x", "two"]])
+    for name in ("README.txt", ".hidden", "~$a.xlsx", "_SUCCESS", "logo.png", "a.csv.dvc"):
+        (tmp_path / name).write_text("no data\n")
+    table = read_rows(tmp_path, ["note"])
+    assert (table.names, table.rows) == (
+        ["note", "id", "tag"],
+        [["one", "1", ""], ["two", "", "x"]],
+    )
+    (tmp_path / "c.txt.gz").write_bytes(gzip.compress(b"three\n"))
+    assert list(read_texts(tmp_path, "note")) == ["one", "two", "three"]
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(UserError, match="no data in it"):
+        list(read_texts(tmp_path / "empty", None))
+
+
+def make_domain(folder):
+    tune = {
+        "informal": "u ok\nya\n",
+        "formal.ref0": "Well?\nYes.\n",
+        "formal.ref1": "Fine?\nYes!\n",
+    }
+    parts = {"train": {"informal": "hi\n", "formal": "Hello.\n"}, "tune": tune, "test": tune}
+    for part, files in parts.items():
+        (folder / part).mkdir(parents=True)
+        for name, content in files.items():
+            (folder / part / name).write_text(content)
+    return folder
+
+
+def test_gyafc_is_read_as_it_is_laid_out(tmp_path):
+    domain = make_domain(tmp_path / "Family_Relationships")
+    train, tune = domain / "train", domain / "tune"
+    roles = {"corpus": train / "informal", "formal": train / "formal", "references": tune}
+    assert find_roles(domain) == roles == find_roles(tmp_path)
+    assert find_roles(tune) is None is find_roles(train / "informal")
+    examples = [Example("u ok", ("Well?", "Fine?")), Example("ya", ("Yes.", "Yes!"))]
+    assert read_examples(tune) == examples == read_examples(tune / "informal")
+    assert list(read_texts(train / "informal", None)) == ["hi"]
+
+    for folder in (tmp_path, domain, train, domain / "test"):
+        with pytest.raises(UserError, match="GYAFC's layout"):
+            list(read_texts(folder, None))
+    make_domain(tmp_path / "Entertainment_Music")
+    with pytest.raises(UserError, match=r"several GYAFC domains.*\nName one"):
+        find_roles(tmp_path)
+    (tune / "formal.ref1").write_text("Fine?\n")
+    with pytest.raises(UserError, match="ref1 has 1 lines, but"):
+        read_examples(tune)
+
+
+@pytest.fixture
+def low_limits(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_LINE_CHARACTERS", 100_000)
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1_000_000)
+    monkeypatch.setattr(limits, "MAX_WORKBOOK_BYTES", 1_000_000)
+
+
+@pytest.mark.usefixtures("low_limits")
+@pytest.mark.parametrize("kind", ["gzip", "xlsx", "parquet", "dictionary", "runs"])
+def test_a_bomb_is_refused_before_its_first_row(tmp_path, kind):
+    path = tmp_path / {"gzip": "in.txt.gz", "xlsx": "in.xlsx"}.get(kind, "in.parquet")
+    if kind == "gzip":
+        path.write_bytes(gzip.compress(b"a\n" * 1_000_000))
+    elif kind == "xlsx":
+        workbook(path, Sheet=[["text"], *([f"{row}{'a' * 30_000}"] for row in range(40))])
+    else:
+        column = {
+            "parquet": pa.array([f"{row}{'a' * 30_000}" for row in range(40)]),
+            "dictionary": pa.DictionaryArray.from_arrays([0] * 100_000, ["a" * 90_000]),  # 9 GB
+            "runs": pa.nulls(1_000_000, pa.string()),
+        }[kind]
+        table = pa.table({"text": column})
+        pq.write_table(table, path, compression="zstd", store_schema=False, write_statistics=False)
+    assert path.stat().st_size < 20_000
+    with pytest.raises(UserError, match="unpacks to more than 1,000,000 bytes"):
+        next(read_texts(path, None))
+
+
+@pytest.mark.usefixtures("low_limits")
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("in.txt", "a\n" + "b" * 100_001 + "\n", "line 2: a line or row has more than 100,000"),
+        ("in.csv", 'id,text\n1,"' + "a\n" * 60_000 + '"\n', "line 2: .* not within 100,000"),
+        ("in.jsonl", '{"text": [\n' + "1,\n" * 100_000, "line 1: a line or row has more"),
+        ("in.csv", "text" + ",a" * 2000, "more than 2,000 columns"),
+    ],
+    ids=["line", "cell", "record", "columns"],
+)
+def test_long_lines_and_cells_are_refused_with_their_place(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(UserError, match=message):
+        list(read_texts(tmp_path / name, None))
+
+
+@pytest.mark.usefixtures("low_limits")
+def test_a_line_at_the_limit_is_read(tmp_path):
+    (tmp_path / "in.txt").write_text("b" * 100_000 + "\n")
+    assert list(read_lines(tmp_path / "in.txt")) == ["b" * 100_000]

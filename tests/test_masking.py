@@ -1,0 +1,51 @@
+import pytest
+
+from tgls.corpus.masking import mask
+from tgls.text.words import split_words
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("Mail <a.o'neil+x@mail.example.co.uk>.", "Mail <{email}>."),
+        ("It is 'ann@example.com'", "It is '{email}'"),
+        ("Try (415) 555-0134, or 1-800-555-0199.", "Try {phone}, or {phone}."),
+        ("415.555.0134 24 hours a day", "{phone} 24 hours a day"),
+        ("Try 415-555-0134/415-555-0135", "Try {phone}/{phone}"),
+        ("Use +44 (0)20 7946 0958 or +14155550134.", "Use {phone} or {phone}."),
+        ("Use 020 7946 0958, 07700 900123 or 01 23 45 67 89", "Use {phone}, {phone} or {phone}"),
+        ("Call me on 4155550134", "Call me on {phone}"),
+        ("My phone number is: 555-0134.", "My phone number is: {phone}."),
+        ("Phone #4155550134", "Phone #{phone}"),
+        ("I paid with 4111 1111 1111 1111 12/27", "I paid with {card} 12/27"),
+        ("Use 5500-0000-0000-0004 or 378282246310005?", "Use {card} or {card}?"),
+        ("Charge 3782 822463 10005.", "Charge {card}."),
+        ("My card number is 4111 1111 1111 1112", "My card number is {card}"),
+        ("Order 12345 4111111111111111", "Order 12345 {card}"),
+    ],
+)
+def test_contact_and_card_details_are_masked(text, masked):
+    assert mask(text) == masked == mask(masked)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Where is 4155550134 or #415-555-0134?",
+        "Where is order number 415-555-0134, or order 4111111111111111?",
+        "It is 112-1234567-1234567, INV-2024-0187 or 1234567890123456.",
+        "Track 9400 1000 0000 0000 0000 00 or 1Z999AA10123456784.",
+        "I called on 2024-01-02 10:30, then called on 02.01.2024 and 01/02/2024.",
+        "I called on 20240102, in 2019-2020.",
+        "It cost $1,234,567.89, 1 000 000 000, +1 200 000 or +1234567.89.",
+        "Put 1234567 dollars on my card 4111, from 192.168.100.200.",
+        "Ask @support about 3@4.50 each, or node@18.2.0.",
+    ],
+)
+def test_order_numbers_dates_and_sums_stay(text):
+    assert mask(text) == text
+
+
+def test_no_edit_may_change_a_placeholder():
+    words = split_words(mask("a@example.com 415-555-0134, 4111111111111111"))
+    assert [word.text for word in words if word.protected] == ["{email}", "{phone}", "{card}"]
