@@ -1,59 +1,51 @@
-"""Runs the training flow from a terminal, with no Prefect server to start."""
+"""Runs the retraining flow from a terminal, with or without a Prefect server of the user's."""
 
 import os
-import signal
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
+from contextlib import ExitStack, chdir, contextmanager
+from importlib import import_module
 from pathlib import Path
-from urllib.parse import quote
+from typing import Any
 
-from tgls.ops.workspace import LOCAL
+from flows.options import Options
+from flows.server import starting_server
+from tgls.config import load_params
+from tgls.ops.disk import naming_full_disk
+from tgls.ops.notification import alarmed
+from tgls.ops.outcome import Outcome
+from tgls.ops.workspace import LOCAL, find_workspace, locked
 
-SETTINGS = {
-    "PREFECT_SERVER_ALLOW_EPHEMERAL_MODE": "true",
-    # The first start builds a database, and overruns the default 20 s on busy cores.
-    "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
-    "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
+
+def run_locally(workspace: Path, **options: Any) -> Outcome:
+    """Prefect reads its settings on import, so nothing before this may import it."""
     # Failures are reported once, by the command, without Prefect's tracebacks.
-    "PREFECT_LOGGING_LEVEL": "CRITICAL",
-    "PREFECT_SERVER_LOGGING_LEVEL": "CRITICAL",
-}
+    os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
+    with ExitStack() as stack:
+        with alarmed(workspace.resolve()):  # The flow reports its own failures.
+            root = find_workspace(workspace)
+            with chdir(root):
+                load_params(Path("params.yaml"))  # Before the wait for the server.
+            with naming_full_disk(root):
+                url = os.environ.get("PREFECT_API_URL") or stack.enter_context(_own_server(root))
+            from flows.connection import connected, require_answer
+            from flows.retrain import retrain
+
+            require_answer(url)
+        with naming_full_disk(root), connected(url):
+            return retrain(root, Options(**options))
 
 
-def run_locally(root: Path) -> str:
-    """Returns the id of the MLflow run."""
-    _configure(root / LOCAL / "prefect")
-    # Prefect reads its settings on import, so nothing above may import it.
-    _start_services(root)
-    from flows.train import train
+@contextmanager
+def _own_server(root: Path) -> Iterator[str]:
+    """Its lock keeps a second server from the database, and from the slots that this one holds."""
+    home = root / LOCAL / "prefect"
+    with locked(root, "prefect"), starting_server(home, "--no-services") as server:
+        os.environ.setdefault("PREFECT_HOME", str(home))
+        import_module("flows.retrain")  # While the server starts: each takes seconds.
+        from flows.connection import connected
+        from flows.slots import free_all_slots
 
-    return train(root)
-
-
-def _configure(home: Path) -> None:
-    """Whatever the user has set stays."""
-    settings = dict(SETTINGS)
-    if "PREFECT_HOME" not in os.environ:
-        # Prefect's default does not quote the path, and so cuts it short at a question mark.
-        database = f"sqlite+aiosqlite:///{quote(str(home / 'prefect.db'))}"
-        settings |= {"PREFECT_HOME": str(home), "PREFECT_API_DATABASE_CONNECTION_URL": database}
-    for name, value in settings.items():
-        os.environ.setdefault(name, value)
-
-
-def _start_services(root: Path) -> None:
-    """Opens MLflow's store while Prefect's temporary server starts: each takes seconds."""
-    from prefect.settings import get_current_settings
-
-    if get_current_settings().api.url:
-        return
-    from prefect.server.api.server import SubprocessASGIServer
-
-    # Ctrl-C reaches all our children, but the server must live to record the interruption.
-    # It inherits this thread's mask, and Prefect ends it when we exit.
-    deaf = (signal.SIG_BLOCK, {signal.SIGINT})
-    with ThreadPoolExecutor(1, initializer=signal.pthread_sigmask, initargs=deaf) as pool:
-        starting = pool.submit(SubprocessASGIServer().start)
-        from tgls.ops.tracking import open_experiment
-
-        open_experiment(root)
-        starting.result()
+        server.wait()
+        with connected(server.url):
+            free_all_slots()
+        yield server.url

@@ -1,15 +1,21 @@
+import json
 import os
 import subprocess
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
 import yaml
+from services import s3_server
+from toy import write_lines
 
 from tgls.cli.main import main
 from tgls.config import load_params, profile_path
+from tgls.corpus.cleaning import load_split
+from tgls.corpus.readers import read_examples
 from tgls.ops import create, requirements
 from tgls.ops.graph import stages_in_order
-from tgls.ops.runner import run_stage
+from tgls.ops.keeping import track_data
 from tgls.ops.telemetry import SWITCHES, telemetry_off
 from tgls.ops.template import fill_params
 
@@ -47,16 +53,24 @@ def test_workspace_inside_another_repository_is_complete_and_committed(capsys):
         ".dvcignore",
         ".gitignore",
         "data/.gitignore",
+        "data/gate.tsv.dvc",
+        "data/snapshot/.gitignore",
+        "data/snapshot/support.txt.dvc",
         "data/support.txt.dvc",
         "dvc.yaml",
+        "intake.json",
         "params.yaml",
     ]
-    assert (root / "data/support.txt").read_bytes() == CORPUS.read_bytes()
+    for copy in ("data/support.txt", "data/snapshot/support.txt"):
+        assert (root / copy).read_bytes() == CORPUS.read_bytes()
     assert (root / "dvc.yaml").read_text() == (CHECKOUT / "dvc.yaml").read_text()
     assert (root / ".dvc/config").read_text() == (CHECKOUT / ".dvc/config").read_text()
     params = load_params(root / "params.yaml")
     assert (params.data.corpus, params.data.references) == ("data/support.txt", None)
     assert (params.precision.inference, params.precision.training) == ("int8", "fp32")
+    assert (params.gate.model_name, params.intake.source) == ("my-space", None)
+    with chdir(root):
+        assert read_examples(Path(params.data.gate)) == load_split(params.data).validation
 
 
 def test_awkward_names_stay_text(monkeypatch):
@@ -73,27 +87,90 @@ def test_awkward_names_stay_text(monkeypatch):
     assert (data.corpus, data.text_column) == (f"data/{name}", column)
     assert data.references == f"data/references-{name}"
     order = [stage.name for stage in stages_in_order(Path.cwd())]
-    assert (order[0], order[3], order[-1]) == ("code", "prepare", "evaluate")
-    assert set(order[1:3]) == {f"{data.corpus}.dvc", f"{data.references}.dvc"}
-    assert not run_stage(Path.cwd(), order[1])
-    assert len(git(".", "ls-files", "data")) == 3
+    assert (order[0], order[1], order[-1]) == ("code", "prepare", "evaluate")
+    track_data(Path.cwd(), data)
+    assert git(".", "status", "--porcelain") == []
+    assert len(git(".", "ls-files", "data")) == 6
+
+
+def test_gate_keeps_every_character_of_the_references():
+    rows = [
+        {"source": "=SUM(A1) is what?", "reference1": "'-5 is what?", "reference2": '"Hi", or?'},
+        {"source": "Where is it?", "reference1": "+ Where; is it?", "reference2": ""},
+    ]
+    Path("pairs.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert init("new", "--references", "pairs.jsonl") == 0
+    gate = Path("new", load_params(Path("new/params.yaml")).data.gate)
+    assert read_examples(gate) == read_examples(Path("pairs.jsonl"))
+
+
+def test_gyafc_domain_gives_the_corpora_and_the_references():
+    lines = CORPUS.read_text().splitlines()
+    parts = ("train/informal", "train/formal", "tune/informal", "tune/formal.ref0")
+    for part, texts in zip(
+        parts, (lines[:50], lines[50:99], lines[-3:], lines[-6:-3]), strict=True
+    ):
+        write_lines(Path("Family", part), texts)
+    Path("rules.tsv").write_text("gonna\tgoing to\n")
+    assert init("new", "--task", "formality", "--rules", "rules.tsv", data="Family") == 0
+    with chdir("new"):
+        params = load_params(Path("params.yaml"))
+        split = load_split(params.data)
+    assert (params.task, params.data.rules) == ("formality", "data/rules.tsv")
+    assert (len(split.train), len(split.formal)) == (50, 49)
+    assert split.validation[0] == (lines[-3], (lines[-6],))
+
+
+def test_s3_prefix_becomes_the_source_and_a_users_module_goes_along(rclone, tmp_path):
+    lines = CORPUS.read_text().splitlines()
+    write_lines(Path("s3/bucket/logs/a.txt"), lines[:30])
+    write_lines(Path("s3/bucket/logs/2/b.txt"), lines[30:60])
+    write_lines(Path("frozen.txt"), lines[-5:])
+    Path("brief.py").write_text("TASK = None\n")
+    options = ["--task", "brief:TASK", "--gate", "frozen.txt", "--name", "m.1"]
+    with s3_server(rclone, tmp_path / "s3"):
+        assert init("new", *options, "--remote", "s3://bucket/dvc", data="s3://bucket/logs/") == 0
+    params = load_params(Path("new/params.yaml"))
+    assert (params.intake.source, params.data.corpus) == ("s3://bucket/logs/", "data/logs")
+    assert (params.task, params.gate.model_name) == ("brief:TASK", "m.1")
+    assert params.data.gate == "data/frozen.txt"
+    assert Path("new/data/snapshot/logs/2/b.txt").read_text().splitlines() == lines[30:60]
+    assert "brief.py" in git("new", "ls-files")
+    assert "url = s3://bucket/dvc" in Path("new/.dvc/config").read_text()
 
 
 @pytest.mark.parametrize(
     ("name", "copy"),
-    [("${x}*:@.csv", "$_x____.csv"), (".gitignore", "_gitignore"), ("a.dvc", "a_dvc")],
+    [
+        ("${x}*:@.csv", "$_x____.csv"),
+        (".gitignore", "_gitignore"),
+        ("a.dvc", "a_dvc"),
+        ("Snapshot", "corpus-Snapshot"),
+    ],
 )
 def test_names_that_dvc_would_misread_are_changed(name, copy):
     assert create.data_paths({"corpus": Path(name)}) == {"corpus": f"data/{copy}"}
 
 
 @pytest.mark.parametrize(
-    "options", [["--data", "absent.txt"], ["--data", "blank.txt"], ["--references", "blank.txt"]]
+    "options",
+    [
+        ["--data", "absent.txt"],
+        ["--data", "blank.txt"],
+        ["--references", "blank.txt"],
+        ["--gate", "blank.txt"],
+        ["--task", "formality"],
+        ["--task", "absent:TASK"],
+        ["--formal", str(CORPUS)],
+        ["--rules", "blank.txt", "--task", "formality", "--formal", str(CORPUS)],
+        ["--remote", "pigeon://loft"],
+    ],
 )
 def test_bad_data_leaves_nothing_behind(capsys, options):
     Path("blank.txt").touch()
     assert init("new", *options) == 2
-    assert options[1] in capsys.readouterr().err
+    err = capsys.readouterr().err
+    assert options[0] in err or options[1].partition(":")[0] in err
     assert not Path("new").exists()
 
 

@@ -1,227 +1,395 @@
-"""`tgls run` with real DVC, Prefect and MLflow, on a graph of shell commands."""
+"""`tgls run` with real DVC, Prefect, MLflow and S3, on a graph of shell commands."""
 
+import json
 import os
 import shutil
-import signal
-import sqlite3
 import subprocess
 import sys
+import threading
 import time
-from contextlib import closing
+import uuid
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from functools import partial
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from io import StringIO
+from types import SimpleNamespace
 
+import psutil
 import pytest
-import yaml
+from dvc.repo import Repo
+from services import dead_address, prefect_server, s3_server
+from toy import (
+    EVALUATE,
+    QUESTIONS,
+    files_under,
+    git_lines,
+    make_workspace,
+    set_params,
+    set_quality,
+    write_lines,
+)
 
-from tgls.config import profile_path
-from tgls.errors import UserError
+from tgls.cli.main import main
+from tgls.evaluation.gate import Scores
 from tgls.ops import git
-from tgls.ops.create import create_workspace
-from tgls.ops.graph import forget_removed_rounds, stages_in_order
-from tgls.ops.runner import StageFailed, run_stage
-from tgls.ops.telemetry import telemetry_off
+from tgls.ops.graph import stale_stages
+from tgls.ops.promotion import consider
+from tgls.ops.runner import stage_environment
+from tgls.ops.store import open_experiment
 from tgls.ops.workspace import locked
 
-# Listed out of order on purpose.
-GRAPH = """\
-stages:
-  evaluate:
-    cmd: sh evaluate.sh
-    deps: [artifacts/generators, evaluate.sh]
-    metrics: [{metrics/evaluate.json: {cache: false}}]
-  train:
-    foreach: ${rounds}
-    do:
-      cmd: sh train.sh ${key}
-      deps: [data/corpus.txt]
-      outs: ["artifacts/generators/${key}"]
-      metrics: [{"metrics/train-${key}.json": {cache: false}}]
-      plots: [{"plots/train-${key}.csv": {cache: false}}]
-"""
-TRAIN = """\
-echo "training $1" >&2
-mkdir -p artifacts/generators/$1 metrics plots
-cp data/corpus.txt artifacts/generators/$1
-echo '{"loss": 1.5}' > metrics/train-$1.json
-printf 'step,loss\\n1,3.0\\n2,1.5\\n' > plots/train-$1.csv
-"""
-EVALUATE = """\
-command -v tgls > /dev/null || exit 9
-echo '{"ibleu": {"value": 15.25, "low": 14.0, "high": 16.5}, "signature": "refs:1"}' \\
-    > metrics/evaluate.json
-"""
 
-
-def params_with(rounds):
-    params = yaml.safe_load(profile_path("quick").read_text())
-    return yaml.safe_dump(params | {"rounds": rounds})
-
-
-def make_workspace(folder, rounds):
-    (folder / "corpus.txt").write_text("one\n")
-    root = folder / "100% work?space"
-    create_workspace(root, params_with(rounds), {"data/corpus.txt": folder / "corpus.txt"})
-    for name, text in {"dvc.yaml": GRAPH, "train.sh": TRAIN, "evaluate.sh": EVALUATE}.items():
-        (root / name).write_text(text)
-    git.commit(root, ["."], "Use the toy graph")
-    return root
-
-
-def start(root):
-    environment = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith(("PREFECT_", "MLFLOW_"))
-    }
-    return subprocess.Popen(
-        [sys.executable, "-m", "tgls", "run", "--workspace", root.name],
-        cwd=root.parent,
-        env=environment | {"PATH": os.pathsep.join([os.defpath, git_folder()])},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-        # A shell starts background jobs, these tests perhaps, with Ctrl-C ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-
-
-def git_folder():
-    return shutil.which("git").removesuffix("/git")
-
-
-def finish(process):
-    out, err = process.communicate(timeout=300)
-    return subprocess.CompletedProcess(process.args, process.returncode, out, err)
-
-
-def latest_run(root):
-    telemetry_off()
-    from tgls.ops.tracking import open_experiment
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
-        client, experiment = open_experiment(root)
-    return client, client.search_runs([experiment])[0]
+def score(model, examples, root, params):
+    values = {"changed": 1, "meaning_kept": 1, "violations": 0}
+    values["quality"] = float((model / "quality").read_text())
+    return Scores({name: [value] * len(examples) for name, value in values.items()}, "H-mean")
 
 
 @pytest.fixture(scope="module")
-def first_run(tmp_path_factory):
-    """One workspace for all the flows: making the two databases is most of the cost."""
-    root = make_workspace(tmp_path_factory.mktemp("flow"), {"r1": "ce"})
+def services(tmp_path_factory, rclone):
+    """One of each for all the tests. Only the gate's scores and the report's page are made up."""
+    folder = tmp_path_factory.mktemp("services")
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        s3_server(rclone, folder / "s3"),
+        prefect_server(folder / "prefect"),
+    ):
+        from prefect import get_client
+
+        patch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{folder}/mlflow.db")
+        patch.setenv("TGLS_CACHE", str(folder / "cache"))
+        patch.setenv("TGLS_DEVICE", "cpu")
+        patch.setattr("flows.stage.RETRY_DELAYS", [0, 0])
+        patch.setattr("flows.retrain.consider", partial(consider, score=score))
+        patch.setattr(
+            "flows.retrain.write_report", lambda _, out, decision: out.write_text(str(decision))
+        )
+        mlflow, experiment = open_experiment(folder)
+        with get_client(sync_client=True) as prefect:
+            yield SimpleNamespace(mlflow=mlflow, experiment=experiment, prefect=prefect)
+
+
+@pytest.fixture(scope="module")
+def first(services, tmp_path_factory):
+    root = make_workspace(tmp_path_factory.mktemp("first"), "s3://bucket/dvc")
+    write_lines(root / "data/corpus.txt", QUESTIONS[:110])
     (root / "notes.txt").write_text("mine")
-    subprocess.run(["git", "add", "notes.txt"], cwd=root, check=True)
-    done = finish(start(root))
-    assert done.returncode == 0, done.stderr
-    return root, done, *latest_run(root)
+    git_lines(root, "add", "notes.txt")
+    done = run(root)
+    assert done.code == 0, done.err
+    runs = runs_of(services, root)
+    flow_runs = services.prefect.read_flow_runs()
+    return SimpleNamespace(root=root, done=done, runs=runs, flow_runs=flow_runs)
 
 
-def test_run_reports_progress_then_the_model_and_its_figures(first_run):
-    _, done, _, _ = first_run
-    assert [line for line in done.stderr.splitlines() if not line.startswith("    ")] == [
-        "Starting Prefect and MLflow...",
-        "[1/3] data/corpus.txt.dvc",
-        "[2/3] train@r1",
-        "training r1",
-        "[3/3] evaluate",
-    ]
-    assert "100% work?space/artifacts/model" in done.stdout
-    assert "iBLEU      15.25 [14.00, 16.50]" in done.stdout
+@pytest.fixture
+def root(first, tmp_path):
+    """A trained workspace with no remote, whose model is not yet published under its name."""
+    copy = shutil.copytree(first.root, tmp_path / first.root.name)
+    shutil.rmtree(copy / ".tgls")
+    (copy / ".dvc/config").write_text("[core]\nanalytics = False\ncheck_update = False\n")
+    set_params(copy, gate={"model_name": uuid.uuid4().hex})
+    return copy
 
 
-def test_run_commits_its_results_and_nothing_else(first_run):
-    root, _, _, run = first_run
-    show = ["git", "show", "--name-only", "--format=", run.data.tags["mlflow.source.git.commit"]]
-    assert subprocess.check_output(show, cwd=root, text=True).split() == [
+@pytest.fixture
+def webhook(monkeypatch):
+    """The messages that it has got."""
+    messages = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            messages.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response_only(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,)).start()
+        monkeypatch.setenv("TGLS_WEBHOOK_URL", f"http://127.0.0.1:{server.server_port}/secret")
+        yield messages
+        server.shutdown()
+
+
+def run(root, *options):
+    with redirect_stdout(StringIO()) as out, redirect_stderr(StringIO()) as err:
+        try:
+            code = main(["run", "--workspace", str(root), *options])
+        except SystemExit as stop:
+            code = stop.code
+    return SimpleNamespace(code=code, out=out.getvalue(), err=err.getvalue())
+
+
+def runs_of(services, root):
+    """The workspace's MLflow runs, oldest first."""
+    ours = f"tags.`tgls.workspace` = '{(root / '.tgls/workspace-id').read_text()}'"
+    return services.mlflow.search_runs([services.experiment], ours, order_by=["start_time"])
+
+
+def statuses(services, root):
+    return [run.info.status for run in runs_of(services, root)]
+
+
+def champion(services, root):
+    from tgls.config import load_params
+
+    name = load_params(root / "params.yaml").gate.model_name
+    version = services.mlflow.get_registered_model(name).aliases.get("champion")
+    return version and int(version)
+
+
+def test_run_reports_progress_then_the_figures_and_the_decision(first, services):
+    steps = [line for line in first.done.err.splitlines() if line.startswith(("[", "New"))]
+    assert steps == ["New data: 110 read, against 100.", "[1/2] train@r1", "[2/2] evaluate"]
+    assert "H-mean           15.25 [14.00, 16.50]\n  H-mean, copying  9.50" in first.done.out
+    assert "tgls version 1 is the champion.\n  It meets the floors." in first.done.out
+    assert champion(services, first.root) == 1
+
+
+def test_run_commits_its_results_with_the_datas_hashes_and_nothing_else(first):
+    commit = first.runs[0].data.tags["mlflow.source.git.commit"]
+    assert git_lines(first.root, "show", "--name-only", "--format=", commit) == [
+        "data/corpus.txt.dvc",
         "dvc.lock",
+        "intake.json",
         "metrics/evaluate.json",
         "metrics/train-r1.json",
         "plots/train-r1.csv",
     ]
-    assert sorted(path.name for path in root.parent.iterdir()) == [root.name, "corpus.txt"]
-    assert (root / "mlflow.db").exists()
+    assert git_lines(first.root, "status", "--porcelain") == ["A  notes.txt"]
 
 
-def test_mlflow_holds_params_metrics_and_curves(first_run):
-    _, _, client, run = first_run
-    assert run.info.status == "FINISHED"
-    assert run.data.params["rounds.r1"] == "ce"
-    assert run.data.metrics["evaluate/ibleu/value"] == 15.25
-    assert run.data.tags["evaluate/signature"] == "refs:1"
-    curve = client.get_metric_history(run.info.run_id, "train/r1/curve/loss")
+def test_mlflow_has_a_parent_run_and_a_child_for_each_stage(first, services):
+    parent, train, evaluate = first.runs
+    assert [run.info.status for run in first.runs] == ["FINISHED"] * 3
+    assert (parent.data.params["rounds.r1"], parent.data.tags["outcome"]) == ("ce", "promoted")
+    assert parent.data.metrics["evaluate/h_mean/value"] == 15.25
+    files = [file.path for file in services.mlflow.list_artifacts(parent.info.run_id)]
+    assert files == ["published", "report.html"]
+    assert train.info.run_name == "train@r1"
+    assert train.data.tags["mlflow.parentRunId"] == parent.info.run_id
+    assert {name.partition(".")[0] for name in train.data.params} == {"train_ce"}
+    assert train.data.metrics["acceptance_rate"] == 0.25
+    curve = services.mlflow.get_metric_history(train.info.run_id, "curve/loss")
     assert sorted((point.step, point.value) for point in curve) == [(1, 3.0), (2, 1.5)]
+    assert evaluate.data.tags["signature"] == "refs:1"
 
 
-def test_prefect_keeps_its_record_in_the_workspace(first_run):
-    with closing(sqlite3.connect(first_run[0] / ".tgls/prefect/prefect.db")) as database:
-        states = database.execute("select state_name from flow_run order by created").fetchall()
-    assert states[0] == ("Completed",)
-
-
-def test_users_mistake_fails_the_run_and_skipped_stages_are_still_logged(first_run):
-    root = first_run[0]
-    (root / "evaluate.sh").write_text("echo 'error: no rows' >&2; exit 2")
-    done = finish(start(root))
-    assert done.returncode == 2
-    assert "train@r1\n    up to date\n[3/3] evaluate\nerror: no rows\n" in done.stderr
-    assert "Traceback" not in done.stderr
-    _, run = latest_run(root)
-    assert run.info.status == "FAILED"
-    assert run.data.metrics == {"train/r1/loss": 1.5, "train/r1/curve/loss": 1.5}
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_interruption_ends_the_stage_and_its_children(first_run, number):
-    root = first_run[0]
-    marker = root / f"pid-{number}"
-    (root / "evaluate.sh").write_text(f"sleep 200 & echo $! > new; mv new {marker.name}; wait")
-    process = start(root)
-    while not marker.exists() and process.poll() is None:
-        time.sleep(0.1)
-    # A terminal sends Ctrl-C to the whole group; `kill` reaches one process.
-    (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
-    sent = time.monotonic()
-    done = finish(process)
-    # `sleep` holds our pipe open for as long as it lives.
-    assert time.monotonic() - sent < 100
-    assert done.returncode == 130
-    assert done.stderr.endswith("evaluate\nInterrupted. Finished work is kept.\n")
-    assert latest_run(root)[1].info.status == "KILLED"
-
-
-def test_second_run_and_bad_params_are_refused_before_prefect_starts(tmp_path):
-    root = make_workspace(tmp_path, {})
-    with locked(root):
-        second = finish(start(root))
-    (root / "params.yaml").write_text(params_with({}) + "colour: red\n")
-    invalid = finish(start(root))
-    assert (second.returncode, invalid.returncode) == (2, 2)
-    assert "Another `tgls run`" in second.stderr
-    assert "colour" in invalid.stderr
-    assert not (root / ".tgls/prefect").exists()
-
-
-def test_removed_round_leaves_no_files_and_no_lock_entry(tmp_path):
-    root = make_workspace(tmp_path, {"r1": "ce", "r2": "r1"})
-    assert run_stage(root, "train")
-    (root / "artifacts/generators/unfinished").mkdir()
-    (root / "params.yaml").write_text(params_with({"r1": "ce"}))
-    removed = forget_removed_rounds(root, stages_in_order(root))
-    assert [str(path.relative_to(root)) for path in removed] == [
-        "artifacts/generators/r2",
-        "artifacts/generators/unfinished",
-        "metrics/train-r2.json",
-        "plots/train-r2.csv",
+def test_prefect_has_a_subflow_for_each_stage_and_a_summary(first, services):
+    assert sorted(r.name for r in first.flow_runs if r.parent_task_run_id) == [
+        "evaluate",
+        "train@r1",
     ]
-    assert not any(path.exists() for path in removed)
-    assert list(yaml.safe_load((root / "dvc.lock").read_text())["stages"]) == ["train@r1"]
-    assert not run_stage(root, "train@r1")
+    (parent,) = [run for run in first.flow_runs if not run.parent_task_run_id]
+    (summary,) = [a for a in services.prefect.read_artifacts() if a.flow_run_id == parent.id]
+    assert summary.data.startswith("# tgls version 1 is the champion.\n")
+    assert "| H-mean, copying | 9.50 |" in summary.data
 
 
-def test_crash_and_missing_input_are_told_apart(tmp_path):
-    root = make_workspace(tmp_path, {"r1": "ce"})
-    (root / "train.sh").write_text("exit 75")
-    with pytest.raises(StageFailed, match="train@r1 failed with exit status 75"):
-        run_stage(root, "train@r1")
-    (root / "data/corpus.txt").unlink()
-    with pytest.raises(UserError, match=r"data/corpus\.txt"):
-        run_stage(root, "data/corpus.txt.dvc")
+def test_nothing_new_means_no_work_no_record_and_no_commit(first, services, webhook):
+    commit = git.head(first.root)
+    done = run(first.root)
+    assert (done.code, done.out[:14]) == (0, "Nothing to do:")
+    assert (git.head(first.root), len(runs_of(services, first.root)), webhook) == (commit, 3, [])
+
+
+def test_fresh_clone_pulls_from_s3_recomputes_nothing_and_runs_experiments(first, tmp_path):
+    clone = tmp_path / "clone"
+    git_lines(tmp_path, "clone", "--quiet", str(first.root), "clone")
+    assert "dvc pull" in run(clone).err
+    identity = {
+        f"GIT_{who}_{what}": "a" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
+    }
+    dvc = partial(subprocess.run, cwd=clone, env=stage_environment() | identity, check=True)
+    dvc(["dvc", "pull", "--quiet"])
+    with Repo(str(clone)) as repo, pytest.MonkeyPatch.context() as patch:
+        patch.chdir(clone)
+        assert (stale_stages(clone), repo.reproduce()) == ([], [])
+    assert (clone / "artifacts/model/quality").read_text() == "50"
+    assert git_lines(clone, "status", "--porcelain") == []
+    done = dvc(["dvc", "exp", "run", "-S", "train_ce.epochs=7"], capture_output=True, text=True)
+    assert "training r1" in done.stderr
+    assert "epochs: 7" in (clone / "dvc.lock").read_text()
+
+
+def test_jump_holds_the_run_until_the_data_is_accepted(root, services, webhook):
+    write_lines(root.parent / "export.txt", QUESTIONS[:330])
+    set_params(root, intake={"source": "../export.txt"}, data={"gate": None})
+    before = files_under(root / "data")
+    held = run(root)
+    assert held.code == 3
+    assert "from 110 to 330, a factor of 3.00" in held.err
+    assert files_under(root / "data") == before
+    assert not (root / ".tgls/workspace-id").exists()
+    assert [(message["event"], message["step"]) for message in webhook] == [("held", "intake")]
+    assert "factor of 3.00" in webhook[0]["text"]
+    assert "Held" in [run.state_name for run in services.prefect.read_flow_runs()]
+
+    accepted = run(root, "--accept-data", "--refresh-snapshot")
+    assert accepted.code == 0
+    assert "Publishing was skipped.\n  data.gate is null" in accepted.out
+    for copy in ("artifacts/generators/r1/corpus.txt", "data/snapshot/corpus.txt"):
+        assert (root / copy).read_text().splitlines() == QUESTIONS[:330]
+    assert git_lines(root, "status", "--porcelain") == ["A  notes.txt"]
+
+
+def test_worse_model_is_held_once_and_no_promote_leaves_the_champion(root, services, webhook):
+    assert run(root).code == 0
+    _, *skipped = runs_of(services, root)
+    assert [run.data.tags["skipped"] for run in skipped] == ["true", "true"]
+    assert skipped[0].data.metrics["acceptance_rate"] == 0.25
+
+    set_quality(root, 10)
+    held = run(root)
+    assert (held.code, champion(services, root)) == (3, 1)
+    assert "version 2 was held" in held.err
+    assert "'promoted': False" in (root / "report.html").read_text()
+    assert run(root).out.startswith("Nothing to do")
+    assert [(message["event"], message["step"]) for message in webhook] == [("held", "gate")]
+
+    set_quality(root, 90)
+    assert "`tgls promote 3`" in run(root, "--no-promote").out
+    assert run(root, "--no-promote").out.startswith("Nothing to do")
+    assert champion(services, root) == 1
+
+
+def test_outages_lose_no_work_and_leave_the_champion(root, first, services, monkeypatch):
+    assert run(root).code == 0
+    shutil.copyfile(first.root / ".dvc/config", root / ".dvc/config")
+    set_quality(root, 60)
+    causes = {
+        "PREFECT_API_URL": "Prefect",
+        "MLFLOW_TRACKING_URI": "MLflow",
+        "AWS_ENDPOINT_URL": "S3",
+    }
+    for variable, service in causes.items():
+        with dead_address() as address, monkeypatch.context() as patch:
+            patch.setenv(variable, address)
+            done = run(root)
+        assert (done.code, champion(services, root)) == (75, 1)
+        assert f"error: {service} " in done.err
+    again = run(root)
+    assert (again.code, again.err.count("up to date"), champion(services, root)) == (0, 2, 2)
+
+
+def test_only_transient_failures_are_retried(root, services, webhook):
+    (root / "evaluate.sh").write_text(
+        "echo $TGLS_WORKERS >> tries\n"
+        "case $(grep -c '' tries) in 1) exit 75;; 2) kill -9 $$;; 3) exit 2;; *) exit 1;; esac"
+    )
+    mistake = run(root, "--workers", "2")
+    assert (mistake.code, (root / "tries").read_text()) == (2, "2\n2\n2\n")
+    crash = run(root)
+    assert crash.code.startswith("error: evaluate failed with exit status 1.")
+    assert (root / "tries").read_text() == "2\n2\n2\n\n"
+    assert statuses(services, root) == ["FAILED", "FINISHED", "FAILED"] * 2
+    assert [(message["event"], message["step"]) for message in webhook] == [
+        ("failed", "evaluate")
+    ] * 2
+
+
+def test_webhook_gets_no_user_text_and_cannot_hide_the_cause(root, webhook, monkeypatch):
+    (root / "data/corpus.txt").write_text("Dear Ann,a\n1,2\n")
+    set_params(root, data={"text_column": "body"})
+    assert "Dear Ann" in run(root).err
+    assert "Ann" not in json.dumps(webhook[0])
+    with dead_address() as address:
+        monkeypatch.setenv("TGLS_WEBHOOK_URL", f"{address}/secret")
+        done = run(root)
+    assert (done.code, "Dear Ann" in done.err, "secret" in done.err) == (2, True, False)
+    assert "warning: the webhook was not told (ConnectError)." in done.err
+
+
+def test_second_run_and_newer_pipeline_are_refused(root):
+    with locked(root):
+        assert "Another `tgls run`" in run(root).err
+    graph = root / "dvc.yaml"
+    graph.write_text(graph.read_text().replace("pipeline_version: 1", "pipeline_version: 2"))
+    done = run(root)
+    assert done.code == 2
+    assert "has pipeline version 2, and this release runs up to version 1" in done.err
+
+
+def test_gpu_stages_hold_slots_and_others_do_not(services, tmp_path, monkeypatch):
+    from flows.options import Options
+    from flows.slots import limit_name
+    from flows.stage import update_stage
+
+    def taken():
+        return services.prefect.read_global_concurrency_limit_by_name(limit_name()).active_slots
+
+    seen = []
+    monkeypatch.setattr("flows.stage.run_stage", lambda *_: seen.append(taken()))
+    for stage, slots in [("train_ce", 2), ("search_sa", 2), ("prepare", 2), ("train_ce", None)]:
+        update_stage(tmp_path, stage, Options(gpu_slots=slots, workers=3), True)
+    assert (seen, taken()) == ([1, 2, 0, 0], 0)
+
+
+def test_schedule_is_a_deployment_whose_runs_cannot_overlap(root, services, monkeypatch, capsys):
+    served = []
+    monkeypatch.setattr("flows.schedule.serve", lambda one, **_: served.append(one.apply()))
+    command = ["schedule", "--workspace", str(root), "--cron"]
+    assert main([*command, "0 3 * * 1", "--timezone", "Asia/Tokyo", "--workers", "2"]) == 0
+    deployment = services.prefect.read_deployment(served[0])
+    schedule = deployment.schedules[0].schedule
+    assert (schedule.cron, schedule.timezone) == ("0 3 * * 1", "Asia/Tokyo")
+    assert deployment.global_concurrency_limit.limit == 1
+    assert deployment.concurrency_options.collision_strategy == "CANCEL_NEW"
+    assert deployment.parameters == {"workspace": str(root), "options": {"workers": 2}}
+    assert main([*command, "weekly"]) == main([*command, "0 3 * * 1", "--timezone", "Mars"]) == 2
+    assert "is not a schedule" in capsys.readouterr().err
+
+
+@contextmanager
+def inside_a_stage(root):
+    """Yields `tgls run`, on a Prefect server of its own, and all its descendants."""
+    (root / "evaluate.sh").write_text("sleep 600 & touch started; wait")
+    (root / "started").unlink(missing_ok=True)
+    variables = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
+    with subprocess.Popen(
+        [sys.executable, "-m", "tgls", "run", "--workspace", root.name, "--gpu-slots", "1"],
+        cwd=root.parent,
+        env=variables,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            while not (root / "started").exists():
+                assert process.poll() is None, process.stderr.read()
+                time.sleep(0.1)
+            yield process, psutil.Process(process.pid).children(recursive=True)
+        finally:
+            process.kill()
+
+
+def survivors(processes):
+    def is_alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() != psutil.STATUS_ZOMBIE
+
+    deadline = time.monotonic() + 60
+    while any(map(is_alive, processes)) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return list(filter(is_alive, processes))
+
+
+def test_kills_leave_no_orphan_and_the_next_run_reclaims_all(root, services):
+    with inside_a_stage(root) as (process, descendants):
+        commands = [word for child in descendants for word in child.cmdline()]
+        assert {"sleep", "prefect"} <= set(commands)
+        process.kill()
+    assert survivors(descendants) == []
+    assert statuses(services, root) == ["RUNNING", "FINISHED", "RUNNING"]
+
+    # Reaching the stage again shows that the lock and the only slot were reclaimed.
+    (root / "dvc.lock").write_text((root / "dvc.lock").read_text()[:150])
+    with inside_a_stage(root) as (process, descendants):
+        process.terminate()
+        _, err = process.communicate()
+    assert survivors(descendants) == []
+    assert process.returncode == 130
+    assert "dvc.lock was damaged" in err
+    assert err.endswith("up to date\n[2/2] evaluate\nInterrupted. Finished work is kept.\n")
+    assert statuses(services, root) == ["KILLED", "FINISHED", "KILLED"] * 2
+
+    (root / "evaluate.sh").write_text(EVALUATE)
+    assert (run(root).code, champion(services, root)) == (0, 1)

@@ -1,4 +1,4 @@
-"""`tgls run`: brings a workspace's model up to date, and records the run."""
+"""`tgls run`: takes in new data, trains what is stale, and puts the model before the gate."""
 
 import argparse
 import shlex
@@ -8,38 +8,82 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
-from tgls.config import load_params
+from tgls.cli.options import add_workspace
+from tgls.errors import Held
+from tgls.ops.outcome import Outcome
 from tgls.ops.requirements import require_pipeline_tools
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
-    parser = commands.add_parser("run", help="train: run every stage that is out of date")
+    parser = commands.add_parser("run", help="train what is out of date, then publish and gate it")
+    add_flow_options(parser)
     parser.add_argument(
-        "--workspace", type=Path, default=Path(), metavar="DIR", help="(default: this folder)"
+        "--refresh-snapshot",
+        action="store_true",
+        help="let the scoring models learn from today's corpus, and search all of it again",
+    )
+    parser.add_argument(
+        "--accept-data", action="store_true", help="train on data that would be held"
     )
     parser.set_defaults(run=run)
+
+
+def add_flow_options(parser: argparse.ArgumentParser) -> None:
+    """Those that `tgls schedule` has too."""
+    add_workspace(parser)
+    spread = parser.add_mutually_exclusive_group()
+    spread.add_argument(
+        "--workers", type=_positive, metavar="N", help="search in N local Dask workers"
+    )
+    spread.add_argument("--scheduler", metavar="ADDRESS", help="search on this Dask cluster")
+    parser.add_argument(
+        "--gpu-slots",
+        type=_positive,
+        metavar="N",
+        help="how many stages may use this machine's GPUs at once (default: one for each)",
+    )
+    parser.add_argument(
+        "--no-promote",
+        dest="promote",
+        action="store_false",
+        help="publish and ask the gate, but leave the champion as it is",
+    )
+
+
+def flow_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in ("workers", "scheduler", "gpu_slots", "promote")}
 
 
 def run(args: argparse.Namespace) -> None:
     require_pipeline_tools("run")
     from tgls.ops.runner import StageFailed
-    from tgls.ops.workspace import find_workspace, locked
 
-    root = find_workspace(args.workspace)
-    load_params(args.workspace / "params.yaml")
     try:
-        with locked(root), _signals_interrupt():
+        with signals_interrupt():
             print("Starting Prefect and MLflow...", file=sys.stderr)
             # By name: flows is the layer above, and this command is only its launcher.
-            run_id = import_module("flows.local").run_locally(root)
+            outcome: Outcome = import_module("flows.local").run_locally(
+                args.workspace,
+                refresh_snapshot=args.refresh_snapshot,
+                accept_data=args.accept_data,
+                **flow_options(args),
+            )
     except StageFailed as error:
         sys.exit(f"error: {error}\nIts output is above. `tgls run` resumes from that stage.")
-    _report(args.workspace, run_id)
+    if outcome.run_id:
+        _report(args.workspace, outcome)
+    verdict = "\n".join([outcome.headline, *(f"  {reason}" for reason in outcome.reasons)])
+    if outcome.status == "data held":
+        raise Held(f"{verdict}\nIf the data is right, use `tgls run --accept-data`.")
+    if outcome.status == "model held":
+        raise Held(f"{verdict}\nThe champion is unchanged.")
+    print(verdict)
 
 
 @contextmanager
-def _signals_interrupt() -> Iterator[None]:
+def signals_interrupt() -> Iterator[None]:
     """Makes SIGTERM and a closed terminal unwind like Ctrl-C. `nohup` is respected."""
     numbers = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) == signal.SIG_DFL]
     for number in numbers:
@@ -51,24 +95,30 @@ def _signals_interrupt() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
-def _report(workspace: Path, run_id: str) -> None:
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("give a whole number above 0")
+    return int(text)
+
+
+def _report(workspace: Path, outcome: Outcome) -> None:
     from tgls.ops import git
-    from tgls.ops.results import main_figures
-    from tgls.ops.workspace import INPUTS, MODEL
+    from tgls.ops.workspace import EVALUATION, INPUTS, MODEL, REPORT
 
     if changed := git.changed(workspace, INPUTS):
         print(
-            f"\nThe results are committed, but not your changes to {', '.join(changed)}.\n"
-            "Commit those too, so that a clone can reproduce this run.",
+            f"\nNeither git nor DVC keeps {', '.join(changed)}.\n"
+            "Use `dvc add`, or move it out of data/, so that a clone finds nothing to redo.",
             file=sys.stderr,
         )
-    print(f"\nMLflow run  {run_id}")
+    print(f"\nMLflow run  {outcome.run_id}")
     print(f"Model       {workspace / MODEL}")
     print(f"Use it      tgls rewrite {shlex.quote(str(workspace / MODEL))} FILE")
-    evaluation = workspace / "metrics" / "evaluate.json"
-    if evaluation.exists():
-        print(f"Evaluation  {evaluation}")
-        figures = main_figures(evaluation)
-        width = max(map(len, figures), default=0)
-        for name, figure in figures.items():
+    if (workspace / REPORT).exists():
+        print(f"Report      {workspace / REPORT}")
+    if outcome.figures:
+        print(f"Evaluation  {workspace / EVALUATION}")
+        width = max(map(len, outcome.figures))
+        for name, figure in outcome.figures.items():
             print(f"  {name:<{width}}  {figure}")
+    print(flush=True)

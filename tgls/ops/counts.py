@@ -16,7 +16,7 @@ _FORMAT = "tgls-intake"
 
 @dataclass(frozen=True)
 class Counts:
-    """`dropped` leaves out the duplicates. `digest` and `settings` say what was counted, and how."""
+    """`dropped` leaves out the duplicates. `digest` and `settings` say what was counted how."""
 
     read: int
     dropped: int

@@ -1,12 +1,16 @@
 """The few things that a workspace asks of git."""
 
 import subprocess
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from tgls.errors import UserError
 
 FALLBACK_IDENTITY = {"user.name": "TGLS", "user.email": "tgls@localhost"}
+PATIENCE_SECONDS = 10.0
+# In git's folder for as long as a commit of ours is under way.
+_COMMITTING = "tgls-committing"
 
 
 def init(root: Path) -> None:
@@ -24,11 +28,47 @@ def changed(root: Path, paths: Sequence[str]) -> list[str]:
     return sorted(entry[3:] for entry in status.split("\0") if entry)
 
 
+def tracked(root: Path, paths: Sequence[str]) -> list[str]:
+    """The files at or under `paths` that git keeps."""
+    return [name for name in _git(root, "ls-files", "-z", "--", *paths).split("\0") if name]
+
+
+def committed_text(root: Path, path: str) -> str:
+    """Empty if the last commit does not have the file."""
+    return _git(root, "show", f"HEAD:{path}", check=False)
+
+
 def commit(root: Path, paths: Sequence[str], message: str) -> None:
     """Commits the changes under `paths`, if any. Whatever else is staged stays staged."""
     if files := changed(root, paths):
-        _git(root, "update-index", "--add", "--remove", "--", *files)
-        _git(root, *_identity(root), "commit", "--quiet", "--message", message, "--", *files)
+        marker = _git_folder(root) / _COMMITTING
+        marker.touch()
+        try:
+            _git(root, "update-index", "--add", "--remove", "--", *files)
+            _git(root, *_identity(root), "commit", "--quiet", "--message", message, "--", *files)
+        finally:
+            marker.unlink()
+
+
+def clear_dead_commit(root: Path) -> None:
+    """Deletes the locks of a commit of ours that died with the machine or the container.
+
+    Any other lock may belong to a person's git command, and stays.
+    """
+    folder = _git_folder(root)
+    if not (folder / _COMMITTING).exists():
+        return
+    branch = _git(root, "symbolic-ref", "--quiet", "HEAD", check=False).strip()
+    locks = [folder / f"{name}.lock" for name in ("index", "HEAD", branch) if name]
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while any(map(Path.exists, locks)) and time.monotonic() < deadline:
+        time.sleep(0.1)  # If only we were killed, git is still finishing.
+    for path in (*locks, folder / _COMMITTING):
+        path.unlink(missing_ok=True)
+
+
+def _git_folder(root: Path) -> Path:
+    return root / _git(root, "rev-parse", "--git-dir").removesuffix("\n")
 
 
 def _identity(root: Path) -> list[str]:
@@ -41,16 +81,20 @@ def _identity(root: Path) -> list[str]:
 
 
 def _git(root: Path, *arguments: str, check: bool = True) -> str:
-    done = subprocess.run(
-        ["git", "--literal-pathspecs", *arguments],
+    """Git is left to finish, whatever signal we get: killed, it would leave index.lock behind."""
+    with subprocess.Popen(
+        ["git", "--literal-pathspecs", "--no-optional-locks", *arguments],
         cwd=root,
-        capture_output=True,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         encoding="utf-8",
         errors="surrogateescape",
-    )
-    if check and done.returncode:
+        start_new_session=True,
+    ) as process:
+        out, err = process.communicate()
+    if check and process.returncode:
         raise UserError(
-            f"git failed in {root}: {(done.stderr or done.stdout).strip()}\n"
-            "Mend that, then run the command again."
+            f"git failed in {root}: {(err or out).strip()}\nMend that, then run the command again."
         )
-    return done.stdout
+    return out

@@ -1,27 +1,35 @@
-"""What DVC knows about a workspace: its stages in order, and the files of removed ones."""
+"""What DVC knows about a workspace: its stages, the stale ones, and what removed ones left."""
 
 import logging
 import shutil
+import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from hashlib import md5
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import networkx
 from dvc.exceptions import DvcException
 from dvc.repo import Repo
+from dvc.stage import PipelineStage
 from dvc.utils.serialize import load_yaml, modify_yaml
 
 from tgls.errors import UserError
 
+CODE = "code"
+
 
 @dataclass(frozen=True)
 class Stage:
-    """A stage of dvc.yaml, or the .dvc file of data that a stage reads."""
+    """A stage of dvc.yaml. `params` are the keys that it follows in params.yaml."""
 
     name: str
     deps: tuple[Path, ...]
     outs: tuple[Path, ...]
+    params: tuple[str, ...]
 
 
 @contextmanager
@@ -39,22 +47,69 @@ def quiet_dvc() -> Iterator[None]:
 
 
 def stages_in_order(root: Path) -> list[Stage]:
-    """All that `dvc repro` would visit, each after those it depends on. `root` is absolute."""
+    """The stages of dvc.yaml, each after those it depends on. `root` is absolute."""
     with quiet_dvc(), Repo(str(root)) as repo:
-        targets = repo.stage.load_file(str(root / "dvc.yaml"))
-        graph = repo.index.graph
-        ordered = dict.fromkeys(
-            stage for target in targets for stage in networkx.dfs_postorder_nodes(graph, target)
-        )
         return [
             Stage(
-                # `addressing` would be relative to our working folder, and not to the workspace.
-                name=getattr(stage, "name", None) or stage.path_in_repo,
+                name=stage.name,
                 deps=tuple(Path(dep.fs_path) for dep in stage.deps),
                 outs=tuple(Path(out.fs_path) for out in stage.outs),
+                params=tuple(key for dep in stage.params for key in dep.params),
             )
-            for stage in ordered
+            for stage in _ordered(repo)
         ]
+
+
+def stale_stages(root: Path) -> list[str]:
+    """The stages that a run may recompute, in order and without `code`. Changes no file.
+
+    All that follows a changed stage is listed, though a run skips it if its inputs come out the
+    same, or if DVC's cache has its outputs from an earlier run.
+    """
+    root = root.resolve()
+    with quiet_dvc(), Repo(str(root)) as repo:
+        stages = _ordered(repo)
+        code = _code_hashes(root) if any(stage.name == CODE for stage in stages) else {}
+        stale: list[PipelineStage] = []
+        for stage in stages:
+            follows = any(earlier in stale for earlier in repo.index.graph.successors(stage))
+            if stage.name != CODE and (follows or _has_changed(stage, code)):
+                stale.append(stage)
+        return [stage.name for stage in stale]
+
+
+def _ordered(repo: Repo) -> list[PipelineStage]:
+    targets = repo.stage.load_file(str(Path(repo.root_dir, "dvc.yaml")))
+    graph = repo.index.graph
+    walk = (stage for target in targets for stage in networkx.dfs_postorder_nodes(graph, target))
+    return [stage for stage in dict.fromkeys(walk) if isinstance(stage, PipelineStage)]
+
+
+def _has_changed(stage: PipelineStage, code: dict[Path, str]) -> bool:
+    """Like `stage.changed()`, which would take DVC's locks and believe the files in code/."""
+    if stage.changed_stage() or stage.always_changed or any(out.status() for out in stage.outs):
+        return True
+    return not stage.frozen and any(
+        code[path] != dep.hash_info.value if (path := Path(dep.fs_path)) in code else dep.status()
+        for dep in stage.deps
+    )
+
+
+def _code_hashes(root: Path) -> dict[Path, str]:
+    """DVC's hash of each file that the `code` stage would write now."""
+    with TemporaryDirectory() as folder:
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", "tgls", "fingerprint", folder],
+            cwd=root,
+            capture_output=True,
+            text=True,
+        )
+        if done.returncode:
+            raise UserError(done.stderr.strip().removeprefix("error: "))
+        return {
+            root / CODE / path.name: md5(path.read_bytes(), usedforsecurity=False).hexdigest()
+            for path in Path(folder).iterdir()
+        }
 
 
 def forget_removed_rounds(root: Path, stages: list[Stage]) -> list[Path]:

@@ -8,8 +8,12 @@ import json
 import logging
 import os
 import re
+import sqlite3
 import sys
+from pathlib import Path
 from typing import Any
+
+from tgls.ops.disk import is_full
 
 
 def reproduce(stage: str) -> dict[str, Any]:
@@ -21,11 +25,11 @@ def reproduce(stage: str) -> dict[str, Any]:
     try:
         with Repo() as repo:
             return {"ran": bool(repo.reproduce([stage], single_item=True))}
-    except DvcException as error:
+    except (DvcException, OSError, sqlite3.Error) as error:
         cause = error.__cause__ or error
         if isinstance(cause, StageCmdFailedError):
             return {"status": int(re.findall(r"-?\d+", str(cause))[-1])}
-        return {"refusal": str(cause)}
+        return {"refusal": str(cause), "full": is_full(Path(), error)}
 
 
 def main() -> None:

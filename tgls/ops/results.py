@@ -10,6 +10,14 @@ from tgls.errors import UserError
 
 HEADLINES = {
     "meaning_kept": "Meaning kept",
+    "formality": "Formality",
+    "copy_formality": "Formality, copying",
+    "h_mean": "H-mean",
+    "copy_h_mean": "H-mean, copying",
+    "g_mean": "G-mean",
+    "copy_g_mean": "G-mean, copying",
+    "corpus_bleu": "Corpus BLEU",
+    "copy_corpus_bleu": "Corpus BLEU, copying",
     "ibleu": "iBLEU",
     "gain_over_copy": "Gain over copy",
     "bleu": "BLEU",

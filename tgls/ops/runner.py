@@ -1,72 +1,77 @@
-"""Runs one stage in a process group of its own, and never leaves that group behind."""
+"""Runs one DVC stage, and tells the failures that may pass from those that will not."""
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import sysconfig
-import time
-from contextlib import suppress
+from collections.abc import Mapping
 from pathlib import Path
 
-from tgls.errors import UserError
-
-GRACE_SECONDS = 10.0
-USER_MISTAKE = 2
+from tgls.errors import Unavailable, UserError
+from tgls.files import replacing
+from tgls.ops.disk import full_disk, is_full
+from tgls.ops.processes import tethered
+from tgls.ops.workspace import LOCAL, REFERENCES
 
 
 class StageFailed(Exception):
     """A stage crashed. It has already printed what it had to say."""
 
 
-def run_stage(root: Path, stage: str) -> bool:
+class StageKilled(StageFailed):
+    """A signal ended the stage, so it may well finish another time."""
+
+
+def run_stage(root: Path, stage: str, variables: Mapping[str, str] | None = None) -> bool:
     """Brings `stage` up to date, without looking upstream. False if it already was."""
-    with subprocess.Popen(
+    if stage == "search_sa":
+        _offer_earlier_search(root)
+    with tethered(
         [sys.executable, "-P", "-m", "tgls.ops.reproduce", stage],
         cwd=root,
-        env=_environment(),
-        stdin=subprocess.DEVNULL,
+        env={**stage_environment(), **(variables or {})},
         stdout=subprocess.PIPE,
-        start_new_session=True,
     ) as process:
-        try:
-            report, _ = process.communicate()
-        finally:
-            _end_group(process)
+        report, _ = process.communicate()
     match json.loads(report or "{}"):
         case {"ran": bool(ran)}:
             return ran
+        case {"full": True}:
+            raise full_disk(root)
         case {"refusal": reason}:
             raise UserError(f"DVC cannot run {stage}: {reason}\nMend that, then `tgls run` again.")
-        case {"status": status} if status == USER_MISTAKE:
-            raise UserError(f"{stage} stopped for the reason above.\nMend it and `tgls run` again.")
         case {"status": status}:
-            raise StageFailed(f"{stage} failed with exit status {status}.")
-    raise StageFailed(f"DVC ended with exit status {process.returncode} while running {stage}.")
+            raise _failure(root, stage, status)
+    raise _failure(root, f"DVC, running {stage},", process.returncode)
 
 
-def _environment() -> dict[str, str]:
+def stage_environment() -> dict[str, str]:
     """Stages call `tgls`, and must find this one even if its environment is not activated."""
     folders = [sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)]
     return {**os.environ, "PATH": os.pathsep.join(folders)}
 
 
-def _end_group(process: subprocess.Popen[bytes]) -> None:
-    """A signal to DVC alone would leave the stage's command running."""
-    deadline = time.monotonic() + GRACE_SECONDS
-    try:
-        _signal_group(process, signal.SIGTERM)
-        while _signal_group(process, 0) and time.monotonic() < deadline:
-            time.sleep(0.05)
-    finally:
-        _signal_group(process, signal.SIGKILL)
+def _offer_earlier_search(root: Path) -> None:
+    """DVC deletes a stage's output before it runs, and a fresh clone has no other copy."""
+    previous = root / LOCAL / "scratch" / "search_sa" / "previous.jsonl"
+    if (root / REFERENCES).is_file() and not previous.exists():
+        with replacing(previous) as partial:
+            shutil.copyfile(root / REFERENCES, partial)
 
 
-def _signal_group(process: subprocess.Popen[bytes], number: int) -> bool:
-    """False once the group is empty."""
-    process.poll()  # The leader stays in the group until it is reaped.
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, number)
-        return True
-    return False
+def _failure(root: Path, name: str, status: int) -> Exception:
+    if status == UserError.exit_code:
+        return UserError(f"{name} stopped for the reason above.\nMend it and `tgls run` again.")
+    if is_full(root):
+        return full_disk(root)
+    if status == Unavailable.exit_code:
+        return Unavailable(f"{name} could not reach what it needs.\n`tgls run` again later.")
+    # A shell reports its command's signal as 128 and the number.
+    number = -status if status < 0 else status - 128
+    if number in signal.valid_signals():
+        hint = ", perhaps for lack of memory" if number == signal.SIGKILL else ""
+        return StageKilled(f"{name} was killed by signal {number}{hint}.")
+    return StageFailed(f"{name} failed with exit status {status}.")

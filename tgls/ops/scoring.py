@@ -1,19 +1,15 @@
 """Scores model folders on the user's frozen set, all with the workspace's one judge."""
 
-import hashlib
-import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import tgls
 from tgls.config import Params
 from tgls.corpus.forgetting import FORGOTTEN, read_forgotten, sentence_keys
 from tgls.corpus.readers import Example, read_examples
 from tgls.errors import UserError
 from tgls.evaluation.gate import Scores
-from tgls.progress import progress
-
-SOURCES_AT_ONCE = 256
+from tgls.files import digest
+from tgls.manifest import model_id
 
 Scorer = Callable[[Path, Sequence[Example], Path, Params], Scores]
 
@@ -41,22 +37,16 @@ def gate_examples(root: Path, params: Params) -> list[Example]:
 def gate_hash(examples: Sequence[Example], params: Params) -> str:
     """Changes with the gate's set or settings."""
     settings = params.model_dump(mode="json", include={"gate", "evaluate", "guards"})
-    return hashlib.sha256(json.dumps([examples, settings], sort_keys=True).encode()).hexdigest()[
-        :16
-    ]
+    return digest([examples, settings])
 
 
 def score_model(model: Path, examples: Sequence[Example], root: Path, params: Params) -> Scores:
     from tgls.evaluation.report import build_report  # brings in torch
     from tgls.models.device import find_device
+    from tgls.rewriter import Rewriter, rewrite_all
 
-    rewriter, outputs = tgls.load(model), []
-    with progress(f"rewrite with {rewriter.version}", len(examples), "sentences") as bar:
-        for first in range(0, len(examples), SOURCES_AT_ONCE):
-            sources = [example.source for example in examples[first : first + SOURCES_AT_ONCE]]
-            outputs += [result.text for result in rewriter.rewrite(sources)]
-            bar.update(len(sources))
-    del rewriter  # The judge needs the memory.
+    sources, label = [example.source for example in examples], f"rewrite with {model_id(model)}"
+    outputs = [result.text for result in rewrite_all(Rewriter(model), sources, label)]
     report = build_report(
         model,
         examples,

@@ -1,50 +1,66 @@
 """Mirrors a run of the pipeline into MLflow, from the files that its stages wrote."""
 
-import logging
-import os
 import re
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote
 
 import yaml
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, RunTag
-from mlflow.exceptions import MlflowException
 
+from tgls.config import Params
 from tgls.errors import UserError
+from tgls.files import write_text
+from tgls.manifest import model_id
 from tgls.ops import git
 from tgls.ops.graph import Stage
 from tgls.ops.results import flatten, read_curve, read_metrics
-from tgls.ops.workspace import INPUTS
+from tgls.ops.store import open_experiment, open_store, reaching_mlflow
+from tgls.ops.versions import Registry
+from tgls.ops.workspace import INPUTS, LOCAL, MODEL
 
-EXPERIMENT = "tgls"
+# Tells this workspace's runs from those of others in the same store, whatever the host's name.
+WORKSPACE_ID = LOCAL / "workspace-id"
+_WORKSPACE_TAG = "tgls.workspace"
+_LONGEST_VALUE = 6000  # MLflow's limit for a parameter
 
 
 @dataclass(frozen=True)
 class Run:
-    """One MLflow run of the workspace at `root`."""
+    """One MLflow run of the workspace at `root`: a whole retraining, or one stage of it."""
 
     client: MlflowClient
+    experiment: str
     run_id: str
     root: Path
 
-    def log_params(self) -> None:
-        settings = yaml.safe_load((self.root / "params.yaml").read_text(encoding="utf-8"))
-        params = [Param(_key(name), str(value)) for name, value in flatten(settings, ".")]
-        self.client.log_batch(self.run_id, params=params)
+    @contextmanager
+    def child(self, stage: Stage) -> Iterator["Run"]:
+        """The stage's own run. It gets the stage's files, just written or not, at the end."""
+        tags = {"mlflow.parentRunId": self.run_id}
+        with _started(self.client, self.experiment, self.root, stage.name, tags) as child:
+            child.log_params(stage.params)
+            yield child
+            for path in filter(Path.is_file, stage.outs):
+                if path.parent == self.root / "metrics" and path.suffix == ".json":
+                    child._log_metrics("", path)
+                    self._log_metrics(f"{stage.name.replace('@', '/')}/", path)
+                elif path.parent == self.root / "plots" and path.suffix == ".csv":
+                    child._log_curve(path)
 
-    def log_stage(self, stage: Stage) -> None:
-        """Logs the stage's files, whether it has just written them or was skipped."""
-        prefix = stage.name.replace("@", "/")
-        for path in stage.outs:
-            if path.parent == self.root / "metrics" and path.suffix == ".json":
-                self._log_metrics(prefix, path)
-            elif path.parent == self.root / "plots" and path.suffix == ".csv":
-                self._log_curve(prefix, path)
+    def log_params(self, sections: Sequence[str] | None = None) -> None:
+        """All of params.yaml, or what is at and under the dotted keys in `sections`."""
+        settings = yaml.safe_load((self.root / "params.yaml").read_text(encoding="utf-8"))
+        params = [
+            Param(_key(name), str(value)[:_LONGEST_VALUE])
+            for name, value in flatten(settings, ".")
+            if sections is None or any(f"{name}.".startswith(f"{key}.") for key in sections)
+        ]
+        self._log(params=params)
 
     def log_commit(self) -> None:
         """Names the commit, and the inputs that differ from it."""
@@ -55,65 +71,81 @@ class Run:
         self.log_tags({name: value for name, value in tags.items() if value})
 
     def log_tags(self, tags: Mapping[str, str]) -> None:
-        entries = [RunTag(_key(name), value) for name, value in tags.items()]
-        self.client.log_batch(self.run_id, tags=entries)
+        self._log(tags=[RunTag(_key(name), text[:_LONGEST_VALUE]) for name, text in tags.items()])
+
+    def log_file(self, path: Path) -> None:
+        with reaching_mlflow():
+            self.client.log_artifact(self.run_id, str(path))
 
     def _log_metrics(self, prefix: str, path: Path) -> None:
-        values = {_key(f"{prefix}/{name}"): value for name, value in read_metrics(path).items()}
-        metrics = [
-            Metric(name, float(value), _now(), 0)
-            for name, value in values.items()
-            if isinstance(value, int | float)
-        ]
-        self.client.log_batch(self.run_id, metrics=metrics)
+        values = {_key(prefix + name): value for name, value in read_metrics(path).items()}
+        numbers = {name: value for name, value in values.items() if isinstance(value, int | float)}
+        self._log(metrics=[Metric(name, float(n), _now(), 0) for name, n in numbers.items()])
         self.log_tags({name: value for name, value in values.items() if isinstance(value, str)})
 
-    def _log_curve(self, prefix: str, path: Path) -> None:
-        name, now = _key(f"{prefix}/curve/loss"), _now()
-        points = [Metric(name, loss, now, step) for step, loss in read_curve(path)]
-        self.client.log_batch(self.run_id, metrics=points)
+    def _log_curve(self, path: Path) -> None:
+        now = _now()
+        self._log(
+            metrics=[Metric("curve/loss", loss, now, step) for step, loss in read_curve(path)]
+        )
 
-
-def tracking_uri(root: Path) -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{quote(str(root / 'mlflow.db'))}"
-
-
-def open_experiment(root: Path) -> tuple[MlflowClient, str]:
-    """A client and the experiment's id. The first call makes the store, which takes seconds."""
-    for name in ("mlflow", "alembic"):
-        logging.getLogger(name).setLevel(logging.WARNING)
-    uri = tracking_uri(root)
-    # A server chooses where its artifacts go. A bare database would use our working folder.
-    location = (root / "mlruns").as_uri() if uri.startswith("sqlite:") else None
-    try:
-        client = MlflowClient(uri)
-        if experiment := client.get_experiment_by_name(EXPERIMENT):
-            return client, experiment.experiment_id
-        return client, client.create_experiment(EXPERIMENT, artifact_location=location)
-    except MlflowException as error:
-        raise UserError(
-            f"MLflow cannot open its store: {error.message}\n"
-            "Mend MLFLOW_TRACKING_URI, or unset it to use mlflow.db in the workspace."
-        ) from None
+    def _log(self, **entries: Sequence[Metric | Param | RunTag]) -> None:
+        with reaching_mlflow():
+            self.client.log_batch(self.run_id, **entries, synchronous=True)
 
 
 @contextmanager
 def tracked_run(root: Path) -> Iterator[Run]:
-    """A run that ends as FINISHED, FAILED or, when interrupted, KILLED."""
+    """The parent run. The caller holds the workspace's lock."""
     client, experiment = open_experiment(root)
-    run = Run(client, client.create_run(experiment).info.run_id, root)
-    status = "KILLED"
-    try:
+    if not (root / WORKSPACE_ID).exists():
+        write_text(root / WORKSPACE_ID, uuid.uuid4().hex)
+    with _started(client, experiment, root, f"retrain {root.name}", {}) as run:
         run.log_params()
         yield run
-        status = "FINISHED"
-    except Exception as error:
-        status = "FAILED"
-        run.log_tags({"error": str(error).partition("\n")[0]})
+
+
+def end_abandoned_runs(root: Path) -> None:
+    """Ends those that a kill or an outage left RUNNING. The caller holds the workspace's lock."""
+    if not (root / WORKSPACE_ID).exists():
+        return
+    client, experiment = open_experiment(root)
+    ours = f"tags.`{_WORKSPACE_TAG}` = '{_workspace_id(root)}' and attributes.status = 'RUNNING'"
+    with reaching_mlflow():
+        for run in client.search_runs([experiment], ours):
+            client.set_terminated(run.info.run_id, "KILLED")
+
+
+def is_published(root: Path, params: Params) -> bool:
+    """Whether the registry has the workspace's model, whatever the gate said of it."""
+    with reaching_mlflow():
+        versions = Registry(open_store(root), params.gate.model_name).versions()
+    return model_id(root / MODEL) in {version.model_id for version in versions}
+
+
+@contextmanager
+def _started(
+    client: MlflowClient, experiment: str, root: Path, name: str, tags: Mapping[str, str]
+) -> Iterator[Run]:
+    """A run that ends as FINISHED, FAILED or, when interrupted, KILLED."""
+    tags = {**tags, _WORKSPACE_TAG: _workspace_id(root)}
+    with reaching_mlflow():
+        run_id = client.create_run(experiment, run_name=name, tags=tags).info.run_id
+    run = Run(client, experiment, run_id, root)
+    try:
+        yield run
+    except BaseException as error:
+        # An MLflow that is down must not hide the cause.
+        with suppress(UserError), reaching_mlflow():
+            client.set_terminated(run_id, "FAILED" if isinstance(error, Exception) else "KILLED")
+            run.log_tags({"error": str(error).partition("\n")[0] or "Interrupted."})
         raise
-    finally:
-        client.set_terminated(run.run_id, status)
-        run.log_commit()
+    with reaching_mlflow():
+        client.set_terminated(run_id)
+
+
+def _workspace_id(root: Path) -> str:
+    return (root / WORKSPACE_ID).read_text(encoding="utf-8")
 
 
 def _key(name: str) -> str:

@@ -4,14 +4,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import yaml
 from filelock import FileLock, Timeout
 
 from tgls.errors import UserError
 
 LOCAL = Path(".tgls")
 MODEL = Path("artifacts/model")
+REFERENCES = Path("artifacts/pseudo_references.jsonl")
+EVALUATION = Path("metrics/evaluate.json")
+REPORT = Path("report.html")
 RESULTS = ("dvc.lock", "metrics", "plots")
 INPUTS = ("dvc.yaml", "params.yaml", "data")
+PIPELINE_VERSION = 1
 
 
 def find_workspace(folder: Path) -> Path:
@@ -23,14 +28,15 @@ def find_workspace(folder: Path) -> Path:
                 f"{root} is not a TGLS workspace: it has no {name}.\n"
                 "Name one with --workspace DIR, or make one with `tgls init DIR --data FILE`."
             )
+    _check_pipeline(root / "dvc.yaml")
     return root
 
 
 @contextmanager
-def locked(root: Path) -> Iterator[None]:
+def locked(root: Path, name: str = "run") -> Iterator[None]:
     """DVC's own lock lets a second run in while the first is inside a stage."""
     (root / LOCAL).mkdir(exist_ok=True)
-    lock = FileLock(root / LOCAL / "run.lock")
+    lock = FileLock(root / LOCAL / f"{name}.lock")
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -41,3 +47,19 @@ def locked(root: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _check_pipeline(path: Path) -> None:
+    """A dvc.yaml that names no version has the first."""
+    try:
+        pipeline = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise UserError(f"{path} is not valid YAML. Mend it here:\n{error}") from None
+    variables = pipeline.get("vars") if isinstance(pipeline, dict) else None
+    for entry in variables if isinstance(variables, list) else ():
+        match entry:
+            case {"pipeline_version": version} if version not in range(1, PIPELINE_VERSION + 1):
+                raise UserError(
+                    f"{path} has pipeline version {version}, and this release runs up to version "
+                    f"{PIPELINE_VERSION}.\nUpgrade TGLS."
+                )

@@ -1,0 +1,24 @@
+"""The choices of one retraining. None of them changes what a stage computes from its inputs."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from tgls.config import Section
+
+
+class Options(Section):
+    """A model, so that Prefect shows a form for it and checks what is typed there."""
+
+    refresh_snapshot: bool = False
+    accept_data: bool = False
+    promote: bool = True
+    workers: Annotated[int, Field(ge=1)] | None = None
+    scheduler: str | None = None
+    gpu_slots: Annotated[int, Field(ge=1)] | None = None
+
+    def stage_variables(self) -> dict[str, str]:
+        """Either option overrules both variables of the caller's environment."""
+        if self.workers is None and self.scheduler is None:
+            return {}
+        return {"TGLS_WORKERS": str(self.workers or ""), "TGLS_SCHEDULER": self.scheduler or ""}

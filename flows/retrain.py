@@ -1,0 +1,132 @@
+"""The retraining flow: intake, the stages, commit, push, publish, gate and report."""
+
+import time
+from contextlib import chdir
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from prefect import flow
+from prefect.artifacts import create_markdown_artifact
+from prefect.states import Completed
+
+from flows.options import Options
+from flows.slots import gpu_slot
+from flows.stage import say, update_stage
+from tgls.config import Params, load_params
+from tgls.errors import Held, UserError
+from tgls.ops import git
+from tgls.ops.disk import naming_full_disk
+from tgls.ops.graph import CODE, forget_removed_rounds, stages_in_order, stale_stages
+from tgls.ops.intake import take_in
+from tgls.ops.keeping import commit_results, push
+from tgls.ops.notification import Alarm, alarmed
+from tgls.ops.outcome import Outcome, describe_time
+from tgls.ops.promotion import Decision, consider, is_decided
+from tgls.ops.recovery import recover
+from tgls.ops.registry import publish
+from tgls.ops.results import main_figures
+from tgls.ops.tracking import Run, end_abandoned_runs, is_published, tracked_run
+from tgls.ops.workspace import EVALUATION, REPORT, RESULTS, find_workspace, locked
+from tgls.reporting.page import write_report
+
+
+@flow(name="tgls-retrain", persist_result=False)
+def retrain(workspace: Path, options: Options) -> Outcome:
+    """A hold is no failure: the run ends in a completed state that is named Held."""
+    with alarmed(workspace.resolve()) as alarm:
+        root = find_workspace(workspace)
+        # params.yaml names its files, local models and plug-ins from the workspace's top.
+        with naming_full_disk(root), locked(root), chdir(root):
+            outcome = _retrain(root, load_params(Path("params.yaml")), options, alarm)
+        if outcome.is_held:
+            alarm.send("held", [outcome.headline, *outcome.reasons])
+        create_markdown_artifact(outcome.to_markdown(), "tgls-summary", outcome.headline)
+    # Prefect hands the state's data to the caller.
+    state: Any = Completed(
+        name="Held" if outcome.is_held else "Completed", message=outcome.headline, data=outcome
+    )
+    return state
+
+
+def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> Outcome:
+    for note in recover(root):
+        say(note)
+    alarm.step = "intake"
+    try:
+        for note in take_in(
+            root, params, accept=options.accept_data, refresh_snapshot=options.refresh_snapshot
+        ):
+            say(note)
+    except Held as verdict:
+        headline = "The new data was held, and nothing was trained."
+        return Outcome("data held", headline, str(verdict).splitlines())
+    alarm.step = "plan"
+    end_abandoned_runs(root)
+    stages = stages_in_order(root)
+    for path in forget_removed_rounds(root, stages):
+        say(f"Removed {path.relative_to(root)}: its round is not in params.yaml.")
+    stale = stale_stages(root)
+    if not stale and not git.changed(root, RESULTS) and _is_settled(root, params, options):
+        alarm.step = "push"
+        push(root)  # The last push may have failed, or the remote may be new.
+        return Outcome("unchanged", "Nothing to do: the data, settings and code are unchanged.")
+    with tracked_run(root) as run:
+        alarm.run_id = run.run_id
+        seconds: dict[str, float | None] = {}
+        for number, stage in enumerate(stages, start=1):
+            alarm.step = stage.name
+            say(f"[{number}/{len(stages)}] {stage.name}")
+            with run.child(stage) as child:
+                started = time.monotonic()
+                ran = update_stage(root, stage.name, options, stage.name in (CODE, *stale))
+                seconds[stage.name] = time.monotonic() - started if ran else None
+                say(f"    {describe_time(seconds[stage.name])}")
+                child.log_tags({"skipped": str(not ran).lower()})
+        return replace(_deliver(run, params, options, alarm), stages=seconds)
+
+
+def _is_settled(root: Path, params: Params, options: Options) -> bool:
+    if params.data.gate is None:
+        return True
+    return is_decided(root, params) if options.promote else is_published(root, params)
+
+
+def _deliver(run: Run, params: Params, options: Options, alarm: Alarm) -> Outcome:
+    """Each step comes after those that make its result recoverable."""
+    root, decision = run.root, None
+    alarm.step = "commit"
+    commit_results(root, run.run_id)
+    run.log_commit()
+    alarm.step = "push"
+    push(root)
+    if params.data.gate:
+        alarm.step = "publish"
+        version = publish(root, params, run.run_id)
+        alarm.step = "gate"
+        say(f"Published {params.gate.model_name} version {version}. It now faces the gate.")
+        with gpu_slot(options.gpu_slots):
+            decision = consider(root, params, version, dry_run=not options.promote)
+    outcome = _conclude(params.gate.model_name, decision, options.promote)
+    try:
+        run.log_tags({"outcome": outcome.status})
+        (root / REPORT).unlink(missing_ok=True)
+        write_report(root, root / REPORT, decision.to_json() if decision else None)
+        run.log_file(root / REPORT)
+    except UserError as error:  # The decision stands, and must not be lost behind this.
+        say(f"warning: the report was not recorded: {str(error).splitlines()[0]}")
+    figures = main_figures(root / EVALUATION) if (root / EVALUATION).exists() else {}
+    return replace(outcome, run_id=run.run_id, figures=figures)
+
+
+def _conclude(name: str, decision: Decision | None, promote: bool) -> Outcome:
+    if decision is None:
+        reason = "data.gate is null in params.yaml, so there is nothing to judge a model on."
+        return Outcome("trained", "The model is trained. Publishing was skipped.", [reason])
+    version, model = decision.challenger, f"{name} version {decision.challenger}"
+    if not decision.promoted:
+        return Outcome("model held", f"{model} was held.", decision.reasons, version=version)
+    if promote:
+        return Outcome("promoted", f"{model} is the champion.", decision.reasons, version=version)
+    headline = f"{model} passes the gate. `tgls promote {version}` makes it the champion."
+    return Outcome("published", headline, decision.reasons, version=version)

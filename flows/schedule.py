@@ -1,0 +1,48 @@
+"""Serves the retraining flow as a deployment with a cron schedule."""
+
+from pathlib import Path
+from typing import Any
+
+from prefect import serve
+from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
+from prefect.client.schemas.schedules import CronSchedule
+from prefect.deployments.runner import RunnerDeployment
+from prefect.types.entrypoint import EntrypointType
+
+from flows.connection import connected, require_answer
+from flows.options import Options
+from flows.retrain import retrain
+from flows.stage import say
+from tgls.errors import UserError
+
+# A run that falls due while another is working would find nothing new, so it is not queued.
+ONE_AT_A_TIME = ConcurrencyLimitConfig(
+    limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW
+)
+
+
+def deployment(root: Path, name: str, cron: str, zone: str, options: Options) -> RunnerDeployment:
+    try:
+        schedule = CronSchedule(cron=cron, timezone=zone)
+    except ValueError:
+        raise UserError(
+            f'"{cron}" in the time zone "{zone}" is not a schedule.\n'
+            'Give five fields and a zone\'s name, as in --cron "0 3 * * 1" --timezone Europe/Paris.'
+        ) from None
+    return RunnerDeployment.from_flow(
+        retrain,
+        name=name,
+        schedules=[schedule],
+        concurrency_limit=ONE_AT_A_TIME,
+        parameters={"workspace": str(root), "options": options.model_dump(exclude_defaults=True)},
+        entrypoint_type=EntrypointType.MODULE_PATH,
+    )
+
+
+def serve_schedule(url: str, root: Path, name: str, cron: str, zone: str, **options: Any) -> None:
+    """Runs until it is interrupted, and then pauses the schedule."""
+    with connected(url):
+        scheduled = deployment(root, name, cron, zone, Options(**options))
+        require_answer(url)
+        say(f"Serving {retrain.name}/{name} at {cron} ({zone}). Ctrl-C stops and pauses it.")
+        serve(scheduled, print_starting_message=False)

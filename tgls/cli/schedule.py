@@ -1,0 +1,41 @@
+"""`tgls schedule`: has a Prefect server start `tgls run`'s flow at set times."""
+
+import argparse
+import os
+from contextlib import chdir
+from importlib import import_module
+from pathlib import Path
+
+from tgls.cli.run import add_flow_options, flow_options, signals_interrupt
+from tgls.config import load_params
+from tgls.errors import UserError
+from tgls.ops.requirements import require_pipeline_tools
+
+
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser("schedule", help="retrain at set times, through a Prefect server")
+    parser.add_argument(
+        "--cron", required=True, metavar="EXPR", help='such as "0 3 * * 1": Mondays at 03:00'
+    )
+    parser.add_argument("--timezone", default="UTC", metavar="ZONE", help="(default: UTC)")
+    add_flow_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    require_pipeline_tools("schedule")
+    from tgls.ops.workspace import find_workspace
+
+    root = find_workspace(args.workspace)
+    with chdir(root):
+        name = load_params(Path("params.yaml")).gate.model_name
+    if not (url := os.environ.get("PREFECT_API_URL")):
+        raise UserError(
+            "A schedule needs a Prefect server, and PREFECT_API_URL is not set.\nStart one with "
+            "`prefect server start`, and set PREFECT_API_URL=http://127.0.0.1:4200/api."
+        )
+    with signals_interrupt():
+        # By name: flows is the layer above, and this command is only its launcher.
+        import_module("flows.schedule").serve_schedule(
+            url, root, name, args.cron, args.timezone, **flow_options(args)
+        )

@@ -1,0 +1,41 @@
+"""Recognises a full disk behind the many errors that DVC, git and SQLite make of it."""
+
+import errno
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tgls.errors import Held, UserError
+
+NEARLY_NOTHING = 2**20  # bytes
+
+
+def is_full(root: Path, error: BaseException | None = None) -> bool:
+    """A failed write may have freed its room again, so the error's causes count too."""
+    while error is not None:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return True
+        if os.strerror(errno.ENOSPC) in str(error):  # safetensors and tokenizers keep no number
+            return True
+        error = error.__cause__ or error.__context__
+    return root.exists() and shutil.disk_usage(root).free < NEARLY_NOTHING
+
+
+def full_disk(root: Path) -> UserError:
+    return UserError(
+        f"The disk is full, so the work in {root.resolve()} stopped.\n"
+        "Free some room (in a workspace, `dvc gc --workspace` drops old versions), then run the "
+        "command again: finished work is kept."
+    )
+
+
+@contextmanager
+def naming_full_disk(root: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if type(error) is not Held and is_full(root, error):
+            raise full_disk(root) from None
+        raise
