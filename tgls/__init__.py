@@ -7,16 +7,16 @@ Only the names in `__all__` are public.
 """
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from tgls.errors import UserError
+from tgls.plugins import Task
 from tgls.results import Result, Rewrite
 
 if TYPE_CHECKING:
     from tgls.rewriter import Rewriter
 
-__all__ = ["Result", "Rewrite", "UserError", "load"]
+__all__ = ["Result", "Rewrite", "Task", "UserError", "load"]
 
 
 def load(
@@ -25,10 +25,12 @@ def load(
     device: str | None = None,
     precision: Literal["fp32", "bf16", "int8"] | None = None,
 ) -> "Rewriter":
-    """Loads a model folder onto `device`: "cpu", "cuda" or "cuda:N"; by default, the best found.
+    """Loads a model folder, or a registry address such as "models:/support@champion".
 
+    `device` is "cpu", "cuda" or "cuda:N"; by default, the best found.
     The default `precision` is the one that was fastest where the model was trained.
     """
+    from tgls.addresses import find_model
     from tgls.rewriter import Rewriter  # brings in torch
 
-    return Rewriter(Path(model), device, precision)
+    return Rewriter(find_model(model), device, precision)

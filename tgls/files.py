@@ -30,6 +30,16 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def digest(settings: object, inputs: Iterable[Path] = ()) -> str:
+    """A hash of JSON-like settings and of the contents of files and folders."""
+    whole = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
+    for root in inputs:
+        for path in sorted(root.rglob("*")) if root.is_dir() else [root]:
+            if path.is_file():
+                whole.update(file_digest(path).encode())
+    return whole.hexdigest()[:16]
+
+
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8")
@@ -39,10 +49,10 @@ def write_json(path: Path, value: Mapping[str, Any]) -> None:
     write_text(path, json.dumps(value, ensure_ascii=False, indent=1) + "\n")
 
 
-def write_records(path: Path, kind: str, records: Iterable[Record], version: int = 1) -> None:
+def write_records(path: Path, kind: str, records: Iterable[Record], **header: object) -> None:
     """JSONL whose first line names the format and its version."""
     with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
-        file.write(json.dumps({"format": kind, "version": version}) + "\n")
+        file.write(json.dumps({"format": kind, "version": 1} | header) + "\n")
         file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
 
@@ -50,6 +60,13 @@ def read_records(path: Path, kind: str, version: int = 1) -> Iterator[Record]:
     with _reading(path), path.open(encoding="utf-8") as file:
         _check_format(path, json.loads(file.readline()), kind, version)
         yield from map(json.loads, file)
+
+
+def read_header(path: Path, kind: str, version: int = 1) -> Record:
+    with _reading(path), path.open(encoding="utf-8") as file:
+        header = json.loads(file.readline())
+    _check_format(path, header, kind, version)
+    return header
 
 
 def read_document(path: Path, kind: str, version: int = 1) -> Record:

@@ -2,9 +2,9 @@
 
 import ast
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
-from importlib.util import resolve_name
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 SOURCE_ROOT = Path(__file__).resolve().parent.parent
@@ -18,9 +18,7 @@ def code_fingerprint(module: str, root: Path = SOURCE_ROOT) -> str:
     Nothing is imported: the source under `root` is parsed. Comments, docstrings and layout
     do not count.
     """
-    digests = _reachable(module, root)
-    listing = "".join(f"{name} {digests[name]}\n" for name in sorted(digests))
-    return hashlib.sha256(listing.encode()).hexdigest()[:16]
+    return _combined(_reachable(module, root))
 
 
 def stage_fingerprint(stage: str) -> str:
@@ -29,7 +27,25 @@ def stage_fingerprint(stage: str) -> str:
     return f"{code_fingerprint(f'tgls.stages.{stage}')}-{layout[:8]}"
 
 
-def _reachable(module: str, root: Path) -> dict[str, str]:
+def plugin_fingerprint(references: Iterable[str]) -> str:
+    """Covers each module:object's module, and what it imports from its package or folder."""
+    digests: dict[str, str] = {}
+    for module in {reference.partition(":")[0] for reference in references}:
+        spec = find_spec(module.partition(".")[0])
+        places = spec and (spec.submodule_search_locations or [spec.origin])
+        for root in (Path(place).parent for place in places or () if place):
+            if _source_file(module, root):
+                # What lies beside an installed package is other people's libraries.
+                digests |= _reachable(module, root, siblings=not root.name.endswith("-packages"))
+    return _combined(digests) if digests else ""
+
+
+def _combined(digests: dict[str, str]) -> str:
+    listing = "".join(f"{name} {digests[name]}\n" for name in sorted(digests))
+    return hashlib.sha256(listing.encode()).hexdigest()[:16]
+
+
+def _reachable(module: str, root: Path, *, siblings: bool = False) -> dict[str, str]:
     """The digest of each module that importing and using `module` can run."""
     if _source_file(module, root) is None:
         raise ModuleNotFoundError(f"No module named {module!r} under {root}", name=module)
@@ -38,7 +54,8 @@ def _reachable(module: str, root: Path) -> dict[str, str]:
     pending = [module]
     while pending:
         name = pending.pop()
-        if name in digests or name == SETTINGS_MODULE or name.partition(".")[0] != top:
+        is_foreign = name.partition(".")[0] != top and not siblings
+        if not name or name in digests or name == SETTINGS_MODULE or is_foreign:
             continue
         if path := _source_file(name, root):
             digests[name], imports = _summarise(path.read_bytes(), name, path.stem == "__init__")

@@ -2,57 +2,42 @@
 
 import shutil
 from pathlib import Path
-from typing import Literal
 
-from pydantic import ValidationError
 from safetensors.torch import load_file, save_file
 
-from tgls.config import BeamParams, GuardsParams, Precision, RankingParams, Section, describe
-from tgls.errors import UserError
-from tgls.files import read_document, write_json
-from tgls.stored import SYNONYMS_FILE
-
-MANIFEST_FILE = "tgls.json"
-GENERATOR, FLUENCY, ENTAILMENT = "generator", "fluency", "entailment"
-
-
-class Manifest(Section):
-    format: Literal["tgls-model"] = "tgls-model"
-    version: Literal[1] = 1
-    precision: Precision
-    decoding: BeamParams
-    ranking: RankingParams
-    guards: GuardsParams
-
-
-def read_manifest(folder: Path) -> Manifest:
-    path = folder / MANIFEST_FILE
-    if not path.is_file():
-        problem = f"it has no {MANIFEST_FILE}" if folder.exists() else "it does not exist"
-        raise UserError(
-            f"{folder} is not a TGLS model: {problem}.\n"
-            "Give the folder artifacts/model that `tgls run` or `dvc repro` makes."
-        )
-    try:
-        return Manifest.model_validate(read_document(path, "tgls-model"))
-    except ValidationError as error:
-        raise UserError(f"{path} is damaged:\n{describe(error)}\nCopy the model again.") from None
+from tgls.config import Params
+from tgls.manifest import ENTAILMENT, FLUENCY, GENERATOR, STYLE, Manifest, write_manifest
+from tgls.stored import CHOICES_FILE, SPELLINGS_FILE, SYNONYMS_FILE
 
 
 def write_model_folder(
-    folder: Path, manifest: Manifest, fluency: Path, entailment: Path | None, mined: Path
+    folder: Path, params: Params, lm: Path, entailment: Path | None, mined: Path
 ) -> None:
-    """Writes everything but the generator."""
-    write_json(folder / MANIFEST_FILE, manifest.model_dump(mode="json"))
-    shutil.copyfile(mined / SYNONYMS_FILE, folder / SYNONYMS_FILE)
-    _copy_at_half_size(fluency, folder / FLUENCY)
+    """Writes everything but the generator and the manifest."""
+    folder.mkdir(parents=True)
+    for name in (SPELLINGS_FILE, CHOICES_FILE) if params.formality else (SYNONYMS_FILE,):
+        shutil.copyfile(mined / name, folder / name)
+    _copy_at_half_size(lm / "causal", folder / FLUENCY)
+    if params.formality:
+        _copy_at_half_size(lm / "masked", folder / STYLE)
     if entailment:
         _copy_at_half_size(entailment, folder / ENTAILMENT)
 
 
-def replace_generator(folder: Path, generator: Path) -> None:
+def replace_generator(folder: Path, generator: Path, params: Params) -> None:
+    """After this the folder is whole."""
     shutil.rmtree(folder / GENERATOR, ignore_errors=True)
     _copy_at_half_size(generator, folder / GENERATOR)
+    manifest = Manifest(
+        task=params.task,
+        precision=params.precision.inference,
+        decoding=params.decoding,
+        ranking=params.ranking,
+        guards=params.guards,
+        formality=params.formality,
+        plugins=params.plugins,
+    )
+    write_manifest(folder, manifest)
 
 
 def _copy_at_half_size(model: Path, to: Path) -> None:

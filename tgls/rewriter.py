@@ -1,5 +1,6 @@
 """Inference: beam search, the guards, and a ranking. No annealing."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
@@ -7,24 +8,35 @@ from typing import get_args
 
 from tgls.config import Precision
 from tgls.errors import UserError
-from tgls.model_folder import ENTAILMENT, FLUENCY, GENERATOR, read_manifest
+from tgls.manifest import (
+    ENTAILMENT,
+    FLUENCY,
+    GENERATOR,
+    STYLE,
+    check_files,
+    model_id,
+    read_manifest,
+)
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.device import find_device
-from tgls.models.generator import Draft, Generator
+from tgls.models.generator import Draft
+from tgls.models.style import FormalityModel
+from tgls.progress import progress
 from tgls.results import Result, Rewrite
-from tgls.search.guarding import build_checks, build_rules, first_permitted, permitted
+from tgls.search.assembly import load_generator
+from tgls.search.guarding import build_checks, first_permitted, permitted
 from tgls.search.guards import Guard
 from tgls.search.guards.reading import read
+from tgls.search.objective import total
 from tgls.search.ranking import score_drafts
-from tgls.search.scorers import Fluency
-from tgls.stored import read_synonyms
+from tgls.search.scorers import Fluency, Formality
+from tgls.stored import read_recipe
 from tgls.text.limits import MAX_TEXT_CHARACTERS, reason_to_skip
 from tgls.text.pair import Pair
 from tgls.text.sentences import sentence_spans
-from tgls.text.words import is_copy
 
 MAX_REWRITES = 64
-SENTENCES_AT_ONCE = 512
+SENTENCES_AT_ONCE, TEXTS_AT_ONCE = 512, 256
 
 
 class Rewriter:
@@ -36,14 +48,18 @@ class Rewriter:
         if precision not in (None, *get_args(Precision)):
             raise UserError(f'There is no precision "{precision}".\nChoose fp32, bf16 or int8.')
         self._manifest = manifest = read_manifest(folder)
-        self._synonyms = read_synonyms(folder)
-        where, guards = find_device(device), manifest.guards
+        check_files(folder, manifest)
+        self.version = model_id(folder)
+        self._recipe = recipe = read_recipe(folder, manifest)
+        where, guards, decoding = find_device(device), manifest.guards, manifest.decoding
         precision = precision or manifest.precision
-        grounding = self._synonyms if "content" in guards.rules else None
-        decoding = manifest.decoding
-        self._generator = Generator(folder / GENERATOR, where, precision, decoding, grounding)
+        self._generator = load_generator(folder / GENERATOR, recipe, where, precision, decoding)
         lm = FrozenCausalModel(folder / FLUENCY, where, precision, decoding.vocabulary)
         self._fluency = Fluency(lm, weight=1.0, per_source_token=True)
+        self._scorers = list(recipe.plugins.scorers)
+        if manifest.formality:
+            self._style = FormalityModel.load(folder / STYLE, where, precision)
+            self._scorers.append(Formality(self._style, manifest.formality.ranking))
         entailment = folder / ENTAILMENT if guards.min_entailment else None
         self._checks = build_checks(entailment, guards, where, precision)
 
@@ -57,7 +73,38 @@ class Rewriter:
         texts, protect = _strings(texts, "texts"), _strings(protect, "protect")
         if not 1 <= n <= MAX_REWRITES:
             raise UserError(f"Cannot give {n} rewrites.\nAsk for 1 to {MAX_REWRITES}.")
-        rules = build_rules(self._manifest.guards, self._synonyms, protect)
+        rules = self._recipe.guards(protect)
+        tidied = [self._tidy(text, protect, rules) for text in texts]
+        formal = self._already_formal(texts, protect)
+        wanted = [text for row, text in enumerate(tidied) if row not in formal]
+        found = iter(self._rewrite_texts(wanted, n, rules))
+        return [
+            Result(text, (), "already_formal") if row in formal else _of(text, next(found))
+            for row, text in enumerate(texts)
+        ]
+
+    def _tidy(self, text: str, protect: Sequence[str], rules: Sequence[Guard]) -> str:
+        """Even a rule may not bring in a denied term."""
+        tidied = self._recipe.tidy(text, protect) if len(text) <= MAX_TEXT_CHARACTERS else text
+        terms = [guard for guard in rules if guard.name == "terms"]
+        return tidied if tidied == text or permitted(terms, text, [tidied], 1) else text
+
+    def _already_formal(self, texts: Sequence[str], protect: Sequence[str]) -> set[int]:
+        """The rows that have nothing plainly informal, and that the classifier takes for formal."""
+        if not (settings := self._manifest.formality):
+            return set()
+        rows = [
+            row
+            for row, text in enumerate(texts)
+            if len(text) <= MAX_TEXT_CHARACTERS
+            and any(reason_to_skip(text[a:b]) is None for a, b in sentence_spans(text))
+            and self._recipe.tidy(text, protect, reword=False) == text
+        ]
+        found = self._style.log_probabilities([_encodable(texts[row]) for row in rows])
+        chances = zip(rows, map(math.exp, found), strict=True)
+        return {row for row, chance in chances if chance >= settings.already_formal}
+
+    def _rewrite_texts(self, texts: Sequence[str], n: int, rules: Sequence[Guard]) -> list[Result]:
         spans = [sentence_spans(t) if len(t) <= MAX_TEXT_CHARACTERS else [] for t in texts]
         sentences = dict.fromkeys(
             text[start:end] for text, own in zip(texts, spans, strict=True) for start, end in own
@@ -75,15 +122,20 @@ class Rewriter:
         self, sources: Sequence[str], n: int, rules: Sequence[Guard]
     ) -> list[Result]:
         beams = self._generator.drafts(sources)
-        safe = [_safe(source, own, rules) for source, own in zip(sources, beams, strict=True)]
+        safe = [self._safe(*row, rules) for row in zip(sources, beams, strict=True)]
         families = [[s, *(d.text for d in own)] for s, own in zip(sources, safe, strict=True)]
-        found = iter(self._fluency.log_scores([Pair(f[0], text) for f in families for text in f]))
-        fluencies = [[next(found) for _ in family] for family in families]
-        scores = [
-            score_drafts(*row, self._synonyms, self._manifest.ranking)
-            for row in zip(sources, beams, safe, fluencies, strict=True)
-        ]
-        rankings = [_distinct(sorted(own, key=own.__getitem__, reverse=True)) for own in scores]
+        pairs = [Pair(family[0], text) for family in families for text in family]
+        fluencies = dict(zip(pairs, self._fluency.log_scores(pairs), strict=True))
+        extra = dict(zip(pairs, total(self._scorers, pairs), strict=True))
+        scores = []
+        for family, *drafts in zip(families, beams, safe, strict=True):
+            source, own = family[0], [fluencies[Pair(family[0], text)] for text in family]
+            found = score_drafts(
+                source, *drafts, own, self._recipe.synonyms, self._manifest.ranking
+            )
+            base = extra[Pair(source, source)]
+            scores.append({t: score + extra[Pair(source, t)] - base for t, score in found.items()})
+        rankings = [self._ranking(*row) for row in zip(sources, scores, strict=True)]
         chosen = first_permitted(self._checks, sources, rankings, n)
         return [
             Result(
@@ -94,6 +146,44 @@ class Rewriter:
             for source, texts, own in zip(sources, chosen, scores, strict=True)
         ]
 
+    def _safe(self, source: str, beams: Sequence[Draft], rules: Sequence[Guard]) -> list[Draft]:
+        """The beams that the rules allow. A copy is among them only where it may be the best."""
+        allowed = permitted(rules, source, (beam.text for beam in beams), len(beams))
+        safe = [b for b in beams if b.text in allowed and not self._recipe.is_copy(source, b.text)]
+        if self._manifest.formality and safe:
+            safe.append(
+                next((b for b in beams if b.text == source), beams[-1])._replace(text=source)
+            )
+        return safe
+
+    def _ranking(self, source: str, scores: Mapping[str, float]) -> list[str]:
+        """Best first, and only those that beat the source where it competes."""
+        ranking = sorted(scores, key=scores.__getitem__, reverse=True)
+        return _distinct(ranking[: ranking.index(source)] if source in scores else ranking)
+
+
+def rewrite_all(rewriter: Rewriter, texts: Sequence[str], label: str) -> list[Result]:
+    """With a progress bar."""
+    results: list[Result] = []
+    with progress(label, len(texts), "sentences") as bar:
+        for first in range(0, len(texts), TEXTS_AT_ONCE):
+            results += rewriter.rewrite(texts[first : first + TEXTS_AT_ONCE])
+            bar.update(len(results) - first)
+    return results
+
+
+def _of(text: str, result: Result) -> Result:
+    """The result for a text, given that for its tidied form, which may itself be the rewrite."""
+    if result.source == text:
+        return result
+    reason = None if result.reason in ("no_safe_rewrite", "too_short") else result.reason
+    rewrites = tuple(rewrite for rewrite in result.rewrites if rewrite.text != text)
+    return Result(text, rewrites or (Rewrite(result.source, 0.0),), reason)
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
 
 def _strings(values: Iterable[str], name: str) -> list[str]:
     if isinstance(values, str):
@@ -103,12 +193,6 @@ def _strings(values: Iterable[str], name: str) -> list[str]:
         if not isinstance(value, str):
             raise TypeError(f"{name}[{index}] is {value!r}, not a string.")
     return values
-
-
-def _safe(source: str, beams: Sequence[Draft], rules: Sequence[Guard]) -> list[Draft]:
-    """The beams that the rules allow and that differ from the source."""
-    allowed = permitted(rules, source, (beam.text for beam in beams), len(beams))
-    return [beam for beam in beams if beam.text in allowed and not is_copy(beam.text, source)]
 
 
 def _distinct(texts: Sequence[str]) -> list[str]:

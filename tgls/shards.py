@@ -1,76 +1,74 @@
-"""Long work in shards, which outlive a kill and are reused only for the very same inputs."""
+"""Search in shards, whose outcomes outlive a kill and are reused only for the very same inputs."""
 
-import hashlib
 import json
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
 
-from tgls.config import Params
+import torch
+
 from tgls.errors import UserError
-from tgls.files import Record
-from tgls.fingerprint import code_fingerprint
+from tgls.files import Record, digest, read_header, replacing
 from tgls.progress import progress
-from tgls.search.searcher import Outcome
-from tgls.stored import read_outcomes, write_outcomes
+from tgls.stored import OUTCOMES, read_outcomes, write_outcomes
+from tgls.workers import Job, search_shards
 
+PREVIOUS = "previous.jsonl"
 
-def digest(settings: object, inputs: Iterable[Path]) -> str:
-    """A hash of JSON-like settings and of the contents of files and folders."""
-    whole = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
-    for root in inputs:
-        for path in sorted(root.rglob("*")) if root.is_dir() else [root]:
-            if path.is_file():
-                with path.open("rb") as file:
-                    whole.update(hashlib.file_digest(file, "sha256").digest())
-    return whole.hexdigest()[:16]
-
-
-def search_key(module: str, params: Params, sections: Sequence[str], inputs: Sequence[Path]) -> str:
-    """Covers a search stage's code, its files, and its own `sections` with the shared ones."""
-    shared = ["seed", "precision", "models", "objective", "edits", "guards"]
-    settings = params.model_dump(mode="json", include={*shared, *sections})
-    return digest([code_fingerprint(module), settings], inputs)
+Places = dict[str, tuple[Path, int]]  # for each source, the file and the offset of its outcome
 
 
 def search_in_shards(
-    sources: Sequence[str],
-    search: Callable[[Sequence[str]], Iterable[Outcome]],
-    *,
-    size: int,
-    scratch: Path,
-    key: str,
-    out: Path,
+    sources: Sequence[str], job: Job, *, size: int, scratch: Path, out: Path, device: torch.device
 ) -> dict[str, float]:
     """Writes each source's outcome to `out`, and returns the search's metrics.
 
-    DVC deletes a stage's outputs before it runs, so finished shards wait under `scratch`.
-    `key` must cover everything but the sources that an outcome depends on.
+    DVC deletes a stage's outputs before it runs, so finished shards and the last whole result
+    wait under `scratch`. Only the sources that neither has are searched.
     """
-    shards = [sources[first : first + size] for first in range(0, len(sources), size)]
-    paths = [scratch / f"{digest([key, shard], [])}.jsonl" for shard in shards]
-    missing = [(s, path) for s, path in zip(shards, paths, strict=True) if not _is_whole(path, s)]
-    done = len(sources) - sum(len(shard) for shard, _ in missing)
-    with progress(scratch.name, len(sources), "sentences", done) as bar:
-        for shard, path in missing:
-            write_outcomes(path, (outcome._asdict() for outcome in search(shard)))
-            bar.update(len(shard))
+    key = job.key()
+    places: Places = {}
+    for path in sorted(scratch.glob("*.jsonl")):
+        places |= _index(path, key)
+    missing = [source for source in sources if source not in places]
+    shards = [missing[first : first + size] for first in range(0, len(missing), size)]
+    with progress(scratch.name, len(sources), "sentences", len(sources) - len(missing)) as bar:
+        for outcomes in search_shards(job, key, shards, device):
+            path = scratch / f"{digest([key, outcomes[0].source])}.jsonl"
+            write_outcomes(path, (outcome._asdict() for outcome in outcomes), key=key)
+            places |= _index(path, key)
+            bar.update(len(outcomes))
+    write_outcomes(out, _fetch(sources, places), key=key)
+    with replacing(scratch / PREVIOUS) as partial:
+        shutil.copyfile(out, partial)
+    for path in set(scratch.iterdir()) - {scratch / PREVIOUS}:
+        path.unlink()
+    return _summarise(read_outcomes(out))
 
-    def outcomes() -> Iterator[Record]:
-        return (outcome for path in paths for outcome in read_outcomes(path))
 
-    write_outcomes(out, outcomes())
-    metrics = _summarise(outcomes())
-    shutil.rmtree(scratch, ignore_errors=True)
-    return metrics
-
-
-def _is_whole(path: Path, shard: Sequence[str]) -> bool:
+def _index(path: Path, key: str) -> Places:
+    """Nothing, if the file is damaged or from other inputs: its sources are searched again."""
     try:
-        return [outcome["source"] for outcome in read_outcomes(path)] == list(shard)
-    except UserError:  # missing or damaged: it is searched again
-        return False
+        if read_header(path, OUTCOMES).get("key") != key:
+            return {}
+        with path.open("rb") as file:
+            places, offset = {}, len(file.readline())
+            for line in file:
+                places[json.loads(line)["source"]] = path, offset
+                offset += len(line)
+        return places
+    except (UserError, ValueError, KeyError, TypeError):
+        return {}
+
+
+def _fetch(sources: Sequence[str], places: Mapping[str, tuple[Path, int]]) -> Iterator[Record]:
+    for path, run in groupby(map(places.__getitem__, sources), lambda place: place[0]):
+        with path.open("rb") as file:
+            for _, offset in run:
+                file.seek(offset)
+                yield json.loads(file.readline())
 
 
 def _summarise(outcomes: Iterable[Record]) -> dict[str, float]:
@@ -86,11 +84,12 @@ def _summarise(outcomes: Iterable[Record]) -> dict[str, float]:
             proposed=outcome["proposed"],
             accepted=outcome["accepted"],
         )
+    count = max(1, sums["sources"])
     return {
         "sources": sums["sources"],
         "pseudo_references": sums["positives"],
-        "improved_share": sums["improved"] / sums["sources"],
-        "source_objective": sums["source_score"] / sums["sources"],
-        "objective": sums["best"] / sums["sources"],
+        "improved_share": sums["improved"] / count,
+        "source_objective": sums["source_score"] / count,
+        "objective": sums["best"] / count,
         "acceptance_rate": sums["accepted"] / max(1, sums["proposed"]),
     }

@@ -4,17 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from tgls.corpus.prepared import write_pairs
+from tgls.config import Params
+from tgls.corpus.prepared import read_pairs, write_pairs
 from tgls.files import Record, read_records, write_records
+from tgls.manifest import Manifest
+from tgls.plugins import load_plugins
 from tgls.search.phrases import PhraseRules
+from tgls.search.recipe import Recipe
+from tgls.style.choices import Choices
 
 OUTCOMES = "tgls-pseudo-references"
 NEIGHBOURS_FILE, RELATIVES_FILE = "neighbours.jsonl", "relatives.jsonl"
-SYNONYMS_FILE = "synonyms.jsonl"
+SYNONYMS_FILE, SPELLINGS_FILE, CHOICES_FILE = "synonyms.jsonl", "spellings.jsonl", "choices.jsonl"
 
 
-def write_outcomes(path: Path, outcomes: Iterable[Record]) -> None:
-    write_records(path, OUTCOMES, outcomes)
+def write_outcomes(path: Path, outcomes: Iterable[Record], **header: object) -> None:
+    write_records(path, OUTCOMES, outcomes, **header)
 
 
 def read_outcomes(path: Path) -> Iterator[Record]:
@@ -57,3 +62,23 @@ def read_rules(folder: Path) -> PhraseRules:
 def read_synonyms(folder: Path) -> dict[str, list[str]]:
     records = read_records(folder / SYNONYMS_FILE, "tgls-synonyms")
     return {record["stem"]: record["synonyms"] for record in records}
+
+
+def write_style(
+    folder: Path, spellings: Mapping[str, str], learned: Mapping[str, Sequence[str]]
+) -> None:
+    """What mining adds for the formality task."""
+    write_records(
+        folder / SPELLINGS_FILE, "tgls-spellings", ({"word": w} for w in spellings.values())
+    )
+    write_pairs(folder / CHOICES_FILE, learned.items())
+
+
+def read_recipe(folder: Path, settings: Params | Manifest) -> Recipe:
+    """From the mined files, of which a model folder has copies."""
+    plugins = load_plugins(settings.task, settings.plugins)
+    if not settings.formality:
+        return Recipe(settings.guards, read_synonyms(folder), plugins=plugins)
+    words = (record["word"] for record in read_records(folder / SPELLINGS_FILE, "tgls-spellings"))
+    learned = ((old, new) for old, own in read_pairs(folder / CHOICES_FILE) for new in own)
+    return Recipe(settings.guards, {}, Choices(learned), {w.lower(): w for w in words}, plugins)

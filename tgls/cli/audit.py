@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from tgls.cli import options
-from tgls.cli.registry import add_workspace, in_workspace
+from tgls.cli.registry import in_workspace
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -19,7 +19,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         metavar="VERSION",
         help="a number, an alias or an address (default: champion)",
     )
-    add_workspace(parser)
+    options.add_workspace(parser)
     options.add_json(parser, "the record")
     parser.set_defaults(run=run)
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from tgls.cli import options
-from tgls.cli.registry import add_workspace, in_workspace, print_figures
+from tgls.cli.registry import in_workspace, print_figures
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -13,7 +13,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         "a", metavar="A", help="a version's number, an alias, an address or a folder"
     )
     parser.add_argument("b", metavar="B", help="the model to hold it against")
-    add_workspace(parser)
+    options.add_workspace(parser)
     options.add_json(parser, "the figures")
     parser.set_defaults(run=run)
 

@@ -4,24 +4,27 @@ import argparse
 import os
 from pathlib import Path
 
-import tgls
+from tgls.addresses import find_model
 from tgls.cli import options
 from tgls.corpus.readers import read_examples
 from tgls.errors import UserError
 from tgls.files import write_text
-from tgls.progress import progress
-
-SOURCES_AT_ONCE = 256
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("evaluate", help="score a model, beside copying the input")
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a model folder")
+    options.add_model(parser)
     parser.add_argument(
         "file", type=Path, metavar="FILE", help="columns source and, optionally, reference"
     )
     parser.add_argument(
         "--outputs", type=Path, metavar="FILE", help="also write the rewrites here, one a line"
+    )
+    parser.add_argument(
+        "--judges",
+        type=Path,
+        metavar="DIR",
+        help="a formality model's judges (default: the folder `judges` beside the model)",
     )
     options.add_settings(parser)
     options.add_json(parser, "the scores")
@@ -34,20 +37,26 @@ def run(args: argparse.Namespace) -> None:
     examples, params = read_examples(args.file), options.settings(args).evaluate
     if args.outputs:
         _require_writable(args.outputs, args.file)
+    from tgls.evaluation.judges import has_judges
     from tgls.evaluation.report import build_report
+    from tgls.manifest import read_manifest
     from tgls.models.device import find_device
+    from tgls.rewriter import Rewriter, rewrite_all
 
-    rewriter = tgls.load(args.model, device=args.device, precision=args.precision)
-    outputs = []
-    with progress("rewrite", len(examples), "sentences") as bar:
-        for first in range(0, len(examples), SOURCES_AT_ONCE):
-            sources = [example.source for example in examples[first : first + SOURCES_AT_ONCE]]
-            outputs += [result.text for result in rewriter.rewrite(sources)]
-            bar.update(len(sources))
+    model = find_model(args.model)
+    judges = args.judges or model.resolve().parent / "judges"
+    if read_manifest(model).formality and not has_judges(judges):
+        raise UserError(
+            f"{judges} holds no judges of formality.\n"
+            "Give --judges the folder artifacts/judges of a formality workspace."
+        )
+    sources = [example.source for example in examples]
+    results = rewrite_all(Rewriter(model, args.device, args.precision), sources, "rewrite")
+    outputs = [result.text for result in results]
     if args.outputs:
-        write_text(args.outputs, "".join(f"{output}\n" for output in outputs))
+        write_text(args.outputs, "".join(" ".join(text.splitlines()) + "\n" for text in outputs))
     device = find_device(args.device)
-    report = build_report(args.model, examples, outputs, params, device, args.precision)
+    report = build_report(model, examples, outputs, params, device, args.precision, judges=judges)
     if args.json:
         options.print_json(report.to_json())
     else:

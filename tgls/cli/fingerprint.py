@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from tgls.stages.layout import STAGES
+from tgls.stages.layout import PLUGIN_STAGES, STAGES
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -17,9 +17,13 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 def run(args: argparse.Namespace) -> None:
     from tgls.config import load_params
     from tgls.files import write_text
-    from tgls.fingerprint import stage_fingerprint
+    from tgls.fingerprint import plugin_fingerprint, stage_fingerprint
+    from tgls.plugins import load_plugins, references
 
     # This stage runs first, so a bad setting stops `dvc repro` before any weights load.
-    load_params(Path("params.yaml"))
+    params = load_params(Path("params.yaml"))
+    load_plugins(params.task, params.plugins)
+    plugins = plugin_fingerprint(references(params.task, params.plugins))
     for stage in STAGES:
-        write_text(args.folder / stage, stage_fingerprint(stage) + "\n")
+        own = plugins if stage in PLUGIN_STAGES else ""
+        write_text(args.folder / stage, f"{stage_fingerprint(stage)}{own}\n")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tgls.cli import options
-from tgls.cli.registry import add_workspace, in_workspace
+from tgls.cli.registry import in_workspace
 from tgls.corpus.folders import TABLES, format_suffix
 from tgls.corpus.forgetting import FORGOTTEN, sentence_keys
 from tgls.corpus.lines import read_lines
@@ -31,7 +31,7 @@ REMEDIES = {
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("forget", help="keep sentences out of every later run and model")
     parser.add_argument("file", metavar="FILE", help="a text on each line; - is standard input")
-    add_workspace(parser)
+    options.add_workspace(parser)
     options.add_json(parser, "the versions and copies that hold them")
     parser.set_defaults(run=run)
 

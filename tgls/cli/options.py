@@ -23,6 +23,10 @@ def add_json(parser: argparse.ArgumentParser, what: str) -> None:
     parser.add_argument("--json", action="store_true", help=f"print {what} as JSON")
 
 
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a model folder, or models:/NAME@ALIAS")
+
+
 def add_precision(parser: argparse.ArgumentParser, default: str) -> None:
     parser.add_argument("--precision", choices=get_args(Precision), help=f"(default: {default})")
 
@@ -41,6 +45,12 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--profile", choices=PROFILES, default="cpu", help="(default: cpu)")
     choice.add_argument("--params", type=Path, metavar="FILE", help="a params.yaml to use instead")
+
+
+def add_workspace(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--workspace", type=Path, default=Path(), metavar="DIR", help="(default: this folder)"
+    )
 
 
 def settings(args: argparse.Namespace) -> Params:

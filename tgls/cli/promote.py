@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from tgls.cli import options
-from tgls.cli.registry import add_workspace, in_workspace, print_figures
+from tgls.cli.registry import in_workspace, print_figures
 from tgls.errors import Held, UserError
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "--override", metavar="REASON", help="promote it even if the gate says no, and record why"
     )
-    add_workspace(parser)
+    options.add_workspace(parser)
     options.add_json(parser, "the decision")
     parser.set_defaults(run=run)
 

@@ -2,12 +2,13 @@
 
 import argparse
 
-from tgls.cli.registry import add_workspace, in_workspace
+from tgls.cli import options
+from tgls.cli.registry import in_workspace
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("publish", help="register the trained model as the challenger")
-    add_workspace(parser)
+    options.add_workspace(parser)
     parser.set_defaults(run=run)
 
 

@@ -1,18 +1,11 @@
 """What the registry's commands share: their workspace, and the table of figures."""
 
-import argparse
 from collections.abc import Iterator, Mapping
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
 from tgls.config import Params, load_params
 from tgls.ops.requirements import require_pipeline_tools
-
-
-def add_workspace(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--workspace", type=Path, default=Path(), metavar="DIR", help="(default: this folder)"
-    )
 
 
 @contextmanager

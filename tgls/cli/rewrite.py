@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from pathlib import Path
 
 import tgls
 from tgls.cli import options
@@ -12,7 +11,7 @@ LINES_AT_ONCE = 256
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("rewrite", help="rewrite each line with a trained model")
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a model folder")
+    options.add_model(parser)
     parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="(default: stdin)")
     parser.add_argument("-n", type=int, default=1, help="up to this many rewrites, tab-separated")
     options.add_protect(parser)

@@ -4,12 +4,12 @@ import argparse
 import sys
 
 from tgls.cli import options
-from tgls.cli.registry import add_workspace, in_workspace
+from tgls.cli.registry import in_workspace
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("rollback", help="withdraw the champion for the one before it")
-    add_workspace(parser)
+    options.add_workspace(parser)
     options.add_json(parser, "the two versions")
     parser.set_defaults(run=run)
 

@@ -6,8 +6,10 @@ from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 
+from tgls.addresses import find_model
 from tgls.cli import options
 from tgls.corpus.readers import read_columns
+from tgls.plugins import load_plugins
 from tgls.text.pair import Pair
 
 
@@ -20,7 +22,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         help="let rewrites change content words, and leave those to the entailment guard",
     )
     parser.add_argument(
-        "--model", type=Path, metavar="MODEL", help="use this model's guards, terms and synonyms"
+        "--model", metavar="MODEL", help="use this model's guards, terms and synonyms"
     )
     options.add_protect(parser)
     options.add_settings(parser)
@@ -32,30 +34,36 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 def run(args: argparse.Namespace) -> None:
     params, rows = options.settings(args), read_columns(args.file, ["source", "rewrite"])
     from tgls.evaluation.verification import verify
-    from tgls.model_folder import ENTAILMENT, FLUENCY, read_manifest
+    from tgls.manifest import ENTAILMENT, FLUENCY, read_manifest
     from tgls.models.causal import FrozenCausalModel
     from tgls.models.device import find_device
     from tgls.models.pretrained import locate
     from tgls.search.assembly import entailment_folder
-    from tgls.search.guarding import build_checks, build_rules
-    from tgls.stored import read_synonyms
+    from tgls.search.guarding import build_checks
+    from tgls.search.recipe import Recipe
+    from tgls.stored import read_recipe
+    from tgls.style.choices import Choices
 
     if args.model:
-        manifest = read_manifest(args.model)
-        settings, precision = manifest.guards, manifest.precision
-        synonyms, causal = read_synonyms(args.model), args.model / FLUENCY
-        entailment = args.model / ENTAILMENT if settings.min_entailment else None
+        manifest = read_manifest(model := find_model(args.model))
+        recipe, precision, causal = (
+            read_recipe(model, manifest),
+            manifest.precision,
+            model / FLUENCY,
+        )
+        entailment = model / ENTAILMENT if manifest.guards.min_entailment else None
     else:
-        settings, precision = params.guards, params.precision.inference
-        synonyms, causal = {}, locate(params.models.causal)
+        plugins = load_plugins(params.task, params.plugins)
+        recipe = Recipe(params.guards, {}, Choices() if params.formality else None, plugins=plugins)
+        precision, causal = params.precision.inference, locate(params.models.causal)
         entailment = entailment_folder(params)
-    device, rules = find_device(args.device), build_rules(settings, synonyms, args.protect)
+    device, rules = find_device(args.device), recipe.guards(args.protect)
     guards = [
         *(guard for guard in rules if not (args.new_words and guard.name == "content")),
-        *build_checks(entailment, settings, device, precision),
+        *build_checks(entailment, recipe.settings, device, precision),
     ]
     lm = FrozenCausalModel(causal, device, precision, None)
-    verdicts = verify(guards, lm, [Pair(row["source"], row["rewrite"]) for row in rows])
+    verdicts = verify(guards, lm, [Pair(row["source"], row["rewrite"]) for row in rows], recipe)
     for verdict in verdicts:
         if args.json:
             options.print_json(asdict(verdict))

@@ -1,26 +1,30 @@
 """One evaluation: word overlap, and the measures that need no references."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, harmonic_mean
 from typing import Any
 
 import torch
 
-from tgls.config import EvaluateParams, Precision
+from tgls.config import EvaluateParams, GuardsParams, Precision
 from tgls.corpus.readers import Example
+from tgls.evaluation import formality
+from tgls.evaluation.judges import Judges, has_judges
 from tgls.evaluation.overlap import Figure, Overlap, mean_interval, overlap_scores
 from tgls.evaluation.verification import violations
-from tgls.model_folder import FLUENCY, read_manifest
+from tgls.manifest import FLUENCY, read_manifest
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.judge import MeaningJudge
 from tgls.models.pretrained import locate
-from tgls.search.guarding import build_rules
-from tgls.stored import read_synonyms
-from tgls.text.limits import fits
+from tgls.progress import progress
+from tgls.stored import read_recipe
+from tgls.text.limits import MAX_TEXT_CHARACTERS, fits
 from tgls.text.pair import Pair
+
+Columns = Mapping[str, Sequence[float]]
 
 
 @dataclass(frozen=True)
@@ -29,10 +33,18 @@ class Report:
     meaning_kept: Figure | None  # among the changed outputs
     perplexity: float | None
     copy_perplexity: float | None
-    guard_violations: int
+    style: Mapping[str, float]  # for formality: Table 2, with its copy_ and rules_ twins
+    # For each sentence: changed, violations and, if measured, meaning_kept, formality and quality.
+    sentences: Columns
+    quality_name: str
+
+    @property
+    def guard_violations(self) -> int:
+        return sum(map(bool, self.sentences["violations"]))
 
     def to_json(self) -> dict[str, Any]:
         figures = {
+            **{name: round(value, 4) for name, value in self.style.items()},
             "meaning_kept": self.meaning_kept and self.meaning_kept.to_json(),
             "perplexity": self.perplexity,
             "copy_perplexity": self.copy_perplexity,
@@ -47,7 +59,7 @@ class Report:
             ("Violations", f"{self.guard_violations:6}", 0),
         ]
         lines = [f"{label:<16}{ours!s:<25} copy {copy:6.2f}" for label, ours, copy in rows if ours]
-        return "\n".join([*lines, self.overlap.summary()])
+        return "\n".join([*formality.summary(self.style), *lines, self.overlap.summary()])
 
 
 def build_report(
@@ -57,24 +69,75 @@ def build_report(
     params: EvaluateParams,
     device: torch.device,
     precision: Precision | None = None,
+    *,
+    judges: Path | None = None,
+    guards: GuardsParams | None = None,
 ) -> Report:
-    """The model folder supplies the rule guards and the language model for perplexity."""
+    """The model folder supplies the guards and the judge of perplexity, unless they are given."""
     manifest = read_manifest(model)
-    pairs = [Pair(e.source, output) for e, output in zip(examples, outputs, strict=True)]
+    recipe = replace(read_recipe(model, manifest), settings=guards or manifest.guards)
+    sources = [example.source for example in examples]
+    pairs = [Pair(*texts) for texts in zip(sources, outputs, strict=True)]
+    overlap = overlap_scores(examples, outputs, alpha=params.alpha, resamples=params.resamples)
     changed = [pair for pair in pairs if pair.candidate != pair.source]
-    meaning = None
-    if params.judge and changed:
-        verdicts = MeaningJudge(locate(params.judge), device).same_meaning(changed)
-        meaning = mean_interval(verdicts, params.resamples)
-    lm = FrozenCausalModel(model / FLUENCY, device, precision or manifest.precision, None)
-    scorable = [pair for pair in pairs if all(map(fits, pair))]
-    means = lm.mean_log_probabilities(scorable)
-    before, after = (math.exp(-fmean(m[side] for m in means)) if means else None for side in (0, 1))
-    rules = build_rules(manifest.guards, read_synonyms(model))
-    return Report(
-        overlap_scores(examples, outputs, alpha=params.alpha, resamples=params.resamples),
-        meaning,
-        after,
-        before,
-        sum(map(bool, violations(rules, changed))),
+    broken = dict(
+        zip(changed, violations(recipe.guards(), changed, recipe.comparable), strict=True)
     )
+    columns: dict[str, Sequence[float]] = {
+        "changed": [float(pair in broken) for pair in pairs],
+        "violations": [len(broken.get(pair, ())) for pair in pairs],
+    }
+    meaning = None
+    if params.judge:
+        kept = _judge_meaning(locate(params.judge), changed, device)
+        columns["meaning_kept"] = [float(kept.get(pair, True)) for pair in pairs]
+        meaning = mean_interval([kept[p] for p in changed], params.resamples) if changed else None
+
+    style, causal = {}, model / FLUENCY
+    if manifest.formality and judges and has_judges(judges):
+        panel = Judges(judges, device)
+        tidied = [recipe.tidy(s) if len(s) <= MAX_TEXT_CHARACTERS else s for s in sources]
+        for prefix, texts in {"copy_": sources, "rules_": tidied, "": outputs}.items():
+            columns["formality"] = panel.formality(texts)
+            row = formality.table_row(examples, texts, columns["formality"])
+            style |= {prefix + name: value for name, value in row.items()}
+        causal = panel.causal
+    lm = FrozenCausalModel(causal, device, precision or manifest.precision, None)
+    before, after = _perplexities(lm, pairs)
+    name, quality = _quality({**overlap.sentences, **columns}, manifest.formality is not None)
+    columns |= {"quality": quality} if quality else {}
+    return Report(overlap, meaning, after, before, style, columns, name)
+
+
+def _judge_meaning(folder: Path, pairs: Sequence[Pair], device: torch.device) -> dict[Pair, bool]:
+    if not pairs:
+        return {}
+    judge = MeaningJudge(folder, device)
+    with progress("judge meaning", len(pairs), "sentences") as bar:
+        verdicts = judge.same_meaning(pairs)
+        bar.update(len(pairs))
+    return dict(zip(pairs, verdicts, strict=True))
+
+
+def _perplexities(lm: FrozenCausalModel, pairs: Sequence[Pair]) -> list[float | None]:
+    scorable = [pair for pair in pairs if all(map(fits, pair))]
+    with progress("judge perplexity", len(scorable), "sentences") as bar:
+        means = lm.mean_log_probabilities(scorable)
+        bar.update(len(scorable))
+    return [math.exp(-fmean(m[side] for m in means)) if means else None for side in (0, 1)]
+
+
+def _quality(columns: Columns, is_formality: bool) -> tuple[str, Sequence[float]]:
+    """The one figure by which the gate compares models, from 0 to 100 for each sentence."""
+    kept = columns.get("meaning_kept", ())
+    if not is_formality:
+        if "ibleu" in columns:
+            return "iBLEU", columns["ibleu"]
+        rows = zip(kept, columns["source_bleu"], strict=False)
+        return "safe change", [same * max(0.0, 100 - bleu) for same, bleu in rows]
+    formal = [100 * chance for chance in columns.get("formality", ())]
+    if "bleu" in columns:
+        return "sentence H-mean", list(
+            map(harmonic_mean, zip(columns["bleu"], formal, strict=False))
+        )
+    return "safe formality", [same * score for same, score in zip(kept, formal, strict=False)]

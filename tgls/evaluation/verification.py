@@ -1,17 +1,19 @@
 """The guards and scores, applied to rewrites from anywhere."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from tgls.models.causal import FrozenCausalModel
 from tgls.search.guards import Guard
+from tgls.search.recipe import Recipe
 from tgls.text.bleu import bleu
 from tgls.text.limits import MAX_TEXT_CHARACTERS, fits
 from tgls.text.pair import Pair
 from tgls.text.sentences import sentence_spans
-from tgls.text.words import is_copy
+
+Even = Callable[[Pair], Pair]
 
 
 @dataclass(frozen=True)
@@ -25,18 +27,27 @@ class Verdict:
     source_perplexity: float | None = None
 
 
-def violations(guards: Sequence[Guard], pairs: Sequence[Pair]) -> list[list[str]]:
-    """For each pair, the names of all the guards that refuse some part of it."""
-    parts = [(row, part) for row, pair in enumerate(pairs) for part in _aligned(pair)]
+def violations(guards: Sequence[Guard], pairs: Sequence[Pair], even: Even) -> list[list[str]]:
+    """For each pair, the names of all the guards that refuse some part of it.
+
+    `even` takes out what a task's own rules changed. The user's terms bind those rules too.
+    """
+    raw, evened = (
+        [(row, part) for row, pair in enumerate(own) for part in _aligned(pair)]
+        for own in (pairs, map(even, pairs))
+    )
     found: list[list[str]] = [[] for _ in pairs]
     for guard in guards:
+        parts = raw if guard.name == "terms" else evened
         for (row, _), ok in zip(parts, guard.allows([part for _, part in parts]), strict=True):
             if not ok and guard.name not in found[row]:
                 found[row].append(guard.name)
     return found
 
 
-def verify(guards: Sequence[Guard], lm: FrozenCausalModel, pairs: Sequence[Pair]) -> list[Verdict]:
+def verify(
+    guards: Sequence[Guard], lm: FrozenCausalModel, pairs: Sequence[Pair], recipe: Recipe
+) -> list[Verdict]:
     """A text too long for the language model is still guarded, sentence by sentence."""
     usable = [pair for pair in pairs if all(map(str.strip, pair)) and _can_be_guarded(pair)]
     short = [pair for pair in usable if all(map(fits, pair))]
@@ -47,13 +58,13 @@ def verify(guards: Sequence[Guard], lm: FrozenCausalModel, pairs: Sequence[Pair]
     verdicts = {
         pair: Verdict(
             *pair,
-            status="unsafe" if broken else "unchanged" if is_copy(*pair) else "safe",
+            status="unsafe" if broken else "unchanged" if recipe.is_copy(*pair) else "safe",
             violations=broken,
             source_bleu=100 * bleu(pair.candidate, pair.source),
             perplexity=perplexities[pair][1] if pair in perplexities else None,
             source_perplexity=perplexities[pair][0] if pair in perplexities else None,
         )
-        for pair, broken in zip(usable, violations(guards, usable), strict=True)
+        for pair, broken in zip(usable, violations(guards, usable, recipe.comparable), strict=True)
     }
     return [
         verdicts.get(pair) or Verdict(*pair, "too_long" if all(map(str.strip, pair)) else "empty")

@@ -25,12 +25,25 @@ class Chain:
     eager: dict[str, float] = field(default_factory=dict)
     lazy: dict[str, float] = field(default_factory=dict)
     tried: dict[object, set[int]] = field(default_factory=dict)
+    edit: str = "start"  # the name of the edit that it drew last
+    origins: dict[str, tuple[str, str]] = field(default_factory=dict)  # text -> (edit, text before)
     proposed: int = 0
     accepted: int = 0
 
     def move_to(self, text: str) -> None:
+        before = self.source if self.edit == "start" else self.current
+        self.origins.setdefault(text, (self.edit, before))
         self.current, self.tried = text, {}
         self.visited[text] = self.eager[text] + self.lazy[text]
+
+    def path_to(self, text: str) -> list[tuple[str, str, float]]:
+        """The edit, the sentence and its score, for each move from the source to `text`."""
+        path = []
+        while text != self.source:
+            edit, before = self.origins[text]
+            path.append((edit, text, self.visited[text]))
+            text = before
+        return path[::-1]
 
     def ranking(self) -> list[str]:
         """The sentences visited, best first. The source is one of them."""
@@ -84,6 +97,7 @@ class Annealer:
             rows = [row for row, choice in enumerate(drawn) if choice == kind]
             states = [State(chains[r].current, chains[r].rng, chains[r].tried) for r in rows]
             for row, proposals in zip(rows, self.edits[kind][0].propose(states), strict=True):
+                chains[row].edit = type(self.edits[kind][0]).__name__
                 shortlists[row] = self._shortlist(chains[row], proposals)
         return shortlists
 

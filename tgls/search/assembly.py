@@ -1,21 +1,26 @@
-"""Puts a searcher together from model folders and parameters."""
+"""Puts a searcher and a generator together from model folders, a recipe and parameters."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import torch
 
-from tgls.config import AnnealParams, Params
+from tgls.config import AnnealParams, BeamParams, Params, Precision
 from tgls.errors import UserError
 from tgls.models.causal import FrozenCausalModel
+from tgls.models.generator import Generator
 from tgls.models.masked import MaskedModel
 from tgls.models.preflight import check_layers
 from tgls.models.pretrained import locate
+from tgls.models.style import FormalityModel
+from tgls.plugins import load_plugins
 from tgls.search.anneal import Annealer
-from tgls.search.edits import paraphrase_edits
-from tgls.search.guarding import build_checks, build_rules
+from tgls.search.edits import Edit, SwapPhrase, word_edits
+from tgls.search.formal_edits import ApplyRule, Punctuate
+from tgls.search.guarding import build_checks
+from tgls.search.objective import Objective
 from tgls.search.phrases import PhraseRules
-from tgls.search.scorers import paraphrase_objective
+from tgls.search.recipe import Recipe
+from tgls.search.scorers import Formality, paraphrase_objective
 from tgls.search.searcher import Searcher
 
 
@@ -25,13 +30,19 @@ def entailment_folder(params: Params) -> Path | None:
     return locate(model) if model and params.guards.min_entailment else None
 
 
-def load_scoring_models(
-    causal: Path, masked: Path, params: Params, device: torch.device
-) -> tuple[FrozenCausalModel, MaskedModel]:
-    precision, objective = params.precision.inference, params.objective
-    check_layers(masked, objective)
-    fluency = FrozenCausalModel(causal, device, precision, objective.vocabulary)
-    return fluency, MaskedModel(masked, device, precision)
+def load_objective(
+    causal: Path, masked: Path, recipe: Recipe, params: Params, device: torch.device
+) -> tuple[Objective, MaskedModel]:
+    """Also returns the masked model, which the word edits share."""
+    precision, settings = params.precision.inference, params.objective
+    check_layers(masked, settings)
+    fluency = FrozenCausalModel(causal, device, precision, settings.vocabulary)
+    encoder = MaskedModel(masked, device, precision)
+    shared = paraphrase_objective(fluency, encoder, recipe.synonyms, settings)
+    lazy = list(shared.lazy)
+    if params.formality:
+        lazy.append(Formality(FormalityModel(encoder.encoder, masked), params.formality.weight))
+    return Objective([*shared.eager, *recipe.plugins.scorers], lazy), encoder
 
 
 def build_searcher(
@@ -39,40 +50,58 @@ def build_searcher(
     causal: Path,
     masked: Path,
     rules: PhraseRules,
-    synonyms: Mapping[str, Sequence[str]],
+    recipe: Recipe,
     params: Params,
     schedule: AnnealParams,
     round_name: str,
     device: torch.device,
 ) -> Searcher:
-    fluency, encoder = load_scoring_models(causal, masked, params, device)
-    annealer = Annealer(
-        paraphrase_objective(fluency, encoder, synonyms, params.objective),
-        paraphrase_edits(encoder, rules, params.edits),
-        build_rules(params.guards, synonyms),
-        schedule,
-    )
+    objective, encoder = load_objective(causal, masked, recipe, params, device)
+    phrases: list[tuple[Edit, float]] = [(SwapPhrase(rules), params.edits.phrase)]
+    if recipe.choices and params.formality:
+        phrases = [
+            (ApplyRule(recipe.choices), params.edits.phrase),
+            (Punctuate(), params.formality.punctuation),
+        ]
+    edits = [*word_edits(encoder, params.edits), *phrases, *recipe.plugins.edits]
+    annealer = Annealer(objective, edits, recipe.guards(), schedule)
     precision = params.precision.inference
     checks = build_checks(entailment_folder(params), params.guards, device, precision)
-    return Searcher(annealer, checks, f"{params.seed}/{round_name}")
+    return Searcher(annealer, checks, f"{params.seed}/{round_name}", recipe.is_copy)
+
+
+def load_generator(
+    folder: Path, recipe: Recipe, device: torch.device, precision: Precision, params: BeamParams
+) -> Generator:
+    """It is kept to the words that the content guard would allow, if that guard is on."""
+    if "content" not in recipe.settings.rules:
+        return Generator(folder, device, precision, params)
+    if recipe.choices:
+        return Generator(folder, device, precision, params, new_words=recipe.new_words)
+    return Generator(folder, device, precision, params, recipe.synonyms)
 
 
 def pretrained_searcher(params: Params, device: torch.device) -> Searcher:
     """Stage 1's search with no corpus: base models, and only the word edits."""
     edits = params.edits
+    if params.formality:
+        raise UserError(
+            "Search for formality needs a scorer trained on your two corpora.\n"
+            "Train with `tgls run`, then use `tgls rewrite`."
+        )
     if not (edits.replace or edits.insert or edits.delete):
         raise UserError(
             "Without a corpus there are no phrase rules, and the other edits are off.\n"
             "Raise edits.replace, edits.insert or edits.delete."
         )
     # Steps meant for phrase rules go to the word edits instead.
-    word_edits = edits.model_copy(update={"phrase": 0.0})
+    without_phrases = edits.model_copy(update={"phrase": 0.0})
     return build_searcher(
         causal=locate(params.models.causal),
         masked=locate(params.models.masked),
         rules={},
-        synonyms={},
-        params=params.model_copy(update={"edits": word_edits}),
+        recipe=Recipe(params.guards, plugins=load_plugins(params.task, params.plugins)),
+        params=params.model_copy(update={"edits": without_phrases}),
         schedule=params.search_sa,
         round_name="sa",
         device=device,

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from tgls.config import EditsParams
 from tgls.models.masked import Gap, MaskedModel
-from tgls.search.phrases import PhraseRules, phrases_of
+from tgls.search.phrases import phrases_of
 from tgls.text.words import splice, split_words
 
 SHORTEST = 3  # words that a deletion must leave
@@ -26,15 +26,12 @@ class Edit(Protocol):
         """For each state, changed sentences, the most promising first."""
 
 
-def paraphrase_edits(
-    masked: MaskedModel, rules: PhraseRules, params: EditsParams
-) -> list[tuple[Edit, float]]:
+def word_edits(masked: MaskedModel, params: EditsParams) -> list[tuple[Edit, float]]:
     """Each edit, with how often it is drawn."""
     return [
         (Replace(masked, params.top_k, params.masked_embedding_share), params.replace),
         (Insert(masked, params.top_k), params.insert),
         (Delete(), params.delete),
-        (SwapPhrase(rules), params.phrase),
     ]
 
 

@@ -1,6 +1,6 @@
 """How guards are applied, and the one guard that needs a model."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress, islice
 from pathlib import Path
@@ -9,7 +9,7 @@ import torch
 
 from tgls.config import GuardsParams, Precision
 from tgls.models.entailment import EntailmentModel
-from tgls.search.guards import Guard, rule_guards
+from tgls.search.guards import Guard
 from tgls.text.pair import Pair
 
 
@@ -26,18 +26,6 @@ class Entailment:
         reverse = [(p.candidate, p.source) for p, ok in zip(pairs, forward, strict=True) if ok]
         backward = iter(self.model.probabilities(reverse))
         return [ok and next(backward) >= self.threshold for ok in forward]
-
-
-def build_rules(
-    params: GuardsParams, synonyms: Mapping[str, Sequence[str]], protect: Sequence[str] = ()
-) -> Sequence[Guard]:
-    """The guards that need no model. `protect` adds to the protected terms."""
-    return rule_guards(
-        list(dict.fromkeys([*params.rules, *(["terms"] if protect else [])])),
-        protected_terms=[*params.protected_terms, *protect],
-        denied_terms=params.denied_terms,
-        synonyms=synonyms,
-    )
 
 
 def build_checks(

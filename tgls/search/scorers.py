@@ -1,4 +1,4 @@
-"""The experts of the paraphrase objective (section 2.1 of the paper)."""
+"""The experts of the objective (section 2.1 of the paper)."""
 
 import math
 import re
@@ -16,6 +16,7 @@ from tgls.config import ObjectiveParams
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.masked import MaskedModel
 from tgls.models.packing import to_device
+from tgls.models.style import FormalityModel
 from tgls.search.doubt import Doubt
 from tgls.search.objective import Objective
 from tgls.text.bleu import bleu
@@ -34,12 +35,24 @@ def paraphrase_objective(
     per_source = params.fluency_length == "source"
     return Objective(
         eager=[
-            Difference(params.difference),
+            *([Difference(params.difference)] if params.difference else []),
             Fluency(causal, params.fluency, per_source),
             *([Doubt(params.doubt, synonyms)] if params.doubt else []),
         ],
         lazy=[Semantics(masked, params)] if params.keywords or params.sentence else [],
     )
+
+
+@dataclass(frozen=True)
+class Formality:
+    """p(formal | candidate) ** delta."""
+
+    model: FormalityModel
+    weight: float
+
+    def log_scores(self, pairs: Sequence[Pair]) -> list[float]:
+        found = self.model.log_probabilities([pair.candidate for pair in pairs])
+        return [self.weight * log_p for log_p in found]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The two searches of Algorithm 1: from the source, and from the generator's beams."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ class Outcome(NamedTuple):
     negatives: list[str]
     proposed: int
     accepted: int
+    path: Sequence[tuple[str, str, float]] = ()  # edit, sentence and score, up to the best positive
 
     @property
     def text(self) -> str:
@@ -33,6 +34,7 @@ class Searcher:
     annealer: Annealer
     checks: Sequence[Guard]
     stream: str  # With the source, it seeds a chain, so sharding does not change the draws.
+    is_copy: Callable[[str, str], bool] = is_copy
 
     def from_sources(
         self, sources: Sequence[str], neighbours: Mapping[str, Sequence[str]], keep: int
@@ -42,7 +44,7 @@ class Searcher:
     def from_beams(self, sources: Sequence[str], beams: Sequence[Sequence[str]]) -> list[Outcome]:
         """The best safe sentence is the positive, and every other beam a negative."""
         starts = [
-            [beam for beam in own if not is_copy(beam, source)]
+            [beam for beam in own if not self.is_copy(source, beam)]
             for source, own in zip(sources, beams, strict=True)
         ]
         return [
@@ -58,7 +60,7 @@ class Searcher:
             for source, own in zip(sources, starts, strict=True)
         ]
         self.annealer.run(chains)
-        kept = first_permitted(self.checks, sources, [_improvements(c) for c in chains], keep)
+        kept = first_permitted(self.checks, sources, list(map(self._gains, chains)), keep)
         return [
             Outcome(
                 source=chain.source,
@@ -68,12 +70,12 @@ class Searcher:
                 negatives=[],
                 proposed=chain.proposed,
                 accepted=chain.accepted,
+                path=chain.path_to(texts[0]) if texts else [],
             )
             for chain, texts in zip(chains, kept, strict=True)
         ]
 
-
-def _improvements(chain: Chain) -> list[str]:
-    ranking = chain.ranking()
-    better = ranking[: ranking.index(chain.source)]
-    return [text for text in better if not is_copy(text, chain.source)]
+    def _gains(self, chain: Chain) -> list[str]:
+        ranking = chain.ranking()
+        better = ranking[: ranking.index(chain.source)]
+        return [text for text in better if not self.is_copy(chain.source, text)]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from tgls.progress import progress
 from tgls.text.lexicon import content_stem, stem
 from tgls.text.pair import Pair
 from tgls.text.words import splice, split_words
@@ -67,9 +68,11 @@ def confirm_swaps(
     swaps: Sequence[Swap], same: Callable[[Sequence[Pair]], list[bool]]
 ) -> list[Swap]:
     """Keeps the swaps that pass every trial. Most fail their first, and are tried no further."""
-    for trial in range(2 * CONTEXTS):
-        verdicts = iter(same([s.trials[trial] for s in swaps if trial < len(s.trials)]))
-        swaps = [swap for swap in swaps if trial >= len(swap.trials) or next(verdicts)]
+    with progress("mine trials", 2 * CONTEXTS, "passes") as bar:
+        for trial in range(2 * CONTEXTS):
+            verdicts = iter(same([s.trials[trial] for s in swaps if trial < len(s.trials)]))
+            swaps = [swap for swap in swaps if trial >= len(swap.trials) or next(verdicts)]
+            bar.update()
     return list(swaps)
 
 

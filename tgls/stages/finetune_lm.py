@@ -1,44 +1,42 @@
 """Adapts both pretrained models to the corpus (Appendix A)."""
 
 import random
-from functools import partial
 from pathlib import Path
 
 import torch
 
 from tgls.config import Params
-from tgls.corpus.prepared import read_train
-from tgls.models.causal import CausalModel
-from tgls.models.encoder import Encoder
-from tgls.models.losses import Lesson, cross_entropy_loss, masked_lm_loss
+from tgls.corpus.prepared import for_scorers, read_train
+from tgls.models.adapting import Adapter
 from tgls.models.preflight import check_models
-from tgls.models.pretrained import locate, save_model
-from tgls.models.training import fit
+from tgls.models.pretrained import locate
+from tgls.style.roughen import style_labels
 
 
 def finetune_lm(
-    *, train: Path, out: Path, params: Params, device: torch.device
+    *,
+    snapshot: Path,
+    formal: Path,
+    out: Path,
+    checkpoints: Path,
+    params: Params,
+    device: torch.device,
 ) -> dict[str, list[float]]:
-    """Returns each model's losses."""
+    """Returns each model's losses. For formality, GPT-2 learns from the formal side alone."""
     check_models(params)
     causal_base, masked_base = locate(params.models.causal), locate(params.models.masked)
-    sentences = read_train(train)
     causal, masked = params.finetune_lm.causal, params.finetune_lm.masked
-    train_model = partial(fit, precision=params.precision.training, seed=params.seed)
-
-    encoder = Encoder("AutoModelForMaskedLM", masked_base, device)
-    lm = CausalModel(causal_base, device)
-
-    lm.rank_tokens(sentences)
-    lessons = [Lesson([lm.start], [tokens]) for tokens in lm.encode(sentences[: causal.sentences])]
-    causal_loss = partial(cross_entropy_loss, lm, lm.commonest(causal.vocabulary))
-    causal_losses = train_model(lm.model, lessons, causal_loss, causal, label="finetune_lm causal")
-    lm.save(out / "causal")
-
-    encoded = encoder.encode(sentences[: masked.sentences])
-    masked_loss = partial(masked_lm_loss, encoder, random.Random(params.seed))
-    masked_losses = train_model(
-        encoder.model, encoded, masked_loss, masked, label="finetune_lm masked"
-    )
-    save_model(encoder.model, encoder.tokenizer, out / "masked")
+    adapt = Adapter("finetune_lm", out, checkpoints, params.precision.training, params.seed, device)
+    sentences = read_train(snapshot)
+    if params.formality:
+        fluent = for_scorers(read_train(formal))
+        sides = for_scorers(sentences)[: masked.sentences], fluent[: masked.sentences]
+        labelled = style_labels(*sides, random.Random(params.seed))
+        masked_losses = adapt.formality(masked_base, labelled, masked, mask=True)
+        corpus = [*sentences, *fluent]
+    else:
+        fluent = corpus = sentences
+        masked_losses = adapt.masked(masked_base, sentences[: masked.sentences], masked)
+    lessons = fluent[: causal.sentences]
+    causal_losses = adapt.causal(causal_base, lessons, causal, causal.vocabulary, corpus)
     return {"causal": causal_losses, "masked": masked_losses}

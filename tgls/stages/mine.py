@@ -1,40 +1,70 @@
-"""Mines neighbours, phrase rules and synonyms from the corpus."""
+"""Mines neighbours, phrase rules and synonyms from the corpus, or rules of style from two."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import torch
 
 from tgls.config import Params
-from tgls.corpus.prepared import read_train
+from tgls.corpus.prepared import read_offered_rules, read_train
+from tgls.models.encoder import Encoder
 from tgls.models.entailment import EntailmentModel
 from tgls.models.pretrained import locate
+from tgls.plugins import load_plugins
+from tgls.progress import progress
 from tgls.search import mining
-from tgls.search.guarding import Entailment, build_rules
+from tgls.search.formal_mining import learn_rules, restored_pairs
+from tgls.search.guarding import Entailment
+from tgls.search.recipe import Recipe
 from tgls.search.synonyms import confirm_swaps, suggest_swaps, synonyms_of
-from tgls.stored import write_mined
+from tgls.stored import read_recipe, write_mined, write_style
+from tgls.style.mining import Usage, usual_spellings
+from tgls.text.pair import Pair
 
 # A synonym is trusted in every sentence, so it must clear a far higher bar than one rewrite.
 SYNONYM_ENTAILMENT = 0.8
+SIMILAR_WORDS = 6
+
+Same = Callable[[Sequence[Pair]], list[bool]]
 
 
-def mine(*, train: Path, out: Path, params: Params, device: torch.device) -> dict[str, float]:
-    settings = params.mine
-    sentences = read_train(train)[: settings.sentences]
-    groups = mining.group_sentences(sentences)
+def mine(
+    *, snapshot: Path, formal: Path, rules: Path, out: Path, params: Params, device: torch.device
+) -> dict[str, float]:
+    sentences, same = read_train(snapshot)[: params.mine.sentences], _same_meaning(params, device)
+    if params.formality:
+        fluent = read_train(formal)[: params.mine.sentences]
+        return _mine_style(sentences, fluent, rules, out, same, params, device)
+    return _mine_paraphrases(sentences, out, same, params)
 
+
+def _same_meaning(params: Params, device: torch.device) -> Same:
+    """Settings that ask for trials without an entailment model are refused before this."""
+    if params.models.entailment is None:
+        return lambda pairs: [False] * len(pairs)
+    model = EntailmentModel(locate(params.models.entailment), device, params.precision.inference)
+    return Entailment(model, SYNONYM_ENTAILMENT).allows
+
+
+def _mine_paraphrases(
+    sentences: Sequence[str], out: Path, same: Same, params: Params
+) -> dict[str, float]:
+    settings, groups = params.mine, mining.group_sentences(sentences)
     swaps = suggest_swaps(groups, settings.synonym_trials, settings.min_support)
-    if swaps and params.models.entailment:
-        folder = locate(params.models.entailment)
-        model = EntailmentModel(folder, device, params.precision.inference)
-        swaps = confirm_swaps(swaps, Entailment(model, SYNONYM_ENTAILMENT).allows)
+    swaps = confirm_swaps(swaps, same)
     synonyms = synonyms_of(swaps)
-
-    guards = build_rules(params.guards, synonyms)
-    neighbours = mining.find_neighbours(groups, synonyms, guards, settings.neighbours, params.seed)
+    plugins = load_plugins(params.task, params.plugins)
+    guards = Recipe(params.guards, synonyms, plugins=plugins).guards()
     # Relatives show how people really reword a sentence, and are never outputs themselves.
     lenient = [guard for guard in guards if guard.name not in settings.excused]
-    relatives = mining.find_neighbours(groups, synonyms, lenient, settings.relatives, params.seed)
-    rules = mining.find_rules(groups, swaps, guards, settings.min_support)
+    find = partial(mining.find_neighbours, groups, synonyms, seed=params.seed)
+    with progress("mine", len(sentences), "sentences") as bar:
+        neighbours = find(guards, settings.neighbours)
+        relatives = find(lenient, settings.relatives)
+        rules = mining.find_rules(groups, swaps, guards, settings.min_support)
+        bar.update(len(sentences))
     write_mined(out, neighbours, relatives, rules, synonyms)
     return {
         "share_with_neighbours": len(neighbours) / len(sentences),
@@ -42,4 +72,35 @@ def mine(*, train: Path, out: Path, params: Params, device: torch.device) -> dic
         "share_with_relatives": len(relatives) / len(sentences),
         "phrase_rules": sum(map(len, rules.values())),
         "synonym_pairs": len(swaps),
+    }
+
+
+def _mine_style(
+    informal: Sequence[str],
+    formal: Sequence[str],
+    rules: Path,
+    out: Path,
+    same: Same,
+    params: Params,
+    device: torch.device,
+) -> dict[str, float]:
+    usage, spellings = Usage(informal, formal), usual_spellings([*informal, *formal])
+    encoder = Encoder("AutoModelForMaskedLM", locate(params.models.masked), device)
+    offered = chain(
+        usage.misspellings(),
+        usage.casual_words(partial(encoder.nearest_words, count=SIMILAR_WORDS)),
+        read_offered_rules(rules),
+    )
+    learned = learn_rules(offered, usage, params.mine.synonym_trials, same)
+    write_style(out, spellings, learned)
+    # Informal writers often set their marks well, and theirs are the sentences that will come.
+    texts = [*informal, *formal[: len(informal) // 4]] if params.mine.relatives else []
+    with progress("mine", len(texts), "sentences") as bar:
+        relatives = restored_pairs(texts, read_recipe(out, params), params.seed)
+        bar.update(len(texts))
+    write_mined(out, {}, relatives, {}, {})
+    return {
+        "share_with_relatives": len(relatives) / len(informal),
+        "phrase_rules": sum(map(len, learned.values())),
+        "capitalised_words": sum(word != form for word, form in spellings.items()),
     }

@@ -12,13 +12,12 @@ from tgls.config import Params
 from tgls.corpus.prepared import read_validation
 from tgls.corpus.readers import Example
 from tgls.evaluation.overlap import overlap_scores
-from tgls.model_folder import Manifest, replace_generator, write_model_folder
+from tgls.model_folder import replace_generator, write_model_folder
 from tgls.progress import progress
-from tgls.rewriter import Rewriter
-from tgls.search.assembly import entailment_folder, load_scoring_models
+from tgls.rewriter import Rewriter, rewrite_all
+from tgls.search.assembly import entailment_folder, load_objective
 from tgls.search.objective import Objective
-from tgls.search.scorers import paraphrase_objective
-from tgls.stored import read_synonyms
+from tgls.stored import read_recipe
 from tgls.text.limits import fits
 from tgls.text.pair import Pair
 
@@ -38,24 +37,17 @@ def package(
     examples = read_validation(validation)
     sources = [example.source for example in examples]
     measure_name, measure = _choose_measure(examples, lm, mined, params, device)
-    manifest = Manifest(
-        precision=params.precision.inference,
-        decoding=params.decoding,
-        ranking=params.ranking,
-        guards=params.guards,
-    )
     shutil.rmtree(out, ignore_errors=True)
-    write_model_folder(out, manifest, lm / "causal", entailment_folder(params), mined)
+    write_model_folder(out, params, lm, entailment_folder(params), mined)
 
     # Each generator is tried inside the real folder, so what is measured is what users get.
     names, scores = ["ce", *params.rounds], {}
-    with progress("package", len(names), "generators") as bar:
-        for name in names:
-            replace_generator(out, generators / name)
-            scores[name] = measure([r.text for r in Rewriter(out, str(device)).rewrite(sources)])
-            bar.update()
+    for name in names:
+        replace_generator(out, generators / name, params)
+        results = rewrite_all(Rewriter(out, str(device)), sources, f"package {name}")
+        scores[name] = measure([result.text for result in results])
     best = max(names, key=scores.__getitem__)
-    replace_generator(out, generators / best)
+    replace_generator(out, generators / best, params)
     return {"best_round": names.index(best)} | {f"{measure_name}_{n}": scores[n] for n in names}
 
 
@@ -64,17 +56,21 @@ def _choose_measure(
 ) -> tuple[str, Callable[[Sequence[str]], float]]:
     """The gain in iBLEU where there are references, and otherwise the search's own objective."""
     if examples[0].references:
+        alpha = 1.0 if params.formality else ALPHA  # Staying near the source is no fault of style.
         return (
             "gain",
             lambda outputs: (
-                overlap_scores(examples, outputs, alpha=ALPHA, resamples=100).gain or 0.0
+                overlap_scores(examples, outputs, alpha=alpha, resamples=100).gain or 0.0
             ),
         )
-    models = load_scoring_models(lm / "causal", lm / "masked", params, device)
-    objective = paraphrase_objective(*models, read_synonyms(mined), params.objective)
+    recipe = read_recipe(mined, params)
+    objective, _ = load_objective(lm / "causal", lm / "masked", recipe, params, device)
     return "objective", partial(mean_objective, objective, [e.source for e in examples])
 
 
 def mean_objective(objective: Objective, sources: Sequence[str], outputs: Sequence[str]) -> float:
     usable = [pair for pair in map(Pair, sources, outputs) if all(map(fits, pair))]
-    return fmean(objective.log_scores(usable) or [0.0])
+    with progress("package scores", len(usable), "sentences") as bar:
+        scores = objective.log_scores(usable)
+        bar.update(len(usable))
+    return fmean(scores or [0.0])

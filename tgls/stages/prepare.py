@@ -4,11 +4,19 @@ from pathlib import Path
 
 from tgls.config import DataParams
 from tgls.corpus.cleaning import load_split
-from tgls.corpus.prepared import write_pairs, write_train, write_validation
+from tgls.corpus.prepared import write_pairs, write_rules, write_train, write_validation
+from tgls.corpus.rules import read_rule_file
 
 
 def prepare(
-    *, train: Path, snapshot: Path, formal: Path, validation: Path, pairs: Path, params: DataParams
+    *,
+    train: Path,
+    snapshot: Path,
+    formal: Path,
+    validation: Path,
+    pairs: Path,
+    rules: Path,
+    params: DataParams,
 ) -> dict[str, float]:
     """Each corpus is ordered by a hash of the text, so any prefix of it is a fair sample."""
     split = load_split(params)
@@ -17,4 +25,5 @@ def prepare(
     write_train(formal, split.formal)
     write_validation(validation, split.validation)
     write_pairs(pairs, split.pairs)
+    write_rules(rules, read_rule_file(Path(params.rules)) if params.rules else ())
     return split.metrics

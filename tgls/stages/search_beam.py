@@ -2,19 +2,20 @@
 
 import random
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
 
 from tgls.config import Params
 from tgls.corpus.prepared import read_train
-from tgls.models.generator import Generator
-from tgls.search.assembly import build_searcher
+from tgls.search.assembly import build_searcher, load_generator
 from tgls.search.guarding import permitted
 from tgls.search.guards import Guard
 from tgls.search.searcher import Outcome
-from tgls.shards import search_in_shards, search_key
-from tgls.stored import read_rules, read_synonyms
+from tgls.shards import search_in_shards
+from tgls.stored import read_recipe, read_rules
+from tgls.workers import Job, Search
 
 
 def search_beam(
@@ -29,19 +30,33 @@ def search_beam(
     params: Params,
     device: torch.device,
 ) -> dict[str, float]:
-    settings, synonyms = params.search_beam, read_synonyms(mined)
+    settings, files = params.search_beam, {"lm": lm, "mined": mined, "generator": generator}
+    sources = slice_for_round(read_train(train), round_name, settings.sentences)
+    return search_in_shards(
+        read_recipe(mined, params).sources(sources),
+        Job(__name__, partial(load_search, round_name), params, ["search_beam", "decoding"], files),
+        size=settings.shard_size,
+        scratch=scratch,
+        out=out,
+        device=device,
+    )
+
+
+def load_search(
+    round_name: str, *, lm: Path, mined: Path, generator: Path, params: Params, device: torch.device
+) -> Search:
+    settings, recipe = params.search_beam, read_recipe(mined, params)
     searcher = build_searcher(
         causal=lm / "causal",
         masked=lm / "masked",
         rules=read_rules(mined),
-        synonyms=synonyms,
+        recipe=recipe,
         params=params,
         schedule=settings,
         round_name=round_name,
         device=device,
     )
-    grounding = synonyms if "content" in params.guards.rules else None
-    model = Generator(generator, device, params.precision.inference, params.decoding, grounding)
+    model = load_generator(generator, recipe, device, params.precision.inference, params.decoding)
 
     def search(shard: Sequence[str]) -> list[Outcome]:
         beams = [[draft.text for draft in drafts] for drafts in model.drafts(shard)]
@@ -50,14 +65,7 @@ def search_beam(
             return outcomes
         return [_spare_safe_beams(outcome, searcher.annealer.guards) for outcome in outcomes]
 
-    return search_in_shards(
-        slice_for_round(read_train(train), round_name, settings.sentences),
-        search,
-        size=settings.shard_size,
-        scratch=scratch,
-        key=search_key(__name__, params, ["search_beam", "decoding"], [lm, mined, generator]),
-        out=out,
-    )
+    return search
 
 
 def _spare_safe_beams(outcome: Outcome, guards: Sequence[Guard]) -> Outcome:

@@ -8,8 +8,9 @@ import torch
 from tgls.config import FirstSearchParams, Params
 from tgls.corpus.prepared import read_pairs, read_train
 from tgls.search.assembly import build_searcher
-from tgls.shards import search_in_shards, search_key
-from tgls.stored import NEIGHBOURS_FILE, read_rules, read_synonyms
+from tgls.shards import search_in_shards
+from tgls.stored import NEIGHBOURS_FILE, read_recipe, read_rules
+from tgls.workers import Job, Search
 
 
 def search_sa(
@@ -23,24 +24,30 @@ def search_sa(
     device: torch.device,
 ) -> dict[str, float]:
     settings, neighbours = params.search_sa, dict(read_pairs(mined / NEIGHBOURS_FILE))
+    sources = choose_sources(read_train(train), neighbours, settings)
+    return search_in_shards(
+        read_recipe(mined, params).sources(sources),
+        Job(__name__, load_search, params, ["search_sa"], {"lm": lm, "mined": mined}),
+        size=settings.shard_size,
+        scratch=scratch,
+        out=out,
+        device=device,
+    )
+
+
+def load_search(*, lm: Path, mined: Path, params: Params, device: torch.device) -> Search:
+    neighbours = dict(read_pairs(mined / NEIGHBOURS_FILE))
     searcher = build_searcher(
         causal=lm / "causal",
         masked=lm / "masked",
         rules=read_rules(mined),
-        synonyms=read_synonyms(mined),
+        recipe=read_recipe(mined, params),
         params=params,
-        schedule=settings,
+        schedule=params.search_sa,
         round_name="sa",
         device=device,
     )
-    return search_in_shards(
-        choose_sources(read_train(train), neighbours, settings),
-        lambda shard: searcher.from_sources(shard, neighbours, settings.keep),
-        size=settings.shard_size,
-        scratch=scratch,
-        key=search_key(__name__, params, ["search_sa"], [lm, mined]),
-        out=out,
-    )
+    return lambda shard: searcher.from_sources(shard, neighbours, params.search_sa.keep)
 
 
 def choose_sources(

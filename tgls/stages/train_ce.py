@@ -26,6 +26,7 @@ def train_ce(
     pairs: Path,
     base: Path,
     out: Path,
+    checkpoints: Path,
     params: Params,
     device: torch.device,
 ) -> list[float]:
@@ -33,7 +34,7 @@ def train_ce(
     relatives = read_pairs(mined / RELATIVES_FILE)
     random.Random(params.seed).shuffle(relatives)
     examples = [
-        *((o["source"], o["positives"]) for o in read_outcomes(references) if o["positives"]),
+        *_searched(references, copies=params.formality is not None),
         *_fluent(relatives[: params.train_ce.relatives], base, params, device),
         *read_pairs(pairs),
     ]
@@ -51,9 +52,17 @@ def train_ce(
         precision=params.precision.training,
         seed=params.seed,
         label="train_ce",
+        checkpoints=checkpoints,
     )
     lm.save(out)
     return losses
+
+
+def _searched(references: Path, *, copies: bool) -> Iterator[tuple[str, list[str]]]:
+    """With `copies`, a source that search could not better teaches leaving well alone."""
+    for outcome in read_outcomes(references):
+        if outcome["positives"] or copies:
+            yield outcome["source"], outcome["positives"] or [outcome["source"]]
 
 
 def _fluent(

@@ -13,7 +13,13 @@ from tgls.stored import read_outcomes
 
 
 def train_mm(
-    *, candidates: Path, base: Path, out: Path, params: Params, device: torch.device
+    *,
+    candidates: Path,
+    base: Path,
+    out: Path,
+    checkpoints: Path,
+    params: Params,
+    device: torch.device,
 ) -> list[float]:
     """Returns the losses."""
     lm, settings = CausalModel(base, device), params.train_mm
@@ -31,6 +37,7 @@ def train_mm(
         precision=params.precision.training,
         seed=params.seed,
         label="train_mm",
+        checkpoints=checkpoints,
     )
     lm.save(out)
     return losses

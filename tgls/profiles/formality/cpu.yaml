@@ -1,4 +1,4 @@
-# The cpu profile: real use without a GPU, in about an hour on two cores.
+# Formality's cpu profile: real use without a GPU, in under an hour on two cores.
 # docs/parameters.md describes each key. null means all of them, or no limit.
 version: 1
 task: formality
@@ -15,7 +15,7 @@ data:
   gate: null
   min_words: 3
   max_words: 30
-  validation_sentences: 500
+  validation_sentences: 200
 
 precision:  # `tgls init` times this machine and fills these in
   inference: fp32
@@ -34,31 +34,31 @@ models:
 
 finetune_lm:
   causal:
-    sentences: 16000
+    sentences: 1000
     epochs: 1
     batch_size: 32
-    learning_rate: 1.5e-4
+    learning_rate: 5.0e-5
     vocabulary: 4096
   masked:
-    sentences: 1500
+    sentences: 500
     epochs: 1
-    batch_size: 32
+    batch_size: 16
     learning_rate: 5.0e-5
 
 mine:
   sentences: 200000
-  neighbours: 4
-  relatives: 2
-  excused: [roles, logic]
-  synonym_trials: 2500
+  neighbours: 0
+  relatives: 1
+  excused: []
+  synonym_trials: 600
   min_support: 3
 
 objective:  # the first four are the exponents of Eq. 1
   fluency: 0.8
-  keywords: 0.5
-  sentence: 0.6
-  difference: 0.1
-  doubt: 0.25
+  keywords: 0.0
+  sentence: 0.0
+  difference: 0.0
+  doubt: 0.0
   fluency_length: source
   keyword_layer: 3
   sentence_layer: 3
@@ -67,9 +67,9 @@ objective:  # the first four are the exponents of Eq. 1
   vocabulary: 4096
 
 edits:  # the first four say how often each edit is drawn
-  replace: 0.1
-  insert: 0.05
-  delete: 0.05
+  replace: 0.0
+  insert: 0.0
+  delete: 0.0
   phrase: 0.8
   top_k: 50
   masked_embedding_share: 1.0
@@ -81,35 +81,35 @@ guards:
   denied_terms: []
 
 search_sa:
-  sentences: 6000
-  neighbour_share: 0.15
-  keep: 2
-  steps: 2
+  sentences: 1500
+  neighbour_share: 0.0
+  keep: 1
+  steps: 4
   temperature: 0.03
   sharpness: 8.0
   shortlist: 3
-  optimism: 0.05
+  optimism: null
   shard_size: 256
 
 train_ce:
-  relatives: 18000
-  max_fluency_loss: 0.3
+  relatives: 2000
+  max_fluency_loss: null
   epochs: 1
-  batch_size: 32
-  learning_rate: 2.0e-4
+  batch_size: 16
+  learning_rate: 1.5e-4
   vocabulary: 4096
 
 rounds:  # each round, and the generator that it starts from; add `r2: r1` for another
   r1: ce
 
 search_beam:
-  sentences: 800
+  sentences: 200
   negatives: refused
   steps: 2
   temperature: 0.03
   sharpness: 8.0
   shortlist: 3
-  optimism: 0.05
+  optimism: null
   shard_size: 256
 
 train_mm:
@@ -124,35 +124,33 @@ train_mm:
   cross_entropy_weight: 0.0
 
 decoding:
-  beams: 16
+  beams: 6
   vocabulary: 4096
 
 ranking:  # how the beams of one input are ordered
-  likelihood: 0.0
-  agreement: 0.9
-  difference: 0.2
-  fluency: 1.0
-  doubt: 0.15
-  max_fluency_loss: 1.0
-  max_doubtful_loss: 0.07
+  likelihood: 1.0
+  agreement: 0.0
+  difference: 0.0
+  fluency: 2.0
+  doubt: 0.0
+  max_fluency_loss: null
+  max_doubtful_loss: null
 
 evaluate:
-  alpha: 0.9
+  alpha: 1.0
   resamples: 1000
   judge:
     name: cross-encoder/nli-deberta-v3-small
     revision: fa2804872c3b4bd748f38c0185cc85775361e735
 
 formality:
-  weight: 0.5
+  weight: 0.3
   punctuation: 0.4
-  rule_trials: 400
-  roughened: 4000
   ranking: 1.0
-  already_formal: 0.9
+  already_formal: 0.5
 
 train_judges:
-  sentences: 1000
+  sentences: 250
   epochs: 1
   batch_size: 16
   learning_rate: 5.0e-5
@@ -171,6 +169,6 @@ intake:  # where `tgls run` finds new data, and the jumps that hold it
 gate:  # what a model must show to become the champion
   model_name: tgls
   min_meaning_kept: 0.8
-  min_changed: 0.5
+  min_changed: 0.3
   max_violations: 0
   max_loss: 3.0

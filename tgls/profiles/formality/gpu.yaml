@@ -1,4 +1,4 @@
-# The gpu profile: the cpu profile's method with larger models, on the whole corpus.
+# Formality's gpu profile: the cpu profile's method with larger models, on the whole corpus.
 # docs/parameters.md describes each key. null means all of them, or no limit.
 version: 1
 task: formality
@@ -35,30 +35,30 @@ models:
 finetune_lm:
   causal:
     sentences: null
-    epochs: 2
+    epochs: 1
     batch_size: 64
-    learning_rate: 1.0e-4
+    learning_rate: 5.0e-5
     vocabulary: null
   masked:
-    sentences: null
+    sentences: 20000
     epochs: 1
     batch_size: 64
     learning_rate: 5.0e-5
 
 mine:
   sentences: null
-  neighbours: 8
-  relatives: 4
-  excused: [roles, logic]
+  neighbours: 0
+  relatives: 1
+  excused: []
   synonym_trials: 10000
   min_support: 4
 
 objective:  # the first four are the exponents of Eq. 1
   fluency: 0.8
-  keywords: 0.5
-  sentence: 0.6
-  difference: 0.1
-  doubt: 0.25
+  keywords: 0.0
+  sentence: 0.0
+  difference: 0.0
+  doubt: 0.0
   fluency_length: source
   keyword_layer: 6
   sentence_layer: 6
@@ -67,9 +67,9 @@ objective:  # the first four are the exponents of Eq. 1
   vocabulary: null
 
 edits:  # the first four say how often each edit is drawn
-  replace: 0.2
-  insert: 0.1
-  delete: 0.1
+  replace: 0.0
+  insert: 0.0
+  delete: 0.0
   phrase: 0.6
   top_k: 50
   masked_embedding_share: 1.0
@@ -82,21 +82,21 @@ guards:
 
 search_sa:
   sentences: null
-  neighbour_share: 0.7
+  neighbour_share: 0.0
   keep: 1
   steps: 20
   temperature: 0.03
   sharpness: 8.0
   shortlist: 8
-  optimism: 0.05
+  optimism: null
   shard_size: 4096
 
 train_ce:
   relatives: null
-  max_fluency_loss: 0.3
+  max_fluency_loss: null
   epochs: 2
   batch_size: 64
-  learning_rate: 1.0e-4
+  learning_rate: 1.5e-4
   vocabulary: null
 
 rounds:  # each round, and the generator that it starts from
@@ -112,7 +112,7 @@ search_beam:
   temperature: 0.03
   sharpness: 8.0
   shortlist: 8
-  optimism: 0.05
+  optimism: null
   shard_size: 4096
 
 train_mm:
@@ -127,35 +127,33 @@ train_mm:
   cross_entropy_weight: 0.0
 
 decoding:
-  beams: 24
+  beams: 8
   vocabulary: null
 
 ranking:  # how the beams of one input are ordered
-  likelihood: 0.0
-  agreement: 0.9
-  difference: 0.2
-  fluency: 1.0
-  doubt: 0.15
-  max_fluency_loss: 1.0
-  max_doubtful_loss: 0.07
+  likelihood: 1.0
+  agreement: 0.0
+  difference: 0.0
+  fluency: 2.0
+  doubt: 0.0
+  max_fluency_loss: null
+  max_doubtful_loss: null
 
 evaluate:
-  alpha: 0.9
+  alpha: 1.0
   resamples: 1000
   judge:
     name: cross-encoder/nli-deberta-v3-small
     revision: fa2804872c3b4bd748f38c0185cc85775361e735
 
 formality:
-  weight: 0.5
+  weight: 0.3
   punctuation: 0.4
-  rule_trials: 400
-  roughened: 4000
   ranking: 1.0
-  already_formal: 0.9
+  already_formal: 0.5
 
 train_judges:
-  sentences: 1000
+  sentences: 10000
   epochs: 1
   batch_size: 16
   learning_rate: 5.0e-5
@@ -174,6 +172,6 @@ intake:  # where `tgls run` finds new data, and the jumps that hold it
 gate:  # what a model must show to become the champion
   model_name: tgls
   min_meaning_kept: 0.8
-  min_changed: 0.5
+  min_changed: 0.3
   max_violations: 0
   max_loss: 3.0

@@ -1,4 +1,4 @@
-# The paper profile: the method of Li et al. (2020) alone, with its models and settings.
+# Formality's paper profile: the method of Li et al. (2020) alone, with its models and settings.
 # docs/parameters.md describes each key. null means all of them, or no limit.
 version: 1
 task: formality
@@ -33,13 +33,13 @@ models:
 finetune_lm:
   causal:
     sentences: null
-    epochs: 9
+    epochs: 3
     batch_size: 32
     learning_rate: 5.0e-5
     vocabulary: null
   masked:
     sentences: null
-    epochs: 9
+    epochs: 3
     batch_size: 32
     learning_rate: 5.0e-5
 
@@ -53,9 +53,9 @@ mine:
 
 objective:  # the first four are the exponents of Eq. 1
   fluency: 0.8
-  keywords: 1.0
-  sentence: 0.6
-  difference: 0.125
+  keywords: 2.0
+  sentence: 1.25
+  difference: 0.0
   doubt: 0.0
   fluency_length: candidate
   keyword_layer: 9
@@ -68,7 +68,7 @@ edits:  # the first four say how often each edit is drawn
   replace: 1.0
   insert: 1.0
   delete: 1.0
-  phrase: 0.0
+  phrase: 1.0
   top_k: 50
   masked_embedding_share: 1.0
 
@@ -82,7 +82,7 @@ search_sa:
   sentences: null
   neighbour_share: 0.0
   keep: 1
-  steps: 50
+  steps: 100
   temperature: 0.01
   sharpness: 8.0
   shortlist: 2
@@ -108,7 +108,7 @@ rounds:  # each round, and the generator that it starts from
 search_beam:
   sentences: null
   negatives: all
-  steps: 50
+  steps: 100
   temperature: 0.01
   sharpness: 8.0
   shortlist: 2
@@ -140,23 +140,21 @@ ranking:  # how the beams of one input are ordered
   max_doubtful_loss: null
 
 evaluate:
-  alpha: 0.9
+  alpha: 1.0
   resamples: 1000
   judge:
     name: cross-encoder/nli-deberta-v3-small
     revision: fa2804872c3b4bd748f38c0185cc85775361e735
 
 formality:
-  weight: 0.5
-  punctuation: 0.4
-  rule_trials: 400
-  roughened: 4000
-  ranking: 1.0
-  already_formal: 0.9
+  weight: 0.26
+  punctuation: 0.0
+  ranking: 0.0
+  already_formal: 0.5
 
 train_judges:
-  sentences: 1000
-  epochs: 1
+  sentences: 50000
+  epochs: 3
   batch_size: 16
   learning_rate: 5.0e-5
 
@@ -174,6 +172,6 @@ intake:  # where `tgls run` finds new data, and the jumps that hold it
 gate:  # what a model must show to become the champion
   model_name: tgls
   min_meaning_kept: 0.8
-  min_changed: 0.5
+  min_changed: 0.3
   max_violations: 0
   max_loss: 3.0

@@ -1,4 +1,4 @@
-# The quick profile: the whole method on a few hundred sentences, in minutes.
+# Formality's quick profile: the whole method on a few hundred sentences, in minutes.
 # docs/parameters.md describes each key. null means all of them, or no limit.
 version: 1
 task: formality
@@ -15,7 +15,7 @@ data:
   gate: null
   min_words: 3
   max_words: 30
-  validation_sentences: 40
+  validation_sentences: 20
 
 precision:  # `tgls init` times this machine and fills these in
   inference: fp32
@@ -34,31 +34,31 @@ models:
 
 finetune_lm:
   causal:
-    sentences: 500
+    sentences: 100
     epochs: 1
     batch_size: 16
-    learning_rate: 1.0e-4
+    learning_rate: 5.0e-5
     vocabulary: 4096
   masked:
-    sentences: 200
+    sentences: 80
     epochs: 1
     batch_size: 16
     learning_rate: 5.0e-5
 
 mine:
   sentences: 200000
-  neighbours: 4
-  relatives: 2
-  excused: [roles, logic]
-  synonym_trials: 50
+  neighbours: 0
+  relatives: 1
+  excused: []
+  synonym_trials: 20
   min_support: 2
 
 objective:  # the first four are the exponents of Eq. 1
   fluency: 0.8
-  keywords: 0.5
-  sentence: 0.6
-  difference: 0.15
-  doubt: 0.25
+  keywords: 0.0
+  sentence: 0.0
+  difference: 0.0
+  doubt: 0.0
   fluency_length: source
   keyword_layer: 3
   sentence_layer: 3
@@ -67,9 +67,9 @@ objective:  # the first four are the exponents of Eq. 1
   vocabulary: 4096
 
 edits:  # the first four say how often each edit is drawn
-  replace: 0.1
-  insert: 0.05
-  delete: 0.05
+  replace: 0.0
+  insert: 0.0
+  delete: 0.0
   phrase: 0.8
   top_k: 50
   masked_embedding_share: 1.0
@@ -81,14 +81,14 @@ guards:
   denied_terms: []
 
 search_sa:
-  sentences: 450
-  neighbour_share: 0.7
-  keep: 2
+  sentences: 200
+  neighbour_share: 0.0
+  keep: 1
   steps: 4
   temperature: 0.03
   sharpness: 8.0
   shortlist: 3
-  optimism: 0.05
+  optimism: null
   shard_size: 128
 
 train_ce:
@@ -96,20 +96,20 @@ train_ce:
   max_fluency_loss: null
   epochs: 2
   batch_size: 8
-  learning_rate: 2.0e-4
+  learning_rate: 1.5e-4
   vocabulary: 4096
 
 rounds:  # each round, and the generator that it starts from
   r1: ce
 
 search_beam:
-  sentences: 96
+  sentences: 32
   negatives: refused
   steps: 2
   temperature: 0.03
   sharpness: 8.0
   shortlist: 3
-  optimism: 0.05
+  optimism: null
   shard_size: 128
 
 train_mm:
@@ -124,36 +124,34 @@ train_mm:
   cross_entropy_weight: 1.0
 
 decoding:
-  beams: 8
+  beams: 4
   vocabulary: 4096
 
 ranking:  # how the beams of one input are ordered
-  likelihood: 0.0
-  agreement: 0.9
-  difference: 0.2
-  fluency: 1.0
-  doubt: 0.15
-  max_fluency_loss: 1.0
-  max_doubtful_loss: 0.07
+  likelihood: 1.0
+  agreement: 0.0
+  difference: 0.0
+  fluency: 2.0
+  doubt: 0.0
+  max_fluency_loss: null
+  max_doubtful_loss: null
 
 evaluate:
-  alpha: 0.9
+  alpha: 1.0
   resamples: 1000
   judge:
     name: cross-encoder/nli-deberta-v3-xsmall
     revision: a150876415327c80daeff35ca6f68f5ed8cf5c24
 
 formality:
-  weight: 0.5
+  weight: 0.3
   punctuation: 0.4
-  rule_trials: 400
-  roughened: 4000
   ranking: 1.0
-  already_formal: 0.9
+  already_formal: 0.5
 
 train_judges:
-  sentences: 1000
-  epochs: 1
+  sentences: 60
+  epochs: 2
   batch_size: 16
   learning_rate: 5.0e-5
 

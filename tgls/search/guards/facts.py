@@ -199,8 +199,8 @@ class KeepsTerms:
     @classmethod
     def of(cls, protected: Sequence[str], denied: Sequence[str]) -> "KeepsTerms":
         return cls(
-            tuple(_term_pattern(term) for term in protected if term.strip()),
-            (_PROFANITY, *(_term_pattern(term, _ENDINGS) for term in denied if term.strip())),
+            tuple(term_pattern(term) for term in protected if term.strip()),
+            (_PROFANITY, *(term_pattern(term, _ENDINGS) for term in denied if term.strip())),
         )
 
     def __call__(self, source: Reading, candidate: Reading) -> bool:
@@ -215,7 +215,7 @@ class KeepsTerms:
         return True
 
 
-def _term_pattern(term: str, ending: str = "") -> re.Pattern[str]:
+def term_pattern(term: str, ending: str = "") -> re.Pattern[str]:
     """Matches the term in any case, spacing and hyphenation, but not inside a longer Latin word."""
     phrase = r"[\s-]+".join(map(re.escape, re.split(r"\s+|(?<=\w)-(?=\w)", term.strip())))
     return re.compile(rf"(?<![a-z0-9])({phrase}){ending}(?![a-z0-9])", re.IGNORECASE)

@@ -72,7 +72,7 @@ def keeps_form(source: Reading, candidate: Reading) -> bool:
     """The candidate is set like its source, and has no fault that the source lacks."""
     return (
         _outline(source) == _outline(candidate)
-        and _faults(candidate) <= _faults(source)
+        and adds_no_fault(source, candidate)
         and _quotes(source) == _quotes(candidate)
         and _keeps_initial_capital(source, candidate)
         and _keeps_case(source, candidate)
@@ -84,6 +84,10 @@ def keeps_form(source: Reading, candidate: Reading) -> bool:
             or (_keeps_agreement(source, candidate) and not changes_skeleton(source, candidate))
         )
     )
+
+
+def adds_no_fault(source: Reading, candidate: Reading) -> bool:
+    return _faults(candidate) <= _faults(source)
 
 
 def _outline(reading: Reading) -> tuple[bool, list[str]]:

@@ -1,0 +1,164 @@
+"""Whether extra rows help an intent classifier that has ten examples a class.
+
+    python benchmarks/augment_intents.py MODEL TRAIN --cache FOLDER [--test TEST]
+
+TRAIN and TEST have the columns text and category, as Banking77 has. MODEL may have learnt from
+TRAIN's text, never from TEST's. Without --test, rows of TRAIN that no seed draws are scored: make
+every choice that way. Rewrites are cached by text, so a stopped run resumes.
+
+Every method's rewrites pass the filter of `tgls augment`, and are set against duplicates of the
+same parents. Intervals resample the scored rows, each averaged over the seeds; the gain of each
+seed is shown too. Times are CPU seconds on one thread, without loading.
+
+The nlpaug method needs the packages nlpaug and textblob, and NLTK's wordnet and omw-1.4 data.
+"""
+
+import argparse
+import random
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+import torch
+from augment_rivals import ChatParaphraser, Generate, wordnet_synonyms
+
+import tgls
+from tgls.allocator import keep_freed_memory
+from tgls.augmentation.benefit import Marks, compare, doubts, mark, mark_training_sets
+from tgls.augmentation.classifier import Classifier
+from tgls.augmentation.labelled import Labelled, labelled_rows
+from tgls.augmentation.selection import OFFERED_PER_ROW, select
+from tgls.corpus.rows import read_rows
+from tgls.evaluation.verification import violations
+from tgls.files import Record, read_records, write_records
+from tgls.manifest import model_id
+from tgls.progress import progress
+from tgls.search.guards import rule_guards
+from tgls.stored import read_synonyms
+from tgls.text.pair import Pair
+
+SEEDS, SHOTS = range(5), 10
+POOL = 25  # rows of each class that the seeds draw from, which halves the texts to rewrite
+VALIDATION = 40  # rows of each class, at most
+FACT_GUARDS = ("spans", "numbers", "negation", "names")
+OTHER_GUARDS = ("roles", "question", "logic", "content", "form")
+TEXTS_AT_ONCE = 64
+CACHE = "tgls-benchmark-rewrites"
+
+
+def read_intents(path: Path) -> list[Labelled]:
+    return labelled_rows(read_rows(path, ["text", "category"]), "text", "category")
+
+
+def by_class(rows: Sequence[Labelled]) -> dict[str, list[Labelled]]:
+    classes = defaultdict(list)
+    for row in rows:
+        classes[row.label].append(row)
+    return dict(sorted(classes.items()))
+
+
+def split(rows: Sequence[Labelled]) -> tuple[list[list[Labelled]], list[Labelled]]:
+    """The training rows of each seed, and validation rows that are in none of them."""
+    pools = [random.Random(label).sample(own, POOL) for label, own in by_class(rows).items()]
+    generators = map(random.Random, SEEDS)
+    draws = [[row for pool in pools for row in g.sample(pool, SHOTS)] for g in generators]
+    pooled = {row for pool in pools for row in pool}
+    rest = by_class([row for row in rows if row not in pooled]).values()
+    samples = (random.Random(0).sample(own, min(VALIDATION, len(own))) for own in rest)
+    return draws, [row for sample in samples for row in sample]
+
+
+def model_rewrites(model: Path) -> Generate:
+    rewriter = tgls.load(model, device="cpu")
+    return lambda texts, n: [[w.text for w in r.rewrites] for r in rewriter.rewrite(texts, n)]
+
+
+def generated(
+    path: Path, texts: set[str], count: int, load: Callable[[], Generate]
+) -> dict[str, Record]:
+    """For each text, its rewrites and its share of its batch's CPU time."""
+    records = {r["text"]: r for r in read_records(path, CACHE)} if path.exists() else {}
+    if missing := sorted(texts - records.keys(), key=lambda text: (len(text), text)):
+        generate = load()
+        with progress(path.stem, len(missing), "texts") as bar:
+            for first in range(0, len(missing), TEXTS_AT_ONCE):
+                batch, started = missing[first : first + TEXTS_AT_ONCE], time.process_time()
+                rewrites = generate(batch, count)
+                seconds = (time.process_time() - started) / len(batch)
+                for text, own in zip(batch, rewrites, strict=True):
+                    records[text] = {"text": text, "rewrites": own, "seconds": seconds}
+                write_records(path, CACHE, records.values())
+                bar.update(len(batch))
+    return {text: records[text] for text in sorted(texts)}
+
+
+def as_results(rows: Sequence[Labelled], records: Mapping[str, Record]) -> dict[str, tgls.Result]:
+    return {
+        text: tgls.Result(text, tuple(tgls.Rewrite(w, 0.0) for w in records[text]["rewrites"]))
+        for text, _ in rows
+    }
+
+
+def print_accuracy(seeds: Sequence[Mapping[str, Marks]]) -> None:
+    benefit = compare({name: np.mean([s[name] for s in seeds], axis=0) for name in seeds[0]})
+    gains = (np.mean(s["augmented"] - s["duplication"]) for s in seeds)
+    print(benefit.summary())
+    print("Gain over duplication by seed:", *(f"{gain:+.2f}" for gain in gains))
+
+
+def print_violations(pairs: Sequence[Pair], model: Path) -> None:
+    """TGLS applies these very guards, so its own count is nil by construction."""
+    guards = rule_guards([*FACT_GUARDS, *OTHER_GUARDS], synonyms=read_synonyms(model))
+    found = violations(guards, pairs)
+    for kind, names in (("a fact guard", FACT_GUARDS), ("another guard", OTHER_GUARDS)):
+        share = fmean(any(name in own for name in names) for own in found)
+        each = (f"{name} {fmean(name in own for own in found):.1%}" for name in names)
+        print(f"Extra rows that break {kind}: {share:.1%} ({', '.join(each)})")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", type=Path)
+    parser.add_argument("train", type=Path)
+    parser.add_argument("--cache", type=Path, required=True)
+    parser.add_argument("--test", type=Path)
+    parser.add_argument("-n", type=int, default=2, help="extra rows for each row")
+    parser.add_argument("--method", action="append", choices=["tgls", "nlpaug", "smollm2"])
+    args = parser.parse_args()
+    keep_freed_memory()
+    torch.set_num_threads(1)
+    train = read_intents(args.train)
+    draws, scored = split(train)
+    if args.test:
+        scored = read_intents(args.test)
+        print(*(f"Against all of {args.train.name}: {d}" for d in doubts(train, scored)), sep="\n")
+    texts, offered = {row.text for rows in draws for row in rows}, OFFERED_PER_ROW * args.n
+    methods = {
+        "tgls": (f"tgls-{model_id(args.model)}", offered, lambda: model_rewrites(args.model)),
+        "nlpaug": ("nlpaug", offered, wordnet_synonyms),
+        "smollm2": ("smollm2", args.n, ChatParaphraser),  # Spares would double its time.
+    }
+    classifiers = [Classifier(rows) for rows in draws]
+    unaugmented = [mark(classifier, scored) for classifier in classifiers]
+    for method in args.method or methods:
+        name, count, load = methods[method]
+        records = generated(args.cache / f"{name}-{count}.jsonl", texts, count, load)
+        seeds, pairs, shortfall = [], [], Counter()
+        for rows, classifier, none in zip(draws, classifiers, unaugmented, strict=True):
+            selection = select(rows, as_results(rows, records), args.n, classifier)
+            seeds.append({"none": none, **mark_training_sets(rows, selection.extras, scored)})
+            pairs += [Pair(rows[parent].text, text) for parent, text in selection.extras]
+            shortfall.update(selection.shortfall)
+        per_row = len(pairs) / sum(map(len, draws))
+        seconds = 1000 * fmean(record["seconds"] for record in records.values())
+        print(f"\n{name}: {per_row:.2f} extra rows a row; missing {dict(shortfall.most_common())}")
+        print_accuracy(seeds)
+        print_violations(pairs, args.model)
+        print(f"CPU seconds for 1,000 rows: {seconds:.0f} in, {seconds / per_row:.0f} out")
+
+
+if __name__ == "__main__":
+    main()

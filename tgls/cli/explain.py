@@ -1,0 +1,50 @@
+"""`tgls explain`: the edits and scores behind a pseudo-reference."""
+
+import argparse
+from contextlib import chdir
+from pathlib import Path
+
+from tgls.cli import options
+from tgls.config import load_params
+from tgls.errors import UserError
+from tgls.stages.layout import LM, MINED, REFERENCES
+
+
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser("explain", help="show how search reached a pseudo-reference")
+    parser.add_argument("sentence", metavar="SENTENCE", help="a source, or its pseudo-reference")
+    options.add_workspace(parser)
+    options.add_json(parser, "the steps")
+    options.add_device(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    if not (args.workspace / REFERENCES).exists():
+        raise UserError(
+            f"{args.workspace.resolve()} has no pseudo-references.\n"
+            "Name a workspace with --workspace, and train it with `tgls run` or `dvc pull`."
+        )
+    from tgls.evaluation.explanation import find_outcome, steps_of
+    from tgls.models.device import find_device
+    from tgls.search.assembly import load_objective
+    from tgls.stored import read_recipe
+
+    with chdir(args.workspace):
+        params = load_params(Path("params.yaml"))
+        recipe, device = read_recipe(MINED, params), find_device(args.device)
+        outcome = find_outcome(REFERENCES, args.sentence, recipe)
+        objective, _ = load_objective(LM / "causal", LM / "masked", recipe, params, device)
+    steps = steps_of(outcome, objective)
+    if args.json:
+        facts = {name: outcome[name] for name in ("source", "positives", "proposed", "accepted")}
+        options.print_json(facts | {"steps": [step._asdict() for step in steps]})
+        return
+    print(f"{'edit':<12}" + "".join(f"{n:>11}" for n in ("objective", *steps[0].scores)))
+    for edit, text, total, scores in steps:
+        print(f"{edit:<12}" + "".join(f"{n:11.3f}" for n in (total, *scores.values())), "", text)
+    print(f"\nSearch accepted {outcome['accepted']} of its {outcome['proposed']} proposals.")
+    if not outcome["positives"]:
+        print("It found nothing safe that scores above the source.")
+    for text in outcome["positives"][1:]:
+        print(f"It also kept: {text}")

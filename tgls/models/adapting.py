@@ -1,0 +1,76 @@
+"""Fine-tunes pretrained models on plain sentences (Appendix A)."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from tgls.config import TrainParams
+from tgls.models.causal import CausalModel
+from tgls.models.encoder import Encoder
+from tgls.models.losses import Lesson, cross_entropy_loss, masked_lm_loss
+from tgls.models.pretrained import save_model
+from tgls.models.style import Styled, add_head, formality_loss, joint_loss
+from tgls.models.training import fit
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """Each method saves its model under `out`, and returns the losses."""
+
+    stage: str
+    out: Path
+    checkpoints: Path
+    precision: str
+    seed: int
+    device: torch.device
+
+    def causal(
+        self,
+        base: Path,
+        sentences: Sequence[str],
+        params: TrainParams,
+        vocabulary: int | None,
+        corpus: Sequence[str],
+    ) -> list[float]:
+        """`corpus` decides which tokens a cut output layer keeps."""
+        lm = CausalModel(base, self.device)
+        lm.rank_tokens(corpus)
+        lessons = [Lesson([lm.start], [tokens]) for tokens in lm.encode(sentences)]
+        loss = partial(cross_entropy_loss, lm, lm.commonest(vocabulary))
+        losses = self._fit("causal")(lm.model, lessons, loss, params)
+        lm.save(self.out / "causal")
+        return losses
+
+    def masked(self, base: Path, sentences: Sequence[str], params: TrainParams) -> list[float]:
+        encoder, rng = Encoder("AutoModelForMaskedLM", base, self.device), random.Random()
+        loss = partial(masked_lm_loss, encoder, rng)
+        encoded = encoder.encode(sentences)
+        losses = self._fit("masked")(encoder.model, encoded, loss, params, rng=rng)
+        save_model(encoder.model, encoder.tokenizer, self.out / "masked")
+        return losses
+
+    def formality(
+        self, base: Path, labelled: Sequence[tuple[str, float]], params: TrainParams, *, mask: bool
+    ) -> list[float]:
+        """With `mask`, the model learns masked words and formality together."""
+        encoder, rng = Encoder("AutoModelForMaskedLM", base, self.device), random.Random()
+        add_head(encoder, self.seed)
+        texts, labels = [text for text, _ in labelled], [label for _, label in labelled]
+        examples = list(map(Styled, encoder.encode(texts), labels))
+        loss = partial(joint_loss, encoder, rng) if mask else partial(formality_loss, encoder)
+        losses = self._fit("masked")(encoder.model, examples, loss, params, rng=rng)
+        save_model(encoder.model, encoder.tokenizer, self.out / "masked")
+        return losses
+
+    def _fit(self, model: str) -> partial[list[float]]:
+        return partial(
+            fit,
+            precision=self.precision,
+            seed=self.seed,
+            label=f"{self.stage} {model}",
+            checkpoints=self.checkpoints,
+        )

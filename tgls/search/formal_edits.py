@@ -1,0 +1,46 @@
+"""The moves that make a tidied sentence more formal."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from tgls.search.edits import State
+from tgls.style.choices import Choices, words_of
+from tgls.text.lexicon import word_set
+from tgls.text.words import split_words
+
+_CONJUNCTIONS = word_set("and but or so because although though which then")
+_OPEN_CLAUSES = word_set("i you he she we they it there if just please do")
+_CANNOT_PRECEDE = _CONJUNCTIONS | word_set("if that when what how why where to for of with as")
+
+
+@dataclass(frozen=True, eq=False)
+class ApplyRule:
+    """Applies a bundled, mined or PPDB rule. It offers all that fit, in random order."""
+
+    choices: Choices
+
+    def propose(self, states: Sequence[State]) -> list[Iterable[str]]:
+        return [_shuffled(state, self.choices.applied(state.text)) for state in states]
+
+
+@dataclass(frozen=True, eq=False)
+class Punctuate:
+    """Puts a comma before a conjunction, or a comma or a full stop before a clause."""
+
+    def propose(self, states: Sequence[State]) -> list[Iterable[str]]:
+        return [_shuffled(state, self._marked(state.text)) for state in states]
+
+    def _marked(self, text: str) -> Iterator[str]:
+        spans, words = split_words(text), words_of(text)
+        for at in range(1, len(words) - 2):
+            head, tail = text[: spans[at - 1].end], text[spans[at].start :]
+            is_open = words[at - 1][-1].isalnum() and words[at - 1] not in _CANNOT_PRECEDE
+            if is_open and words[at] in _CONJUNCTIONS | _OPEN_CLAUSES:
+                yield f"{head}, {tail}"
+            if (is_open or words[at - 1] == ",") and words[at] in _OPEN_CLAUSES and at > 2:
+                yield f"{head.removesuffix(',')}. {tail[0].upper()}{tail[1:]}"
+
+
+def _shuffled(state: State, texts: Iterable[str]) -> list[str]:
+    options = list(texts)
+    return state.rng.sample(options, len(options))

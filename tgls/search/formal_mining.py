@@ -1,0 +1,60 @@
+"""What the two corpora of the formality task teach: rules, and pairs that need no search."""
+
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+
+from tgls.search.guarding import permitted
+from tgls.search.guards import rule_guards
+from tgls.search.recipe import Recipe
+from tgls.search.synonyms import Swap, confirm_swaps
+from tgls.style.mining import Usage
+from tgls.style.roughen import run_on
+from tgls.text.limits import reason_to_skip
+from tgls.text.pair import Pair
+from tgls.text.words import splice
+
+CONTEXTS = 4  # sentences in which a rule is tried
+MIN_GAIN = 0.7  # in log odds for the formal corpus: the new phrase is twice as much at home there
+RULES_PER_PHRASE = 3
+# The other guards cannot judge a new word, and search excuses a rule from them.
+_FACTS = ("spans", "numbers", "negation", "logic", "terms")
+
+
+def learn_rules(
+    offered: Iterable[tuple[str, str]],
+    usage: Usage,
+    count: int,
+    same: Callable[[Sequence[Pair]], list[bool]],
+) -> dict[str, list[str]]:
+    """Of the offered rules that make a phrase more formal, tries the `count` most useful.
+
+    Rule files are noisy, so a rule stays only if it keeps the meaning wherever it is tried.
+    """
+    guards, swaps = rule_guards(_FACTS), {}
+    for old, new in offered:
+        uses = usage.uses(old)
+        if uses and usage.is_known(new) and usage.formality(new) > usage.formality(old) + MIN_GAIN:
+            trials = [Pair(text, splice(text, *span, new)) for text, *span in uses[:CONTEXTS]]
+            swaps[old, new] = Swap(old, new, trials, len(uses))
+    useful = sorted(swaps.values(), key=lambda swap: (-swap.support, swap.old, swap.new))
+    safe = (s for s in useful if all(permitted(guards, old, [new], 1) for old, new in s.trials))
+    rules: dict[str, list[str]] = defaultdict(list)
+    for swap in confirm_swaps(list(islice(safe, count)), same):
+        rules[swap.old].append(swap.new)
+    return {
+        old: sorted(own, key=usage.formality, reverse=True)[:RULES_PER_PHRASE]
+        for old, own in rules.items()
+    }
+
+
+def restored_pairs(texts: Iterable[str], recipe: Recipe, seed: int) -> dict[str, list[str]]:
+    """Each well-set text, under its form as typed in a hurry. These teach the marks."""
+    guards, pairs = recipe.guards(), {}
+    for text in map(recipe.tidy, texts):
+        source = recipe.tidy(run_on(text, random.Random(f"{seed}/{text}")))
+        is_usable = source != text and reason_to_skip(source) is None
+        if is_usable and permitted(guards, source, [text], 1):
+            pairs[source] = [text]
+    return pairs

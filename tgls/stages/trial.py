@@ -1,0 +1,121 @@
+"""Runs every stage on a few sentences, and scales their times up to the whole corpus."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from tgls.config import Params
+from tgls.corpus.prepared import JUDGES_EVERY, read_train, read_validation, write_validation
+from tgls.progress import timing_bars
+from tgls.stages import layout
+
+BATCHES = 2  # of each kind of training
+MINED, TRIALS, SEARCHED, DECODED = 10_000, 100, 64, 16
+
+
+@dataclass(frozen=True)
+class Trial:
+    seconds: dict[str, float]  # projected, under each stage's name in dvc.yaml
+    samples: list[tuple[str, str]]  # a source, and the best that search found for it
+
+
+def run_trial(params: Params, root: Path, announce: Callable[[str], None]) -> Trial:
+    """Reads the data from the working folder, and writes only under `root`."""
+    small, first_round = _shrunk(params), next(iter(params.rounds), None)
+    start = perf_counter()
+    from tgls.models.preflight import check_models
+    from tgls.stored import read_outcomes
+
+    imports = perf_counter() - start  # Each real stage pays this again, in a process of its own.
+    check_models(params)  # Downloads are not timed.
+    timings: dict[str, tuple[float, Mapping[str, float]]] = {}
+    for stage in layout.STAGES:
+        round_name = first_round if stage in layout.ROUND_STAGES else None
+        if round_name or stage not in layout.ROUND_STAGES:
+            announce(stage)
+            with timing_bars() as bars:
+                start = perf_counter()
+                layout.run_stage(stage, round_name, small, root)
+                timings[stage] = perf_counter() - start, bars
+        if stage == "prepare":
+            validation = read_validation(root / layout.VALIDATION)
+            write_validation(root / layout.VALIDATION, validation[:DECODED])
+
+    whole, tried = (
+        _sizes(params, root, len(validation)),
+        _sizes(small, root, len(validation[:DECODED])),
+    )
+    seconds = {}
+    for stage, (total, bars) in timings.items():
+        keys = {label: label if label in whole else stage for label in bars}
+        more = sum(bars[label] * (whole[k] / max(1, tried[k]) - 1) for label, k in keys.items())
+        names = [f"{stage}@{r}" for r in params.rounds] if stage in layout.ROUND_STAGES else [stage]
+        seconds |= dict.fromkeys(names, total + more + imports * (stage != "prepare"))
+    outcomes = read_outcomes(root / layout.REFERENCES)
+    return Trial(seconds, [(o["source"], [*o["positives"], o["source"]][0]) for o in outcomes])
+
+
+def _shrunk(params: Params) -> Params:
+    values = params.model_dump()
+
+    def cap(section: dict[str, Any], key: str, most: int) -> None:
+        section[key] = most if section[key] is None else min(section[key], most)
+
+    tuned = [*values["finetune_lm"].values(), *filter(None, [values["train_judges"]])]
+    for section in tuned:
+        cap(section, "sentences", BATCHES * section["batch_size"])
+    for section in (*tuned, values["train_ce"], values["train_mm"]):
+        cap(section, "epochs", 1)
+    cap(values["mine"], "sentences", MINED)
+    cap(values["mine"], "synonym_trials", TRIALS)
+    cap(values["search_sa"], "sentences", SEARCHED)
+    cap(values["train_ce"], "relatives", SEARCHED)
+    cap(values["search_beam"], "sentences", DECODED)
+    values["rounds"] = dict(list(params.rounds.items())[:1])
+    return Params.model_validate(values)
+
+
+def _sizes(params: Params, root: Path, validation: int) -> dict[str, float]:
+    """The amount of work under each progress bar, or else in each stage."""
+    train, snapshot, formal = (
+        len(read_train(root / path)) for path in (layout.TRAIN, layout.SNAPSHOT, layout.FORMAL)
+    )
+    mine, search = (
+        json.loads((root / "metrics" / f"{stage}.json").read_bytes())
+        for stage in ("mine", "search_sa")
+    )
+
+    def spent(budget: int | None, available: float) -> float:
+        return available if budget is None else min(budget, available)
+
+    causal, masked, judges = (
+        params.finetune_lm.causal,
+        params.finetune_lm.masked,
+        params.train_judges,
+    )
+    mined, searched = (
+        spent(params.mine.sentences, snapshot),
+        spent(params.search_sa.sentences, train),
+    )
+    relatives = spent(params.train_ce.relatives, mine["share_with_relatives"] * mined)
+    taught = searched * (1 if params.formality else search["improved_share"])
+    decoded = spent(params.search_beam.sentences, train)
+    return {
+        "finetune_lm causal": spent(causal.sentences, formal or snapshot) * causal.epochs,
+        "finetune_lm masked": spent(masked.sentences, snapshot) * masked.epochs,
+        "mine": mined,
+        # A corpus suggests about one pair of words for each thirty sentences.
+        "mine trials": spent(params.mine.synonym_trials, mined / 30),
+        "search_sa": searched,
+        "train_ce": (taught + relatives) * params.train_ce.epochs,
+        "search_beam": decoded,
+        "train_mm": decoded * params.train_mm.epochs,
+        "package": validation * (1 + len(params.rounds)),
+        "train_judges": spent(judges.sentences, formal / JUDGES_EVERY) * judges.epochs
+        if judges
+        else 0,
+        "evaluate": validation,
+    }

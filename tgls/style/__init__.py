@@ -1,0 +1,1 @@
+"""Informal and formal English, by rule. No models."""
