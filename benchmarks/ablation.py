@@ -1,4 +1,4 @@
-"""The paper's Table 3, for any trained workspace. iBLEU needs `data.references`.
+"""The paper's Table 3, for any trained paraphrase workspace. iBLEU needs `data.references`.
 
     python benchmarks/ablation.py WORKSPACE [--pairs HUMAN_PAIRS]
 
@@ -24,19 +24,17 @@ from tgls.corpus.readers import Example
 from tgls.evaluation.overlap import overlap_scores
 from tgls.model_folder import replace_generator
 from tgls.models.device import find_device
-from tgls.models.generator import Generator
 from tgls.models.judge import MeaningJudge
 from tgls.models.pretrained import locate
 from tgls.rewriter import Rewriter
-from tgls.search.assembly import build_searcher, load_scoring_models
+from tgls.search.assembly import build_searcher, load_generator, load_objective
 from tgls.search.mining import MOST_TRIED, group_sentences, most_typical_first
-from tgls.search.scorers import paraphrase_objective
 from tgls.search.searcher import Searcher
 from tgls.stages.layout import CANDIDATES, GENERATORS, LM, MINED, MODEL, TRAIN, VALIDATION
 from tgls.stages.package import mean_objective
 from tgls.stages.train_ce import train_ce
 from tgls.stages.train_mm import train_mm
-from tgls.stored import read_rules, read_synonyms, write_outcomes
+from tgls.stored import read_recipe, read_rules, write_outcomes
 from tgls.text.lexicon import content_stems
 
 System = Callable[[Sequence[str]], Sequence[str]]
@@ -53,7 +51,7 @@ COLUMNS = (  # The last two need no references.
 def systems(
     params: Params, pairs: Sequence[Example], scratch: Path
 ) -> Iterator[tuple[str, System]]:
-    device, synonyms = find_device(), read_synonyms(MINED)
+    device, recipe = find_device(), read_recipe(MINED, params)
     shutil.copytree(MODEL, scratch / "model")
 
     def searcher(schedule: SearchParams) -> Searcher:
@@ -61,7 +59,7 @@ def systems(
             causal=LM / "causal",
             masked=LM / "masked",
             rules=read_rules(MINED),
-            synonyms=synonyms,
+            recipe=recipe,
             params=params,
             schedule=schedule,
             round_name="ablation",
@@ -69,7 +67,7 @@ def systems(
         )
 
     def decoded(generator: Path) -> System:
-        replace_generator(scratch / "model", generator)
+        replace_generator(scratch / "model", generator, params)
         rewriter = Rewriter(scratch / "model")
         return lambda sources: [result.text for result in rewriter.rewrite(sources)]
 
@@ -85,9 +83,8 @@ def systems(
     yield "SA", from_neighbours
     yield "SA+CE", decoded(GENERATORS / "ce")
 
-    grounding = synonyms if "content" in params.guards.rules else None
     precision, second = params.precision.inference, searcher(params.search_beam)
-    generator = Generator(GENERATORS / "ce", device, precision, params.decoding, grounding)
+    generator = load_generator(GENERATORS / "ce", recipe, device, precision, params.decoding)
 
     def from_beams(sources: Sequence[str]) -> list[str]:
         beams = [[draft.text for draft in drafts] for drafts in generator.drafts(sources)]
@@ -103,6 +100,7 @@ def systems(
                 candidates=CANDIDATES / f"{name}.jsonl",
                 base=base,
                 out=scratch / "rounds" / name,
+                checkpoints=scratch / "checkpoints" / name,
                 params=params.model_copy(update={"train_mm": plain}),
                 device=device,
             )
@@ -120,6 +118,7 @@ def systems(
             pairs=scratch / "pairs.jsonl",
             base=LM / "causal",
             out=scratch / "generator",
+            checkpoints=scratch / "checkpoints",
             params=params.model_copy(update={"train_ce": alone}),
             device=device,
         )
@@ -133,8 +132,8 @@ def table(workspace: Path, pairs_file: Path | None) -> Iterator[str]:
         if pairs_file:  # Read as `prepare` would, which drops those that hold validation text.
             pairs = load_split(params.data.model_copy(update={"pairs": str(pairs_file)})).pairs
         sources, device = [example.source for example in examples], find_device()
-        models = load_scoring_models(LM / "causal", LM / "masked", params, device)
-        objective = paraphrase_objective(*models, read_synonyms(MINED), params.objective)
+        recipe = read_recipe(MINED, params)
+        objective, _ = load_objective(LM / "causal", LM / "masked", recipe, params, device)
         columns = COLUMNS if examples[0].references else COLUMNS[-2:]
         labels = [*(label for label, *_ in columns), "meaning kept", "objective", "s each"]
         yield row("", labels)

@@ -41,7 +41,7 @@ from tgls.stored import read_synonyms
 from tgls.text.pair import Pair
 
 SEEDS, SHOTS = range(5), 10
-POOL = 25  # rows of each class that the seeds draw from, which halves the texts to rewrite
+POOL = 15  # rows of each class that the seeds draw from, which bounds the texts to rewrite
 VALIDATION = 40  # rows of each class, at most
 FACT_GUARDS = ("spans", "numbers", "negation", "names")
 OTHER_GUARDS = ("roles", "question", "logic", "content", "form")
@@ -112,7 +112,7 @@ def print_accuracy(seeds: Sequence[Mapping[str, Marks]]) -> None:
 def print_violations(pairs: Sequence[Pair], model: Path) -> None:
     """TGLS applies these very guards, so its own count is nil by construction."""
     guards = rule_guards([*FACT_GUARDS, *OTHER_GUARDS], synonyms=read_synonyms(model))
-    found = violations(guards, pairs)
+    found = violations(guards, pairs, lambda pair: pair)
     for kind, names in (("a fact guard", FACT_GUARDS), ("another guard", OTHER_GUARDS)):
         share = fmean(any(name in own for name in names) for own in found)
         each = (f"{name} {fmean(name in own for own in found):.1%}" for name in names)

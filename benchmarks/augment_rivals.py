@@ -12,6 +12,8 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from torch import Tensor, nn
 from transformers import AttentionInterface, AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
+from tgls.models.probe import probe_precision
+
 Generate = Callable[[Sequence[str], int], list[list[str]]]
 
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -50,7 +52,7 @@ def wordnet_synonyms() -> Generate:
 
 
 class ChatParaphraser:
-    """Samples from an instruction model in bf16.
+    """Samples from an instruction model in bf16, where that is the faster.
 
     The shared prompt is read once, each text once for all its samples, and a finished sample
     leaves its batch.
@@ -58,8 +60,9 @@ class ChatParaphraser:
 
     def __init__(self) -> None:
         self._tokenizer = AutoTokenizer.from_pretrained(CHAT_MODEL, revision=CHAT_REVISION)
+        dtype = {"bf16": torch.bfloat16, "fp32": torch.float32}[probe_precision("cpu")["training"]]
         self._model = AutoModelForCausalLM.from_pretrained(
-            CHAT_MODEL, revision=CHAT_REVISION, dtype=torch.bfloat16
+            CHAT_MODEL, revision=CHAT_REVISION, dtype=dtype
         )
         turns = [("system", INSTRUCTION)]
         for source, rewrite in DEMONSTRATIONS.items():

@@ -16,7 +16,7 @@ from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast
 from tgls.allocator import keep_freed_memory
 from tgls.corpus.readers import Example, read_examples
 from tgls.evaluation.overlap import overlap_scores
-from tgls.model_folder import GENERATOR, read_manifest
+from tgls.manifest import GENERATOR, read_manifest
 from tgls.models.beam import longest_output
 from tgls.models.device import find_device
 from tgls.models.generator import Generator

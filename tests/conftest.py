@@ -1,7 +1,9 @@
+import shutil
 from pathlib import Path
 
 import pytest
 import torch
+from tiny import make_workspace, train
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 from transformers import GPT2Config, GPT2LMHeadModel, RobertaConfig, RobertaForMaskedLM
 
@@ -17,6 +19,25 @@ VOCABULARY = 600
 def pytest_configure():
     telemetry_off()
     keep_freed_memory()
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name != "test_pipeline.py")  # It takes longest.
+
+
+def program(*names):
+    found = next(filter(None, map(shutil.which, names)), None)
+    return found or pytest.fail(f"{names[0]} is not on the PATH. scripts/test installs it.")
+
+
+@pytest.fixture(scope="session")
+def rclone():
+    return program("rclone")
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return program("chromium", "chromium-browser", "google-chrome")
 
 
 @pytest.fixture(scope="session")
@@ -76,3 +97,19 @@ def tiny_masked(tmp_path_factory, questions):
     )
     save_model(RobertaForMaskedLM(config), tokenizer, folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_models(tiny_causal, tiny_masked):
+    return {"causal": tiny_causal, "masked": tiny_masked}
+
+
+@pytest.fixture(scope="session")
+def paraphraser(tmp_path_factory, tiny_models):
+    """A workspace that is trained from the tiny models. Tests that write take a copy."""
+    return train(make_workspace(tmp_path_factory.mktemp("paraphraser"), tiny_models))
+
+
+@pytest.fixture(scope="session")
+def formaliser(tmp_path_factory, tiny_models):
+    return train(make_workspace(tmp_path_factory.mktemp("formaliser"), tiny_models, "formality"))

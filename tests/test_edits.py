@@ -8,8 +8,8 @@ from tgls.models.masked import MaskedModel
 from tgls.models.pretrained import locate
 from tgls.search import mining
 from tgls.search.edits import Delete, Insert, Replace, State, SwapPhrase
-from tgls.search.guarding import build_rules
 from tgls.search.phrases import phrases_of
+from tgls.search.recipe import Recipe
 from tgls.search.synonyms import confirm_swaps, suggest_swaps, synonyms_of
 from tgls.stored import NEIGHBOURS_FILE, read_rules, read_synonyms, write_mined
 
@@ -94,7 +94,7 @@ def test_mining_finds_neighbours_rules_and_only_confirmed_synonyms(quick, tmp_pa
     synonyms = synonyms_of(swaps)
     assert synonyms == {"fix": ["repair"], "repair": ["fix"]}
 
-    guards = build_rules(quick.guards, synonyms)
+    guards = Recipe(quick.guards, synonyms).guards()
     neighbours = mining.find_neighbours(groups, synonyms, guards, 4, 0)
     assert neighbours["How do I cook rice?"] == ["How can I cook rice?"]
     assert neighbours["How do I fix my bike?"] == ["How can I repair my bike?"]
@@ -120,7 +120,7 @@ def test_common_openings_become_rules_though_no_two_sentences_are_alike(quick):
         *(f"What is the best way to {rest}?" for rest in ("fix a tap", "sell a bike")),
         *(f"Why do I {rest}?" for rest in ("feel tired", "lose hair")),
     ]
-    guards = build_rules(quick.guards, {})
+    guards = Recipe(quick.guards).guards()
     rules = mining.find_rules(mining.group_sentences(corpus), [], guards, min_support=2)
     assert proposals(SwapPhrase(rules), "How do I swim?") == ["What is the best way to swim?"]
     assert proposals(SwapPhrase(rules), "Why do I swim?") == []

@@ -1,29 +1,25 @@
-"""The real graph under DVC, with the quick profile's pretrained models and a smaller budget."""
+"""The real graph on real services, with the quick profile's models and a smaller budget."""
 
 import json
 import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
-import ablation
 import decode_speed
 import hard_inputs
 import pytest
-import yaml
+from services import mlflow_server, prefect_server, s3_server
+from tiny import CHECKOUT, edit_params, metrics
 
 import tgls
 from tgls.cli.main import main
-from tgls.config import load_params
-from tgls.corpus.prepared import write_validation
 from tgls.corpus.readers import Example
-from tgls.stages.layout import run_stage
-from tgls.stages.package import package
-from tgls.stored import read_outcomes
+from tgls.ops.graph import stale_stages
+from tgls.ops.runner import stage_environment
+from tgls.ops.store import open_experiment
 from tgls.text.words import is_copy
 
-CHECKOUT = Path(__file__).parent.parent
 UNSEEN = (CHECKOUT / "examples" / "unseen.txt").read_text().splitlines()
 REFERENCES = [
     Example("How do I reset my router?", ("How can I reset my router?",)),
@@ -32,56 +28,64 @@ REFERENCES = [
     Example("Where do I see my points?", ("Where can I see my points?",)),
 ]
 SMALLER = {
-    "finetune_lm.causal.sentences": 48,
-    "finetune_lm.masked.sentences": 16,
-    "search_sa.sentences": 64,
-    "search_sa.shard_size": 32,
+    "finetune_lm.causal.sentences": 16,
+    "finetune_lm.masked.sentences": 8,
+    "mine.synonym_trials": 4,
+    "search_sa.sentences": 48,
     "search_sa.steps": 2,
     "train_ce.epochs": 1,
-    "search_beam.sentences": 16,
+    "train_ce.relatives": 96,
+    "search_beam.sentences": 8,
+    "gate.min_meaning_kept": 0.5,
+    "gate.max_loss": 100,
 }
 
 
-def shell(root, *command, code=None):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    env = os.environ | {"PATH": path} | ({"PYTHONPATH": str(code)} if code else {})
-    done = subprocess.run(command, cwd=root, env=env, capture_output=True, text=True)
+def shell(root, *command):
+    done = subprocess.run(
+        command, cwd=root, env=stage_environment(), capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def command(root, *arguments):
+    return main([*arguments, "--workspace", str(root)])
 
 
 def stages_run(output):
     return [line.split("'")[1] for line in output.splitlines() if line.startswith("Running stage")]
 
 
-def edit_params(root, changes):
-    params = yaml.safe_load((root / "params.yaml").read_text())
-    for key, value in changes.items():
-        *parents, last = key.split(".")
-        section = params
-        for parent in parents:
-            section = section[parent]
-        section[last] = value
-    (root / "params.yaml").write_text(yaml.safe_dump(params, sort_keys=False))
-
-
 @pytest.fixture(scope="module")
-def workspace(tmp_path_factory):
+def workspace(tmp_path_factory, rclone):
+    """Trained and promoted by `tgls run`, with Prefect, MLflow and S3 servers."""
     folder = tmp_path_factory.mktemp("pipeline")
     rows = [f"{source}\t{reference}\n" for source, (reference,) in REFERENCES]
     (folder / "valid.tsv").write_text("source\treference\n" + "".join(rows))
-    root, corpus = folder / "workspace", CHECKOUT / "examples" / "support.txt"
+    root, corpus = folder / "support", CHECKOUT / "examples" / "support.txt"
     data = ["--data", str(corpus), "--references", str(folder / "valid.tsv")]
-    assert main(["init", str(root), "--profile", "quick", *data]) == 0
-    edit_params(root, SMALLER)
-    shell(root, "dvc", "repro")
-    yield root
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        s3_server(rclone, folder / "s3"),
+        mlflow_server(folder / "mlflow"),
+        prefect_server(folder / "prefect"),
+    ):
+        patch.setenv("TGLS_CACHE", str(folder / "cache"))
+        assert (
+            main(["init", str(root), "--profile", "quick", "--remote", "s3://bucket", *data]) == 0
+        )
+        edit_params(root, SMALLER)
+        assert command(root, "run") == 0
+        yield root
     shutil.rmtree(folder)  # gigabytes, which pytest would keep
 
 
 @pytest.fixture(scope="module")
 def model(workspace):
-    return workspace / "artifacts" / "model"
+    from tgls.addresses import find_model
+
+    return find_model("models:/support/1")
 
 
 @pytest.fixture(scope="module")
@@ -100,61 +104,38 @@ def test_the_model_rewrites_unseen_questions(rewriter):
 
 
 def test_the_best_round_is_packaged_and_evaluated(workspace):
-    packaged = json.loads((workspace / "metrics" / "package.json").read_text())
-    evaluation = json.loads((workspace / "metrics" / "evaluate.json").read_text())
+    packaged, evaluation = metrics(workspace, "package"), metrics(workspace, "evaluate")
     gains = [packaged["gain_ce"], packaged["gain_r1"]]
     assert packaged["best_round"] == gains.index(max(gains))
     assert evaluation["gain_over_copy"]["value"] == pytest.approx(max(gains), abs=1e-3)
 
 
-def test_without_references_the_objective_picks_the_round(workspace, tmp_path, cpu):
-    sources = [*UNSEEN[:4], "word " * 3000]
-    write_validation(tmp_path / "validation", [Example(source, ()) for source in sources])
-    folders = {name: workspace / "artifacts" / name for name in ("lm", "mined", "generators")}
-    metrics = package(
-        validation=tmp_path / "validation",
-        out=tmp_path / "model",
-        params=load_params(workspace / "params.yaml"),
-        device=cpu,
-        **folders,
-    )
-    shutil.rmtree(tmp_path / "model")
-    scores = [metrics["objective_ce"], metrics["objective_r1"]]
-    assert metrics["best_round"] == scores.index(max(scores))
-    assert -10 < max(scores) < 0
+def test_a_fresh_clone_pulls_and_recomputes_nothing(workspace, tmp_path):
+    shell(tmp_path, "git", "clone", "--quiet", workspace, "clone")
+    clone = tmp_path / "clone"
+    shell(clone, "dvc", "pull")
+    assert stages_run(shell(clone, "dvc", "repro")) == ["code"]
+    assert shell(clone, "git", "status", "--porcelain") == ""
+    assert metrics(clone, "evaluate") == metrics(workspace, "evaluate")
+    shutil.rmtree(clone)
 
 
-def test_a_second_repro_does_nothing(workspace):
-    lock = (workspace / "dvc.lock").read_text()
-    assert stages_run(shell(workspace, "dvc", "repro")) == ["code"]
-    assert (workspace / "dvc.lock").read_text() == lock
+def test_an_evaluation_parameter_makes_only_evaluation_stale(workspace, capsys):
+    settings = (workspace / "params.yaml").read_text()
+    edit_params(workspace, {"evaluate.alpha": 0.8})
+    assert command(workspace, "preview", "--stale") == 0
+    (workspace / "params.yaml").write_text(settings)
+    assert capsys.readouterr().out == "To recompute:\n  evaluate\n"
 
 
-def test_an_evaluation_parameter_reruns_only_evaluation(workspace):
-    edit_params(workspace, {"evaluate.alpha": 0.8, "evaluate.judge": None})
-    assert stages_run(shell(workspace, "dvc", "repro")) == ["code", "evaluate"]
-
-
-def test_a_scorers_code_makes_search_stale_and_nothing_before_it(workspace, tmp_path):
+def test_a_scorers_code_makes_search_stale_and_nothing_before_it(workspace, tmp_path, monkeypatch):
     shutil.copytree(CHECKOUT / "tgls", tmp_path / "tgls")
     scorers = tmp_path / "tgls" / "search" / "scorers.py"
     scorers.write_text(scorers.read_text().replace("1.01 - bleu", "1.02 - bleu"))
-    shell(workspace, "dvc", "repro", "code", code=tmp_path)
-    stale = set(json.loads(shell(workspace, "dvc", "status", "--json")))
-    shell(workspace, "dvc", "repro", "code")
-    assert {"search_sa", "search_beam@r1"} <= stale
-    assert not stale & {"prepare", "finetune_lm", "mine", "train_ce"}
-
-
-def test_a_clean_run_gives_the_same_pseudo_references(workspace, tmp_path, monkeypatch):
-    shutil.copytree(workspace / "data", tmp_path / "data")
-    monkeypatch.chdir(tmp_path)
-    for stage in ("prepare", "finetune_lm", "mine", "search_sa"):
-        run_stage(stage, None, load_params(workspace / "params.yaml"))
-    file = Path("artifacts", "pseudo_references.jsonl")
-    assert file.read_bytes() == (workspace / file).read_bytes()
-    assert sum(bool(outcome["positives"]) for outcome in read_outcomes(file)) > 20
-    shutil.rmtree("artifacts")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    stale = stale_stages(workspace)
+    assert stale[0] == "search_sa"
+    assert not set(stale) & {"prepare", "finetune_lm", "mine", "train_judges"}
 
 
 @pytest.mark.parametrize(
@@ -230,9 +211,10 @@ def test_rewriting_needs_no_network_cache_or_pipeline_tools(model, tmp_path):
     assert "too_long: 1 of 4 lines (3)" in done.stderr
 
 
-def test_evaluate_works_without_references(workspace, model, capsys):
+def test_evaluate_works_without_references(workspace, capsys):
     file, params = CHECKOUT / "examples" / "unseen.txt", workspace / "params.yaml"
-    assert main(["evaluate", str(model), str(file), "--params", str(params), "--json"]) == 0
+    model = "models:/support@champion"
+    assert main(["evaluate", model, str(file), "--params", str(params), "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
     assert "ibleu" not in report
     assert (report["rows"], report["guard_violations"]) == (len(UNSEEN), 0)
@@ -245,11 +227,29 @@ def test_fast_decoding_finds_what_generate_finds(model):
     assert all(found[0] in expected[:3] for found, expected in zip(ours, plain, strict=True))
 
 
-def test_the_ablation_table_has_a_row_for_each_system(workspace, tmp_path):
-    leak = f"{REFERENCES[0].source}\tHow is my router reset?"
-    pairs = ["source\treference", "How do I log out?\tHow can I log out?", leak]
-    (tmp_path / "pairs.tsv").write_text("\n".join(pairs))
-    _, _, copy, *rows = ablation.table(workspace, tmp_path / "pairs.tsv")
-    names = ["SA", "SA+CE", "SA+CE+SA", "SA+CE+SA+CE", "SA+CE+SA+MM", "1"]
-    assert [row.split()[1] for row in rows] == names
-    assert "0.00 [0.00, 0.00]" in copy
+def test_mlflow_loads_the_champion_as_a_pyfunc(workspace, rewriter):
+    import mlflow
+
+    found = mlflow.pyfunc.load_model("models:/support@champion").predict(UNSEEN[:2])
+    assert list(found["text"]) == [result.text for result in rewriter.rewrite(UNSEEN[:2])]
+
+
+def test_a_worse_model_is_held_a_better_one_promoted_and_then_rolled_back(workspace, capsys):
+    """Last, since it changes the workspace. A model with one beam can seldom do more than copy."""
+    client, _ = open_experiment(workspace)
+
+    def champion():
+        return int(client.get_registered_model("support").aliases["champion"])
+
+    assert champion() == 1
+    (workspace / ".dvc/config.local").write_text("[core]\nremote =\n")  # Pushing is tested above.
+    edit_params(workspace, {"rounds": {}, "decoding.beams": 1, "ranking.max_fluency_loss": 0.0})
+    edit_params(workspace, {"gate.min_changed": 0.75})
+    assert (command(workspace, "run"), champion()) == (3, 1)
+    assert "version 2 was held" in capsys.readouterr().err
+    edit_params(workspace, {"decoding.beams": 12, "ranking.max_fluency_loss": 1.0})
+    assert (command(workspace, "run"), champion()) == (0, 3)
+    assert "Promoted" in (workspace / "report.html").read_text()
+    assert (command(workspace, "rollback"), champion()) == (0, 1)
+    assert (command(workspace, "run"), champion()) == (0, 1)
+    assert "Nothing to do" in capsys.readouterr().out

@@ -1,105 +1,148 @@
+"""Stage 1's search: resumed, grown, and spread over Dask's workers."""
+
+import shutil
 import tracemalloc
+from functools import partial
 
+import psutil
 import pytest
+from services import dead_address
+from tiny import edit_params, positives, train
 
-from tgls.search.assembly import build_searcher
-from tgls.search.searcher import Outcome
-from tgls.shards import search_in_shards, search_key
-from tgls.stored import read_outcomes
+from tgls.errors import Unavailable, UserError
+from tgls.search.searcher import Outcome, Searcher
+from tgls.shards import search_in_shards
+from tgls.stages.layout import REFERENCES, SCRATCH
+from tgls.workers import Job
+
+SHARDS = SCRATCH / "search_sa"
 
 
-class Counting:
-    def __init__(self, search, shards_allowed=None):
-        self.search, self.shards_allowed, self.shards = search, shards_allowed, 0
+@pytest.fixture
+def root(paraphraser, tmp_path):
+    """Ready for a search that it has never made."""
+    copy = shutil.copytree(paraphraser, tmp_path / "copy")
+    shutil.rmtree(copy / SCRATCH)
+    return copy
 
-    def __call__(self, shard):
-        if self.shards == self.shards_allowed:
+
+def search(root, shards_allowed=None):
+    """Returns the sources that had to be searched."""
+    shards, real = [], Searcher.from_sources
+
+    def counting(self, shard, *rest):
+        if len(shards) == shards_allowed:
             raise KeyboardInterrupt
-        self.shards += 1
-        return self.search(shard)
+        shards.append(shard)
+        return real(self, shard, *rest)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Searcher, "from_sources", counting)
+        train(root, ["prepare", "search_sa"])
+    return [source for shard in shards for source in shard]
 
 
-@pytest.fixture(scope="module")
-def search(tiny_causal, tiny_masked, quick, cpu):
-    guards = quick.guards.model_copy(update={"rules": ("spans",), "min_entailment": 0})
-    searcher = build_searcher(
-        causal=tiny_causal,
-        masked=tiny_masked,
-        rules={("opening", "how do I"): [("how can I", 3)]},
-        synonyms={},
-        params=quick.model_copy(update={"guards": guards}),
-        schedule=quick.search_sa.model_copy(update={"steps": 10}),
-        round_name="sa",
-        device=cpu,
-    )
-    return lambda shard: searcher.from_sources(shard, {}, 2)
-
-
-def run(sources, search, folder, key="key", size=4):
-    out = folder / "out.jsonl"
-    search_in_shards(sources, search, size=size, scratch=folder / "scratch", key=key, out=out)
-    return list(read_outcomes(out))
-
-
-def interrupt(sources, search, folder):
+def interrupt(root):
     with pytest.raises(KeyboardInterrupt):
-        run(sources, Counting(search, shards_allowed=2), folder)
+        search(root, shards_allowed=2)
 
 
-def test_a_resumed_search_redoes_nothing_and_matches_an_unbroken_one(questions, search, tmp_path):
-    expected = run(questions[:12], search, tmp_path / "whole")
-    interrupt(questions[:12], search, tmp_path)
-    resumed = Counting(search)
-    assert run(questions[:12], resumed, tmp_path) == expected
-    assert resumed.shards == 1
-    assert any(outcome["positives"] for outcome in expected)
+def test_a_resumed_search_redoes_nothing_and_matches_an_unbroken_one(root, paraphraser):
+    interrupt(root)
+    assert search(root) == [source for source, _ in positives(paraphraser)][32:]
+    assert (root / REFERENCES).read_bytes() == (paraphraser / REFERENCES).read_bytes()
+    assert sum(bool(found) for _, found in positives(root)) > 20
 
 
-def test_the_shard_size_does_not_change_the_draws(questions, search, tmp_path):
-    small, large = (run(questions[:12], search, tmp_path, size=size) for size in (3, 12))
-    assert [o["positives"] for o in small] == [o["positives"] for o in large]
+def test_the_shard_size_does_not_change_the_draws(root, paraphraser):
+    edit_params(root, {"search_sa.shard_size": 50})
+    search(root)
+    assert positives(root) == positives(paraphraser)
 
 
-def test_a_truncated_shard_is_searched_again(questions, search, tmp_path):
-    interrupt(questions[:12], search, tmp_path)
-    shard = next((tmp_path / "scratch").iterdir())
+def test_a_truncated_shard_is_searched_again(root, paraphraser):
+    interrupt(root)
+    shard = next((root / SHARDS).iterdir())
     shard.write_bytes(shard.read_bytes()[:-20])
-    resumed = Counting(search)
-    assert len(run(questions[:12], resumed, tmp_path)) == 12
-    assert resumed.shards == 2
+    assert len(search(root)) == len(positives(paraphraser)) - 16
+    assert positives(root) == positives(paraphraser)
 
 
-def test_shards_of_other_settings_are_not_reused(questions, search, tmp_path):
-    interrupt(questions[:12], search, tmp_path)
-    resumed = Counting(search)
-    run(questions[:12], resumed, tmp_path, key="other")
-    assert resumed.shards == 3
+@pytest.mark.parametrize("change", ["settings", "files"])
+def test_work_from_other_inputs_is_not_reused(root, paraphraser, change):
+    interrupt(root)
+    if change == "settings":
+        edit_params(root, {"objective.fluency": 0.7})
+    else:
+        (root / "artifacts/lm/note").write_text("other weights")
+    assert len(search(root)) == len(positives(paraphraser))
 
 
-def test_the_key_follows_settings_and_file_contents(quick, tmp_path):
-    def key(params):
-        return search_key("tgls.stages.search_sa", params, ["search_sa"], [tmp_path])
+def test_new_rows_cost_only_their_own_search_and_give_what_a_cold_run_gives(root, questions):
+    before = search(root)
+    with (root / "data/corpus.txt").open("a") as corpus:
+        corpus.writelines(f"{question}\n" for question in questions[120:132])
+    assert sorted(search(root)) == sorted(questions[120:132])
+    warm = positives(root)
+    shutil.rmtree(root / SCRATCH)
+    assert len(search(root)) == len(before) + 12
+    assert positives(root) == warm
 
-    (tmp_path / "weights").write_text("1")
-    first = key(quick)
-    assert key(quick.model_copy(update={"rounds": {}})) == first
-    assert key(quick.model_copy(update={"seed": 1})) != first
-    (tmp_path / "weights").write_text("2")
-    assert key(quick) != first
+
+def test_two_workers_give_what_one_process_gives_though_one_is_killed(
+    root, paraphraser, monkeypatch
+):
+    from tgls import shards
+
+    others, killed, real = psutil.Process().children(), [], shards.write_outcomes
+
+    def kill_a_worker_at_the_first_shard(*arguments, **options):
+        children = [child for child in psutil.Process().children() if child not in others]
+        workers = [child for child in children if "--multiprocessing-fork" in child.cmdline()]
+        if not killed:
+            assert len(workers) == 2
+            workers[0].kill()
+            killed.append(workers[0])
+        real(*arguments, **options)
+
+    monkeypatch.setattr(shards, "write_outcomes", kill_a_worker_at_the_first_shard)
+    monkeypatch.setenv("TGLS_WORKERS", "2")
+    assert search(root) == []  # None in this process.
+    assert killed
+    assert positives(root) == positives(paraphraser)
 
 
-def test_outcomes_are_not_held_in_memory(tmp_path):
+def test_a_scheduler_is_used_by_its_address(root, paraphraser, monkeypatch):
+    from distributed import LocalCluster
+
+    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
+    with LocalCluster(processes=False, protocol="tcp", host="127.0.0.1", **options) as cluster:
+        monkeypatch.setenv("TGLS_SCHEDULER", cluster.scheduler_address)
+        search(root)
+        assert cluster.workers[0].state.executed_count == 7
+    assert positives(root) == positives(paraphraser)
+
+
+def test_a_dead_scheduler_and_a_bad_count_are_named(root, monkeypatch):
+    monkeypatch.setattr("tgls.workers.WAIT_SECONDS", 1)
+    with dead_address() as address, pytest.raises(Unavailable, match="does not answer"):
+        monkeypatch.setenv("TGLS_SCHEDULER", address.replace("http", "tcp"))
+        search(root)
+    monkeypatch.setenv("TGLS_WORKERS", "two")
+    with pytest.raises(UserError, match="whole number"):
+        search(root)
+
+
+def test_outcomes_are_not_held_in_memory(tmp_path, quick, cpu):
+    def load(**_):
+        return lambda shard: [Outcome(s, 0, [s * 5000], [1], [], 1, 1) for s in shard]
+
+    job = Job("tgls.errors", load, quick, [], {})
+    run = partial(search_in_shards, job=job, size=50, out=tmp_path / "out.jsonl", device=cpu)
+
     def peak(count):
-        sources = [str(number) for number in range(count)]
         tracemalloc.start()
-        search_in_shards(
-            sources,
-            lambda shard: [Outcome(s, 0, [s * 5000], [1], [], 1, 1) for s in shard],
-            size=50,
-            scratch=tmp_path / "scratch",
-            key="key",
-            out=tmp_path / "out.jsonl",
-        )
+        run([f"{number:04}" for number in range(count)], scratch=tmp_path / str(count))
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return most

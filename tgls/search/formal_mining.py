@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
+from statistics import fmean
 
 from tgls.search.guarding import permitted
 from tgls.search.guards import rule_guards
@@ -18,6 +19,7 @@ from tgls.text.words import splice
 CONTEXTS = 4  # sentences in which a rule is tried
 MIN_GAIN = 0.7  # in log odds for the formal corpus: the new phrase is twice as much at home there
 RULES_PER_PHRASE = 3
+MAX_LOSS = 4.0  # nats a sentence. A rarer word costs less, and a wrong part of speech more.
 # The other guards cannot judge a new word, and search excuses a rule from them.
 _FACTS = ("spans", "numbers", "negation", "logic", "terms")
 
@@ -26,11 +28,12 @@ def learn_rules(
     offered: Iterable[tuple[str, str]],
     usage: Usage,
     count: int,
+    log_probabilities: Callable[[Sequence[str]], list[float]],
     same: Callable[[Sequence[Pair]], list[bool]],
 ) -> dict[str, list[str]]:
     """Of the offered rules that make a phrase more formal, tries the `count` most useful.
 
-    Rule files are noisy, so a rule stays only if it keeps the meaning wherever it is tried.
+    Rule files are noisy, so a rule stays only if it reads well and keeps the meaning where tried.
     """
     guards, swaps = rule_guards(_FACTS), {}
     for old, new in offered:
@@ -41,7 +44,12 @@ def learn_rules(
     useful = sorted(swaps.values(), key=lambda swap: (-swap.support, swap.old, swap.new))
     safe = (s for s in useful if all(permitted(guards, old, [new], 1) for old, new in s.trials))
     rules: dict[str, list[str]] = defaultdict(list)
-    for swap in confirm_swaps(list(islice(safe, count)), same):
+    fluent = [
+        swap
+        for swap in islice(safe, count)
+        if fmean(old - new for old, new in map(log_probabilities, swap.trials)) <= MAX_LOSS
+    ]
+    for swap in confirm_swaps(fluent, same):
         rules[swap.old].append(swap.new)
     return {
         old: sorted(own, key=usage.formality, reverse=True)[:RULES_PER_PHRASE]

@@ -9,6 +9,7 @@ import torch
 
 from tgls.config import Params
 from tgls.corpus.prepared import read_offered_rules, read_train
+from tgls.models.causal import FrozenCausalModel
 from tgls.models.encoder import Encoder
 from tgls.models.entailment import EntailmentModel
 from tgls.models.pretrained import locate
@@ -25,7 +26,8 @@ from tgls.text.pair import Pair
 
 # A synonym is trusted in every sentence, so it must clear a far higher bar than one rewrite.
 SYNONYM_ENTAILMENT = 0.8
-SIMILAR_WORDS = 6
+# Between embeddings. Below it come pairs such as "always" and "often", which entailment passes.
+SIMILAR_WORDS = 0.47
 
 Same = Callable[[Sequence[Pair]], list[bool]]
 
@@ -88,10 +90,16 @@ def _mine_style(
     encoder = Encoder("AutoModelForMaskedLM", locate(params.models.masked), device)
     offered = chain(
         usage.misspellings(),
-        usage.casual_words(partial(encoder.nearest_words, count=SIMILAR_WORDS)),
+        usage.casual_words(partial(encoder.nearest_words, min_cosine=SIMILAR_WORDS)),
         read_offered_rules(rules),
     )
-    learned = learn_rules(offered, usage, params.mine.synonym_trials, same)
+    lm = FrozenCausalModel(
+        locate(params.models.causal),
+        device,
+        params.precision.inference,
+        params.objective.vocabulary,
+    )
+    learned = learn_rules(offered, usage, params.mine.synonym_trials, lm.log_probabilities, same)
     write_style(out, spellings, learned)
     # Informal writers often set their marks well, and theirs are the sentences that will come.
     texts = [*informal, *formal[: len(informal) // 4]] if params.mine.relatives else []

@@ -8,14 +8,15 @@ _SHORT_FORMS = {verb: f"{verb}n't" for verb in _NEGATIVES.split()} | {
     "can": "can't",
     "will": "won't",
 }
-_INVERTED = "i you he she it we they there that this"
+_SUBJECTS = "i you he she it we they there that this"
+_INVERTED = {subject: subject for subject in _SUBJECTS.split()} | {"u": "you"}
 
 # "Don't you know?" is "Do you not know?". Elsewhere the "not" stays behind its verb.
 _QUESTIONS = "".join(
-    f"{spelt} {subject} > {verb} {subject} not / (?:BREAK|WH|so|but|and) _\n"
+    f"{spelt} {typed} > {verb} {subject} not / (?:BREAK|WH|so|but|and) _\n"
     for verb, short in _SHORT_FORMS.items()
     for spelt in (short, short.replace("'", ""))
-    for subject in _INVERTED.split()
+    for typed, subject in _INVERTED.items()
 )
 _STATEMENTS = "".join(f"{verb}n't, {verb}nt > {verb} not\n" for verb in _NEGATIVES.split())
 
@@ -245,7 +246,7 @@ CONTRACTIONS = f"""
     {_HAS_OR_IS}
     {_HAD_OR_WOULD}
     {_HAVE}
-    its > it has / _ (?:been|got)
+    its > it has / _ (?:been|got|gone)
     its > it is / _ (?:DET|ADV|PREP|OBJ|WH|because|up|over|called|time to|better|worth|gonna)
     its > it is / _ kind of
     its > it is / _ (?:ADJ|ING) (?:BREAK|PREP|DET|OBJ|SUBJ|WH|that|if|and|but|because)

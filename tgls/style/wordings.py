@@ -185,7 +185,8 @@ CHOICES = """
     sure > sure that | certain that / (?:BE|make|not) _ (?:SUBJ|it|there)
     know > know that / _ (?:SUBJ|it is|there) (?:AUX|VERBS)
     really > truly | very | - / !BREAK _ WORD
-    just > simply | only | - / _ (?!ed|now|as|about|in|because|got|said|saw|had|\\w+ed)WORD
+    just > simply | only | - / !BE _ (?!AMBIGUOUS )VERB
+    just > simply | only / BE _ (?:DET|PREP)
     so > very / _ ADJ
     pretty > quite | rather | fairly / _ (?:ADJ|\\w+ly)
     kind of, sort of > somewhat / !(?:DET|what|which) _

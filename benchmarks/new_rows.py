@@ -1,0 +1,78 @@
+"""What stage 1's search costs when the corpus grows by a tenth, beside searching it all anew.
+
+    python benchmarks/new_rows.py CORPUS FOLDER [--sentences N] [--profile P]
+
+It makes a workspace in FOLDER, and times the stage as `tgls run` starts it, DVC included. Every
+sentence is searched, so that the budget hides nothing. The scoring models are tuned only briefly.
+"""
+
+import argparse
+import shutil
+from pathlib import Path
+from time import perf_counter
+
+import yaml
+
+from tgls.cli.main import main as tgls
+from tgls.config import load_params
+from tgls.corpus.readers import read_texts
+from tgls.ops.intake import take_in
+from tgls.ops.runner import run_stage
+from tgls.stages.layout import REFERENCES, SCRATCH
+from tgls.stored import read_outcomes
+
+
+def search(root: Path) -> tuple[float, list[str], dict[str, list[str]]]:
+    """The search's seconds, the stages before it that ran, and the pseudo-references."""
+    take_in(root, load_params(root / "params.yaml"), accept=False, refresh_snapshot=False)
+    ran = [stage for stage in ("code", "prepare", "finetune_lm", "mine") if run_stage(root, stage)]
+    start = perf_counter()
+    run_stage(root, "search_sa")
+    seconds = perf_counter() - start
+    return seconds, ran, {o["source"]: o["positives"] for o in read_outcomes(root / REFERENCES)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--sentences", type=int, default=3000)
+    parser.add_argument("--profile", default="cpu")
+    args = parser.parse_args()
+    lines = [" ".join(text.split()) + "\n" for text in read_texts(args.corpus, None)]
+    args.folder.mkdir(parents=True)
+    first, root = args.folder / "corpus.txt", args.folder.resolve() / "workspace"
+    first.write_text("".join(lines[: args.sentences]), encoding="utf-8")
+    if status := tgls(["init", str(root), "--data", str(first), "--profile", args.profile]):
+        raise SystemExit(status)
+    params = yaml.safe_load((root / "params.yaml").read_text())
+    params["search_sa"]["sentences"] = None
+    for model in params["finetune_lm"].values():
+        model["sentences"] = 32
+    (root / "params.yaml").write_text(yaml.safe_dump(params, sort_keys=False))
+
+    *_, before = search(root)
+    grown = "".join(lines[: round(1.1 * args.sentences)])
+    (root / "data" / first.name).write_text(grown, encoding="utf-8")
+    warm_seconds, ran, warm = search(root)
+    (root / REFERENCES).unlink()
+    for earlier in (root / SCRATCH, root / ".dvc" / "cache" / "runs"):
+        shutil.rmtree(earlier)
+    (root / "dvc.lock").write_text(without_search((root / "dvc.lock").read_text()))
+    cold_seconds, _, cold = search(root)
+    print(f"{len(before):,} sentences grew to {len(cold):,}. Before search, these ran: {ran}")
+    print(
+        f"cold {cold_seconds:.0f} s, warm {warm_seconds:.0f} s: {warm_seconds / cold_seconds:.1%}"
+    )
+    print(f"{sum(warm[source] != own for source, own in cold.items())} sentences differ")
+
+
+def without_search(lock: str) -> str:
+    """Or DVC would restore the stage's output from its cache."""
+    document = yaml.safe_load(lock)
+    del document["stages"]["search_sa"]
+    return yaml.safe_dump(document, sort_keys=False)
+
+
+if __name__ == "__main__":
+    main()

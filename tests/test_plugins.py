@@ -1,0 +1,70 @@
+"""The worked example, and the mistakes of those who write their own."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from tiny import EXAMPLES, edit_params, make_workspace, positives, train
+
+import tgls
+from tgls.cli.main import main
+from tgls.stages.layout import MODEL, PLUGIN_STAGES, REFERENCES
+from tgls.stored import read_outcomes
+
+
+@pytest.fixture
+def root(tmp_path, tiny_models, monkeypatch):
+    make_workspace(tmp_path, tiny_models, "shorten:task", {"search_sa.steps": 6})
+    shutil.copy(EXAMPLES / "shorten.py", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield tmp_path
+    for module in ("shorten", "fillers"):
+        sys.modules.pop(module, None)
+
+
+def test_the_example_task_shortens_in_search_and_binds_the_model(root, questions):
+    assert len((root / "shorten.py").read_text().splitlines()) < 40
+    wordy = [q.replace(" I ", " I actually ") for q in questions[:40] if " I " in q]
+    (root / "data/corpus.txt").write_text("\n".join([*wordy, *questions[40:60]]))
+    train(root)
+    found = [(source, text) for source, own in positives(root) for text in own]
+    assert all(len(text) <= len(source) for source, text in found)
+    assert "DropFiller" in {step[0] for o in read_outcomes(root / REFERENCES) for step in o["path"]}
+    (guard,) = [g for g in tgls.load(root / MODEL)._recipe.guards() if g.name == "no_longer"]
+    assert guard is sys.modules["shorten"].task.guards[0]
+
+
+def test_a_plugins_code_and_its_helpers_reach_the_fingerprints(root):
+    def fingerprints():
+        assert main(["fingerprint", "code"]) == 0
+        return {path.name: path.read_text() for path in Path("code").iterdir()}
+
+    def changed_by(file, text):
+        before = fingerprints()
+        with (root / file).open("a") as source:
+            source.write(text)
+        return {stage for stage, value in fingerprints().items() if value != before[stage]}
+
+    (root / "fillers.py").touch()
+    assert changed_by("shorten.py", "# A comment.\n") == set()
+    assert changed_by("shorten.py", "import fillers\n") == set(PLUGIN_STAGES)
+    assert changed_by("fillers.py", "MORE = 1\n") == set(PLUGIN_STAGES)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"task": "absent:task"}, "cannot be imported"),
+        ({"task": "shorten:tsak"}, "is missing"),
+        ({"task": "shorten:FILLER"}, "is not a tgls.Task"),
+        ({"plugins.scorers": ["shorten:Brevity"]}, "Name an instance"),
+        ({"plugins.guards": ["shorten:FILLER"]}, "has no `allows`"),
+        ({"plugins.edits": {"shorten": 1}}, "plugins.edits"),
+    ],
+)
+def test_a_wrong_plugin_is_named_before_any_training(root, changes, message, capsys):
+    edit_params(root, changes)
+    assert main(["fingerprint", "code"]) == 2
+    assert message in capsys.readouterr().err

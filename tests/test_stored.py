@@ -1,0 +1,76 @@
+"""What users stored with a release opens in every later one.
+
+samples/ has a folder for each released format version. Never edit one: add another.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+from tiny import make_workspace, train
+
+import tgls
+from tgls.config import load_params
+from tgls.corpus import prepared
+from tgls.corpus.forgetting import read_forgotten, sentence_keys
+from tgls.evaluation.judges import has_judges
+from tgls.files import file_digest, read_records
+from tgls.manifest import read_manifest
+from tgls.ops.counts import read_counts
+from tgls.stages.layout import MODEL
+from tgls.stored import read_outcomes, read_rules
+
+SAMPLES = Path(__file__).parent / "samples" / "1"
+READERS = {
+    "paraphrase/params.yaml": lambda path: load_params(path).search_sa.steps,
+    "formality/params.yaml": lambda path: load_params(path).formality,
+    "paraphrase/model/tgls.json": lambda path: read_manifest(path.parent).decoding.beams,
+    "pseudo_references.jsonl": lambda path: [o["path"][-1][1] for o in read_outcomes(path)],
+    "train.jsonl": prepared.read_train,
+    "validation.jsonl": prepared.read_validation,
+    "relatives.jsonl": prepared.read_pairs,
+    "offered_rules.jsonl": lambda path: dict(prepared.read_offered_rules(path))["fix"] == "repair",
+    "rules.jsonl": lambda path: read_rules(path.parent),
+    "validation_rewrites.jsonl": lambda path: list(read_records(path, "tgls-rewrites")),
+    "forgotten.jsonl": lambda path: read_forgotten(path) == sentence_keys("where is MY parcel"),
+    "intake.json": lambda path: read_counts(path).read == 120,
+    "judges.json": lambda path: has_judges(path.parent),
+}
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_a_sample_opens_and_a_newer_version_is_refused_by_name(name, tmp_path):
+    assert READERS[name](SAMPLES / name)
+    text, newer = (SAMPLES / name).read_text(), tmp_path / Path(name).name
+    newer.write_text(
+        text.replace('"version": 1', '"version": 2').replace("version: 1", "version: 2")
+    )
+    with pytest.raises(tgls.UserError, match=r"version 2, and this release reads up to version 1"):
+        READERS[name](newer)
+
+
+@pytest.mark.parametrize("task", ["paraphrase", "formality"])
+def test_a_saved_workspace_trains_and_a_saved_model_rewrites(task, tiny_models, tmp_path):
+    root = make_workspace(tmp_path, tiny_models, task, profile=SAMPLES / task / "params.yaml")
+    train(root)
+    for name, stage in yaml.safe_load((SAMPLES / "pipeline.yaml").read_text())["stages"].items():
+        stage = stage.get("do", stage)
+        files = [*stage["outs"], *(file for entry in stage.get("metrics", ()) for file in entry)]
+        if name != "code":
+            assert stage["cmd"].startswith(f"tgls stage {name}")
+            assert all((root / file.replace("${key}", "r1")).exists() for file in files)
+
+    # No weights are committed, so the saved folder gets today's, and their checksums.
+    model = shutil.copytree(SAMPLES / task / "model", root / "saved")
+    manifest = json.loads((model / "tgls.json").read_text())
+    for name in manifest["files"]:
+        if not (model / name).exists():
+            (model / name).parent.mkdir(exist_ok=True)
+            shutil.copyfile(root / MODEL / name, model / name)
+            manifest["files"][name] = file_digest(model / name)
+    (model / "tgls.json").write_text(json.dumps(manifest))
+    (result,) = tgls.load(model).rewrite(["how do i pay $5 to u"])
+    assert "$5" in result.text
+    assert task == "paraphrase" or result.text == "How do I pay $5 to you?"

@@ -1,0 +1,109 @@
+"""The rules, guards and mining of the formality task, which need no model."""
+
+import random
+
+import pytest
+
+from tgls.config import load_params, profile_path
+from tgls.corpus.readers import Example
+from tgls.evaluation.formality import table_row
+from tgls.evaluation.verification import violations
+from tgls.search.formal_mining import learn_rules, restored_pairs
+from tgls.search.recipe import Recipe
+from tgls.style.choices import Choices
+from tgls.style.mining import Usage, usual_spellings
+from tgls.style.roughen import style_labels
+from tgls.text.pair import Pair
+
+RECIPE = Recipe(load_params(profile_path("cpu", "formality")).guards, choices=Choices())
+
+
+@pytest.mark.parametrize(
+    ("casual", "formal"),
+    [
+        ("i dunno lol, u should just ask her", "I do not know. You should ask her."),
+        ("ur gonna love it!!!", "You are going to love it."),
+        ("is that ur car", "Is that your car?"),
+        ("dont u know where its gone", "Do you not know where it has gone?"),
+        ("she 's been here , but he is n't", "She has been here, but he is not."),
+        ("thats sooo weird :)", "That is very strange."),
+        ("I CANT FIND THE DOOR", "I cannot find the door."),
+        (
+            "pls send 200 mg to bob@x.com asap",
+            "Please send 200 mg to bob@x.com as soon as possible.",
+        ),
+        ('he said "u r late" lol', 'He said "u r late".'),
+        ("run `ls -u` n then tell {ur_name}", "Run `ls -u` n then tell {ur_name}."),
+        ("seat B4 is on r/books", "Seat B4 is on r/books."),
+        ("- im here\n- u r not", "- I am here.\n- You are not."),
+    ],
+)
+def test_rules_make_chat_formal_and_leave_facts(casual, formal):
+    assert RECIPE.tidy(casual) == formal
+
+
+def test_a_protected_term_is_no_chat():
+    assert RECIPE.tidy("i luv my luv box", ["luv box"]) == "I love my luv box."
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "broken"),
+    [
+        ("I cannot pay the large bill of $40, so I called Ann.", []),
+        ("I can pay the big bill of $40, so I called Ann.", "negation"),
+        ("I cannot pay the big bill of $45, so I called Ann.", "numbers"),
+        ("I cannot pay the big bill of $40, so I called Bob.", "names"),
+        ("I cannot pay the big fine of $40, so I called Ann.", "content"),
+        ("I cannot pay the. Big bill of $40, so I called Ann.", "form"),
+        ("I cannot pay the big bill of $40, so I called Ann?", "question"),
+    ],
+)
+def test_the_meaning_guards_hold_for_formality(rewrite, broken):
+    pair = Pair("i cant pay the big bill of $40 so i called Ann", rewrite)
+    (found,) = violations(RECIPE.guards(), [pair], RECIPE.comparable)
+    assert broken in found if broken else found == []
+
+
+def test_a_rule_is_learned_if_it_is_more_formal_and_keeps_the_meaning():
+    informal = ["we fix the bike", "they fix the tap", "a huge dog barks", "we repair it"]
+    formal = ["We repair the roof.", "They mend a small, broken door."] * 5
+    offered = [("fix", "repair"), ("repair", "fix"), ("huge", "small"), ("fix", "zorble")]
+    offered.append(("fix", "roof"))
+
+    def same(pairs):
+        return ["small" not in pair.candidate for pair in pairs]
+
+    def fluency(texts):
+        return [-9.0 * ("roof" in text) for text in texts]
+
+    assert learn_rules(offered, Usage(informal, formal), 10, fluency, same) == {"fix": ["repair"]}
+
+
+def test_corpora_teach_spelling_and_capitals():
+    formal = ["It is a separate matter at Christmas."] * 6
+    usage = Usage(["a separate room"] * 3 + ["a separtae room"], formal)
+    assert list(usage.misspellings()) == [("separtae", "separate")]
+    assert usual_spellings(formal)["christmas"] == "Christmas"
+
+
+def test_well_set_text_teaches_its_marks():
+    text = "If the door is locked, ask at the desk."
+    assert restored_pairs([text], RECIPE, 0) == {text.replace(",", ""): [text]}
+
+
+def test_each_topic_stands_on_both_sides_of_the_labels():
+    labels = style_labels(["my dog is sooo cute lol"], ["The river is long."], random.Random(0))
+    for topic in ("dog", "river"):
+        low, high = sorted(label for text, label in labels if topic in text)
+        assert low < 0.5 < high
+
+
+def test_table_2_against_hand_computed_values():
+    examples = [
+        Example("", ("a b c d e", "x y")),
+        Example("", ("f g h i j",)),
+    ]
+    row = table_row(examples, ["A b c d e", "f g h i x"], [0.9, 0.2])
+    bleu = 100 * (9 / 10 * 7 / 8 * 5 / 6 * 3 / 4) ** 0.25
+    means = {"h_mean": 2 * bleu * 50 / (bleu + 50), "g_mean": (bleu * 50) ** 0.5}
+    assert row == pytest.approx({"formality": 50, "corpus_bleu": bleu, **means})

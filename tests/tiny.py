@@ -1,0 +1,73 @@
+"""Workspaces whose real stages run in this process, on tiny models, in seconds."""
+
+import json
+import shutil
+from contextlib import chdir
+from pathlib import Path
+
+import yaml
+
+from tgls.config import load_params, profile_path
+from tgls.stages.layout import REFERENCES, ROUND_STAGES, STAGES, run_stage
+from tgls.stored import read_outcomes
+
+CHECKOUT = Path(__file__).parent.parent
+EXAMPLES = CHECKOUT / "examples"
+SETTINGS = {
+    "models.entailment": None,
+    "evaluate.judge": None,
+    "guards.min_entailment": 0,
+    "mine.synonym_trials": 0,
+    "data.snapshot": "data/snapshot.txt",
+    "data.validation_sentences": 8,
+    "finetune_lm.causal.sentences": 64,
+    "finetune_lm.masked.sentences": 48,
+    "finetune_lm.masked.learning_rate": 0.003,
+    "search_sa.sentences": None,
+    "search_sa.shard_size": 16,
+    "search_sa.steps": 2,
+    "train_ce.epochs": 1,
+    "train_ce.learning_rate": 0.003,
+    "search_beam.sentences": 8,
+    "decoding.beams": 4,
+}
+
+
+def make_workspace(root, models, task="paraphrase", changes=None, profile=None):
+    (root / "data").mkdir(parents=True)
+    corpus = EXAMPLES / ("formality/informal.txt" if task == "formality" else "support.txt")
+    for name in ("corpus.txt", "snapshot.txt"):
+        (root / "data" / name).write_text("".join(corpus.read_text().splitlines(True)[:120]))
+    if task == "formality":
+        shutil.copyfile(EXAMPLES / "formality/formal.txt", root / "data/formal.txt")
+    shutil.copyfile(profile or profile_path("quick", task), root / "params.yaml")
+    own = {f"models.{role}": {"name": str(f), "revision": None} for role, f in models.items()}
+    edit_params(root, SETTINGS | own | {"task": task} | (changes or {}))
+    return root
+
+
+def edit_params(root, changes):
+    params = yaml.safe_load((root / "params.yaml").read_text())
+    for key, value in changes.items():
+        *parents, last = key.split(".")
+        section = params
+        for parent in parents:
+            section = section[parent]
+        section[last] = value
+    (root / "params.yaml").write_text(yaml.safe_dump(params, sort_keys=False))
+
+
+def train(root, stages=STAGES):
+    with chdir(root):
+        params = load_params(Path("params.yaml"))
+        for stage in stages:
+            run_stage(stage, "r1" if stage in ROUND_STAGES else None, params)
+    return root
+
+
+def metrics(root, stage):
+    return json.loads((root / "metrics" / f"{stage}.json").read_text())
+
+
+def positives(root):
+    return [(o["source"], o["positives"]) for o in read_outcomes(root / REFERENCES)]
