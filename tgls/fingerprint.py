@@ -32,7 +32,7 @@ def plugin_fingerprint(references: Iterable[str]) -> str:
     digests: dict[str, str] = {}
     for module in {reference.partition(":")[0] for reference in references}:
         spec = find_spec(module.partition(".")[0])
-        places = spec and (spec.submodule_search_locations or [spec.origin])
+        places = spec and (spec.submodule_search_locations or [spec.origin or ""])
         for root in (Path(place).parent for place in places or () if place):
             if _source_file(module, root):
                 # What lies beside an installed package is other people's libraries.

@@ -128,10 +128,10 @@ class Rewriter:
         fluencies = dict(zip(pairs, self._fluency.log_scores(pairs), strict=True))
         extra = dict(zip(pairs, total(self._scorers, pairs), strict=True))
         scores = []
-        for family, *drafts in zip(families, beams, safe, strict=True):
+        for family, every, drafts in zip(families, beams, safe, strict=True):
             source, own = family[0], [fluencies[Pair(family[0], text)] for text in family]
             found = score_drafts(
-                source, *drafts, own, self._recipe.synonyms, self._manifest.ranking
+                source, every, drafts, own, self._recipe.synonyms, self._manifest.ranking
             )
             base = extra[Pair(source, source)]
             scores.append({t: score + extra[Pair(source, t)] - base for t, score in found.items()})

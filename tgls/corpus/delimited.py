@@ -78,7 +78,8 @@ def _rows_below(path: Path, lines: Iterator[str], delimiter: str, header: Row) -
 
 def _tsv_rows(lines: Iterator[str]) -> Iterator[Row]:
     """The first stretch of the file that has a quote in it decides what quotes mean."""
-    done, above = 0, []
+    above: list[str] = []
+    done = 0
     while sample := _sample(lines):
         has_quotes = any('"' in line for line in sample)
         quoting = has_quotes and tsv_is_quoted(above + sample)

@@ -93,7 +93,8 @@ def build_report(
         columns["meaning_kept"] = [float(kept.get(pair, True)) for pair in pairs]
         meaning = mean_interval([kept[p] for p in changed], params.resamples) if changed else None
 
-    style, causal = {}, model / FLUENCY
+    style: dict[str, float] = {}
+    causal = model / FLUENCY
     if manifest.formality and judges and has_judges(judges):
         panel = Judges(judges, device)
         tidied = [recipe.tidy(s) if len(s) <= MAX_TEXT_CHARACTERS else s for s in sources]

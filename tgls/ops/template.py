@@ -7,8 +7,6 @@ from typing import cast
 
 import yaml
 
-import tgls
-
 GITIGNORE = """\
 # DVC keeps these: see dvc.lock.
 /artifacts/
@@ -33,7 +31,7 @@ __pycache__/
 
 def pipeline_path() -> Path:
     """dvc.yaml is inside the package in a wheel, and beside it in a checkout."""
-    package = Path(tgls.__file__).resolve().parent
+    package = Path(__file__).resolve().parent.parent
     shipped = package / "pipeline.yaml"
     return shipped if shipped.exists() else package.parent / "dvc.yaml"
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import yaml
 from mlflow import MlflowClient
@@ -89,7 +90,7 @@ class Run:
             metrics=[Metric("curve/loss", loss, now, step) for step, loss in read_curve(path)]
         )
 
-    def _log(self, **entries: Sequence[Metric | Param | RunTag]) -> None:
+    def _log(self, **entries: Any) -> None:
         with reaching_mlflow():
             self.client.log_batch(self.run_id, **entries, synchronous=True)
 

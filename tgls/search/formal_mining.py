@@ -39,7 +39,7 @@ def learn_rules(
     for old, new in offered:
         uses = usage.uses(old)
         if uses and usage.is_known(new) and usage.formality(new) > usage.formality(old) + MIN_GAIN:
-            trials = [Pair(text, splice(text, *span, new)) for text, *span in uses[:CONTEXTS]]
+            trials = [Pair(text, splice(text, a, b, new)) for text, a, b in uses[:CONTEXTS]]
             swaps[old, new] = Swap(old, new, trials, len(uses))
     useful = sorted(swaps.values(), key=lambda swap: (-swap.support, swap.old, swap.new))
     safe = (s for s in useful if all(permitted(guards, old, [new], 1) for old, new in s.trials))

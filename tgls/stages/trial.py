@@ -1,7 +1,7 @@
 """Runs every stage on a few sentences, and scales their times up to the whole corpus."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
@@ -31,7 +31,7 @@ def run_trial(params: Params, root: Path, announce: Callable[[str], None]) -> Tr
 
     imports = perf_counter() - start  # Each real stage pays this again, in a process of its own.
     check_models(params)  # Downloads are not timed.
-    timings: dict[str, tuple[float, Mapping[str, float]]] = {}
+    timings: dict[str, tuple[float, dict[str, float]]] = {}
     for stage in layout.STAGES:
         round_name = first_round if stage in layout.ROUND_STAGES else None
         if round_name or stage not in layout.ROUND_STAGES:
@@ -48,7 +48,7 @@ def run_trial(params: Params, root: Path, announce: Callable[[str], None]) -> Tr
         _sizes(params, root, len(validation)),
         _sizes(small, root, len(validation[:DECODED])),
     )
-    seconds = {}
+    seconds: dict[str, float] = {}
     for stage, (total, bars) in timings.items():
         keys = {label: label if label in whole else stage for label in bars}
         more = sum(bars[label] * (whole[k] / max(1, tried[k]) - 1) for label, k in keys.items())

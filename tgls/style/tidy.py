@@ -94,7 +94,8 @@ def _mask(line: str, protected: Sequence[re.Pattern[str]]) -> tuple[str, list[st
     """Hides quotations, the user's terms, and placeholders, whose insides may look like chat."""
     spans = [m.span() for pattern in (_VERBATIM, *protected) for m in pattern.finditer(line)]
     spans += [(w.start, w.end) for w in split_words(line) if w.protected and w.text[0] in "{[<"]
-    parts, kept, cursor = [], [], 0
+    kept: list[str] = []
+    parts, cursor = [], 0
     for start, end in sorted(spans):
         if start < cursor:  # It overlaps the one before.
             kept[-1] += line[cursor:end]
@@ -108,7 +109,8 @@ def _mask(line: str, protected: Sequence[re.Pattern[str]]) -> tuple[str, list[st
 
 
 def _pieces(text: str) -> list[_Piece]:
-    pieces, cursor = [], 0
+    pieces: list[_Piece] = []
+    cursor = 0
     for word in split_words(text):
         piece = _Piece(text[cursor : word.start], word.text)
         if word.text in "'’" and pieces and _lacks_its_g(pieces):
