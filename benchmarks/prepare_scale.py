@@ -23,7 +23,7 @@ from tgls.config import load_params, profile_path
 from tgls.stages.prepare import prepare
 
 QUESTIONS = Path(__file__).parents[1] / "examples" / "support.txt"
-OUTPUTS = ("train", "snapshot", "formal", "validation", "pairs")
+OUTPUTS = ("train", "snapshot", "formal", "validation", "pairs", "rules")
 
 
 def messages(count: int) -> Iterator[str]:

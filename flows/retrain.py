@@ -22,13 +22,17 @@ from tgls.ops.intake import take_in
 from tgls.ops.keeping import commit_results, push
 from tgls.ops.notification import Alarm, alarmed
 from tgls.ops.outcome import Outcome, describe_time
-from tgls.ops.promotion import Decision, consider, is_decided
+from tgls.ops.promotion import Decision, consider, is_decided, is_published
 from tgls.ops.recovery import recover
 from tgls.ops.registry import publish
 from tgls.ops.results import main_figures
-from tgls.ops.tracking import Run, end_abandoned_runs, is_published, tracked_run
-from tgls.ops.workspace import EVALUATION, REPORT, RESULTS, find_workspace, locked
+from tgls.ops.tracking import Run, end_abandoned_runs, tracked_run
+from tgls.ops.workspace import EVALUATION, LOCAL, REPORT, RESULTS, find_workspace, locked
+from tgls.plugins import look_in
 from tgls.reporting.page import write_report
+
+# There from a run's first stage to its report, so that the next run finishes what a kill left.
+UNFINISHED = LOCAL / "unfinished"
 
 
 @flow(name="tgls-retrain", persist_result=False)
@@ -36,11 +40,14 @@ def retrain(workspace: Path, options: Options) -> Outcome:
     """A hold is no failure: the run ends in a completed state that is named Held."""
     with alarmed(workspace.resolve()) as alarm:
         root = find_workspace(workspace)
+        look_in(root)
         # params.yaml names its files, local models and plug-ins from the workspace's top.
         with naming_full_disk(root), locked(root), chdir(root):
             outcome = _retrain(root, load_params(Path("params.yaml")), options, alarm)
         if outcome.is_held:
             alarm.send("held", [outcome.headline, *outcome.reasons])
+        if outcome.run_id:
+            (root / UNFINISHED).unlink()
         create_markdown_artifact(outcome.to_markdown(), "tgls-summary", outcome.headline)
     # Prefect hands the state's data to the caller.
     state: Any = Completed(
@@ -71,6 +78,8 @@ def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> Outc
         alarm.step = "push"
         push(root)  # The last push may have failed, or the remote may be new.
         return Outcome("unchanged", "Nothing to do: the data, settings and code are unchanged.")
+    (root / UNFINISHED).touch()
+    (root / REPORT).unlink(missing_ok=True)
     with tracked_run(root) as run:
         alarm.run_id = run.run_id
         seconds: dict[str, float | None] = {}
@@ -87,6 +96,8 @@ def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> Outc
 
 
 def _is_settled(root: Path, params: Params, options: Options) -> bool:
+    if (root / UNFINISHED).exists():
+        return False
     if params.data.gate is None:
         return True
     return is_decided(root, params) if options.promote else is_published(root, params)
@@ -110,7 +121,6 @@ def _deliver(run: Run, params: Params, options: Options, alarm: Alarm) -> Outcom
     outcome = _conclude(params.gate.model_name, decision, options.promote)
     try:
         run.log_tags({"outcome": outcome.status})
-        (root / REPORT).unlink(missing_ok=True)
         write_report(root, root / REPORT, decision.to_json() if decision else None)
         run.log_file(root / REPORT)
     except UserError as error:  # The decision stands, and must not be lost behind this.

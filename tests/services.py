@@ -18,8 +18,6 @@ S3_VARIABLES = {
     "AWS_SECRET_ACCESS_KEY": "dummy-secret",
     "AWS_DEFAULT_REGION": "us-east-1",
     "AWS_EC2_METADATA_DISABLED": "true",
-    "AWS_CONFIG_FILE": os.devnull,
-    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
 }
 
 
@@ -32,7 +30,9 @@ def s3_server(rclone, folder):
     command += ["--auth-key", "dummy,dummy-secret", "--dir-cache-time", "0s", "--quiet"]
     url = f"http://127.0.0.1:{port}"
     endpoints = dict.fromkeys(("AWS_ENDPOINT_URL", "MLFLOW_S3_ENDPOINT_URL"), url)
-    with _serving(command, port, {}), _variables(S3_VARIABLES | endpoints):
+    (empty := folder.with_name(f"{folder.name}.config")).touch()
+    files = dict.fromkeys(("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"), str(empty))
+    with _serving(command, port, {}), _variables(S3_VARIABLES | endpoints | files):
         yield url
 
 

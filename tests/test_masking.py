@@ -21,6 +21,11 @@ from tgls.text.words import split_words
         ("Use 5500-0000-0000-0004 or 378282246310005?", "Use {card} or {card}?"),
         ("Charge 3782 822463 10005.", "Charge {card}."),
         ("My card number is 4111 1111 1111 1112", "My card number is {card}"),
+        ("Card 4111 1111 1111 1111,12/25", "Card {card},12/25"),
+        ("Card-4111111111111111 or 4111.1111.1111.1111", "Card-{card} or {card}"),
+        ("since 2019 4111 1111 1111 1111", "since 2019 {card}"),
+        ("Try 415-555-2671x12, Phone-415-555-2671", "Try {phone}x12, Phone-{phone}"),
+        ("Try 415–555–2671", "Try {phone}"),
         ("Order 12345 4111111111111111", "Order 12345 {card}"),
     ],
 )

@@ -11,6 +11,7 @@ from tgls.corpus.forgetting import FORGOTTEN, add_forgotten, read_forgotten, sen
 from tgls.corpus.prepared import read_pairs, read_train, read_validation
 from tgls.corpus.readers import Example, read_lines
 from tgls.corpus.rows import write_rows
+from tgls.corpus.sieve import sift
 from tgls.errors import UserError
 from tgls.stages.prepare import prepare
 
@@ -29,7 +30,7 @@ SENTENCES = [
     "Is it lost now?",
 ]
 EXAMPLES = Path(__file__).parents[1] / "examples"
-OUTPUTS = ("train", "snapshot", "formal", "validation", "pairs")
+OUTPUTS = ("train", "snapshot", "formal", "validation", "pairs", "rules")
 
 
 @pytest.fixture(autouse=True)
@@ -239,3 +240,14 @@ def test_memory_grows_by_well_under_a_kilobyte_a_row(tmp_path):
             rows * 108 // 100,
         )
     assert (peaks[1] - peaks[0]) / 3000 < 700
+
+
+def test_a_forgotten_line_of_a_short_message_is_dropped_and_the_rest_is_kept(quick):
+    secret = "My name is Ada Quill and I live in Leeds"
+    rows = [(f"Hi team\n{secret}\nPlease close my account", Path("a"), 1)]
+    rows += [(f"hi team\n{secret.lower()}\nthanks", Path("a"), 4)]
+    kept, counts = sift(rows, quick.data, sentence_keys(secret))
+    assert ([text for text, _, _ in kept], counts.dropped["forgotten"]) == (
+        ["Please close my account"],
+        2,
+    )

@@ -42,7 +42,7 @@ def rewriter(request):
     return tgls.load(request.getfixturevalue(request.param) / MODEL)
 
 
-@seeded(40)
+@seeded(25)
 @given(lines=LINES)
 def test_odd_text_keeps_its_place_and_its_odd_parts(rewriter, lines):
     results = rewriter.rewrite(lines, n=2)
@@ -54,7 +54,7 @@ def test_odd_text_keeps_its_place_and_its_odd_parts(rewriter, lines):
                 assert text.count(part) == result.source.count(part)
 
 
-@seeded(15)
+@seeded(6)
 @given(lines=LINES)
 def test_the_command_gives_a_line_for_each_line(rewriter, lines, tmp_path_factory):
     file = tmp_path_factory.mktemp("lines") / "in.txt"

@@ -105,6 +105,13 @@ def test_a_named_column_wins(saved):
     ("text", "column", "message"),
     [
         ("text,question\na,b\n", None, r"found: text, question\).\n.*--text-column"),
+        ('id,kind,asked\n1,bug,"a\nb"\n2,,c\n3,question,d\n', None, "found: id, kind, asked"),
+        (
+            "kind,asked\nbug,It will not start\nquestion,It is too slow\n",
+            None,
+            "found: kind, asked",
+        ),
+        ("id,source,asked\n1,Web form,Why?\n", None, "several columns"),
         ("kind,asked\nquestion,Why?\n", None, "found: kind, asked"),
         ("Report\nid,subject\n1,a\n2,b\n", "body", r'no column "body" \(found: id, subject'),
         ("text,Text\na,b\n", "text", '2 columns named "text"'),

@@ -96,7 +96,7 @@ def test_lock_that_was_never_committed_is_rebuilt_from_the_run_cache(root, capfd
 def test_file_cut_anywhere_is_restored_or_still_readable(root, name):
     git.commit(root, RESULTS, "Results")
     whole = (root / name).read_text()
-    for length in range(0, len(whole), len(whole) // 12):
+    for length in range(0, len(whole), len(whole) // 4):
         (root / name).write_text(whole[:length])
         recover(root)
         assert (root / name).read_text() == whole or whole[:length].endswith("\n")

@@ -266,6 +266,26 @@ def test_only_an_override_replaces_a_champion_that_cannot_be_scored(root):
     assert consider(root, 2, fails_on_1, override="1 is lost").promoted
 
 
+def test_a_challenger_is_checked_by_the_champions_guards_too(root):
+    crown(root, 1)
+    edit_params(root, "guards", rules=["spans"])
+    seen = []
+
+    def noting(model, examples, root, params):
+        seen.append(params.guards.rules)
+        return score(model, examples, root, params)
+
+    consider(root, 2, noting)
+    assert "negation" in seen[0]
+
+
+def test_a_barred_champion_need_not_be_matched(root):
+    crown(root, 3)
+    assert not consider(root, 1).promoted
+    registry(root).tag(registry(root).get(3), "tgls.barred", "today")
+    assert consider(root, 1).promoted
+
+
 def test_rollback_goes_further_back_and_what_it_withdrew_stays_out(root, capsys):
     crown(root, 1, 2, 3)
     assert [roll_back(root, "tgls")[0].after for _ in range(2)] == [2, 1]

@@ -36,6 +36,7 @@ def plain(kind, folder):
     return kind.from_pretrained(folder).requires_grad_(False), AutoTokenizer.from_pretrained(folder)
 
 
+@cache
 def plain_fluency(folder, text):
     model, tokenizer = plain(AutoModelForCausalLM, folder)
     ids = tokenizer(f"<|endoftext|>{text}\n", return_tensors="pt").input_ids

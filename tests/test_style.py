@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from tiny import EXAMPLES
 
 from tgls.config import load_params, profile_path
 from tgls.corpus.readers import Example
@@ -23,6 +24,8 @@ RECIPE = Recipe(load_params(profile_path("cpu", "formality")).guards, choices=Ch
     [
         ("i dunno lol, u should just ask her", "I do not know. You should ask her."),
         ("ur gonna love it!!!", "You are going to love it."),
+        ("i wanna ride my bike\u00a0lol", "I want to ride my bike."),
+        ("dont you dare touch it", "Do not dare touch it."),
         ("is that ur car", "Is that your car?"),
         ("dont u know where its gone", "Do you not know where it has gone?"),
         ("she 's been here , but he is n't", "She has been here, but he is not."),
@@ -40,6 +43,43 @@ RECIPE = Recipe(load_params(profile_path("cpu", "formality")).guards, choices=Ch
 )
 def test_rules_make_chat_formal_and_leave_facts(casual, formal):
     assert RECIPE.tidy(casual) == formal
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(EXAMPLES / "formality/formal.txt").read_text().splitlines()[::10],
+        "The city lost its only hospital, and is known for its very large collection.",
+        "It is on your right.",
+        "Such delays cause you to miss connections.",
+        "Chapters 1 and 2 make this clear, and I need 2 open slots.",
+        "The IMO adopted the PLS method in Portland, OR.",
+        "The particle is 5 um wide.",
+        "He was wont to admire the might of armed forces, with a dry wit that charmed.",
+        "The value of 5! is 120.",
+        "Dear Sir,\n    x = foo(u, r)\nJohn Smith",
+    ],
+)
+def test_formal_text_has_nothing_to_tidy(text):
+    assert RECIPE.tidy(text, reword=False) == text
+
+
+@pytest.mark.parametrize(
+    ("source", "rewrite"),
+    [
+        ("No, refunds are allowed.", "No refunds are allowed."),
+        ("Please do not call me tomorrow.", "Please do not. Call me tomorrow."),
+        ("I do not think you should go.", "I do not think. You should go."),
+        ("It is a House seat.", "It is a House Seat."),
+        (
+            "Where is the best of answers special section?",
+            "Where is the best of answers? Special section?",
+        ),
+        ("I got a cold.", "I became a cold."),
+    ],
+)
+def test_no_mark_or_rule_turns_the_meaning(source, rewrite):
+    assert violations(RECIPE.guards(), [Pair(source, rewrite)], lambda pair: pair) != [[]]
 
 
 def test_a_protected_term_is_no_chat():

@@ -36,7 +36,8 @@ def plugin_fingerprint(references: Iterable[str]) -> str:
         for root in (Path(place).parent for place in places or () if place):
             if _source_file(module, root):
                 # What lies beside an installed package is other people's libraries.
-                digests |= _reachable(module, root, siblings=not root.name.endswith("-packages"))
+                siblings = not root.name.endswith("-packages")
+                digests |= _reachable(module, root, siblings=siblings, is_ours=False)
     return _combined(digests) if digests else ""
 
 
@@ -45,7 +46,9 @@ def _combined(digests: dict[str, str]) -> str:
     return hashlib.sha256(listing.encode()).hexdigest()[:16]
 
 
-def _reachable(module: str, root: Path, *, siblings: bool = False) -> dict[str, str]:
+def _reachable(
+    module: str, root: Path, *, siblings: bool = False, is_ours: bool = True
+) -> dict[str, str]:
     """The digest of each module that importing and using `module` can run."""
     if _source_file(module, root) is None:
         raise ModuleNotFoundError(f"No module named {module!r} under {root}", name=module)
@@ -58,7 +61,8 @@ def _reachable(module: str, root: Path, *, siblings: bool = False) -> dict[str, 
         if not name or name in digests or name == SETTINGS_MODULE or is_foreign:
             continue
         if path := _source_file(name, root):
-            digests[name], imports = _summarise(path.read_bytes(), name, path.stem == "__init__")
+            is_package = path.stem == "__init__"
+            digests[name], imports = _summarise(path.read_bytes(), name, is_package, is_ours)
             pending += [*imports, name.rpartition(".")[0]]
     return digests
 
@@ -74,12 +78,14 @@ def _source_file(module: str, root: Path) -> Path | None:
 
 
 @cache
-def _summarise(source: bytes, module: str, is_package: bool) -> tuple[str, tuple[str, ...]]:
+def _summarise(
+    source: bytes, module: str, is_package: bool, is_ours: bool = True
+) -> tuple[str, tuple[str, ...]]:
     tree = ast.parse(source, filename=module)
     package = module if is_package else module.rpartition(".")[0]
     digest = hashlib.sha256(_canonical(tree).encode()).hexdigest()
-    # A package's lazy imports are its public front: following them would tie all to all.
-    return digest, tuple(_imports(tree, package, in_functions=not is_package))
+    # Our packages' lazy imports are their public front: following them would tie all to all.
+    return digest, tuple(_imports(tree, package, in_functions=not (is_package and is_ours)))
 
 
 def _imports(node: ast.AST, package: str, *, in_functions: bool) -> Iterator[str]:

@@ -25,7 +25,7 @@ from tgls.progress import progress
 from tgls.results import Result, Rewrite
 from tgls.search.assembly import load_generator
 from tgls.search.guarding import build_checks, first_permitted, permitted
-from tgls.search.guards import Guard
+from tgls.search.guards import Guard, is_users_own
 from tgls.search.guards.reading import read
 from tgls.search.objective import total
 from tgls.search.ranking import score_drafts
@@ -84,10 +84,10 @@ class Rewriter:
         ]
 
     def _tidy(self, text: str, protect: Sequence[str], rules: Sequence[Guard]) -> str:
-        """Even a rule may not bring in a denied term."""
+        """The user's terms and guards bind the rules too."""
         tidied = self._recipe.tidy(text, protect) if len(text) <= MAX_TEXT_CHARACTERS else text
-        terms = [guard for guard in rules if guard.name == "terms"]
-        return tidied if tidied == text or permitted(terms, text, [tidied], 1) else text
+        own = [guard for guard in rules if is_users_own(guard)]
+        return tidied if tidied == text or permitted(own, text, [tidied], 1) else text
 
     def _already_formal(self, texts: Sequence[str], protect: Sequence[str]) -> set[int]:
         """The rows that have nothing plainly informal, and that the classifier takes for formal."""

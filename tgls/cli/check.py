@@ -5,6 +5,7 @@ import json
 import sys
 from contextlib import chdir
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tgls.cli import options
 from tgls.config import DataParams, load_params, profile_path
@@ -14,6 +15,7 @@ from tgls.corpus.masking import KINDS
 from tgls.corpus.sieve import Counts
 from tgls.errors import UserError
 from tgls.files import Record
+from tgls.ops.requirements import require_pipeline_tools
 
 FILES_NAMED = 20
 
@@ -23,9 +25,8 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "file",
         nargs="?",
-        type=Path,
         metavar="FILE",
-        help="a corpus, or a folder of them (default: the workspace's data)",
+        help="a corpus, a folder of them, or an s3:// address (default: the workspace's data)",
     )
     parser.add_argument("--text-column", metavar="C", help="the column that holds the sentences")
     parser.add_argument(
@@ -39,9 +40,10 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    params = _params(args)
-    with chdir(args.workspace or Path()):
-        split = survey(params)
+    with TemporaryDirectory() as downloads:
+        params = _params(args, _local(args.file, Path(downloads)) if args.file else None)
+        with chdir(args.workspace or Path()):
+            split = survey(params)
     others = {role: _summary(counts) for role, counts in split.counts.items()}
     report = others.pop("corpus") | {"train": len(split.train), "validation": len(split.validation)}
     if params.pairs:
@@ -60,11 +62,20 @@ def run(args: argparse.Namespace) -> None:
         print(f"warning: {shortage}", file=sys.stderr)
 
 
-def _params(args: argparse.Namespace) -> DataParams:
+def _local(file: str, downloads: Path) -> Path:
+    if not file.startswith("s3://"):
+        return Path(file)
+    require_pipeline_tools("check")
+    from tgls.ops.s3 import mirror
+
+    return mirror(file, downloads)
+
+
+def _params(args: argparse.Namespace, file: Path | None) -> DataParams:
     """A FILE stands in for the workspace's corpus, which vets an export before it is used."""
     changes = {"text_column": args.text_column} if args.text_column else {}
-    if args.file:
-        file = args.file.absolute() if args.workspace else args.file
+    if file:
+        file = file.absolute() if args.workspace else file
         changes |= {
             role: str(path) for role, path in (find_roles(file) or {"corpus": file}).items()
         }

@@ -103,7 +103,8 @@ def _positive(text: str) -> int:
 
 def _report(workspace: Path, outcome: Outcome) -> None:
     from tgls.ops import git
-    from tgls.ops.workspace import EVALUATION, INPUTS, MODEL, REPORT
+    from tgls.ops.workspace import EVALUATION, INPUTS, REPORT
+    from tgls.stages.layout import MODEL
 
     if changed := git.changed(workspace, INPUTS):
         print(

@@ -13,7 +13,8 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 PARQUET = (".parquet", ".pq")
 TABLES = DELIMITED + JSON_LINES + WORKBOOKS + PARQUET
 # Hidden files, Excel's locks, Spark's and macOS's markers, and notes about the data.
-_NOT_DATA = re.compile(r"[.~]|_SUCCESS|_(common_)?metadata|__MACOSX|(?i:readme|licen[cs]e)\b")
+_NOT_DATA = re.compile(r"[.~]|_SUCCESS|_(common_)?metadata|__MACOSX|(?i:readme|licen[cs]e)(?:\.|$)")
+_UNREADABLE_DATA = (".zip", ".bz2", ".xz", ".zst", ".7z", ".tar", ".tgz", ".ods", ".feather")
 
 
 def format_suffix(path: Path) -> str:
@@ -25,12 +26,14 @@ def data_files(path: Path) -> list[Path]:
     """The file itself, or the data files in a folder and below it, by name."""
     if not path.is_dir():
         return [path]
-    files = [
+    found = [
         file
         for file in sorted(path.rglob("*"))
-        if format_suffix(file) in ("", ".txt", *TABLES)
-        and not any(map(_NOT_DATA.match, file.relative_to(path).parts))
-        and file.is_file()
+        if not any(map(_NOT_DATA.match, file.relative_to(path).parts)) and file.is_file()
+    ]
+    # Reading such a file refuses it with a remedy, where skipping it would lose its rows unseen.
+    files = [
+        file for file in found if format_suffix(file) in ("", ".txt", *TABLES, *_UNREADABLE_DATA)
     ]
     if any(file.name == "informal" and gyafc.is_part(file.parent) for file in files):
         raise UserError(

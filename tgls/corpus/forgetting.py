@@ -21,7 +21,7 @@ def sentence_keys(text: str) -> set[str]:
     whole, parts = normalise(text), []
     if _STOP.search(whole) or _LIST_MARKER.match(whole) or not text.isprintable():
         # `split_message` goes by capitals, which a request may not have.
-        parts = split_message(text) + _STOP.split(whole)
+        parts = [*split_message(text), *_STOP.split(whole), *map(normalise, text.splitlines())]
     long_parts = (part for part in parts if len(part.split()) >= _MIN_WORDS_OF_A_PART)
     return {whole_key(part) for part in (whole, *long_parts) if letters(part)}
 

@@ -6,19 +6,21 @@ from collections import Counter
 KINDS = ("email", "phone", "card")
 
 _EMAIL = re.compile(r"(?<![\w.+%-])[\w.+%'-]{1,64}+@(?:[\w-]++\.)+[^\W\d_][\w-]++")
-_SEVEN_DIGITS = re.compile(r"\d(?:[ ()./-]{0,3}\d){6}")
+_SEVEN_DIGITS = re.compile(r"\d(?:[ ()./–-]{0,3}\d){6}")
 # A number is whole when it is no part of a code, a sum, a date or a path.
-_STARTS = r"(?<![\w$£€¥₹+])(?<![$£€¥₹] )(?<!\d[.,:])(?<!\w-)(?<![A-Za-z]/)"
-_ENDS = r"(?![\w%]|[.,:]\d|-\w| ?[$£€¥₹](?!\d)| (?i:usd|eur|gbp|dollars|euros|pounds)\b)"
+_STARTS = r"(?<![\w$£€¥₹+])(?<![$£€¥₹] )(?<!\d[.,:])(?:(?<!\w-)|(?<=(?i:card|hone)-))(?<![A-Za-z]/)"
+_ENDS = r"(?!(?!x\d)[\w%]|[.,:]\d|-\w| ?[$£€¥₹](?!\d)| (?i:usd|eur|gbp|dollars|euros|pounds)\b)"
 _CARD = re.compile(
     rf"{_STARTS}"
     r"(?:\d{13,19}|(?<!\b\d{4} )\d{4}([ -])(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5}))"
     rf"{_ENDS}"
 )
+# Four groups that pass the checksum are a card, whatever stands beside them.
+_GROUPS = re.compile(r"(?<!\d)(?=([2-6]\d{3}([ .–-])\d{4}\2\d{4}\2\d{4})(?!\d))")
 _PHONE_SHAPES = (
     r"\(?\+[1-9]\d{0,2}\)?(?:[ .-]?(?:\(\d{1,4}\)|\d)){6,12}",  # +44 (0)20 7946 0958
     r"(?:1[ .-]?)?\(\d{3}\)[ .-]?\d{3}[ .-]?\d{4}",  # (415) 555-2671
-    r"(?:1[ .-])?\d{3}[ .-]\d{3}[ .-]\d{4}",  # 415-555-2671
+    r"(?:1[ .-])?\d{3}[ .–-]\d{3}[ .–-]\d{4}",  # 415-555-2671
     r"(?<!\d )0[1-9](?:[ .-]\d\d){4}",  # 01 23 45 67 89
     r"(?<!\d )(?:\(0[1-9]\d{0,3}\) ?|0[1-9]\d{0,3}[ -])\d{3,4}[ -]?\d{3,4}",  # 020 7946 0958
 )
@@ -52,7 +54,7 @@ def mask(text: str, found: Counter[str] | None = None) -> str:
     if "@" in text:
         text = _EMAIL.sub(_email, text)
     if _SEVEN_DIGITS.search(text):
-        text = _PHONE.sub(_phone, _CARD.sub(_card, text))
+        text = _PHONE.sub(_phone, _CARD.sub(_card, _grouped_cards(text)))
     if found is not None and text != before:
         for kind in KINDS:
             found[kind] += text.count(f"{{{kind}}}") - before.count(f"{{{kind}}}")
@@ -62,6 +64,16 @@ def mask(text: str, found: Counter[str] | None = None) -> str:
 def _email(match: re.Match[str]) -> str:
     """An apostrophe may be part of a name, but not its start."""
     return "'{email}" if match[0].startswith("'") else "{email}"
+
+
+def _grouped_cards(text: str) -> str:
+    parts, cursor = [], 0
+    for match in _GROUPS.finditer(text):
+        digits = [int(digit) for digit in match[1] if digit.isdigit()]
+        if match.start() >= cursor and _passes_luhn(digits) and not _follows(_OTHER_CUE, match):
+            parts += [text[cursor : match.start()], "{card}"]
+            cursor = match.end(1)
+    return "".join(parts) + text[cursor:]
 
 
 def _card(match: re.Match[str]) -> str:

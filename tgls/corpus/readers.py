@@ -164,6 +164,9 @@ def _text_column(table: Table, remedy: str) -> int:
     known = [index for index in named if _TEXT_NAME.fullmatch(name_key(table.names[index]))]
     if len(table.names) == 1:
         return 0
+    if not any(_REFERENCE_NAME.fullmatch(name_key(name)) for name in table.names):
+        # In a help desk's export, it is the channel that a ticket came by.
+        known = [index for index in known if name_key(table.names[index]) != "source"]
     for candidates in (named, known):
         if len(candidates) == 1:
             return candidates[0]

@@ -12,7 +12,7 @@ from tgls.corpus.forgetting import sentence_keys, whole_key
 from tgls.corpus.masking import KINDS
 from tgls.corpus.normal import letters, normalise, spelling, split_message
 from tgls.corpus.readers import Placed
-from tgls.text.language import _FOREIGN, is_english
+from tgls.text.language import is_english
 from tgls.text.limits import MAX_TEXT_CHARACTERS, fits
 
 REMEDY_BY_REASON = {
@@ -27,7 +27,7 @@ REMEDY_BY_REASON = {
 }
 _EXAMPLES_FOR_A_REASON = 2
 _EXAMPLE_CHARACTERS = 100
-_WORD = re.compile(r"[a-z]++(?:['-][a-z]++)*+")
+_NEW_PARAGRAPH = re.compile(r"\S[ \t]*+[\r\n]\s*+(?!I\b)[A-Z]")
 
 
 @dataclass
@@ -109,28 +109,23 @@ def fault(text: str, params: DataParams) -> str | None:
         return "too_long"
     if words < params.min_words:
         return "too_short"
-    return None if _is_plainly_english(text) or is_english(text) else "not_english"
+    return None if is_english(text) else "not_english"
 
 
 def _judge(
     raw: str, params: DataParams, forgotten: Set[str], masked: Counter[str]
 ) -> list[tuple[str, str | None]]:
-    """A row's sentences, each with its fault. A row that is short enough stays whole."""
+    """A row's sentences, each with its fault. A short row of one paragraph stays whole."""
     if len(raw) > MAX_TEXT_CHARACTERS:
         return [(normalise(raw[:MAX_TEXT_CHARACTERS]), "too_long")]
     whole = normalise(raw, masked)
     if forgotten and whole_key(whole) in forgotten:
         return [(whole, "forgotten")]
     reason = fault(whole, params)
-    if reason != "too_long":
-        return [(whole, reason)]
+    if reason != "too_long" and not _NEW_PARAGRAPH.search(raw):
+        is_forgotten = forgotten and not forgotten.isdisjoint(sentence_keys(raw))
+        return [(whole, "forgotten" if is_forgotten else reason)]
     return [(text, fault(text, params)) for text in split_message(raw)]
-
-
-def _is_plainly_english(text: str) -> bool:
-    """Spares `is_english` most rows: it passes any ASCII text without a foreign word."""
-    plain = text.lower().replace("’", "'")
-    return plain.isascii() and _FOREIGN.isdisjoint(_WORD.findall(plain))
 
 
 def _keep(placed: Placed, kept: dict[bytes, Placed], counts: Counts) -> None:

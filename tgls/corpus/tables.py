@@ -75,9 +75,17 @@ def header_by_name(starts: Starts, is_wanted: IsWanted) -> Layout | None:
 
 def _continues_table(row: Row, above: Sequence[Row]) -> bool:
     """A cell such as "question" is a value, not a name, below a row of the same table."""
-    if not above or above[-1].line < row.line - 1 or above[-1].filled < row.filled:
-        return False
-    return row.filled > 2 or any(cell.endswith("?") for cell in (*above[-1].cells, *row.cells))
+    below = row
+    for earlier in reversed(above):
+        if earlier.line + sum(cell.count("\n") for cell in earlier.cells) < below.line - 1:
+            return False  # An empty row sets a title apart.
+        if earlier.filled >= row.filled:
+            asks = any(cell.endswith("?") for cell in (*earlier.cells, *row.cells))
+            has_prose = row.filled > 1 and any(cell.count(" ") > 1 for cell in row.cells)
+            if row.filled > 2 or asks or has_prose:
+                return True
+        below = earlier
+    return False
 
 
 def header_by_shape(starts: Starts) -> Layout:

@@ -45,7 +45,10 @@ def steps_of(outcome: Record, objective: Objective) -> list[Step]:
     moves = [("source", outcome["source"], outcome["source_score"]), *outcome["path"]]
     pairs = [Pair(outcome["source"], text) for _, text, _ in moves]
     scorers = [*objective.eager, *objective.lazy]
-    columns = {type(scorer).__name__.lower(): scorer.log_scores(pairs) for scorer in scorers}
+    columns: dict[str, list[float]] = {}
+    for number, scorer in enumerate(scorers, start=1):
+        name = type(scorer).__name__.lower()
+        columns[f"{name}{number}" if name in columns else name] = scorer.log_scores(pairs)
     return [
         Step(
             "neighbour" if edit == "start" else edit,

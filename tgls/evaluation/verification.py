@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tgls.models.causal import FrozenCausalModel
-from tgls.search.guards import Guard
+from tgls.search.guards import Guard, is_users_own
 from tgls.search.recipe import Recipe
 from tgls.text.bleu import bleu
 from tgls.text.limits import MAX_TEXT_CHARACTERS, fits
@@ -30,7 +30,7 @@ class Verdict:
 def violations(guards: Sequence[Guard], pairs: Sequence[Pair], even: Even) -> list[list[str]]:
     """For each pair, the names of all the guards that refuse some part of it.
 
-    `even` takes out what a task's own rules changed. The user's terms bind those rules too.
+    `even` takes out what a task's own rules changed. The user's own guards bind those too.
     """
     raw, evened = (
         [(row, part) for row, pair in enumerate(own) for part in _aligned(pair)]
@@ -38,7 +38,7 @@ def violations(guards: Sequence[Guard], pairs: Sequence[Pair], even: Even) -> li
     )
     found: list[list[str]] = [[] for _ in pairs]
     for guard in guards:
-        parts = raw if guard.name == "terms" else evened
+        parts = raw if is_users_own(guard) else evened
         for (row, _), ok in zip(parts, guard.allows([part for _, part in parts]), strict=True):
             if not ok and guard.name not in found[row]:
                 found[row].append(guard.name)

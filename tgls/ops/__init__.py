@@ -1,1 +1,1 @@
-"""The only code that touches DVC, git or MLflow."""
+"""The only code that touches DVC, git, MLflow or S3."""

@@ -26,8 +26,8 @@ def is_full(root: Path, error: BaseException | None = None) -> bool:
 def full_disk(root: Path) -> UserError:
     return UserError(
         f"The disk is full, so the work in {root.resolve()} stopped.\n"
-        "Free some room (in a workspace, `dvc gc --workspace` drops old versions), then run the "
-        "command again: finished work is kept."
+        "Free some room, then run the command again: finished work is kept. In a workspace, "
+        "`dvc gc --all-commits` drops what no commit needs."
     )
 
 

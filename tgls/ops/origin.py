@@ -8,7 +8,7 @@ from pathlib import Path
 
 import networkx
 from dvc.exceptions import OutputNotFoundError
-from dvc.repo import Repo
+from dvc.repo import Repo, lock_repo
 from dvc.utils.serialize import load_yaml
 
 from tgls.config import Section
@@ -18,7 +18,8 @@ from tgls.ops import git
 from tgls.ops.graph import quiet_dvc
 from tgls.ops.texts import strings_in
 from tgls.ops.versions import ORIGIN, Version, read_tag
-from tgls.ops.workspace import INPUTS, MODEL
+from tgls.ops.workspace import INPUTS
+from tgls.stages.layout import MODEL
 
 FORMAT = "tgls-origin"
 CORPUS = Path("artifacts/corpus")
@@ -34,7 +35,7 @@ class Origin(Section):
 
 def require_current(root: Path) -> None:
     """Refuses a model that `dvc repro` would make again, or that is not the one in dvc.lock."""
-    with quiet_dvc(), chdir(root), Repo(str(root)) as repo:
+    with quiet_dvc(), chdir(root), Repo(str(root)) as repo, lock_repo(repo):
         try:
             last = repo.find_outs_by_path(str(root / MODEL))[0].stage
         except OutputNotFoundError:
@@ -75,7 +76,7 @@ def trace(root: Path, learned: Sequence[str]) -> Origin:
     hashes[lock.name] = hashlib.md5(lock.read_bytes(), usedforsecurity=False).hexdigest()
     return Origin(
         commit=git.head(root),
-        uncommitted=tuple(git.changed(root, [*INPUTS, lock.name])),
+        uncommitted=tuple(git.changed(root, [*INPUTS, lock.name, "*.py"])),  # plug-ins too
         hashes=dict(sorted(hashes.items())),
         sentences=len(learned),
         learned=hashlib.sha256(" ".join(learned).encode()).hexdigest()[:16],

@@ -1,6 +1,7 @@
 """Puts a published version through the gate, and makes it the champion if it passes."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,13 +11,13 @@ from tgls.corpus.forgetting import FORGOTTEN, read_forgotten
 from tgls.errors import UserError
 from tgls.evaluation import gate
 from tgls.evaluation.gate import Scores
-from tgls.manifest import MANIFEST_FILE, model_id
+from tgls.manifest import MANIFEST_FILE, model_id, read_manifest
 from tgls.ops.fetch import fetch_version
 from tgls.ops.history import Event, read_history, record
 from tgls.ops.scoring import Scorer, gate_examples, gate_hash, score_model
-from tgls.ops.store import has_store, open_existing_store, reaching_mlflow
-from tgls.ops.versions import TASK, Registry, Version
-from tgls.ops.workspace import MODEL
+from tgls.ops.store import has_store, open_existing_store, open_store, reaching_mlflow
+from tgls.ops.versions import BARRED, TASK, Registry, Version
+from tgls.stages.layout import MODEL
 
 MAX_OVERRIDE_CHARACTERS = 1000
 
@@ -54,7 +55,7 @@ def consider(
         )
 
     def scores_of(one: Version) -> Scores:
-        return score(fetch_version(registry, one), examples, root, params)
+        return score(fetch_version(registry, one), examples, root, strict)
 
     with reaching_mlflow():
         registry = Registry(open_existing_store(root), params.gate.model_name)
@@ -75,6 +76,7 @@ def consider(
         elif earlier and not override:
             decision = Decision(False, earlier, number, champion)
         else:
+            strict = _with_champions_guards(registry, champion, params)
             decision = _judge(registry, challenger, champion, scores_of, params, override, earlier)
         if dry_run:
             return replace(decision, dry_run=True)
@@ -110,6 +112,24 @@ def is_decided(root: Path, params: Params) -> bool:
     return bool(faced) and gate_hash(gate_examples(root, params), params) in faced
 
 
+def is_published(root: Path, params: Params) -> bool:
+    """Whether the registry has the workspace's model, whatever the gate said of it."""
+    with reaching_mlflow():
+        versions = Registry(open_store(root), params.gate.model_name).versions()
+    return model_id(root / MODEL) in {version.model_id for version in versions}
+
+
+def _with_champions_guards(registry: Registry, champion: int | None, params: Params) -> Params:
+    """Or a model trained with fewer guards would break none, by definition."""
+    with suppress(UserError):  # Scoring the champion will say what is wrong with it.
+        if champion:
+            kept = read_manifest(fetch_version(registry, registry.get(champion))).guards.rules
+            rules = tuple(dict.fromkeys([*params.guards.rules, *kept]))
+            guards = params.guards.model_copy(update={"rules": rules})
+            return params.model_copy(update={"guards": guards})
+    return params
+
+
 def _judge(
     registry: Registry,
     challenger: Version,
@@ -128,7 +148,7 @@ def _judge(
                 f"{rival.tags.get(TASK)}, so they cannot be compared. Give each task its own "
                 "gate.model_name."
             )
-        elif rival:
+        elif rival and BARRED not in rival.tags:  # A barred one must go, however good it is.
             theirs = scores_of(rival)
     except UserError as error:
         if not override:  # With one, a champion that is lost or damaged can still be replaced.
@@ -136,7 +156,7 @@ def _judge(
         objections.append(f"The champion could not be scored: {str(error).splitlines()[0]}")
     objections += gate.objections(ours, theirs, params.gate, params.evaluate.resamples)
     gap = gate.difference(ours, theirs, params.evaluate.resamples) if theirs else None
-    merit = "There is no champion to compare it with."
+    merit = "There is no champion that it has to match."
     if gap:
         merit = f"It holds up against the champion: {gate.describe(gap, ours.quality_name)}."
     own, other = ours.figures(), theirs.figures() if theirs else {}

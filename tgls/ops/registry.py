@@ -32,7 +32,7 @@ from tgls.ops.versions import (
     Version,
     write_tag,
 )
-from tgls.ops.workspace import MODEL
+from tgls.stages.layout import MODEL
 
 PUBLISHED = "published"  # the folder among a run's artifacts
 KEYS_A_LINE = 1000

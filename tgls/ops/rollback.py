@@ -1,9 +1,11 @@
 """Withdraws the champion, and brings back the one before it. It loads no model."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tgls.corpus.forgetting import FORGOTTEN, read_forgotten
-from tgls.errors import UserError
+from tgls.errors import Unavailable, UserError
+from tgls.manifest import MANIFEST_FILE
 from tgls.ops.history import Event, History, read_history, record
 from tgls.ops.store import open_existing_store, reaching_mlflow
 from tgls.ops.versions import CHAMPION, WITHDRAWN, Registry, Version
@@ -38,6 +40,8 @@ def _predecessor(
             passed_over.append(f"version {number} is deleted")
         elif history.withdrawal(version.model_id):
             passed_over.append(f"version {number} is withdrawn")
+        elif not _has_files(registry, version):
+            passed_over.append(f"version {number} has lost its files")
         elif registry.is_barred(version, forgotten):
             passed_over.append(f"version {number} learned from forgotten sentences")
         else:
@@ -47,3 +51,14 @@ def _predecessor(
         f"There is no earlier champion to go back to{why}, so version {history.champion} stays.\n"
         "Train a new model, or choose a version with `tgls promote VERSION --override REASON`."
     )
+
+
+def _has_files(registry: Registry, version: Version) -> bool:
+    try:
+        with TemporaryDirectory() as folder:
+            registry.download(f"{version.source}/artifacts/model/{MANIFEST_FILE}", Path(folder))
+    except Unavailable:
+        raise
+    except UserError:
+        return False
+    return True

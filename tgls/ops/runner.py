@@ -14,7 +14,8 @@ from tgls.errors import Unavailable, UserError
 from tgls.files import replacing
 from tgls.ops.disk import full_disk, is_full
 from tgls.ops.processes import tethered
-from tgls.ops.workspace import LOCAL, REFERENCES
+from tgls.ops.workspace import LOCAL
+from tgls.stages.layout import REFERENCES
 
 
 class StageFailed(Exception):

@@ -44,11 +44,12 @@ def mirror(url: str, folder: Path) -> Path:
         }
         if not wanted:
             raise UserError(f"There is nothing at {url}.\nName an object, or a prefix of some.")
-        held = _prune(folder, {str(path.relative_to(top)): e["ETag"] for path, e in wanted.items()})
+        held = _prune(folder, {str(path.relative_to(top)): _stamp(e) for path, e in wanted.items()})
         try:
             for path, entry in wanted.items():
                 if (name := str(path.relative_to(top))) not in held:
-                    held[name] = _download(client, bucket, entry["Key"], path) or entry["ETag"]
+                    _download(client, bucket, entry["Key"], path)
+                    held[name] = _stamp(entry)
         finally:
             _write_index(folder, held)
     return copy
@@ -70,7 +71,7 @@ def _objects(client: Any, bucket: str, key: str) -> Iterator[tuple[str, dict[str
     """Each object with its name below the prefix, which is empty if `key` is an object itself."""
     if key and not key.endswith("/"):
         try:
-            yield "", {"Key": key, "ETag": client.head_object(Bucket=bucket, Key=key)["ETag"]}
+            yield "", {"Key": key, **client.head_object(Bucket=bucket, Key=key)}
             return
         except ClientError as error:
             if _status(error) != 404:
@@ -85,6 +86,13 @@ def _objects(client: Any, bucket: str, key: str) -> Iterator[tuple[str, dict[str
                 yield entry["Key"].removeprefix(key), entry
 
 
+def _stamp(entry: dict[str, Any]) -> str:
+    """Changes with the object. Some servers list no useful ETag."""
+    return " ".join(
+        str(entry.get(key)) for key in ("ETag", "LastModified", "Size", "ContentLength")
+    )
+
+
 def _local_path(name: str, url: str) -> Path:
     if {"", ".", ".."} & set(name.split("/")):
         raise UserError(f'"{name}" at {url} cannot be the name of a file.\nRename it.')
@@ -92,7 +100,7 @@ def _local_path(name: str, url: str) -> Path:
 
 
 def _prune(folder: Path, tags: dict[str, str]) -> dict[str, str]:
-    """Deletes each copy that is not known to have its wanted ETag, and returns the others."""
+    """Deletes each copy that is not known to have its wanted stamp, and returns the others."""
     top, known = folder / "objects", {}
     with suppress(UserError):  # A lost index costs only downloads.
         known = read_document(folder / "index.json", _FORMAT)["objects"]
@@ -114,12 +122,10 @@ def _write_index(folder: Path, tags: dict[str, str]) -> None:
     write_json(folder / "index.json", {"format": _FORMAT, "version": 1, "objects": tags})
 
 
-def _download(client: Any, bucket: str, key: str, path: Path) -> str | None:
-    """Returns the ETag of what came, which may be newer than the listing."""
+def _download(client: Any, bucket: str, key: str, path: Path) -> None:
     reply = client.get_object(Bucket=bucket, Key=key)
     with replacing(path) as partial, partial.open("wb") as file:
         shutil.copyfileobj(reply["Body"], file)
-    return reply.get("ETag")
 
 
 @contextmanager

@@ -13,16 +13,13 @@ import yaml
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, RunTag
 
-from tgls.config import Params
 from tgls.errors import UserError
 from tgls.files import write_text
-from tgls.manifest import model_id
 from tgls.ops import git
 from tgls.ops.graph import Stage
 from tgls.ops.results import flatten, read_curve, read_metrics
-from tgls.ops.store import open_experiment, open_store, reaching_mlflow
-from tgls.ops.versions import Registry
-from tgls.ops.workspace import INPUTS, LOCAL, MODEL
+from tgls.ops.store import open_experiment, reaching_mlflow
+from tgls.ops.workspace import INPUTS, LOCAL
 
 # Tells this workspace's runs from those of others in the same store, whatever the host's name.
 WORKSPACE_ID = LOCAL / "workspace-id"
@@ -117,13 +114,6 @@ def end_abandoned_runs(root: Path) -> None:
             client.set_terminated(run.info.run_id, "KILLED")
 
 
-def is_published(root: Path, params: Params) -> bool:
-    """Whether the registry has the workspace's model, whatever the gate said of it."""
-    with reaching_mlflow():
-        versions = Registry(open_store(root), params.gate.model_name).versions()
-    return model_id(root / MODEL) in {version.model_id for version in versions}
-
-
 @contextmanager
 def _started(
     client: MlflowClient, experiment: str, root: Path, name: str, tags: Mapping[str, str]
@@ -139,7 +129,7 @@ def _started(
         # An MLflow that is down must not hide the cause.
         with suppress(UserError), reaching_mlflow():
             client.set_terminated(run_id, "FAILED" if isinstance(error, Exception) else "KILLED")
-            run.log_tags({"error": str(error).partition("\n")[0] or "Interrupted."})
+            run.log_tags({"error": type(error).__name__})  # Its message may quote the data.
         raise
     with reaching_mlflow():
         client.set_terminated(run_id)

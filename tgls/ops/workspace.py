@@ -10,8 +10,6 @@ from filelock import FileLock, Timeout
 from tgls.errors import UserError
 
 LOCAL = Path(".tgls")
-MODEL = Path("artifacts/model")
-REFERENCES = Path("artifacts/pseudo_references.jsonl")
 EVALUATION = Path("metrics/evaluate.json")
 REPORT = Path("report.html")
 RESULTS = ("dvc.lock", "metrics", "plots")

@@ -64,6 +64,8 @@ def build_searcher(
             (Punctuate(), params.formality.punctuation),
         ]
     edits = [*word_edits(encoder, params.edits), *phrases, *recipe.plugins.edits]
+    if not any(weight for _, weight in edits):
+        raise UserError("Every edit has the weight 0.\nRaise one under `edits` in params.yaml.")
     annealer = Annealer(objective, edits, recipe.guards(), schedule)
     precision = params.precision.inference
     checks = build_checks(entailment_folder(params), params.guards, device, precision)

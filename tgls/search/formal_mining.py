@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from statistics import fmean
 
+from tgls.progress import progress
 from tgls.search.guarding import permitted
 from tgls.search.guards import rule_guards
 from tgls.search.recipe import Recipe
@@ -44,11 +45,11 @@ def learn_rules(
     useful = sorted(swaps.values(), key=lambda swap: (-swap.support, swap.old, swap.new))
     safe = (s for s in useful if all(permitted(guards, old, [new], 1) for old, new in s.trials))
     rules: dict[str, list[str]] = defaultdict(list)
-    fluent = [
-        swap
-        for swap in islice(safe, count)
-        if fmean(old - new for old, new in map(log_probabilities, swap.trials)) <= MAX_LOSS
-    ]
+    tried = list(islice(safe, count))
+    with progress("mine trials", len(tried), "rules") as bar:
+        losses = [fmean(a - b for a, b in map(log_probabilities, swap.trials)) for swap in tried]
+        bar.update(len(tried))
+    fluent = [swap for swap, loss in zip(tried, losses, strict=True) if loss <= MAX_LOSS]
     for swap in confirm_swaps(fluent, same):
         rules[swap.old].append(swap.new)
     return {

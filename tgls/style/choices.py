@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 
 from tgls.style import wordings
-from tgls.style.rules import Match, Rule, Rules, parse_rules
+from tgls.style.rules import Match, Rule, Rules, article_for, parse_rules
 from tgls.text.lexicon import word_set
 from tgls.text.words import splice, split_words
 
@@ -35,8 +35,9 @@ class Choices:
         """The text after each rule that fits it."""
         for first, last, new in self.matches(text):
             changed = splice(text, first, last, new)
-            if first and words_of(text)[first - 1] in ("a", "an") and new:
-                changed = splice(changed, first - 1, first, "an" if new[0] in "aeiou" else "a")
+            words = words_of(changed)
+            if 0 < first < len(words) and words[first - 1] in ("a", "an"):
+                changed = splice(changed, first - 1, first, article_for(words[first]))
             yield changed
 
     def _explain(self, source: str, candidate: str) -> bool:

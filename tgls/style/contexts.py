@@ -30,12 +30,17 @@ _ADJECTIVES = r"""
 """
 _PARTICIPLES = r"""
     been got gotten had done gone made taken given seen said told found become come known lost
-    changed happened started tried played cheated asked
+    changed happened started tried played cheated asked left eaten written spoken broken forgotten
 """
 
 CLASSES = {
     "STOP": r"[.?!]",  # The start and the end of a text count as one too.
     "BREAK": r"[.?!,;:()]",
+    # What may stand before the subject of a clause.
+    "OPEN": _any(r"""
+        [.?!,;:(] and but or so because cause cuz if when then that since unless though until think
+        believe know guess hope sure say said like maybe perhaps yes no well now why lol
+    """),
     "WORD": r"[a-z][\w'-]*",
     "SUBJ": _any("i you he she we they"),
     "OBJ": _any("me you him her it us them"),
@@ -49,6 +54,10 @@ CLASSES = {
     "PREP": _any("to for with about at on in of from by like without"),
     "ADV": _any("not so very too really just still always never already also probably only all"),
     "VERB": _any(_VERBS),
+    "BARE": _any("""
+        ask be become believe do find forget get give go have hear keep know learn let lose make
+        meet say see send speak tell think understand
+    """),  # verbs that are never nouns
     "VERBS": _any(_VERBS) + "(?:e?s|e?d)?",
     "ADJ": _any(_ADJECTIVES),
     "ABSOLUTE": _any("""
@@ -60,6 +69,8 @@ CLASSES = {
     "MASS": _any("money time work fun trouble attention love pain effort"),
     # After these, "just" may mean "exactly" or "a moment ago".
     "AMBIGUOUS": r"(?:like|do not|have|read|put|hit|come|work|love)",
+    "ORDER": _any("dare ever worry forget"),  # "Don't you dare" asks nothing.
+    "PERFECT": _any("been got gotten had become"),  # never passive
     "DONE": _any(_PARTICIPLES),
     "ING": r"(?!\w*thing\b|morning|evening|wedding|during)[a-z]{2,}ing",
     "PLURAL": r"(?:(?!\w*(?:ss|us|is)\b|news|his|yours)[a-z]{3,}s|people|men|women|children)",

@@ -12,7 +12,10 @@ _MOOD = (
     "\U0001f493-\U0001f49f\u2764\u2665\u263a\u2639\U0001f937\U0001f926]"
     "(?:[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d.)*"
 )
-_SMILEY = r"(?<![\d(])[:;=]'?-?(?:\)+|\(+|[DPp]\b)(?!\w)|(?<!\S)(?::/|<3+|\^_*\^|-_+-)(?![\w/])"
+_SMILEY = (
+    r"(?<![\d(])[:;=]'?-?(?:\)+|\(+|[DPp]\b)(?!\w)"
+    r"|(?<!\S)(?::/|<3+(?! [a-z])|\^_*\^|-_+-)(?![\w/])"
+)
 # Before a word in lower case, an emoji may stand for one: "I ❤ you".
 _FACES = re.compile(
     rf"(?:\s{{0,9}}+(?:{_MOOD}|{_SMILEY})){{1,20}}+(?=\s*+(?:[.!?,]|$)|\s++(?:[A-Z]|i\b))"
@@ -20,7 +23,12 @@ _FACES = re.compile(
 )
 _RUNS = (
     (re.compile(r"(?<=\w)[.!]*+\?[?!.]*+(?=\s|$|[A-Za-z]{2,}\s)"), "? "),
-    (re.compile(r"(?<=[\w)])\.*+![!.]*+(?=\s|$|[A-Za-z]{2,}\s)"), ". "),
+    (
+        re.compile(
+            r"(?<=[\w)])(?!(?<=\d)! [a-z]|! (?:is|was|has)\b)\.*+![!.]*+(?=\s|$|[A-Za-z]{2,}\s)"
+        ),
+        ". ",
+    ),
     (re.compile(r"(?<=[a-z]{2}),++(?=[A-Za-z]{2}|i\b| )"), ", "),
 )
 _DOTS = re.compile(r"(?<=[\w)]) ?(?:\.{2,}+|…++)(?![/\\\d]) *+(?=(\S*))")
@@ -36,13 +44,15 @@ _ASKS = re.compile(
         r"[A-Z]{2,}",
         lambda name: CLASSES[name[0]],
         rf"(?:(?:WH|which|how (?:many|much|long|old|often)(?: WORD)?) AUX (?:{_SUBJECT}|DET|PLURAL)"
-        rf"|(?:what|how) about|why not|(?:do|have) (?:i|you|we|they)"
-        rf"|(?!do |have |had |were |should (?:it|there|that|this|you) )AUX {_SUBJECT}) ",
+        rf"|what (?:time|day|kind|size) AUX|may (?:i|we)|(?:what|how) about|why not"
+        rf"|(?:do|have) (?:i|you|we|they)|who (?:has|wants|knows|else|is)"
+        rf"|(?!did (?:it|that) (?!VERB )|do |have |had |were |should (?:it|there|that|this|you) )"
+        rf"AUX {_SUBJECT}) ",
     )
 )
 _SUBORDINATES = word_set("""
     if when whenever while since because although though unless once after before as until whether
-    even what who the
+    even what who the had were should
 """)
 _SUBJECTS = word_set("i you he she we they it")
 _PARENTHESES = word_set("know mean think believe guess suppose said say see hope")

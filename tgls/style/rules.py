@@ -14,6 +14,7 @@ from typing import NamedTuple
 from tgls.style.contexts import CLASSES
 
 REACH = 24  # words of context on each side
+_VOWEL_SOUND = re.compile(r"(?!uni[^nm]|u[bstkr][aeiou]|eu|one$|once)[aeiou]|hour|honest|hono")
 
 
 class Rule(NamedTuple):
@@ -27,6 +28,10 @@ class Match(NamedTuple):
     first: int
     last: int  # one past the last word replaced
     new: str
+
+
+def article_for(word: str) -> str:
+    return "an" if _VOWEL_SOUND.match(word) else "a"
 
 
 def parse_rules(text: str) -> Iterator[Rule]:

@@ -13,7 +13,7 @@ _INVERTED = {subject: subject for subject in _SUBJECTS.split()} | {"u": "you"}
 
 # "Don't you know?" is "Do you not know?". Elsewhere the "not" stays behind its verb.
 _QUESTIONS = "".join(
-    f"{spelt} {typed} > {verb} {subject} not / (?:BREAK|WH|so|but|and) _\n"
+    f"{spelt} {typed} > {verb} {subject} not / (?:BREAK|WH|so|but|and) _ !ORDER\n"
     for verb, short in _SHORT_FORMS.items()
     for spelt in (short, short.replace("'", ""))
     for typed, subject in _INVERTED.items()
@@ -22,7 +22,8 @@ _STATEMENTS = "".join(f"{verb}n't, {verb}nt > {verb} not\n" for verb in _NEGATIV
 
 _HAS_OR_IS = "".join(
     f"""
-    {host}'s{bare} > {host} has / _ (?:ADV )?(?:been|got|gotten|had|become|DONE (?:DET|OBJ))
+    {host}'s{bare} > {host} has / _ (?:ADV )?(?:PERFECT|(?:DONE|\\w+ed) (?:DET|OBJ|PLURAL))
+    {host}'s{bare} > {host} does / _ (?:he|she|it) (?:want|mean|think|need|say|do) BREAK
     {host}'s{bare} > {host} is
     """
     for host, bare in (
@@ -32,7 +33,7 @@ _HAS_OR_IS = "".join(
 )
 _HAD_OR_WOULD = "".join(
     f"""
-    {host}'d > {host} had / _ (?:ADV )?(?:better|been|gone|done|had|seen|known|\\w+[^e]ed)
+    {host}'d > {host} had / _ (?:ADV )?(?:better|(?!come|become)DONE|\\w+[^e]ed)
     {host}'d > {host} would
     {host}'ll > {host} will
     """
@@ -41,7 +42,7 @@ _HAD_OR_WOULD = "".join(
 _HAVE = "".join(
     f"""
     {verb}'ve, {verb}ve, {verb}a > {verb} have
-    {verb} of > {verb} have / _ (?:DONE|\\w+ed)
+    {verb} of > {verb} have / (?:SUBJ|it|u|that) _ (?:DONE|\\w+ed)
     """
     for verb in ("could", "should", "would", "must", "might")
 )
@@ -65,23 +66,24 @@ CHAT = """
     u'll, youll > you will
     u've, youve, you've > you have
     u'd, youd > you would
-    ur > you are / _ (?:DET|ADV|PREP|gonna|welcome|over|out|here|there|ING|ADJ BREAK)
-    ur > you are / _ ADJ (?:PREP|and|but|then|or|that|if|enough|SUBJ)
+    ur > you are / _ (?:a|an|the|not|so|too|PREP|gonna|going to|welcome BREAK|here|there)
+    ur > you are / OPEN _ (?:DET|(?!only|very)ADV|over|out|ING (?:PREP|DET|OBJ|ADJ|BREAK)|ADJ BREAK)
+    ur > you are / OPEN _ ADJ (?:PREP|and|but|then|or|that|if|enough|SUBJ)
     ur, yur, yer > your
     urs > yours
     urself > yourself
     r > are / (?:SUBJ|u|WH|there|PLURAL) _ !/
-    r > are / _ (?:you|u|they|we|ya)
+    r > are / _ (?:you|u|they|we|ya|here|not|ING|ADJ)
     y > why / (?:BREAK|know|is|so|but|and) _ (?:AUX|not|SUBJ|u|r|dont|don't)
     b > be / (?:MODAL|to|just|not|dont|don't|wanna|gonna) _ (?:ADJ|DET|PREP|ING|ADV|\\w+ed|\\w+self)
     c > see / (?:MODAL|to|and|i) _ (?:OBJ|u|WH|if)
     nd > and / WORD _ WORD
     n > and / WORD _ (?:SUBJ|u|VERB|then|if)
     & > and / !(?:[a-z]) _ (?:SUBJ|u|VERB|DET|ADJ|then|if|it|not)
-    2 > to / (?:want|wants|need|needs|try|trying|going|how|able|supposed) _ (?:VERB|b)
+    2 > to / (?:want|wants|need|needs|try|trying|going|how|able|supposed) _ (?:BARE|b)
     2 > to / (?:talk|listen|talking|up|happened) _ (?:OBJ|u)
-    2 > to / WORD _ (?:be|b|get|do|know|make|tell|see|have|find|say)
-    4 > for / WORD _ (?:me|him|us|them|u|you|sure|ur|your|a while)
+    2 > to / (?:have|has|got|used|OBJ|u|WH) _ (?:be|b|do|know|tell|see|have|find|say)
+    4 > for / WORD _ (?:me|him|them|u|you|sure|ur|your|a while|us BREAK)
     b4 > before
     2day > today
     2morrow, 2moro, tmrw, tomoro > tomorrow
@@ -96,14 +98,15 @@ CHAT = """
     w / o > without
     w / > with
     b / c, bcuz, bcoz, becuz, becoz, bcos, cuz, coz, ' cause, becuase, beacuse > because
-    cause, cos, bc > because / !(?:DET|to|MODAL|not|good|main|root) _ (?:SUBJ|u|it's|its|if|im|i'm)
-    cause > because / (?:BREAK|just) _ (?:it|that|there|of)
+    cause, cos, bc > because / !(?:DET|to|MODAL|not|ADJ) _ SUBJ (?:AUX|VERBS|ADV|\\w+n'?t)
+    cause, cos, bc > because / !(?:DET|to|MODAL|not|good|main|root) _ (?:u|it's|if|im|i|i'm|he|she)
+    cause > because / (?:BREAK|just) _ (?:it|that|there|its)
     pls, plz, plez > please
     thx, thanx, thnx, tnx > thanks
     ty > thank you / BREAK _ (?:BREAK|for|so)
     ppl > people
     abt > about
-    bout > about / !(?:DET|title|first|last) _
+    bout > about / (?:WH|VERBS|ING|OBJ|all|know) _
     tho, thou > though / _ !(?:shalt|art|hast)
     altho > although
     thru > through
@@ -111,11 +114,12 @@ CHAT = """
     wat, wut, wht > what
     wats, wuts > what is
     wen > when
-    wit > with / !(?:DET|and|of) _ (?:OBJ|DET|u|ur)
+    wit > with / (?:VERBS|ING|BE|up|out|love) _ (?:OBJ|u|ur|my|your|his)
     wid, wif > with
     dat > that
-    dis > this
-    da, tha, teh > the / _ WORD
+    dis > this / !(?:to|not|MODAL|DET|SUBJ) _
+    da > the / (?:PREP|BE|VERBS) _ (?!vinci|capo)WORD
+    tha, teh > the / _ WORD
     dem, ' em > them / !DET _
     em > them / VERBS _
     wuz > was
@@ -170,10 +174,12 @@ CHAT = """
     jk, j / k > i am joking / BREAK _ BREAK
     np > no problem / BREAK _ BREAK
     gonna, gunna, gona > going to
-    wanna > want a / _ (?:ride|drink|job|new|bite)
-    wanna > wants to / (?:he|she|who) _
+    wanna > want a / _ (?:job|new)
+    wanna > wants to / OPEN (?:he|she|who) _
     wanna > do you want to / STOP _ (?:\\S+ )*\\?
     wanna, wana > want to
+    gotta > have a / _ (?:new|good|big|question|problem|job)
+    gotta > i have to / STOP _ (?:go|run|say|admit)
     gotta > you have to / STOP _
     gotta > to / (?:have|has) _
     gotta > has to / (?:he|she|it) _
@@ -223,11 +229,16 @@ CHAT = """
 
 CONTRACTIONS = f"""
     {_QUESTIONS}
+    don't you, dont you, don't u, dont u > do not / BREAK _ ORDER
     don't, dont > does not / (?:BREAK|but|because|if) (?:he|she) _
     {_STATEMENTS}
     dosent, dosen't, doesent, dosnt > does not
     can't, cant > cannot
-    won't, wont > will not
+    won't > will not
+    wont > will not / !(?:BE|DET) _
+    ain't got no, aint got no > do not have any / (?:i|you|we|they) _
+    ain't, aint > have not / (?:i|you|we|they) _ (?:PERFECT|seen|heard)
+    ain't, aint > has not / WORD _ (?:PERFECT|seen|heard)
     ain't, aint > am not / i _
     ain't, aint > are not / (?:you|we|they|PLURAL) _
     ain't, aint > is not / WORD _
@@ -241,26 +252,34 @@ CONTRACTIONS = f"""
     they've, theyve > they have
     theyll > they will
     what're > what are
+    where'd > where did
+    how'd > how did
+    why'd > why did
     let's > let us
     lets > let us / (?:BREAK|so|but|now) _ (?:just|not|VERB)
     {_HAS_OR_IS}
     {_HAD_OR_WOULD}
     {_HAVE}
     its > it has / _ (?:been|got|gone)
-    its > it is / _ (?:DET|ADV|PREP|OBJ|WH|because|up|over|called|time to|better|worth|gonna)
-    its > it is / _ kind of
-    its > it is / _ (?:ADJ|ING) (?:BREAK|PREP|DET|OBJ|SUBJ|WH|that|if|and|but|because)
-    your > you are / _ (?:a|an|the|not|so|too|in|with|at|gonna|going to|being|ADJ BREAK)
-    your > you are / _ (?:looking|talking|doing|trying|getting|having) (?:PREP|DET|OBJ)
+    its > it is / _ (?:a|an|the|not|because|gonna|going to|kind of|DET|OBJ|WH)
+    its > it is / OPEN _ (?:(?!only|very|all)ADV|PREP|up|over BREAK|called|time to|worth)
+    its > it is / OPEN _ (?:only|very|all) (?:DET|PREP|ADJ (?:BREAK|PREP|that))
+    its > it is / (?:WORD) _ (?:just|so|too|really|probably|never|always)
+    its > it is / OPEN _ (?:ADJ|ING|better) (?:BREAK|PREP|DET|OBJ|SUBJ|WH|that|if|and|but|because)
+    your > you are / _ (?:a|an|the|not|so(?! called)|too|with|gonna|going to)
+    your > you are / OPEN _ (?:in|being|ADJ BREAK)
+    your > you are / OPEN _ (?:looking|talking|doing|trying|getting|having) (?:PREP|DET|OBJ)
     their > there / _ (?:is|are|was|were)
     to > too / (?:BE|way|not|ADV) _ (?:much|young|old|late|many|hard|short|bad) (?:BREAK|PREP)
     then > than / (?:more|less|rather|other|older|younger|worse) _ (?:DET|OBJ|SUBJ|\\d+)
     {_DROPPED_G}
 """
 
-_NOISE = "lol, lolz, lmao, lmfao, rofl, haha, hehe, ha ha, smh, xd, omg, omfg, ugh, hmm, hm, um, uh"
+_NOISE = "lol, lolz, lmao, lmfao, rofl, haha, hehe, ha ha, smh, omg, omfg, ugh, hmm"
 
 NOISE = f"""
     {_NOISE} > . / WORD WORD _ (?:SUBJ|u|it|that|im|i'm|it's|its) WORD
-    {_NOISE} > -
+    {_NOISE} > - / !(?:does|word|say|saying|a) _
+    hm, um, uh > - / BREAK _
+    xd > - / _ STOP
 """

@@ -8,7 +8,7 @@ from itertools import product
 
 from tgls.style import spellings, wordings
 from tgls.style.marks import is_question, is_splice, plain_marks
-from tgls.style.rules import Rules, parse_rules
+from tgls.style.rules import Rules, article_for, parse_rules
 from tgls.text.language import is_english
 from tgls.text.lexicon import ACRONYMS, STOP_WORDS, word_set
 from tgls.text.sentences import ends_in_abbreviation, prose_lines
@@ -19,14 +19,19 @@ Spellings = Mapping[str, str]  # a corpus's common words in lower case, and how 
 
 PASSES = 4  # One rule can make room for another, as "u" does in "dont u".
 _STOPS, _PAUSES = word_set(". ? !"), word_set(", ; :")
-_SHOUTED_CHAT = word_set("OK UR BF GF")
+_SHOUTED_CHAT = word_set("UR BF GF LOL LMAO ROFL OMG WTF IDK BTW TBH IMHO FYI ASAP PLZ THX HAHA")
 _WITH_DOUBLES = word_set("good cool too soon well all will need see feel really sweet sorry happy")
 _END_IN_IN = word_set("within begin thin skin coin join spin twin cousin")
 _STRETCHED = re.compile(r"([a-z])\1{2,}")
 _LAUGH = re.compile(r"a?(?:h+[ae]+){2,}h*|l(?:o+l+)+z?|lmf?ao+")
+# Control characters, and the dots of a series.
+_UNTOUCHABLE = re.compile(", \\.{3}|[\0-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]")
+_INDENTED = re.compile(r"(?:^|\n)(?: {4,}|\t+)$")  # as code is
+_SALUTATION = re.compile(
+    r"[A-Z][a-z]+(?: [A-Z][a-z.]+){1,2},?|[A-Z][\w .]{0,30},"
+)  # or a signature
 _VERBATIM = re.compile(r'`[^`]{1,200}`|"[^"]{1,400}"|“[^”]{1,400}”|\S{0,40}://\S+|\bwww\.\S+')
 _MASK = "\ue000"  # stands in for text that no rule may touch, and counts as a protected word
-_VOWEL_SOUND = re.compile(r"(?!uni[^nm]|u[bstkr][aeiou]|eu|one$|once)[aeiou]|hour|honest|hono")
 
 
 @dataclass
@@ -60,6 +65,8 @@ def tidy(
     parts, cursor = [], 0
     for start, line in prose_lines(text):
         line = line.rstrip()
+        if _INDENTED.search(text, max(0, start - 80), start) or _SALUTATION.fullmatch(line):
+            continue
         parts += [text[cursor:start], _tidy_line(line, known, protected, reword)]
         cursor = start + len(line)
     return "".join(parts) + text[cursor:]
@@ -68,7 +75,7 @@ def tidy(
 def _tidy_line(
     line: str, known: Spellings, protected: Sequence[re.Pattern[str]], reword: bool
 ) -> str:
-    if _MASK in line or not line.isprintable() or not is_english(line):
+    if _MASK in line or _UNTOUCHABLE.search(line) or not is_english(line):
         return line
     is_exact = "`" in line.replace("``", "") or any(term.search(line) for term in protected)
     masked, kept = _mask(line if is_exact else detokenise(line), protected)
@@ -124,7 +131,12 @@ def _pieces(text: str) -> list[_Piece]:
 def _lacks_its_g(pieces: Sequence[_Piece]) -> bool:
     """Whether an apostrophe after these is that of "goin'", and no quotation mark."""
     word = pieces[-1].word
-    is_verb = word.endswith("in") and len(word) > 3 and word not in _END_IN_IN
+    is_verb = (
+        pieces[-1].text.islower()
+        and word.endswith("in")
+        and len(word) > 3
+        and word not in _END_IN_IN
+    )
     return is_verb and not word.endswith("ain") and not any(p.text in "'‘" for p in pieces)
 
 
@@ -137,11 +149,12 @@ def _calm(pieces: list[_Piece], known: Spellings) -> None:
         if not word.replace("'", "").isalpha():
             piece.fixed = text != text.lower()  # "B4" is a seat, and "b4" a word.
         elif text.isupper() and len(text) > 1:
-            is_common = word in STOP_WORDS or (len(word) > 3 and known.get(word) == word)
+            is_common = word in STOP_WORDS or (len(word) > 4 and known.get(word) == word)
+            is_common &= len(word) > 2 or at == 0 or pieces[at - 1].text != ","  # Portland, OR
             if is_shouted or "'" in word or (is_common and text not in ACRONYMS):
                 piece.text = text.lower()
             else:
-                piece.fixed = len(text) < 3 and text not in _SHOUTED_CHAT
+                piece.fixed = text not in _SHOUTED_CHAT
         elif text[0].isupper() and word.partition("'")[0] not in ("i", "im"):
             piece.text = text.lower() if is_shouted else text
             is_name = not _starts_sentence(pieces, at) or _is_capitalised(pieces, at + 1)
@@ -207,7 +220,7 @@ def _is_free(pieces: Sequence[_Piece], first: int, last: int) -> bool:
 def _mend_article(pieces: Sequence[_Piece], at: int) -> None:
     if 0 < at < len(pieces) and pieces[at - 1].word in ("a", "an") and pieces[at].word.isalpha():
         article = pieces[at - 1]
-        article.text = article.text[0] + "n" * bool(_VOWEL_SOUND.match(pieces[at].word))
+        article.text = article.text[0] + article_for(pieces[at].word)[1:]
 
 
 def _mend_marks(pieces: list[_Piece]) -> None:
@@ -233,7 +246,8 @@ def _ending(pieces: Sequence[_Piece]) -> str:
 def _starts_sentence(pieces: Sequence[_Piece], at: int) -> bool:
     if at == 0:
         return True
-    follows_stop = pieces[at - 1].text in _STOPS and bool(pieces[at].gap)
+    # An exclamation mark that is still here belongs to its word, as in "5!".
+    follows_stop = pieces[at - 1].text in _STOPS - {"!"} and bool(pieces[at].gap)
     return follows_stop and not ends_in_abbreviation(_ending(pieces[max(0, at - 2) : at]))
 
 
@@ -257,7 +271,10 @@ def _close(pieces: list[_Piece], kept: Sequence[str]) -> None:
     is_open = last[-1].isalnum() or last[-1] in "%}]" or last[-2:].rstrip('"”').isalnum()
     if is_open and "/" not in last and "@" not in last and len(pieces) > 1:
         start = max(at for at in range(len(pieces)) if _starts_sentence(pieces, at))
-        asks = is_question([piece.word for piece in pieces[start:]])
+        clauses = " ".join(piece.word for piece in pieces[start:]).split(" , ")
+        asks = is_question(clauses[0].split()) or (
+            is_question(clauses[-1].split()) and not clauses[-1].startswith(("who ", "which "))
+        )
         pieces.append(_Piece("", "?" if asks else "."))
 
 

@@ -5,16 +5,17 @@ OPENINGS = """
     oh my god, oh my gosh, oh man, oh well > - / STOP _ ,? ?WORD WORD
     oh, ah, aw, aww, eh, wow, geez, jeez, gosh, yo, dude, bro, bruh > - / STOP _ ,? ?WORD WORD
     well, okay, hey, man, like, look, damn, girl, honey, hun, sweetie > - / STOP _ , WORD WORD
-    well, okay, hey, man, damn > - / STOP _ (?:SUBJ|it|if|that|there|WH|first|maybe|then|my|the|yes)
+    well, okay, hey, man, damn > - / STOP _ (?:SUBJ|it|if|that|there|WH|first|maybe|then|my) WORD
+    well, okay, hey > - / STOP _ the
     dude, bro, bruh, man, buddy, hun, huh, eh > - / , _ STOP
     dude, bro, bruh > - / !DET _ STOP
     hey, hi > hello / STOP _
     and, so > - / STOP _ ,? ?(?:SUBJ|it|if|there|WH|AUX|the|my|just|yes|no|now|then|VERB)
-    but > however , / STOP _ ,? ?WORD WORD
+    but > however , / STOP _ (?!for ),? ?WORD WORD
     plus > in addition , / STOP _ ,? ?(?:SUBJ|it|if|there|DET)
     anyway > in any case , / STOP _ ,? ?WORD
     yes > yes , / STOP _ (?!or)WORD
-    no > no , / STOP _ (?:SUBJ|it is|it does|not|because|but|that is|there|DET)
+    no > no , / STOP _ (?:SUBJ|it is|it does|not|because|but|that is|there|the|my|your)
     also > also , / STOP _ (?:SUBJ|it|if|there|DET|VERB)
     honestly > honestly , / STOP _ WORD
     personally > personally , / STOP _ WORD
@@ -30,7 +31,7 @@ OPENINGS = """
     if not > if not , / STOP _ (?:SUBJ|then|VERB)
     if so > if so , / STOP _ (?:SUBJ|then|VERB|WH)
     trust me > trust me , / STOP _ (?:SUBJ|it)
-    i mean > - / STOP _ ,? ?(?:SUBJ|if|WH|it is)
+    i mean > - / STOP _ (?:, WORD|if|WH AUX|(?:SUBJ|it) (?:AUX|VERBS))
     hope > i hope / STOP _ (?:this|that|it|SUBJ|everything|DET)
     wish > i wish / STOP _ (?:SUBJ|it)
     guess > i suppose / STOP _ (?:SUBJ|it|that|not|so)
@@ -49,7 +50,7 @@ OPENINGS = """
     just kidding > i am only joking / STOP _
     been there > i have been there / STOP _
     thanks a lot, thanks so much > thank you very much
-    thanks > thank you / (?:BREAK|but|and|no|yes) _ !(?:to|be)
+    thanks > thank you / (?:BREAK|but|and|no|yes) _ !(?:to|BE)
     congrats > congratulations
     no way > absolutely not / STOP _ BREAK
     hell no, heck no > absolutely not
@@ -58,9 +59,9 @@ OPENINGS = """
 """
 
 WORDINGS = """
-    the hell, the heck, the fuck, the actual fuck > - / WH _
+    the hell, the heck, the fuck, the actual fuck > - / WH _ WORD
     wtf > what / _ (?:AUX)
-    fucking, freaking, friggin, damn, goddamn > - / (?:DET|so|very|BE) _ !(?:PREP|DET|OBJ|BREAK)
+    fucking, freaking, friggin, damn, goddamn > - / (?:DET|so|very|BE) _ (?:ADJ|PLURAL|ING|thing)
     as hell, as fuck, af > - / ADJ _ BREAK
     bullshit, bs > nonsense / (?:BE|DET|of|such|total) _ BREAK
     pissed off, pissed > angry / (?:BE|ADV|get|gets|got) _
@@ -69,15 +70,16 @@ WORDINGS = """
     really sucks > is truly terrible / (?:it|that|this|life|which) _ (?:BREAK|that|when|but|to)
     screwed up, fucked up, messed up > made a mistake / SUBJ _ (?:BREAK|and|but)
     you guys > you
-    guy > man / !(?:family|bad|good|fall) _
+    guy > man / !(?:family|bad|good|fall|STOP) _ !(?:wires?|ropes?)
     guys > men / !(?:,|hey|hello|hi|you|thanks|bad|good) _ !,
     dude > man / DET (?:ADJ )?_
     dudes > men
-    chick, gal > woman / DET (?:ADJ )?_ !(?:flick|peas?)
-    chicks, gals > women / !baby _
+    chick > woman / (?:this|that|ADJ) _ (?:who|that|i|AUX)
+    gals > women
     kid > child / (?:DET|ADJ|little) _
     kids > children
-    mom, mum, mommy, momma > mother
+    mom, mommy, momma > mother
+    mum > mother / DET _
     moms > mothers
     mom's > mother's
     dad, daddy > father / !sugar _
@@ -103,7 +105,7 @@ WORDINGS = """
     legit > legitimate / (?:BE|ADV|a) _ (?:BREAK|WORD BREAK)
     awesome > wonderful
     weird > strange
-    dumb > foolish / !and _
+    dumb > foolish / (?:BE|ADV|a) _ (?:BREAK|question|idea|thing|to)
     stupid > foolish
     creepy > unsettling
     scared > afraid / (?:BE|ADV) _ (?:BREAK|of|to|that)
@@ -124,7 +126,7 @@ WORDINGS = """
     stuff > things / (?:and|other|some|of|do|doing|ADJ) _ (?:BREAK|like|and|with|to)
     have got to > have to
     has got to > has to
-    got to > have to / (?:i|you|we|they) _ (?:be|do|let|tell|make|give|ask|love)
+    got to > have to / (?:you) _ (?:be|do|let|tell|make|give|ask|love)
     have got > have / _ (?:a|an|no|some|nothing)
     has got > has / _ (?:a|an|no|some|nothing)
     get > become / _ (?:ADV )?STATE
@@ -149,7 +151,7 @@ WORDINGS = """
     way > far / (?:BE|SUBJ|it) _ (?:too|more|better|worse|less)
     really really, very very, so so > very / _ ADJ
     really, real, super > very / (?:LINK|a|get|gets|him|her|me) _ (?!ABSOLUTE )ADJ
-    so > very / !(?:WH|AUX) (?:SUBJ|it|that|this) BE _ (?!much|great|dead|over)ADJ STOP
+    so > very / (?:SUBJ|it|that|this) BE _ (?!much|great|dead|over)ADJ STOP
     so much > very much / (?:you|him|her|it|them) _ STOP
     pretty much > essentially / _ WORD
     pretty > quite / (?:BE|a|feel|looks|sounds|seems) _ (?!much|young)ADJ
@@ -161,7 +163,7 @@ WORDINGS = """
     just > only / BE _ (?:a friend|friends|a game|a joke|joking|my opinion)
     too > as well / (?:OBJ|that) ,? ?_ STOP
     though > , however / (?:OBJ|ADJ|that|know) ,? ?_ STOP
-    till > until / !(?:DET|to) _
+    till > until / !(?:DET|to) _ !(?:the|their) (?:soil|land|fields?|earth)
     but > , but / WORD WORD WORD _ (?:SUBJ|it AUX|if|that is|there AUX|do not)
     so > , so / WORD WORD (?!think|hope|do|did|said|say|if|or|and)WORD _ (?:i|it is|do not|WH)
     then > , then / STOP if (?:WORD ){2,}(?<!and )(?<!but )_ (?:SUBJ|it|VERB|WH|yes|there)
@@ -187,7 +189,7 @@ CHOICES = """
     really > truly | very | - / !BREAK _ WORD
     just > simply | only | - / !BE _ (?!AMBIGUOUS )VERB
     just > simply | only / BE _ (?:DET|PREP)
-    so > very / _ ADJ
+    so > very / !far _ ADJ
     pretty > quite | rather | fairly / _ (?:ADJ|\\w+ly)
     kind of, sort of > somewhat / !(?:DET|what|which) _
     literally > - / _ WORD
@@ -197,7 +199,7 @@ CHOICES = """
     a lot > often | a great deal | very much
     a bit, a little bit > somewhat | slightly
     a couple of > a few
-    big > large
+    big > large / _ !(?:brother|sister|deal|day|fan|time|bang|picture)
     huge > enormous
     tiny > very small
     great > excellent | wonderful / (?:BE|a|ADV) _
@@ -212,10 +214,11 @@ CHOICES = """
     tough > difficult / (?:BE|ADV|a) _
     okay > acceptable | fine / (?:BE|ADV) _
     stuff > things | material
-    get > obtain | receive | become | understand / _ !(?:out|up|over|off|back|to|in|on|rid|along)
-    gets > receives | becomes / _ !(?:out|up|over|off|back|to|in|on|rid|along)
-    got > received | became | have / _ !(?:out|up|over|off|back|to|in|on|rid|along)
-    getting > becoming | receiving / _ !(?:out|up|over|off|back|to|in|on|rid|along)
+    get > obtain | receive / _ (?:DET|PLURAL)
+    get > become / _ (?:ADV )?ADJ (?:BREAK|PREP|and|but|WH|if)
+    gets > receives / _ (?:DET|PLURAL)
+    got > received / _ (?:DET|PLURAL)
+    getting > becoming / _ (?:ADV )?ADJ (?:BREAK|PREP|and|but|WH|if)
     think > believe / _ (?:SUBJ|it|that|the|there)
     want to > would like to | wish to / (?:i|you|we) _
     have to > must / (?:i|you|we|they) _ VERB

@@ -1,5 +1,7 @@
 """Tell English from other languages by script and by function words."""
 
+import re
+
 from tgls.text.lexicon import STOP_WORDS, expand, word_set
 from tgls.text.words import is_mark, split_words
 
@@ -21,11 +23,15 @@ _FOREIGN_WORDS = {
     "Hindi": "hai hain kya kaise mera meri nahi mein ka ki ke ko kar aap mujhe kahan",
 }
 _FOREIGN = word_set(" ".join(_FOREIGN_WORDS.values()))
+_WORD = re.compile(r"[a-z]++(?:['-][a-z]++)*+")
 _ENGLISH = STOP_WORDS - word_set("a i me in an so do am was will no on as per via")
 
 
 def is_english(text: str) -> bool:
     """False only on clear evidence, so that keywords and English with foreign names pass."""
+    plain = text.lower().replace("’", "'")
+    if plain.isascii() and _FOREIGN.isdisjoint(_WORD.findall(plain)):  # most text, and quickly
+        return True
     words = split_words(text)
     latin = [word.text for word in words if not word.protected and not is_mark(word)]
     english = sum(expand(word)[0] in _ENGLISH for word in latin)

@@ -28,7 +28,9 @@ models:
   masked:
     name: FacebookAI/roberta-base
     revision: e2da8e2f811d1448a5b465c236feacd80ffbac7b
-  entailment: null
+  entailment:  # only to choose among mined and PPDB rules
+    name: cross-encoder/nli-MiniLM2-L6-H768
+    revision: b95119ce93d3e065de6214e38cd4a97b0f2f2c6d
 
 finetune_lm:
   causal:
@@ -48,7 +50,7 @@ mine:
   neighbours: 0
   relatives: 0
   excused: []
-  synonym_trials: 0
+  synonym_trials: 10000
   min_support: 4
 
 objective:  # the first four are the exponents of Eq. 1

@@ -35,6 +35,10 @@ class RuleGuard:
         return [self.rule(read(source), read(candidate)) for source, candidate in pairs]
 
 
+def is_users_own(guard: Guard) -> bool:
+    return guard.name == "terms" or guard.name not in (*rule_names(), "entailment")
+
+
 def rule_guards(
     names: Sequence[str],
     *,

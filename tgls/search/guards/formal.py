@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from tgls.search.guards import Rule, RuleGuard
 from tgls.search.guards.form import adds_no_fault
@@ -16,6 +16,7 @@ from tgls.text.lexicon import STOP_WORDS, word_set
 _BLIND_TO_RULES = ("names", "roles", "logic")
 _STOPS = word_set(". ?")
 _CANNOT_CLOSE = word_set("a an the my your our their and or but if because than i very")
+_GOVERNING = word_set("no not never cannot think believe know say said hope sure wish suppose")
 _NEEDS_MORE = word_set("if when because although while unless whether since to of with")
 
 
@@ -50,6 +51,7 @@ class FormalGuards:
         return (
             len(marked) >= len(asked)
             and all(is_question(words) or words[-1] in asked for words in marked)
+            and (len(marked) == len(asked) or all(map(is_question, marked)))
             and not (asked and unmarked and len(new) > len(old))
         )
 
@@ -71,8 +73,16 @@ def _is_well_set(source: Reading, candidate: Reading) -> bool:
     old, new = _sentences(source), _sentences(candidate)
     if len(new) > len(old) and not all(_is_whole(words) for words, _ in new):
         return False
+    if _marked(source) != _marked(candidate):
+        return False
     closes = candidate.words[-1] in _STOPS or source.words[-1] not in _STOPS
     return closes and _keeps_capitals(source, candidate) and adds_no_fault(source, candidate)
+
+
+def _marked(reading: Reading) -> list[str]:
+    """The words that a mark cuts off from what they would govern: "No, refunds" is no refusal."""
+    pairs = pairwise(words_of(reading.text)[:-1])
+    return [word for word, following in pairs if word in _GOVERNING and following in FREE_MARKS]
 
 
 def _is_whole(words: list[str]) -> bool:
@@ -83,6 +93,7 @@ def _is_whole(words: list[str]) -> bool:
 def _keeps_capitals(source: Reading, candidate: Reading) -> bool:
     before, after = ({token.text for token in r.tokens} for r in (source, candidate))
     inner = {t.text for at, t in enumerate(source.tokens) if at not in source.initials}
+    marks_names = any(text != text.lower() for text in inner - {"I"})  # Such a writer is trusted.
     lowered = {text.lower() for text in after - before}
     if any(text != text.lower() and text.lower() in lowered for text in inner - after):
         return False
@@ -92,6 +103,6 @@ def _keeps_capitals(source: Reading, candidate: Reading) -> bool:
                 return False
         elif at not in candidate.initials and token.text not in inner | {"I"}:
             is_common = token.word in STOP_WORDS or token.text[1:] != token.text[1:].lower()
-            if token.text != token.text.lower() and is_common:
+            if token.text != token.text.lower() and (is_common or marks_names):
                 return False
     return True
