@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from math import exp
+from statistics import fmean
 
 import pytest
 from tiny import EXAMPLES, edit_params, make_workspace, metrics, train
@@ -39,7 +41,7 @@ def test_the_scorer_learns_style_with_masked_words(tiny_masked, tmp_path, quick,
     model = FormalityModel.load(tmp_path / "masked", cpu, "fp32")
     unseen = FORMAL[80:]
     casual = model.log_probabilities([f"lol {text}!!!" for text in unseen])
-    assert min(model.log_probabilities(unseen)) > max(casual)
+    assert fmean(map(exp, model.log_probabilities(unseen))) > 0.7 > 0.3 > fmean(map(exp, casual))
 
 
 def test_judges_and_scorers_learn_from_different_sentences(tiny_models, tmp_path, monkeypatch):

@@ -17,6 +17,10 @@ from tgls.models.losses import masked_lm_loss
 from tgls.models.packing import Tokens, to_device
 
 HEAD = "formality_head"
+# <s> differs little between sentences, so with the usual 0.02 the logits take long to move.
+HEAD_SPREAD = 0.15
+# At full weight the masked words' noisy gradient drowns the other, and a short run learns no style.
+MASKING_WEIGHT = 0.1
 
 
 class Styled(NamedTuple):
@@ -27,7 +31,7 @@ class Styled(NamedTuple):
 def add_head(encoder: Encoder, seed: int) -> None:
     """The head becomes a part of the model, and is trained and saved with it."""
     head = nn.Linear(encoder.model.config.hidden_size, 1)
-    nn.init.normal_(head.weight, std=0.02, generator=torch.Generator().manual_seed(seed))
+    nn.init.normal_(head.weight, std=HEAD_SPREAD, generator=torch.Generator().manual_seed(seed))
     nn.init.zeros_(head.bias)
     encoder.model.add_module(HEAD, head.to(encoder.device))
 
@@ -44,7 +48,9 @@ def joint_loss(encoder: Encoder, rng: random.Random, examples: Sequence[Styled])
     formal = [example.tokens for example in examples if example.formality == 1]
     if not formal:
         return loss
-    return loss + len(formal) / len(examples) * masked_lm_loss(encoder, rng, formal)
+    return loss + MASKING_WEIGHT * len(formal) / len(examples) * masked_lm_loss(
+        encoder, rng, formal
+    )
 
 
 class FormalityModel:

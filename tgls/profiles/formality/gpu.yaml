@@ -147,7 +147,7 @@ evaluate:
     revision: fa2804872c3b4bd748f38c0185cc85775361e735
 
 formality:
-  weight: 0.3
+  weight: 0.2
   punctuation: 0.4
   ranking: 1.0
   already_formal: 0.5

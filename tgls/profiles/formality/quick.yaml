@@ -144,7 +144,7 @@ evaluate:
     revision: a150876415327c80daeff35ca6f68f5ed8cf5c24
 
 formality:
-  weight: 0.3
+  weight: 0.2
   punctuation: 0.4
   ranking: 1.0
   already_formal: 0.5
