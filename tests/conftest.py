@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from tiny import make_workspace, train
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 from transformers import GPT2Config, GPT2LMHeadModel, RobertaConfig, RobertaForMaskedLM
 
-from tgls.allocator import keep_freed_memory
+from tgls.allocator import collect_seldom, keep_freed_memory
 from tgls.config import load_params, profile_path
 from tgls.models.pretrained import save_model
 from tgls.ops.telemetry import telemetry_off
@@ -17,8 +18,11 @@ VOCABULARY = 600
 
 
 def pytest_configure():
+    # Or Prefect tries at exit, for a minute, to send its log to a server that has gone.
+    os.environ["PREFECT_LOGGING_TO_API_ENABLED"] = "false"
     telemetry_off()
     keep_freed_memory()
+    collect_seldom()
 
 
 def pytest_collection_modifyitems(items):

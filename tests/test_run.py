@@ -88,6 +88,7 @@ def root(first, tmp_path):
     copy = shutil.copytree(first.root, tmp_path / first.root.name)
     shutil.rmtree(copy / ".tgls")
     (copy / ".dvc/config").write_text("[core]\nanalytics = False\ncheck_update = False\n")
+    git.commit(copy, [".dvc/config"], "Drop the remote")
     set_params(copy, gate={"model_name": uuid.uuid4().hex})
     return copy
 

@@ -13,6 +13,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from tgls.allocator import collect_seldom
 from tgls.ops.disk import is_full
 
 
@@ -33,6 +34,7 @@ def reproduce(stage: str) -> dict[str, Any]:
 
 
 def main() -> None:
+    collect_seldom()
     with os.fdopen(os.dup(sys.stdout.fileno()), "w") as report:
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         json.dump(reproduce(sys.argv[1]), report)

@@ -8,7 +8,6 @@ from itertools import chain, groupby
 from typing import NamedTuple
 
 import torch
-from rake_nltk import Rake
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
@@ -116,6 +115,8 @@ class Semantics:
     """Eq. 3: keyword similarity ** beta times sentence similarity ** gamma, in one pass."""
 
     def __init__(self, model: MaskedModel, params: ObjectiveParams) -> None:
+        from rake_nltk import Rake  # NLTK takes seconds to import, and rewriting needs none of it.
+
         self._model, self._params = model, params
         self._sources: dict[str, _Reading] = {}
         ignored = {*STOP_WORDS, *(FRAME_WORDS if params.ignore_frame_words else ())}
