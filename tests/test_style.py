@@ -1,5 +1,6 @@
 """The rules, guards and mining of the formality task, which need no model."""
 
+import gzip
 import random
 
 import pytest
@@ -7,6 +8,7 @@ from tiny import EXAMPLES
 
 from tgls.config import load_params, profile_path
 from tgls.corpus.readers import Example
+from tgls.corpus.rules import read_rule_file
 from tgls.evaluation.formality import table_row
 from tgls.evaluation.verification import violations
 from tgls.search.formal_mining import learn_rules, restored_pairs
@@ -147,3 +149,21 @@ def test_table_2_against_hand_computed_values():
     bleu = 100 * (9 / 10 * 7 / 8 * 5 / 6 * 3 / 4) ** 0.25
     means = {"h_mean": 2 * bleu * 50 / (bleu + 50), "g_mean": (bleu * 50) ** 0.5}
     assert row == pytest.approx({"formality": 50, "corpus_bleu": bleu, **means})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "fix\trepair\nfind out\tdiscover\n",
+        '"Fix","repair"\r\n\r\n"find out","discover"\r\n',
+        "Our rules\n\nFormal;Informal;votes\nrepair;fix;3\ndiscover;find out;2\n",
+        "[VB] ||| fix ||| repair ||| P=4 ||| 0-0 ||| Equivalence\n"
+        "[VB] ||| fix ||| break ||| P=1 ||| 0-0 ||| Exclusion\n"
+        "[VP] ||| fix [NP,1] ||| mend [NP,1] ||| P=3 ||| 0-0 ||| Equivalence\n"
+        "[VP] ||| find out ||| discover ||| P=4 ||| 0-0 1-0\n",
+    ],
+)
+@pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzip"])
+def test_rule_files_as_people_have_them(text, pack, tmp_path):
+    (tmp_path / "rules").write_bytes(pack(text.encode()))
+    assert list(read_rule_file(tmp_path / "rules")) == [("fix", "repair"), ("find out", "discover")]

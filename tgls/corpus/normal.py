@@ -10,8 +10,8 @@ from tgls.text.sentences import sentence_spans
 from tgls.text.tokenised import detokenise
 from tgls.text.words import split_words
 
-# Terminal colour codes, the soft hyphen, the zero-width space and the byte order mark.
-_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\xad\u200b\ufeff]")
+# Terminal colour codes, NUL, the soft hyphen, the zero-width space and the byte order mark.
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\0\xad\u200b\ufeff]")
 # Mail programs wrap a sentence at some 70 characters.
 _WRAP = re.compile(r"(?<=[^\n]{39}[^\n.?!:])\n(?=[a-z])")
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
@@ -19,7 +19,7 @@ _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 def collapse(text: str) -> str:
     """One line with single spaces, free of the invisible marks that pasting leaves."""
-    if not text.isascii() or "\x1b" in text:
+    if not text.isascii() or "\x1b" in text or "\0" in text:
         text = _INVISIBLE.sub("", text)
     return " ".join(text.split())
 
