@@ -35,7 +35,7 @@ SMALLER = {
     "search_sa.steps": 2,
     "train_ce.epochs": 1,
     "train_ce.relatives": 96,
-    "search_beam.sentences": 8,
+    "rounds": {},  # test_stages.py runs a round
     "gate.min_meaning_kept": 0.5,
     "gate.max_loss": 100,
 }
@@ -103,11 +103,9 @@ def test_the_model_rewrites_unseen_questions(rewriter):
         assert scores == sorted(scores, reverse=True)
 
 
-def test_the_best_round_is_packaged_and_evaluated(workspace):
-    packaged, evaluation = metrics(workspace, "package"), metrics(workspace, "evaluate")
-    gains = [packaged["gain_ce"], packaged["gain_r1"]]
-    assert packaged["best_round"] == gains.index(max(gains))
-    assert evaluation["gain_over_copy"]["value"] == pytest.approx(max(gains), abs=1e-3)
+def test_the_packaged_model_is_the_one_evaluated(workspace):
+    gain = metrics(workspace, "evaluate")["gain_over_copy"]["value"]
+    assert gain == pytest.approx(metrics(workspace, "package")["gain_ce"], abs=1e-3)
 
 
 def test_a_fresh_clone_pulls_and_recomputes_nothing(workspace, tmp_path):
@@ -120,12 +118,19 @@ def test_a_fresh_clone_pulls_and_recomputes_nothing(workspace, tmp_path):
     shutil.rmtree(clone)
 
 
-def test_an_evaluation_parameter_makes_only_evaluation_stale(workspace, capsys):
+@pytest.mark.parametrize(
+    ("changes", "stale"),
+    [
+        ({"evaluate.alpha": 0.8}, ["evaluate"]),
+        ({"rounds": {"r1": "ce"}}, ["search_beam@r1", "train_mm@r1", "package", "evaluate"]),
+    ],
+)
+def test_preview_lists_only_what_a_setting_makes_stale(workspace, changes, stale, capsys):
     settings = (workspace / "params.yaml").read_text()
-    edit_params(workspace, {"evaluate.alpha": 0.8})
-    assert command(workspace, "preview", "--stale") == 0
+    edit_params(workspace, changes)
+    assert command(workspace, "preview", "--stale", "--json") == 0
     (workspace / "params.yaml").write_text(settings)
-    assert capsys.readouterr().out == "To recompute:\n  evaluate\n"
+    assert list(json.loads(capsys.readouterr().out)["stages"]) == stale
 
 
 def test_a_scorers_code_makes_search_stale_and_nothing_before_it(workspace, tmp_path, monkeypatch):
@@ -242,8 +247,8 @@ def test_a_worse_model_is_held_a_better_one_promoted_and_then_rolled_back(worksp
         return int(client.get_registered_model("support").aliases["champion"])
 
     assert champion() == 1
-    (workspace / ".dvc/config.local").write_text("[core]\nremote =\n")  # Pushing is tested above.
-    edit_params(workspace, {"rounds": {}, "decoding.beams": 1, "ranking.max_fluency_loss": 0.0})
+    shell(workspace, "dvc", "remote", "default", "--unset")  # The first run has tested pushing.
+    edit_params(workspace, {"decoding.beams": 1, "ranking.max_fluency_loss": 0.0})
     edit_params(workspace, {"gate.min_changed": 0.75})
     assert (command(workspace, "run"), champion()) == (3, 1)
     assert "version 2 was held" in capsys.readouterr().err

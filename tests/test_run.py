@@ -325,6 +325,18 @@ def test_gpu_stages_hold_slots_and_others_do_not(services, tmp_path, monkeypatch
     assert (seen, taken()) == ([1, 2, 0, 0], 0)
 
 
+def test_a_server_of_our_own_frees_the_slots_of_a_killed_run(services):
+    from flows.slots import free_all_slots, gpu_slot, limit_name
+
+    services.prefect.upsert_global_concurrency_limit_by_name(limit_name(), 1)
+    services.prefect.increment_concurrency_slots([limit_name()], 1, "concurrency")
+    free_all_slots()
+    with gpu_slot(1):
+        assert (
+            services.prefect.read_global_concurrency_limit_by_name(limit_name()).active_slots == 1
+        )
+
+
 def test_schedule_is_a_deployment_whose_runs_cannot_overlap(root, services, monkeypatch, capsys):
     served = []
     monkeypatch.setattr("flows.schedule.serve", lambda one, **_: served.append(one.apply()))
@@ -341,13 +353,15 @@ def test_schedule_is_a_deployment_whose_runs_cannot_overlap(root, services, monk
 
 
 @contextmanager
-def inside_a_stage(root):
-    """Yields `tgls run`, on a Prefect server of its own, and all its descendants."""
+def inside_a_stage(root, *, own_server):
+    """Yields `tgls run` and all its descendants."""
     (root / "evaluate.sh").write_text("sleep 600 & touch started; wait")
     (root / "started").unlink(missing_ok=True)
-    variables = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
+    variables = {
+        k: v for k, v in os.environ.items() if not (own_server and k.startswith("PREFECT_"))
+    }
     with subprocess.Popen(
-        [sys.executable, "-m", "tgls", "run", "--workspace", root.name, "--gpu-slots", "1"],
+        [sys.executable, "-m", "tgls", "run", "--workspace", root.name],
         cwd=root.parent,
         env=variables,
         stderr=subprocess.PIPE,
@@ -374,16 +388,16 @@ def survivors(processes):
 
 
 def test_kills_leave_no_orphan_and_the_next_run_reclaims_all(root, services):
-    with inside_a_stage(root) as (process, descendants):
+    with inside_a_stage(root, own_server=True) as (process, descendants):
         commands = [word for child in descendants for word in child.cmdline()]
         assert {"sleep", "prefect"} <= set(commands)
         process.kill()
     assert survivors(descendants) == []
     assert statuses(services, root) == ["RUNNING", "FINISHED", "RUNNING"]
 
-    # Reaching the stage again shows that the lock and the only slot were reclaimed.
+    # Reaching the stage again shows that the lock was reclaimed.
     (root / "dvc.lock").write_text((root / "dvc.lock").read_text()[:150])
-    with inside_a_stage(root) as (process, descendants):
+    with inside_a_stage(root, own_server=False) as (process, descendants):
         process.terminate()
         _, err = process.communicate()
     assert survivors(descendants) == []

@@ -125,6 +125,13 @@ def test_without_references_the_objective_picks_the_round(root):
     assert -10 < max(scores) < 0
 
 
+def test_with_references_the_gain_picks_the_round(root):
+    write_validation(VALIDATION, [Example("How do I pay?", ("How can I pay?",))])
+    found = metrics(train(root, ["package"]), "package")
+    gains = [found["gain_ce"], found["gain_r1"]]
+    assert found["best_round"] == gains.index(max(gains))
+
+
 def test_explain_gives_the_steps_whose_scores_add_up_to_the_objective(root, capsys):
     source, (best, *_) = next(row for row in positives(root) if row[1])
     assert main(["explain", source.upper(), "--json"]) == 0
