@@ -91,6 +91,9 @@ def _track(root: Path, paths: list[str], remote: str | None) -> None:
             if remote:
                 config["core"]["remote"] = REMOTE
                 config["remote"][REMOTE] = {"url": remote}
+                if remote.startswith("s3://"):
+                    # A busy server takes longer than the default 15 s to join a model's parts.
+                    config["remote"][REMOTE]["read_timeout"] = 300
         repo.add(paths)
 
 
