@@ -28,7 +28,6 @@ def s3_server(rclone, folder):
     port = _free_port()
     command = [rclone, "serve", "s3", folder, "--addr", f"127.0.0.1:{port}", "--config", os.devnull]
     command += ["--auth-key", "dummy,dummy-secret", "--dir-cache-time", "0s", "--quiet"]
-    command += ["--etag-hash", ""]  # Or it hashes a whole model for each part that is fetched.
     url = f"http://127.0.0.1:{port}"
     endpoints = dict.fromkeys(("AWS_ENDPOINT_URL", "MLFLOW_S3_ENDPOINT_URL"), url)
     (empty := folder.with_name(f"{folder.name}.config")).touch()

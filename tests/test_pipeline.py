@@ -63,8 +63,8 @@ def workspace(tmp_path_factory, rclone):
     folder = tmp_path_factory.mktemp("pipeline")
     rows = [f"{source}\t{reference}\n" for source, (reference,) in REFERENCES]
     (folder / "valid.tsv").write_text("source\treference\n" + "".join(rows))
-    root, corpus = folder / "support", CHECKOUT / "examples" / "support.txt"
-    data = ["--data", str(corpus), "--references", str(folder / "valid.tsv")]
+    root, corpus = folder / "support", "s3://bucket/support.txt"
+    data = ["--data", corpus, "--references", str(folder / "valid.tsv")]
     with (
         pytest.MonkeyPatch.context() as patch,
         s3_server(rclone, folder / "s3"),
@@ -72,9 +72,8 @@ def workspace(tmp_path_factory, rclone):
         prefect_server(folder / "prefect"),
     ):
         patch.setenv("TGLS_CACHE", str(folder / "cache"))
-        assert (
-            main(["init", str(root), "--profile", "quick", "--remote", "s3://bucket", *data]) == 0
-        )
+        shutil.copy(CHECKOUT / "examples" / "support.txt", folder / "s3" / "bucket")
+        assert main(["init", str(root), "--profile", "quick", *data]) == 0
         edit_params(root, SMALLER)
         assert command(root, "run") == 0
         yield root
@@ -108,10 +107,12 @@ def test_the_packaged_model_is_the_one_evaluated(workspace):
     assert gain == pytest.approx(metrics(workspace, "package")["gain_ce"], abs=1e-3)
 
 
-def test_a_fresh_clone_pulls_and_recomputes_nothing(workspace, tmp_path):
+def test_a_fresh_clone_recomputes_nothing(workspace, tmp_path):
+    """From the cache: rclone takes minutes over real models. test_run.py pulls from S3."""
     shell(tmp_path, "git", "clone", "--quiet", workspace, "clone")
     clone = tmp_path / "clone"
-    shell(clone, "dvc", "pull")
+    shell(clone, "dvc", "cache", "dir", "--local", workspace / ".dvc" / "cache")
+    shell(clone, "dvc", "checkout")
     assert stages_run(shell(clone, "dvc", "repro")) == ["code"]
     assert shell(clone, "git", "status", "--porcelain") == ""
     assert metrics(clone, "evaluate") == metrics(workspace, "evaluate")
@@ -247,7 +248,6 @@ def test_a_worse_model_is_held_a_better_one_promoted_and_then_rolled_back(worksp
         return int(client.get_registered_model("support").aliases["champion"])
 
     assert champion() == 1
-    shell(workspace, "dvc", "remote", "default", "--unset")  # The first run has tested pushing.
     edit_params(workspace, {"decoding.beams": 1, "ranking.max_fluency_loss": 0.0})
     edit_params(workspace, {"gate.min_changed": 0.75})
     assert (command(workspace, "run"), champion()) == (3, 1)
