@@ -3,7 +3,7 @@
     python benchmarks/style_scorer.py WORKSPACE RATINGS
 
 RATINGS has the columns sentence, score, ratings and domain, as Pavlick and Tetreault's set has.
-Within one domain topics differ little, so agreement with people there must come from style. The
+Within one domain topics differ less, so agreement with people there must come from style. The
 rival is a word classifier that tells the workspace's two corpora apart.
 """
 
