@@ -27,7 +27,8 @@ def s3_server(rclone, folder):
     (folder / BUCKET).mkdir(parents=True, exist_ok=True)
     port = _free_port()
     command = [rclone, "serve", "s3", folder, "--addr", f"127.0.0.1:{port}", "--config", os.devnull]
-    command += ["--auth-key", "dummy,dummy-secret", "--dir-cache-time", "0s", "--quiet"]
+    # With no cache time at all, rclone spins on a core once anything is uploaded.
+    command += ["--auth-key", "dummy,dummy-secret", "--dir-cache-time", "20ms", "--quiet"]
     url = f"http://127.0.0.1:{port}"
     endpoints = dict.fromkeys(("AWS_ENDPOINT_URL", "MLFLOW_S3_ENDPOINT_URL"), url)
     (empty := folder.with_name(f"{folder.name}.config")).touch()

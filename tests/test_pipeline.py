@@ -108,7 +108,7 @@ def test_the_packaged_model_is_the_one_evaluated(workspace):
 
 
 def test_a_fresh_clone_recomputes_nothing(workspace, tmp_path):
-    """From the cache: rclone takes minutes over real models. test_run.py pulls from S3."""
+    """From the cache, since real models are gigabytes. test_run.py pulls from S3."""
     shell(tmp_path, "git", "clone", "--quiet", workspace, "clone")
     clone = tmp_path / "clone"
     shell(clone, "dvc", "cache", "dir", "--local", workspace / ".dvc" / "cache")
