@@ -7,9 +7,9 @@ sentence is searched, so that the budget hides nothing. The scoring models are t
 """
 
 import argparse
+import os
 import shutil
 from pathlib import Path
-from time import perf_counter
 
 import yaml
 
@@ -22,13 +22,19 @@ from tgls.stages.layout import REFERENCES, SCRATCH
 from tgls.stored import read_outcomes
 
 
+def cpu_seconds() -> float:
+    """Of the child processes that have ended, which other work on the machine disturbs little."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def search(root: Path) -> tuple[float, list[str], dict[str, list[str]]]:
-    """The search's seconds, the stages before it that ran, and the pseudo-references."""
+    """The search's CPU seconds, the stages before it that ran, and the pseudo-references."""
     take_in(root, load_params(root / "params.yaml"), accept=False, refresh_snapshot=False)
     ran = [stage for stage in ("code", "prepare", "finetune_lm", "mine") if run_stage(root, stage)]
-    start = perf_counter()
+    start = cpu_seconds()
     run_stage(root, "search_sa")
-    seconds = perf_counter() - start
+    seconds = cpu_seconds() - start
     return seconds, ran, {o["source"]: o["positives"] for o in read_outcomes(root / REFERENCES)}
 
 
