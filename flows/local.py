@@ -25,13 +25,13 @@ def run_locally(workspace: Path, **options: Any) -> Outcome:
             root = find_workspace(workspace)
             with chdir(root):
                 load_params(Path("params.yaml"))  # Before the wait for the server.
-            with naming_full_disk(root):
+            with naming_full_disk(root):  # So that the alarm does not call it a crash.
                 url = os.environ.get("PREFECT_API_URL") or stack.enter_context(_own_server(root))
             from flows.connection import connected, require_answer
             from flows.retrain import retrain
 
             require_answer(url)
-        with naming_full_disk(root), connected(url):
+        with connected(url):
             return retrain(root, Options(**options))
 
 

@@ -125,8 +125,7 @@ def _deliver(run: Run, params: Params, options: Options, alarm: Alarm) -> Outcom
         run.log_file(root / REPORT)
     except UserError as error:  # The decision stands, and must not be lost behind this.
         say(f"warning: the report was not recorded: {str(error).splitlines()[0]}")
-    figures = main_figures(root / EVALUATION) if (root / EVALUATION).exists() else {}
-    return replace(outcome, run_id=run.run_id, figures=figures)
+    return replace(outcome, run_id=run.run_id, figures=main_figures(root / EVALUATION))
 
 
 def _conclude(name: str, decision: Decision | None, promote: bool) -> Outcome:

@@ -5,8 +5,9 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+import psutil
 import pytest
 
 from flows.server import starting_server
@@ -99,3 +100,10 @@ def _variables(values):
         for name, value in values.items():
             patch.setenv(name, value)
         yield
+
+
+def command_line(process):
+    """Empty for a process that has ended since it was listed."""
+    with suppress(psutil.NoSuchProcess):
+        return process.cmdline()
+    return []

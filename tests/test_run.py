@@ -17,7 +17,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 from dvc.repo import Repo
-from services import dead_address, prefect_server, s3_server
+from services import command_line, dead_address, prefect_server, s3_server
 from toy import (
     EVALUATE,
     QUESTIONS,
@@ -389,7 +389,7 @@ def survivors(processes):
 
 def test_kills_leave_no_orphan_and_the_next_run_reclaims_all(root, services):
     with inside_a_stage(root, own_server=True) as (process, descendants):
-        commands = [word for child in descendants for word in child.cmdline()]
+        commands = [word for child in descendants for word in command_line(child)]
         assert {"sleep", "prefect"} <= set(commands)
         process.kill()
     assert survivors(descendants) == []

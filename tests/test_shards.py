@@ -6,7 +6,7 @@ from functools import partial
 
 import psutil
 import pytest
-from services import dead_address
+from services import command_line, dead_address
 from tiny import edit_params, positives, train
 
 from tgls.errors import Unavailable, UserError
@@ -97,9 +97,9 @@ def test_two_workers_give_what_one_process_gives_though_one_is_killed(
     others, killed, real = psutil.Process().children(), [], shards.write_outcomes
 
     def kill_a_worker_at_the_first_shard(*arguments, **options):
-        children = [child for child in psutil.Process().children() if child not in others]
-        workers = [child for child in children if "--multiprocessing-fork" in child.cmdline()]
         if not killed:
+            children = [child for child in psutil.Process().children() if child not in others]
+            workers = [one for one in children if "--multiprocessing-fork" in command_line(one)]
             assert len(workers) == 2
             workers[0].kill()
             killed.append(workers[0])

@@ -12,6 +12,9 @@ from tgls.errors import UserError
 
 Record = dict[str, Any]
 
+# JSON lets them stand, and `str.splitlines` breaks at them.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -47,6 +50,11 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, value: Mapping[str, Any]) -> None:
     write_text(path, json.dumps(value, ensure_ascii=False, indent=1) + "\n")
+
+
+def json_line(value: Mapping[str, Any]) -> str:
+    """One line for every reader, without its ending."""
+    return json.dumps(value, ensure_ascii=False).translate(_LINE_BREAKS)
 
 
 def write_records(path: Path, kind: str, records: Iterable[Record], **header: object) -> None:

@@ -23,7 +23,8 @@ def code_fingerprint(module: str, root: Path = SOURCE_ROOT) -> str:
 
 def stage_fingerprint(stage: str) -> str:
     """Covers the stage's code, and the one module that hands every stage its files."""
-    layout = _summarise((SOURCE_ROOT / "tgls/stages/layout.py").read_bytes(), "layout", False)[0]
+    source = (SOURCE_ROOT / "tgls/stages/layout.py").read_bytes()
+    layout, _ = _summarise(source, "tgls.stages.layout", "tgls.stages", True)
     return f"{code_fingerprint(f'tgls.stages.{stage}')}-{layout[:8]}"
 
 
@@ -37,7 +38,7 @@ def plugin_fingerprint(references: Iterable[str]) -> str:
             if _source_file(module, root):
                 # What lies beside an installed package is other people's libraries.
                 siblings = not root.name.endswith("-packages")
-                digests |= _reachable(module, root, siblings=siblings, is_ours=False)
+                digests |= _reachable(module, root, siblings=siblings, lazy_fronts=True)
     return _combined(digests) if digests else ""
 
 
@@ -47,9 +48,13 @@ def _combined(digests: dict[str, str]) -> str:
 
 
 def _reachable(
-    module: str, root: Path, *, siblings: bool = False, is_ours: bool = True
+    module: str, root: Path, *, siblings: bool = False, lazy_fronts: bool = False
 ) -> dict[str, str]:
-    """The digest of each module that importing and using `module` can run."""
+    """The digest of each module that importing and using `module` can run.
+
+    The lazy imports of a package's `__init__` count only with `lazy_fronts`. Ours are the public
+    front, and following them would tie all to all.
+    """
     if _source_file(module, root) is None:
         raise ModuleNotFoundError(f"No module named {module!r} under {root}", name=module)
     top = module.partition(".")[0]
@@ -62,7 +67,9 @@ def _reachable(
             continue
         if path := _source_file(name, root):
             is_package = path.stem == "__init__"
-            digests[name], imports = _summarise(path.read_bytes(), name, is_package, is_ours)
+            package = name if is_package else name.rpartition(".")[0]
+            source, in_functions = path.read_bytes(), lazy_fronts or not is_package
+            digests[name], imports = _summarise(source, name, package, in_functions)
             pending += [*imports, name.rpartition(".")[0]]
     return digests
 
@@ -79,13 +86,11 @@ def _source_file(module: str, root: Path) -> Path | None:
 
 @cache
 def _summarise(
-    source: bytes, module: str, is_package: bool, is_ours: bool = True
+    source: bytes, module: str, package: str, in_functions: bool
 ) -> tuple[str, tuple[str, ...]]:
     tree = ast.parse(source, filename=module)
-    package = module if is_package else module.rpartition(".")[0]
     digest = hashlib.sha256(_canonical(tree).encode()).hexdigest()
-    # Our packages' lazy imports are their public front: following them would tie all to all.
-    return digest, tuple(_imports(tree, package, in_functions=not (is_package and is_ours)))
+    return digest, tuple(_imports(tree, package, in_functions=in_functions))
 
 
 def _imports(node: ast.AST, package: str, *, in_functions: bool) -> Iterator[str]:

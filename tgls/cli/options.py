@@ -1,7 +1,6 @@
 """Arguments and output that several commands share."""
 
 import argparse
-import json
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,6 +10,7 @@ from typing import Any, get_args
 
 from tgls.config import PROFILES, Params, Precision, load_params, profile_path
 from tgls.corpus.readers import read_lines
+from tgls.files import json_line
 
 LINES_NAMED = 20  # for each reason
 
@@ -66,9 +66,7 @@ def line_batches(file: str, size: int) -> Iterator[list[str]]:
 
 
 def print_json(value: Mapping[str, Any]) -> None:
-    """On one line, for every reader: `str.splitlines` also breaks at these three."""
-    line = json.dumps(value, ensure_ascii=False)
-    print(line.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}))
+    print(json_line(value))
 
 
 class Tally:

@@ -11,7 +11,7 @@ from tgls.corpus.lines import read_lines
 from tgls.corpus.tables import Table
 from tgls.corpus.typed import as_text
 from tgls.errors import UserError
-from tgls.files import Record
+from tgls.files import Record, json_line
 
 _BLOCK_CHARACTERS = 1 << 16
 # Space, an array's commas and its end, comments, and Markdown's fences.
@@ -30,12 +30,8 @@ def read_json_lines(path: Path) -> Table:
 
 
 def write_json_lines(path: Path, names: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    # `str.splitlines` also breaks at these three.
-    escapes = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
     with path.open("w", encoding="utf-8") as file:
-        for row in rows:
-            line = json.dumps(dict(zip(names, row, strict=True)), ensure_ascii=False)
-            file.write(line.translate(escapes) + "\n")
+        file.writelines(json_line(dict(zip(names, row, strict=True))) + "\n" for row in rows)
 
 
 def _records(path: Path) -> Iterator[tuple[int, Record]]:

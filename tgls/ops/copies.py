@@ -5,6 +5,8 @@ import os
 import shutil
 from pathlib import Path
 
+from tgls.files import file_digest
+
 
 def content_digest(path: Path) -> str | None:
     """The same for data and its copy, and None if there is none."""
@@ -12,8 +14,7 @@ def content_digest(path: Path) -> str | None:
         return None
     whole = hashlib.sha256()
     for file in _files(path):
-        with file.open("rb") as stream:
-            whole.update(hashlib.file_digest(stream, "sha256").digest())
+        whole.update(bytes.fromhex(file_digest(file)))
         whole.update(os.fsencode(file.relative_to(path)) + b"\0")
     return whole.hexdigest()
 

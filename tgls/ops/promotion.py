@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -53,10 +54,6 @@ def consider(
             "An override needs a reason, which is recorded.\n"
             f"Give one of at most {MAX_OVERRIDE_CHARACTERS} characters."
         )
-
-    def scores_of(one: Version) -> Scores:
-        return score(fetch_version(registry, one), examples, root, strict)
-
     with reaching_mlflow():
         registry = Registry(open_existing_store(root), params.gate.model_name)
         challenger, history = registry.get(version), read_history(registry)
@@ -76,7 +73,12 @@ def consider(
         elif earlier and not override:
             decision = Decision(False, earlier, number, champion)
         else:
-            strict = _with_champions_guards(registry, champion, params)
+            fetch = cache(lambda which: fetch_version(registry, registry.get(which)))
+            strict = _with_champions_guards(champion, fetch, params)
+
+            def scores_of(one: Version) -> Scores:
+                return score(fetch(one.number), examples, root, strict)
+
             decision = _judge(registry, challenger, champion, scores_of, params, override, earlier)
         if dry_run:
             return replace(decision, dry_run=True)
@@ -119,11 +121,13 @@ def is_published(root: Path, params: Params) -> bool:
     return model_id(root / MODEL) in {version.model_id for version in versions}
 
 
-def _with_champions_guards(registry: Registry, champion: int | None, params: Params) -> Params:
+def _with_champions_guards(
+    champion: int | None, fetch: Callable[[int], Path], params: Params
+) -> Params:
     """Or a model trained with fewer guards would break none, by definition."""
     with suppress(UserError):  # Scoring the champion will say what is wrong with it.
         if champion:
-            kept = read_manifest(fetch_version(registry, registry.get(champion))).guards.rules
+            kept = read_manifest(fetch(champion)).guards.rules
             rules = tuple(dict.fromkeys([*params.guards.rules, *kept]))
             guards = params.guards.model_copy(update={"rules": rules})
             return params.model_copy(update={"guards": guards})

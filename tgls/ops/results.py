@@ -1,12 +1,10 @@
-"""Reads the metrics and curves that stages leave in a workspace."""
+"""Stages' metrics under flat names, as MLflow and a run's summary take them."""
 
-import csv
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tgls.errors import UserError
+from tgls.reporting.measurements import read_metrics
 
 HEADLINES = {
     "meaning_kept": "Meaning kept",
@@ -39,17 +37,14 @@ def flatten(value: Any, separator: str, prefix: str = "") -> Iterator[tuple[str,
         yield prefix, value
 
 
-def read_metrics(path: Path) -> dict[str, Any]:
+def flat_metrics(path: Path) -> dict[str, Any]:
     """Nested names are joined by slashes."""
-    try:
-        return dict(flatten(json.loads(path.read_text(encoding="utf-8")), "/"))
-    except ValueError as error:
-        raise UserError(f"{path} is damaged ({error}).\nDelete it and `tgls run` again.") from None
+    return dict(flatten(read_metrics(path), "/"))
 
 
 def main_figures(path: Path) -> dict[str, str]:
     """The headline figures that an evaluation has, ready to print, wherever they are nested."""
-    metrics = read_metrics(path)
+    metrics = flat_metrics(path)
     figures = {}
     for name, label in HEADLINES.items():
         for key, value in metrics.items():
@@ -62,12 +57,3 @@ def main_figures(path: Path) -> dict[str, str]:
                 )
                 break
     return figures
-
-
-def read_curve(path: Path) -> list[tuple[int, float]]:
-    """Steps and losses. A plot of anything else has none."""
-    with path.open(encoding="utf-8", newline="") as file:
-        rows = csv.DictReader(file)
-        if not {"step", "loss"} <= set(rows.fieldnames or ()):
-            return []
-        return [(int(float(row["step"])), float(row["loss"])) for row in rows]

@@ -17,7 +17,8 @@ from tgls.errors import UserError
 from tgls.files import write_text
 from tgls.ops import git
 from tgls.ops.graph import Stage
-from tgls.ops.results import flatten, read_curve, read_metrics
+from tgls.ops.results import flat_metrics, flatten
+from tgls.reporting.measurements import read_curve
 from tgls.ops.store import open_experiment, reaching_mlflow
 from tgls.ops.workspace import INPUTS, LOCAL
 
@@ -76,7 +77,7 @@ class Run:
             self.client.log_artifact(self.run_id, str(path))
 
     def _log_metrics(self, prefix: str, path: Path) -> None:
-        values = {_key(prefix + name): value for name, value in read_metrics(path).items()}
+        values = {_key(prefix + name): value for name, value in flat_metrics(path).items()}
         numbers = {name: value for name, value in values.items() if isinstance(value, int | float)}
         self._log(metrics=[Metric(name, float(n), _now(), 0) for name, n in numbers.items()])
         self.log_tags({name: value for name, value in values.items() if isinstance(value, str)})

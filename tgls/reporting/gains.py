@@ -1,14 +1,12 @@
 """What each stage achieved, from the metrics and the curve that it left."""
 
-import csv
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tgls.errors import UserError
 from tgls.reporting.charts import Curve, loss_curve
 from tgls.reporting.figures import label, show
+from tgls.reporting.measurements import read_curve, read_metrics
 from tgls.stages.layout import ROUND_STAGES
 
 JOBS = {
@@ -46,20 +44,15 @@ class Generator(NamedTuple):
     is_shipped: bool
 
 
-def read_metrics(root: Path, stage: str) -> dict[str, Any]:
-    """Empty for a stage that has not run."""
-    path = root / "metrics" / f"{stage}.json"
-    try:
-        return json.loads(path.read_bytes()) if path.exists() else {}
-    except ValueError as error:
-        raise _damaged(path, error) from None
+def stage_metrics(root: Path, stage: str) -> dict[str, Any]:
+    return read_metrics(root / "metrics" / f"{stage}.json")
 
 
 def read_stages(root: Path, rounds: Sequence[str]) -> list[Stage]:
     """In the order of running. Files of rounds that params.yaml no longer names are ignored."""
     names = [name for name in JOBS if name not in ROUND_STAGES]
     names += [f"{stage}-{name}" for name in rounds for stage in ROUND_STAGES]
-    return [_stage(root, name, found) for name in names if (found := read_metrics(root, name))]
+    return [_stage(root, name, found) for name in names if (found := stage_metrics(root, name))]
 
 
 def generators(package: Mapping[str, Any], rounds: Sequence[str]) -> tuple[str, list[Generator]]:
@@ -85,19 +78,5 @@ def _stage(root: Path, name: str, metrics: Mapping[str, Any]) -> Stage:
             for key, value in metrics.items()
             if key not in used and (value or not key.startswith("dropped_"))
         ],
-        _read_curve(root / "plots" / f"{name}.csv"),
+        loss_curve(read_curve(root / "plots" / f"{name}.csv")),
     )
-
-
-def _read_curve(path: Path) -> Curve | None:
-    if not path.exists():
-        return None
-    try:
-        rows = csv.DictReader(path.read_text(encoding="utf-8").splitlines())
-        return loss_curve([(int(row["step"]), float(row["loss"])) for row in rows])
-    except (KeyError, TypeError, ValueError) as error:
-        raise _damaged(path, error) from None
-
-
-def _damaged(path: Path, error: Exception) -> UserError:
-    return UserError(f"{path} is damaged ({error}).\nDelete it and `tgls run` again.")

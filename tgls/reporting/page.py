@@ -26,12 +26,12 @@ PACKAGES = ("tgls", "torch", "transformers")
 def write_report(root: Path, out: Path, decision: Mapping[str, Any] | None) -> None:
     """Describes the workspace's last run. `decision` is the gate's, if the model has faced it."""
     params = load_params(root / "params.yaml")
-    evaluation = gains.read_metrics(root, "evaluate")
+    evaluation = gains.stage_metrics(root, "evaluate")
     if not evaluation:
         raise UserError(f"{root} has no evaluated model to report on.\nRun `tgls run` first.")
     rounds, folder = list(params.rounds), root / MODEL
     rows = list(read_records(root / REWRITES, "tgls-rewrites"))
-    measure, generators = gains.generators(gains.read_metrics(root, "package"), rounds)
+    measure, generators = gains.generators(gains.stage_metrics(root, "package"), rounds)
     style = "".join(
         (files("tgls.reporting") / name).read_text(encoding="utf-8")
         for name in ("theme.css", "report.css")
@@ -62,7 +62,7 @@ def write_report(root: Path, out: Path, decision: Mapping[str, Any] | None) -> N
         samples=cases.samples(rows),
         worst=cases.worst(rows),
         unchanged=cases.unchanged(rows),
-        data=gains.read_metrics(root, "prepare"),
+        data=gains.stage_metrics(root, "prepare"),
         manifest=read_manifest(folder),
         model_id=model_id(folder),
         megabytes=sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6,

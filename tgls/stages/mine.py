@@ -1,7 +1,7 @@
 """Mines neighbours, phrase rules and synonyms from the corpus, or rules of style from two."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 
@@ -46,8 +46,9 @@ def _same_meaning(params: Params, device: torch.device) -> Same:
     """Settings that ask for trials without an entailment model are refused before this."""
     if params.models.entailment is None:
         return lambda pairs: [False] * len(pairs)
-    model = EntailmentModel(locate(params.models.entailment), device, params.precision.inference)
-    return Entailment(model, SYNONYM_ENTAILMENT).allows
+    folder, precision = locate(params.models.entailment), params.precision.inference
+    model = cache(partial(EntailmentModel, folder, device, precision))  # loaded at its first use
+    return lambda pairs: Entailment(model(), SYNONYM_ENTAILMENT).allows(pairs) if pairs else []
 
 
 def _mine_paraphrases(

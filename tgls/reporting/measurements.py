@@ -1,0 +1,35 @@
+"""Reads the metrics and curves that stages leave in a workspace."""
+
+import csv
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tgls.errors import UserError
+
+
+def read_metrics(path: Path) -> dict[str, Any]:
+    """Empty for a stage that has not run."""
+    with _parsing(path):
+        return json.loads(path.read_bytes()) if path.exists() else {}
+
+
+def read_curve(path: Path) -> list[tuple[int, float]]:
+    """Steps and losses. A plot of anything else has none."""
+    if not path.exists():
+        return []
+    with _parsing(path), path.open(encoding="utf-8", newline="") as file:
+        rows = csv.DictReader(file)
+        if not {"step", "loss"} <= set(rows.fieldnames or ()):
+            return []
+        return [(int(row["step"]), float(row["loss"])) for row in rows]
+
+
+@contextmanager
+def _parsing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        raise UserError(f"{path} is damaged ({error}).\nDelete it and `tgls run` again.") from None
