@@ -18,9 +18,9 @@ from tgls.files import write_text
 from tgls.ops import git
 from tgls.ops.graph import Stage
 from tgls.ops.results import flat_metrics, flatten
-from tgls.reporting.measurements import read_curve
 from tgls.ops.store import open_experiment, reaching_mlflow
 from tgls.ops.workspace import INPUTS, LOCAL
+from tgls.reporting.measurements import read_curve
 
 # Tells this workspace's runs from those of others in the same store, whatever the host's name.
 WORKSPACE_ID = LOCAL / "workspace-id"
