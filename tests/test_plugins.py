@@ -3,12 +3,14 @@
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from tiny import EXAMPLES, edit_params, make_workspace, positives, train
 
 import tgls
 from tgls.cli.main import main
+from tgls.search.guarding import permitted
 from tgls.stages.layout import MODEL, PLUGIN_STAGES, REFERENCES
 from tgls.stored import read_outcomes
 
@@ -68,3 +70,23 @@ def test_a_wrong_plugin_is_named_before_any_training(root, changes, message, cap
     edit_params(root, changes)
     assert main(["fingerprint", "code"]) == 2
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("guard = (", "Mend line 1 of"),
+        ("class G:\n    name, allows = 'numbers', None\nguard = G()", "Rename yours"),
+    ],
+)
+def test_a_plugins_own_faults_are_named(root, code, message, capsys):
+    (root / "fillers.py").write_text(code)
+    edit_params(root, {"plugins.guards": ["fillers:guard"]})
+    assert main(["fingerprint", "code"]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_a_guard_must_judge_every_pair():
+    guard = SimpleNamespace(name="hasty", allows=lambda _: [True])
+    with pytest.raises(tgls.UserError, match='"hasty" gave 1 verdicts on 2 pairs'):
+        permitted([guard], "a", ["b", "c"], 2)

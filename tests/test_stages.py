@@ -7,17 +7,26 @@ from pathlib import Path
 
 import ablation
 import pytest
+import yaml
 from services import dead_address
-from tiny import edit_params, make_workspace, metrics, positives, train
+from tiny import CHECKOUT, edit_params, make_workspace, metrics, positives, train
 
 from tgls.cli.main import main
 from tgls.config import Pretrained, load_params
 from tgls.corpus.prepared import write_validation
 from tgls.corpus.readers import Example
-from tgls.errors import Unavailable
+from tgls.errors import Unavailable, UserError
 from tgls.manifest import model_id
 from tgls.models import pretrained, training
-from tgls.stages.layout import CHECKPOINTS, MODEL, REFERENCES, STAGES, VALIDATION
+from tgls.stages.layout import (
+    CHECKPOINTS,
+    MODEL,
+    REFERENCES,
+    STAGES,
+    TRAINING_SECTIONS,
+    TRAINING_STAGES,
+    VALIDATION,
+)
 from tgls.stages.trial import run_trial
 
 
@@ -82,6 +91,21 @@ def test_a_stale_or_damaged_checkpoint_is_not_resumed(root, monkeypatch, mishap)
     assert steps.taken == 3 + metrics(root, "train_ce")["steps"]
 
 
+def test_a_checkpoint_outlives_new_rows_and_other_stages_settings(root, monkeypatch):
+    steps = Steps(monkeypatch)
+    steps.interrupt(root, "train_ce", 3)
+    edit_params(root, {"gate.max_loss": 7})
+    train(root, ["prepare", "train_ce"])
+    assert steps.taken == metrics(root, "train_ce")["steps"]
+
+
+@pytest.mark.parametrize("stage", TRAINING_STAGES)
+def test_a_checkpoint_is_keyed_by_every_setting_that_dvc_follows(stage):
+    declared = yaml.safe_load((CHECKOUT / "dvc.yaml").read_text())["stages"][stage]
+    sections = {name.partition(".")[0] for name in declared.get("do", declared)["params"]}
+    assert sections <= {*TRAINING_SECTIONS, stage}
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's /dev/full")
 def test_a_full_disk_is_named_and_a_rerun_recovers(root, paraphraser, capsys):
     (root / REFERENCES).unlink()
@@ -100,9 +124,17 @@ def test_a_damaged_model_is_named_and_a_rerun_recovers(root, capsys):
     weights.write_bytes(weights.read_bytes()[:-4] + b"oops")
     assert main(["rewrite", str(MODEL), "data/corpus.txt"]) == 2
     assert "generator/model.safetensors has changed" in capsys.readouterr().err
+    (root / "rows.csv").write_text("source,rewrite\nHow do I pay?,How can I pay?\n")
+    assert main(["verify", "rows.csv", "--model", str(MODEL)]) == 2
+    assert "generator/model.safetensors has changed" in capsys.readouterr().err
     train(root, ["package"])
     (root / "one.txt").write_text("How do I pay?\n")
     assert main(["rewrite", str(MODEL), "one.txt"]) == 0
+
+
+def test_a_model_for_another_job_is_refused(tiny_masked, cpu):
+    with pytest.raises(UserError, match="lacks the weights classifier"):
+        pretrained.load_model("AutoModelForSequenceClassification", tiny_masked, cpu)
 
 
 def test_a_failed_download_may_be_tried_again(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from tgls.errors import UserError
 
@@ -39,6 +39,8 @@ def references(task: str, params: "PluginParams") -> list[str]:
 
 def load_plugins(task: str, params: "PluginParams") -> Task:
     """The parts of the user's task, if it is theirs, and then the single plug-ins."""
+    from tgls.config import GuardName  # `import tgls` does not wait for pydantic.
+
     own = _load(task) if ":" in task else Task()
     if not isinstance(own, Task):
         raise UserError(f"{task} is not a tgls.Task.\nName an object made with tgls.Task(...).")
@@ -53,6 +55,9 @@ def load_plugins(task: str, params: "PluginParams") -> Task:
     for kind, objects in parts.items():
         for part in objects:
             _check(kind, part)
+    for guard in found.guards:
+        if guard.name in (*get_args(GuardName), "entailment"):
+            raise UserError(f'A built-in guard is named "{guard.name}" too.\nRename yours.')
     return found
 
 
@@ -64,6 +69,11 @@ def _load(reference: str) -> Any:
         raise UserError(
             f"The plug-in {reference} cannot be imported ({error}).\n"
             "Install it, run the command in its folder, or add that folder to PYTHONPATH."
+        ) from None
+    except SyntaxError as error:
+        raise UserError(
+            f"The plug-in {reference} is not valid Python: {error.msg}.\n"
+            f"Mend line {error.lineno} of {error.filename}."
         ) from None
     except AttributeError as error:
         raise UserError(f"The plug-in {reference} is missing ({error}).\nCheck its name.") from None

@@ -9,6 +9,7 @@ from pathlib import Path
 from tgls.addresses import find_model
 from tgls.cli import options
 from tgls.corpus.readers import read_columns
+from tgls.errors import UserError
 from tgls.plugins import load_plugins
 from tgls.text.pair import Pair
 
@@ -32,9 +33,11 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.model and args.params:
+        raise UserError("--model and --params each choose the guards.\nGive only one of them.")
     params, rows = options.settings(args), read_columns(args.file, ["source", "rewrite"])
     from tgls.evaluation.verification import verify
-    from tgls.manifest import ENTAILMENT, FLUENCY, read_manifest
+    from tgls.manifest import ENTAILMENT, FLUENCY, check_files, read_manifest
     from tgls.models.causal import FrozenCausalModel
     from tgls.models.device import find_device
     from tgls.models.pretrained import locate
@@ -46,6 +49,7 @@ def run(args: argparse.Namespace) -> None:
 
     if args.model:
         manifest = read_manifest(model := find_model(args.model))
+        check_files(model, manifest)
         recipe, precision, causal = (
             read_recipe(model, manifest),
             manifest.precision,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from time import monotonic
@@ -28,13 +29,14 @@ class Checkpoint:
 
     def restore(self) -> list[Tensor]:
         """The losses of the steps that are done. A missing or damaged file has none."""
-        if self._path is None:
+        if self._path is None or not self._path.exists():
             return []
         try:
             with safe_open(self._path, "pt") as file:
                 losses = json.loads(file.metadata()["losses"])
                 tensors = {name: file.get_tensor(name).clone() for name in set(file.keys())}
         except (OSError, SafetensorError):
+            print(f"warning: {self._path} is damaged, so training starts again.", file=sys.stderr)
             return []
         for name, tensor in tensors.items():
             index, kind = name.split(".")

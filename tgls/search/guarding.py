@@ -8,6 +8,7 @@ from pathlib import Path
 import torch
 
 from tgls.config import GuardsParams, Precision
+from tgls.errors import UserError
 from tgls.models.entailment import EntailmentModel
 from tgls.search.guards import Guard
 from tgls.text.pair import Pair
@@ -42,7 +43,13 @@ def _allowed(guards: Sequence[Guard], pairs: Sequence[Pair]) -> list[int]:
     rows = list(range(len(pairs)))
     for guard in guards:
         if rows:
-            rows = list(compress(rows, guard.allows([pairs[row] for row in rows])))
+            verdicts = list(guard.allows([pairs[row] for row in rows]))
+            if len(verdicts) != len(rows):
+                raise UserError(
+                    f'The guard "{guard.name}" gave {len(verdicts)} verdicts on {len(rows)} pairs.'
+                    "\nMake its `allows` return one for each pair."
+                )
+            rows = list(compress(rows, verdicts))
     return rows
 
 

@@ -1,26 +1,24 @@
 """Where each stage finds its files in a workspace. dvc.yaml declares the same paths."""
 
-import csv
-import io
 import shutil
-from collections.abc import Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from tgls.config import Params
 from tgls.errors import UserError
-from tgls.files import digest, write_json, write_text
+from tgls.files import digest, write_text
 from tgls.fingerprint import stage_fingerprint
+from tgls.stages.results import write_results
 
 ARTIFACTS = Path("artifacts")
-TRAIN = ARTIFACTS / "corpus" / "train.jsonl"
-SNAPSHOT = ARTIFACTS / "corpus" / "snapshot.jsonl"
-FORMAL = ARTIFACTS / "corpus" / "formal.jsonl"
-VALIDATION = ARTIFACTS / "corpus" / "validation.jsonl"
-PAIRS = ARTIFACTS / "corpus" / "pairs.jsonl"
-RULES = ARTIFACTS / "corpus" / "rules.jsonl"
+CORPUS = ARTIFACTS / "corpus"
+TRAIN = CORPUS / "train.jsonl"
+SNAPSHOT = CORPUS / "snapshot.jsonl"
+FORMAL = CORPUS / "formal.jsonl"
+VALIDATION = CORPUS / "validation.jsonl"
+PAIRS = CORPUS / "pairs.jsonl"
+RULES = CORPUS / "rules.jsonl"
 LM = ARTIFACTS / "lm"
 JUDGES = ARTIFACTS / "judges"
 MINED = ARTIFACTS / "mined"
@@ -31,6 +29,7 @@ MODEL = ARTIFACTS / "model"
 REWRITES = ARTIFACTS / "validation_rewrites.jsonl"
 SCRATCH = Path(".tgls", "scratch")
 CHECKPOINTS = SCRATCH / "checkpoints"
+FINISHED = "finished"  # a mark among a stage's checkpoints
 
 ROUND_STAGES = ("search_beam", "train_mm")
 STAGES = (
@@ -45,8 +44,8 @@ STAGES = (
     "evaluate",
 )
 TRAINING_STAGES = ("finetune_lm", "train_ce", "train_mm", "train_judges")
+TRAINING_SECTIONS = ("task", "seed", "precision", "models", "finetune_lm")  # besides their own
 PLUGIN_STAGES = ("mine", "search_sa", "search_beam", "package", "evaluate")
-CURVE_POINTS = 200
 
 
 def run_stage(stage: str, round_name: str | None, params: Params, root: Path = Path()) -> None:
@@ -65,30 +64,29 @@ def run_stage(stage: str, round_name: str | None, params: Params, root: Path = P
     checkpoints = None
     if stage in TRAINING_STAGES:
         inputs = [path for role, path in files.items() if role != "out"]
-        key = digest([stage_fingerprint(stage), params.model_dump(mode="json")], inputs)
+        settings = params.model_dump(mode="json", include={*TRAINING_SECTIONS, stage})
+        key = digest([stage_fingerprint(stage), settings], inputs)
         arguments["checkpoints"] = checkpoints = root / CHECKPOINTS / f"{name}-{key}"
-    # A stage's last checkpoint stays until the next one starts: only then has DVC recorded it.
-    for stale in set((root / CHECKPOINTS).glob("*")) - {checkpoints}:
-        shutil.rmtree(stale)
+    _clear_checkpoints(root / CHECKPOINTS, name, checkpoints)
     if stage != "prepare":
         from tgls.models.device import find_device  # brings in torch, which prepare does not need
 
         arguments["device"] = find_device()
     result = getattr(import_module(f"tgls.stages.{stage}"), stage)(**arguments)
-    plot = root / "plots" / f"{name}.csv"
-    match stage:
-        case "finetune_lm":
-            metrics = {f"{k}_{n}": v for k in result for n, v in _summary(result[k]).items()}
-            _write_plot(plot, _curve(result["causal"]))
-        case "train_ce" | "train_mm":
-            metrics = _summary(result)
-            _write_plot(plot, _curve(result))
-        case "evaluate":
-            metrics = result.to_json()
-            _write_plot(plot, result.overlap.rows())
-        case _:
-            metrics = result
-    write_json(root / "metrics" / f"{name}.json", metrics)
+    write_results(root, stage, name, result)
+    if checkpoints:
+        write_text(checkpoints / FINISHED, "")
+
+
+def _clear_checkpoints(folder: Path, name: str, own: Path | None) -> None:
+    """A killed stage keeps its checkpoints while others run, since its inputs may stay the same.
+
+    A finished stage keeps its last until the next one starts: only then has DVC recorded it.
+    """
+    for other in set(folder.glob("*")) - {own}:
+        is_outdated = other.name.rpartition("-")[0] == name
+        if is_outdated or (other / FINISHED).exists() or name == STAGES[-1]:
+            shutil.rmtree(other)
 
 
 def _files(stage: str, round_name: str, params: Params) -> dict[str, Path]:
@@ -126,31 +124,3 @@ def _files(stage: str, round_name: str, params: Params) -> dict[str, Path]:
         },
         "evaluate": {"model": MODEL, "judges": JUDGES, "validation": VALIDATION, "out": REWRITES},
     }[stage]
-
-
-def _summary(losses: Sequence[float]) -> dict[str, float]:
-    """The mean loss over the first and the last tenth of the steps."""
-    if not losses:
-        return {"steps": 0}
-    tenth = max(1, len(losses) // 10)
-    return {
-        "steps": len(losses),
-        "first_loss": fmean(losses[:tenth]),
-        "last_loss": fmean(losses[-tenth:]),
-    }
-
-
-def _curve(losses: Sequence[float]) -> list[dict[str, float]]:
-    stride = len(losses) // CURVE_POINTS + 1
-    return [
-        {"step": step, "loss": round(fmean(losses[step : step + stride]), 4)}
-        for step in range(0, len(losses), stride)
-    ]
-
-
-def _write_plot(path: Path, rows: Sequence[Mapping[str, float]]) -> None:
-    table = io.StringIO()
-    writer = csv.DictWriter(table, list(rows[0]) if rows else ["step", "loss"], lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    write_text(path, table.getvalue())
