@@ -29,6 +29,7 @@ from tgls.serving import limits
 QUESTIONS = Path(__file__).parent.parent / "examples" / "unseen.txt"
 CODE = re.compile(r"KX-\d+")
 SAMPLES = 12  # of memory
+MEMORY_GROWTH = 1.05  # from the first half's peak to the second half's trough
 PATIENCE = 120  # seconds, after which a reply counts as lost
 
 
@@ -45,10 +46,13 @@ class Trial:
     exit_code: int | None = None
 
     def faults(self) -> list[str]:
+        early, late = self.megabytes[: SAMPLES // 2], self.megabytes[SAMPLES // 2 :]
         promises = {
+            "memory stays flat": not late or min(late) <= MEMORY_GROWTH * max(early),
             "every request under load gets its own reply": set(self.load) == {"200"},
             "a flood is refused with 429 and Retry-After": set(self.flood) == {"429"},
             "the drain answers every request in hand": set(self.drain) <= {"200", "503"},
+            "the drain finishes work": "200" in self.drain,
             "SIGTERM ends the server with 0": self.exit_code == 0,
         }
         return [promise for promise, is_kept in promises.items() if not is_kept]
@@ -147,6 +151,9 @@ def flood(trial: Trial, address: str, texts: Texts) -> None:
     trial.figures["seconds to refuse the flood"] = time.perf_counter() - start
     for connection in connections:
         connection.close()
+    with closing(connect(address)) as connection:  # It is answered once their last batch is done.
+        own = texts.take(1)
+        trial.load[outcome(send(connection, own), own)] += 1
 
 
 def drain(trial: Trial, server: subprocess.Popen[str], address: str, texts: list[str]) -> None:

@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
         raise UserError(f"There is no port {args.port}.\nChoose one from 0 to 65535.")
     _require("serve", "fastapi", "prometheus_client", "uvicorn")
     from tgls.serving.access import read_token
-    from tgls.serving.server import Server, bind
+    from tgls.serving.server import Server, bind, listen
     from tgls.serving.source import Source
 
     token = read_token(os.environ)
@@ -47,6 +47,7 @@ def run(args: argparse.Namespace) -> None:
     with bind(args.host, args.port) as listener:
         load = partial(tgls.load, device=args.device, precision=args.precision)
         server = Server(Source(args.model, load, resolve), listener, token)
+        listen(listener)
         # Uvicorn raises the signal again after the drain, which would otherwise end the process.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)

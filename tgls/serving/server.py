@@ -23,7 +23,7 @@ GRACE_SECONDS = 2
 
 
 def bind(host: str, port: int) -> socket.socket:
-    """Claims the address before a model loads. Connections are refused until the server runs."""
+    """Finds a taken port before a model loads. Connections are refused until `listen`."""
     listener = None
     try:
         family, kind, protocol, _, address = min(  # IPv4 first, for a name that has both
@@ -35,10 +35,23 @@ def bind(host: str, port: int) -> socket.socket:
     except (OSError, UnicodeError) as error:
         if listener:
             listener.close()
-        raise UserError(
-            f'Cannot listen on "{host}", port {port}: {error}.\nChoose another --host or --port.'
-        ) from None
+        raise _cannot_listen(host, port, error) from None
     return listener
+
+
+def listen(listener: socket.socket) -> None:
+    """Two servers that start together can both bind a port, and only one can listen on it."""
+    try:
+        listener.listen()
+    except OSError as error:
+        host, port = listener.getsockname()[:2]
+        raise _cannot_listen(host, port, error) from None
+
+
+def _cannot_listen(host: str, port: int, error: Exception) -> UserError:
+    return UserError(
+        f'Cannot listen on "{host}", port {port}: {error}.\nChoose another --host or --port.'
+    )
 
 
 class Server(uvicorn.Server):
