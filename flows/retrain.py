@@ -14,7 +14,7 @@ from flows.options import Options
 from flows.slots import gpu_slot
 from flows.stage import say, update_stage
 from tgls.config import Params, load_params
-from tgls.errors import Held, UserError
+from tgls.errors import Held
 from tgls.ops import git
 from tgls.ops.disk import naming_full_disk
 from tgls.ops.graph import CODE, forget_removed_rounds, stages_in_order, stale_stages
@@ -23,9 +23,10 @@ from tgls.ops.keeping import commit_results, push
 from tgls.ops.notification import Alarm, alarmed
 from tgls.ops.outcome import Outcome, describe_time
 from tgls.ops.promotion import Decision, consider, is_decided, is_published
+from tgls.ops.publishing import publish
 from tgls.ops.recovery import recover
-from tgls.ops.registry import publish
 from tgls.ops.results import main_figures
+from tgls.ops.store import afterthought
 from tgls.ops.tracking import Run, end_abandoned_runs, tracked_run
 from tgls.ops.workspace import EVALUATION, LOCAL, REPORT, RESULTS, find_workspace, locked
 from tgls.plugins import look_in
@@ -44,10 +45,10 @@ def retrain(workspace: Path, options: Options) -> Outcome:
         # params.yaml names its files, local models and plug-ins from the workspace's top.
         with naming_full_disk(root), locked(root), chdir(root):
             outcome = _retrain(root, load_params(Path("params.yaml")), options, alarm)
-        if outcome.is_held:
-            alarm.send("held", [outcome.headline, *outcome.reasons])
-        if outcome.run_id:
-            (root / UNFINISHED).unlink()
+            if outcome.is_held:
+                alarm.send("held", [outcome.headline, *outcome.reasons])
+            if outcome.run_id:
+                (root / UNFINISHED).unlink()
         create_markdown_artifact(outcome.to_markdown(), "tgls-summary", outcome.headline)
     # Prefect hands the state's data to the caller.
     state: Any = Completed(
@@ -119,12 +120,10 @@ def _deliver(run: Run, params: Params, options: Options, alarm: Alarm) -> Outcom
         with gpu_slot(options.gpu_slots):
             decision = consider(root, params, version, dry_run=not options.promote)
     outcome = _conclude(params.gate.model_name, decision, options.promote)
-    try:
+    with afterthought("the report"):
         run.log_tags({"outcome": outcome.status})
         write_report(root, root / REPORT, decision.to_json() if decision else None)
         run.log_file(root / REPORT)
-    except UserError as error:  # The decision stands, and must not be lost behind this.
-        say(f"warning: the report was not recorded: {str(error).splitlines()[0]}")
     return replace(outcome, run_id=run.run_id, figures=main_figures(root / EVALUATION))
 
 
@@ -134,8 +133,8 @@ def _conclude(name: str, decision: Decision | None, promote: bool) -> Outcome:
         return Outcome("trained", "The model is trained. Publishing was skipped.", [reason])
     version, model = decision.challenger, f"{name} version {decision.challenger}"
     if not decision.promoted:
-        return Outcome("model held", f"{model} was held.", decision.reasons, version=version)
+        return Outcome("model held", f"{model} was held.", decision.reasons)
     if promote:
-        return Outcome("promoted", f"{model} is the champion.", decision.reasons, version=version)
+        return Outcome("promoted", f"{model} is the champion.", decision.reasons)
     headline = f"{model} passes the gate. `tgls promote {version}` makes it the champion."
-    return Outcome("published", headline, decision.reasons, version=version)
+    return Outcome("published", headline, decision.reasons)

@@ -133,3 +133,8 @@ def test_full_disk_is_named_whatever_error_it_is_wrapped_in(tmp_path):
         raise RuntimeError from OSError(errno.ENOSPC, "No space left on device")
     with pytest.raises(KeyError), naming_full_disk(tmp_path):
         raise KeyError
+    with pytest.raises(UserError, match="in the cache"), naming_full_disk(tmp_path):
+        try:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        except OSError:
+            raise UserError("There is no room in the cache.") from None

@@ -18,6 +18,8 @@ import pytest
 import yaml
 from dvc.repo import Repo
 from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+from mlflow.utils.file_utils import local_file_uri_to_path
 
 from tgls.cli.main import main
 from tgls.config import load_params, profile_path
@@ -32,7 +34,7 @@ from tgls.ops.comparison import compare
 from tgls.ops.fetch import fetch, resolve
 from tgls.ops.history import read_history
 from tgls.ops.promotion import is_decided
-from tgls.ops.registry import publish
+from tgls.ops.publishing import publish
 from tgls.ops.rollback import roll_back
 from tgls.ops.store import open_store
 from tgls.ops.versions import Registry
@@ -197,6 +199,28 @@ def test_a_rerun_finishes_an_interrupted_publish_and_records_a_late_commit(
     assert (record["commit"], record["uncommitted"]) == (git.head(root), [])
 
 
+def test_an_uncommitted_plugin_is_recorded(root):
+    train(root, 81, PLAIN)
+    (root / "mine").mkdir()
+    for name in ("plug.py", "mine/__init__.py"):
+        (root / name).touch()
+    record = audit(root, f"models:/tgls/{publish(root, settings(root))}")
+    assert record["uncommitted"] == ["mine/__init__.py", "plug.py"]
+
+
+@pytest.mark.parametrize("mishap", ["altered", "lost"])
+def test_publishing_again_replaces_a_version_whose_files_are_damaged(root, mishap):
+    train(root, 82, PLAIN)
+    stored = Path(local_file_uri_to_path(registry(root).get(publish(root, settings(root))).source))
+    (stored / "artifacts/model/quality").write_text("0")
+    if mishap == "lost":
+        shutil.rmtree(stored.parent)
+    with pytest.raises(UserError, match="`tgls publish` the model again"):
+        consider(root, 5)
+    assert publish(root, settings(root)) == 6
+    crown(root, 6)
+
+
 def test_the_first_model_faces_the_floors_and_a_worse_one_is_held(root):
     assert not consider(root, 4).promoted and champion(root) is None
     crown(root, 2)
@@ -319,6 +343,16 @@ def test_a_promotion_killed_before_the_alias_moved_never_counts(root, monkeypatc
     assert [event["completed"] for event in audit(root, "models:/tgls/2")["history"]] == [False]
 
 
+def test_a_rollback_that_has_moved_the_alias_is_no_failure(root, monkeypatch, capsys):
+    def down(*_):
+        raise MlflowException("Connection refused")
+
+    crown(root, 1, 2)
+    monkeypatch.setattr(MlflowClient, "set_model_version_tag", down)
+    assert (command(root, "rollback"), champion(root)) == (0, 1)
+    assert "warning: the tag was not recorded" in capsys.readouterr().err
+
+
 def test_rollback_undoes_an_alias_that_was_moved_by_hand(root):
     crown(root, 1, 2)
     registry(root).point("champion", 4)
@@ -426,6 +460,21 @@ def test_forget_bars_versions_and_lists_the_copies_without_the_text(root, tmp_pa
     assert not consider(root, 2, never, override="Please").promoted
     event, passed_over = roll_back(root, "tgls")
     assert (event.after, passed_over) == (1, ["version 2 learned from forgotten sentences"])
+
+
+def test_forget_lists_a_model_whose_version_was_deleted(root, tmp_path, capsys):
+    folder = registry(root).get(2).source.removesuffix("/pyfunc")
+    registry(root).client.delete_model_version("tgls", "2")
+    (tmp_path / "request.txt").write_text(SECRET)
+    assert command(root, "forget", str(tmp_path / "request.txt"), "--json") == 0
+    copies = json.loads(capsys.readouterr().out)["copies"]
+    assert [copy["place"] for copy in copies if copy["kind"] == "mlflow"] == [folder]
+
+
+def test_a_champion_that_was_forgotten_during_an_outage_need_not_be_matched(root):
+    crown(root, 2)
+    add_forgotten(root / FORGOTTEN, sentence_keys(SECRET))
+    assert consider(root, 1).promoted
 
 
 def test_forget_holds_while_mlflow_is_down(root, tmp_path, dead_server, monkeypatch, capsys):

@@ -4,6 +4,7 @@ import shutil
 import tracemalloc
 from functools import partial
 
+import dask
 import psutil
 import pytest
 from services import command_line, dead_address
@@ -13,7 +14,7 @@ from tgls.errors import Unavailable, UserError
 from tgls.search.searcher import Outcome, Searcher
 from tgls.shards import search_in_shards
 from tgls.stages.layout import REFERENCES, SCRATCH
-from tgls.workers import Job
+from tgls.workers import Job, search_shards
 
 SHARDS = SCRATCH / "search_sa"
 
@@ -60,11 +61,12 @@ def test_the_shard_size_does_not_change_the_draws(root, paraphraser):
     assert positives(root) == positives(paraphraser)
 
 
-def test_a_truncated_shard_is_searched_again(root, paraphraser):
+def test_a_truncated_shard_is_searched_again(root, paraphraser, capsys):
     interrupt(root)
     shard = next((root / SHARDS).iterdir())
     shard.write_bytes(shard.read_bytes()[:-20])
     assert len(search(root)) == len(positives(paraphraser)) - 16
+    assert f"{shard.name} is damaged" in capsys.readouterr().err
     assert positives(root) == positives(paraphraser)
 
 
@@ -121,6 +123,28 @@ def test_a_scheduler_is_used_by_its_address(root, paraphraser, monkeypatch):
         search(root)
         assert cluster.workers[0].state.executed_count == 7
     assert positives(root) == positives(paraphraser)
+
+
+@pytest.mark.parametrize("lost", ["worker", "scheduler"])
+def test_a_cluster_that_is_lost_midway_is_named(quick, cpu, monkeypatch, lost):
+    from distributed import LocalCluster, wait
+
+    def lose_it_and_wait(*arguments, **options):
+        monkeypatch.setattr("distributed.wait", wait)
+        cluster.sync((cluster.workers[0] if lost == "worker" else cluster.scheduler).close)
+        return wait(*arguments, **options)
+
+    monkeypatch.setattr("tgls.workers.WAIT_SECONDS", 1)
+    monkeypatch.setattr("distributed.wait", lose_it_and_wait)
+    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "2s"}),
+        LocalCluster(processes=False, protocol="tcp", host="127.0.0.1", **options) as cluster,
+    ):
+        cluster.workers[0].state.nthreads = 0  # It takes no shard, so none can finish first.
+        monkeypatch.setenv("TGLS_SCHEDULER", cluster.scheduler_address)
+        with pytest.raises(Unavailable, match="Dask"):
+            list(search_shards(Job("tgls.errors", print, quick, [], {}), "key", [["a"]], cpu))
 
 
 def test_a_dead_scheduler_and_a_bad_count_are_named(root, monkeypatch):

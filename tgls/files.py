@@ -12,6 +12,7 @@ from tgls.errors import UserError
 
 Record = dict[str, Any]
 
+_REMAKE = "Make it again with `tgls run` or `dvc repro`."
 # JSON lets them stand, and `str.splitlines` breaks at them.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
@@ -23,6 +24,8 @@ def replacing(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         yield partial
+        with partial.open("rb") as file:
+            os.fsync(file.fileno())  # Or a power cut could keep the name and lose the content.
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -64,30 +67,31 @@ def write_records(path: Path, kind: str, records: Iterable[Record], **header: ob
         file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
 
-def read_records(path: Path, kind: str, version: int = 1) -> Iterator[Record]:
-    with _reading(path), path.open(encoding="utf-8") as file:
-        _check_format(path, json.loads(file.readline()), kind, version)
+def read_records(
+    path: Path, kind: str, version: int = 1, *, remedy: str = _REMAKE
+) -> Iterator[Record]:
+    with _reading(path, remedy), path.open(encoding="utf-8") as file:
+        _check_format(path, json.loads(file.readline()), kind, version, remedy)
         yield from map(json.loads, file)
 
 
 def read_header(path: Path, kind: str, version: int = 1) -> Record:
-    with _reading(path), path.open(encoding="utf-8") as file:
+    with _reading(path, _REMAKE), path.open(encoding="utf-8") as file:
         header = json.loads(file.readline())
-    _check_format(path, header, kind, version)
+    _check_format(path, header, kind, version, _REMAKE)
     return header
 
 
-def read_document(path: Path, kind: str, version: int = 1) -> Record:
+def read_document(path: Path, kind: str, version: int = 1, *, remedy: str = _REMAKE) -> Record:
     """A JSON object that holds its own `format` and `version`."""
-    with _reading(path):
+    with _reading(path, remedy):
         document = json.loads(path.read_text(encoding="utf-8"))
-    _check_format(path, document, kind, version)
+    _check_format(path, document, kind, version, remedy)
     return document
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    remedy = "Restore it with `dvc checkout`, or make it again with `dvc repro`."
+def _reading(path: Path, remedy: str) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
@@ -96,9 +100,9 @@ def _reading(path: Path) -> Iterator[None]:
         raise UserError(f"{path} is damaged ({error}).\n{remedy}") from None
 
 
-def _check_format(path: Path, header: object, kind: str, newest: int) -> None:
+def _check_format(path: Path, header: object, kind: str, newest: int, remedy: str) -> None:
     if not isinstance(header, dict) or header.get("format") != kind:
-        raise UserError(f"{path} is not a {kind} file.\nMake it again with `dvc repro`.")
+        raise UserError(f"{path} is not a {kind} file.\n{remedy}")
     if header.get("version") not in range(1, newest + 1):
         raise UserError(
             f"{path} has {kind} format version {header.get('version')}, and this release reads "

@@ -22,7 +22,7 @@ from tgls.files import file_digest, read_document, write_json
 
 MANIFEST_FILE = "tgls.json"
 GENERATOR, FLUENCY, ENTAILMENT, STYLE = "generator", "fluency", "entailment", "style"
-_REMEDY = "Copy the model again, or restore it with `dvc checkout --force` or `tgls run`."
+_REMEDY = "Copy it again, or restore it with `dvc checkout --force artifacts/model` or `tgls run`."
 
 
 class Manifest(Section):
@@ -47,7 +47,7 @@ def read_manifest(folder: Path) -> Manifest:
             "Give the folder artifacts/model that `tgls run` or `dvc repro` makes."
         )
     try:
-        return Manifest.model_validate(read_document(path, "tgls-model"))
+        return Manifest.model_validate(read_document(path, "tgls-model", remedy=_REMEDY))
     except ValidationError as error:
         raise UserError(f"{path} is damaged:\n{describe(error)}\n{_REMEDY}") from None
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
@@ -12,10 +13,8 @@ import torch
 from tgls.errors import UserError
 from tgls.files import Record, digest, read_header, replacing
 from tgls.progress import progress
-from tgls.stored import OUTCOMES, read_outcomes, write_outcomes
+from tgls.stored import OUTCOMES, PREVIOUS, read_outcomes, write_outcomes
 from tgls.workers import Job, search_shards
-
-PREVIOUS = "previous.jsonl"
 
 Places = dict[str, tuple[Path, int]]  # for each source, the file and the offset of its outcome
 
@@ -60,6 +59,7 @@ def _index(path: Path, key: str) -> Places:
                 offset += len(line)
         return places
     except (UserError, ValueError, KeyError, TypeError):
+        print(f"warning: {path} is damaged, so its sources are searched again.", file=sys.stderr)
         return {}
 
 

@@ -14,6 +14,7 @@ from tgls.search.recipe import Recipe
 from tgls.style.choices import Choices
 
 OUTCOMES = "tgls-pseudo-references"
+PREVIOUS = "previous.jsonl"  # a search's last whole result, among its shards
 NEIGHBOURS_FILE, RELATIVES_FILE = "neighbours.jsonl", "relatives.jsonl"
 SYNONYMS_FILE, SPELLINGS_FILE, CHOICES_FILE = "synonyms.jsonl", "spellings.jsonl", "choices.jsonl"
 

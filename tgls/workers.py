@@ -3,7 +3,8 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -97,12 +98,7 @@ def _client(scheduler: str | None, workers: int) -> Iterator[Any]:
             silence_logs=logging.CRITICAL,
         )
     with client:
-        try:
-            client.wait_for_workers(1, timeout=WAIT_SECONDS)
-        except TimeoutError:
-            raise Unavailable(
-                "No Dask worker has joined.\nStart one with `dask worker ADDRESS --nthreads 1`."
-            ) from None
+        _require_worker(client)
         yield client
 
 
@@ -110,22 +106,46 @@ def _gather(
     client: Any, job: Job, key: str, shards: Sequence[Sequence[str]], local: int | None
 ) -> Iterator[list[Outcome]]:
     """Dask gives a dead worker's shards to the others, so a kill costs no more than time."""
-    from distributed import KilledWorker, as_completed
+    from distributed import KilledWorker
 
     threads = local and max(1, torch.get_num_threads() // local)
     futures = (
         client.submit(_work, job, key, Path.cwd(), threads, shard, pure=False) for shard in shards
     )
-    finished = as_completed(list(islice(futures, SHARDS_IN_FLIGHT)))
-    for future in finished:
-        finished.update(list(islice(futures, 1)))
-        try:
-            yield future.result()
-        except KilledWorker:
-            raise Unavailable(
-                "Each worker that took one shard has died, perhaps for lack of memory.\n"
-                "Use fewer workers, or lower shard_size in params.yaml."
-            ) from None
+    try:
+        waiting = set(islice(futures, SHARDS_IN_FLIGHT))
+        while waiting:
+            done = _next_done(client, waiting)
+            waiting = waiting - done | set(islice(futures, len(done)))
+            yield from (future.result() for future in done)
+    except KilledWorker:
+        raise Unavailable(
+            "Each worker that took one shard has died, perhaps for lack of memory.\n"
+            "Use fewer workers, or lower shard_size in params.yaml."
+        ) from None
+    except CancelledError:
+        raise Unavailable(
+            "The Dask scheduler has gone.\nStart it, and run the command again. Shards are kept."
+        ) from None
+
+
+def _next_done(client: Any, futures: set[Any]) -> set[Any]:
+    """Dask itself would wait for ever for a worker."""
+    from distributed import wait
+
+    while True:
+        with suppress(TimeoutError):
+            return wait(futures, WAIT_SECONDS, return_when="FIRST_COMPLETED").done
+        _require_worker(client)
+
+
+def _require_worker(client: Any) -> None:
+    try:
+        client.wait_for_workers(1, timeout=WAIT_SECONDS)
+    except OSError:  # A time-out is one too.
+        raise Unavailable(
+            "No Dask worker is at hand.\nStart one with `dask worker ADDRESS --nthreads 1`."
+        ) from None
 
 
 def _work(

@@ -14,7 +14,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 def run(args: argparse.Namespace) -> None:
     with in_workspace(args.workspace, "publish") as (root, params):
-        from tgls.ops.registry import publish
+        from tgls.ops.publishing import publish
         from tgls.ops.workspace import locked
 
         with locked(root):

@@ -32,7 +32,8 @@ def whole_key(normalised: str) -> str:
 
 def read_forgotten(path: Path) -> set[str]:
     """Empty until something is forgotten."""
-    return {record["key"] for record in read_records(path, _FORMAT)} if path.exists() else set()
+    records = read_records(path, _FORMAT, remedy="Restore it from git.") if path.exists() else ()
+    return {record["key"] for record in records}
 
 
 def add_forgotten(path: Path, keys: Iterable[str]) -> None:

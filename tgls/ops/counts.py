@@ -62,10 +62,11 @@ def jumps(before: Counts, after: Counts, limits: IntakeParams) -> list[str]:
 def read_counts(path: Path) -> Counts | None:
     if not path.exists():
         return None
+    remedy = "Restore it from git, or delete it."
     try:
-        return Counts(**read_document(path, _FORMAT)["counts"])
+        return Counts(**read_document(path, _FORMAT, remedy=remedy)["counts"])
     except (KeyError, TypeError):
-        raise UserError(f"{path} is damaged.\nRestore it from git, or delete it.") from None
+        raise UserError(f"{path} is damaged.\n{remedy}") from None
 
 
 def write_counts(path: Path, counts: Counts) -> None:

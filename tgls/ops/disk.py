@@ -26,8 +26,8 @@ def is_full(root: Path, error: BaseException | None = None) -> bool:
 def full_disk(root: Path) -> UserError:
     return UserError(
         f"The disk is full, so the work in {root.resolve()} stopped.\n"
-        "Free some room, then run the command again: finished work is kept. In a workspace, "
-        "`dvc gc --all-commits` drops what no commit needs."
+        "Free some room, then run the command again: finished work is kept. docs/runbook.md "
+        "says what a workspace can spare."
     )
 
 
@@ -36,6 +36,8 @@ def naming_full_disk(root: Path) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if type(error) is not Held and is_full(root, error):
+        # Such an error names the place itself, which may be on another disk.
+        is_explained = isinstance(error, UserError) and isinstance(error.__context__, OSError)
+        if type(error) is not Held and not is_explained and is_full(root, error):
             raise full_disk(root) from None
         raise

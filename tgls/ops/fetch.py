@@ -15,12 +15,17 @@ from platformdirs import user_cache_path
 from tgls.errors import Unavailable, UserError
 from tgls.files import read_document, write_json
 from tgls.manifest import MANIFEST_FILE, check_files, model_id, read_manifest
+from tgls.ops.disk import is_full
 from tgls.ops.store import open_existing_store, reaching_mlflow, tracking_uri
 from tgls.ops.versions import Registry, Version, parse_address
 
 FORMAT = "tgls-resolved"
 
 logger = logging.getLogger(__name__)
+
+
+class Damaged(UserError):
+    """The registry answers, and has lost or spoiled a version's files."""
 
 
 def resolve(address: str, root: Path = Path()) -> str:
@@ -46,11 +51,20 @@ def fetch_version(registry: Registry, version: Version) -> Path:
         return folder
     with _filling(folder) as scratch, reaching_mlflow():
         if not _is_whole(folder, version.model_id):  # Or another fetched it while we waited.
-            copy = registry.download(f"{version.source}/artifacts/model", scratch)
-            _check_copy(copy, version)
+            copy = _download(registry, version, scratch)
             shutil.rmtree(folder, ignore_errors=True)
             copy.rename(folder)
     return folder
+
+
+def is_stored_whole(registry: Registry, version: Version) -> bool:
+    """Asks the registry itself, whatever the cache holds."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="tgls-check-") as scratch:
+            _download(registry, version, Path(scratch))
+    except Damaged:
+        return False
+    return True
 
 
 def cached_folder(identity: str) -> Path:
@@ -117,11 +131,23 @@ def _is_whole(folder: Path, identity: str) -> bool:
     return model_id(folder) == identity
 
 
-def _check_copy(copy: Path, version: Version) -> None:
+def _download(registry: Registry, version: Version, scratch: Path) -> Path:
+    try:
+        copy = registry.download(f"{version.source}/artifacts/model", scratch)
+    except UserError as error:
+        if isinstance(error, Unavailable) or is_full(scratch, error):
+            raise
+        raise _damaged(version, f"cannot be read ({str(error).splitlines()[0]})") from None
     if (copy / MANIFEST_FILE).exists():
         read_manifest(copy)  # Refuses a newer format by name.
     if not _is_whole(copy, version.model_id):
-        raise UserError(
-            f"The registry's files of {version.address} are missing or damaged.\n"
-            f"Try again. If it stays so, `tgls audit {version.number}` shows how to restore them."
-        )
+        raise _damaged(version, "are damaged")
+    return copy
+
+
+def _damaged(version: Version, problem: str) -> Damaged:
+    return Damaged(
+        f"The registry's files of {version.address} {problem}.\n"
+        "If that lasts, `tgls publish` the model again from its workspace. "
+        f"`tgls audit {version.number}` shows how to restore that."
+    )

@@ -52,7 +52,7 @@ def bar_and_search(root: Path, name: str, keys: set[str]) -> Findings:
             if has_store(root):
                 registry = Registry(open_store(root), name)
                 versions += _bar(registry, keys, read_forgotten(root / FORGOTTEN), finder)
-                finder.search_runs(registry.client)
+                finder.search_runs(registry.client, {one.source for one in registry.versions()})
     except UserError as error:
         finder.note_unreached("the registry", error)
     finder.search_workspace(root)

@@ -16,6 +16,7 @@ from pydantic import Field, ValidationError
 from tgls.config import Section
 from tgls.errors import Held, Unavailable, UserError
 from tgls.ops.lease import leased
+from tgls.ops.store import afterthought
 from tgls.ops.versions import BARRED, CHAMPION, WITHDRAWN, Registry, read_tag, write_tag
 
 PREFIX, FORMAT = "tgls.history.", "tgls-event"
@@ -107,7 +108,8 @@ def record(registry: Registry, seen: History, event: Event) -> None:
             registry.point(CHAMPION, moves_to.number)
             if WITHDRAWN in moves_to.tags:
                 number = str(moves_to.number)
-                registry.client.delete_model_version_tag(registry.name, number, WITHDRAWN)
+                with afterthought("the tag's removal"):
+                    registry.client.delete_model_version_tag(registry.name, number, WITHDRAWN)
 
 
 def _event(key: str, text: str) -> Event:

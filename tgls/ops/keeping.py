@@ -39,7 +39,8 @@ def track_data(root: Path, data: DataParams) -> None:
             and not any(path.is_relative_to(other) or other.is_relative_to(path) for other in kept)
         ]
         if waiting := new + [path for path, out in outs.items() if out.status()]:
-            repo.add(sorted(map(str, waiting)))
+            # Relinking deletes each file and copies it back, so a kill would lose new rows.
+            repo.add(sorted(map(str, waiting)), relink=False)
 
 
 def commit_results(root: Path, run_id: str) -> None:

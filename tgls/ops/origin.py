@@ -19,10 +19,9 @@ from tgls.ops.graph import quiet_dvc
 from tgls.ops.texts import strings_in
 from tgls.ops.versions import ORIGIN, Version, read_tag
 from tgls.ops.workspace import INPUTS
-from tgls.stages.layout import MODEL
+from tgls.stages.layout import CORPUS, MODEL
 
 FORMAT = "tgls-origin"
-CORPUS = Path("artifacts/corpus")
 
 
 class Origin(Section):
@@ -47,7 +46,7 @@ def require_current(root: Path) -> None:
         raise UserError(
             f"The model in {root / MODEL} is stale, or is not the one that dvc.lock records: "
             f"{', '.join(list(names)[:5])} changed.\n"
-            "Bring it up to date with `tgls run`, or restore it with `dvc checkout`."
+            f"Bring it up to date with `tgls run`, or restore it: `dvc checkout --force {MODEL}`."
         )
 
 
@@ -76,7 +75,7 @@ def trace(root: Path, learned: Sequence[str]) -> Origin:
     hashes[lock.name] = hashlib.md5(lock.read_bytes(), usedforsecurity=False).hexdigest()
     return Origin(
         commit=git.head(root),
-        uncommitted=tuple(git.changed(root, [*INPUTS, lock.name, "*.py"])),  # plug-ins too
+        uncommitted=tuple(git.changed(root, [*INPUTS, lock.name, *_plugin_files(root)])),
         hashes=dict(sorted(hashes.items())),
         sentences=len(learned),
         learned=hashlib.sha256(" ".join(learned).encode()).hexdigest()[:16],
@@ -85,6 +84,13 @@ def trace(root: Path, learned: Sequence[str]) -> Origin:
 
 def read_origin(version: Version) -> Origin:
     return Origin.model_validate(read_tag(FORMAT, ORIGIN, version.tags.get(ORIGIN, "")))
+
+
+def _plugin_files(root: Path) -> list[str]:
+    """The modules and packages that can be imported from the workspace."""
+    packages = (init.parent for init in root.glob("*/__init__.py"))
+    files = [*root.glob("*.py"), *(file for package in packages for file in package.rglob("*.py"))]
+    return [file.relative_to(root).as_posix() for file in files]
 
 
 def _changed_files(change: str | dict[str, dict[str, object]]) -> list[str]:

@@ -16,7 +16,6 @@ class Outcome:
     headline: str
     reasons: Sequence[str] = ()
     run_id: str | None = None
-    version: int | None = None
     # The seconds that each stage took, or None if it was up to date.
     stages: Mapping[str, float | None] = field(default_factory=dict)
     figures: Mapping[str, str] = field(default_factory=dict)

@@ -1,15 +1,14 @@
 """Puts a published version through the gate, and makes it the champion if it passes."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from tgls.config import Params
 from tgls.corpus.forgetting import FORGOTTEN, read_forgotten
-from tgls.errors import UserError
+from tgls.errors import Unavailable, UserError
 from tgls.evaluation import gate
 from tgls.evaluation.gate import Scores
 from tgls.manifest import MANIFEST_FILE, model_id, read_manifest
@@ -17,7 +16,7 @@ from tgls.ops.fetch import fetch_version
 from tgls.ops.history import Event, read_history, record
 from tgls.ops.scoring import Scorer, gate_examples, gate_hash, score_model
 from tgls.ops.store import has_store, open_existing_store, open_store, reaching_mlflow
-from tgls.ops.versions import BARRED, TASK, Registry, Version
+from tgls.ops.versions import TASK, Registry, Version
 from tgls.stages.layout import MODEL
 
 MAX_OVERRIDE_CHARACTERS = 1000
@@ -67,7 +66,8 @@ def consider(
                 f"It was withdrawn by {withdrawal.who} at {withdrawal.when}, and only an override "
                 "brings it back."
             )
-        if registry.is_barred(challenger, read_forgotten(root / FORGOTTEN)):
+        is_barred = partial(registry.is_barred, forgotten=read_forgotten(root / FORGOTTEN))
+        if is_barred(challenger):
             reason = "It learned from sentences that must be forgotten. No override lifts this."
             decision = Decision(False, [reason], number, champion)
         elif earlier and not override:
@@ -79,7 +79,9 @@ def consider(
             def scores_of(one: Version) -> Scores:
                 return score(fetch(one.number), examples, root, strict)
 
-            decision = _judge(registry, challenger, champion, scores_of, params, override, earlier)
+            decision = _judge(
+                registry, challenger, champion, scores_of, is_barred, params, override, earlier
+            )
         if dry_run:
             return replace(decision, dry_run=True)
         event = Event(
@@ -125,13 +127,14 @@ def _with_champions_guards(
     champion: int | None, fetch: Callable[[int], Path], params: Params
 ) -> Params:
     """Or a model trained with fewer guards would break none, by definition."""
-    with suppress(UserError):  # Scoring the champion will say what is wrong with it.
-        if champion:
-            kept = read_manifest(fetch(champion)).guards.rules
-            rules = tuple(dict.fromkeys([*params.guards.rules, *kept]))
-            guards = params.guards.model_copy(update={"rules": rules})
-            return params.model_copy(update={"guards": guards})
-    return params
+    try:
+        kept = read_manifest(fetch(champion)).guards.rules if champion else ()
+    except Unavailable:
+        raise
+    except UserError:  # Scoring the champion will say what is wrong with it.
+        return params
+    rules = tuple(dict.fromkeys([*params.guards.rules, *kept]))
+    return params.model_copy(update={"guards": params.guards.model_copy(update={"rules": rules})})
 
 
 def _judge(
@@ -139,6 +142,7 @@ def _judge(
     challenger: Version,
     champion: int | None,
     scores_of: Callable[[Version], Scores],
+    is_barred: Callable[[Version], bool],
     params: Params,
     override: str | None,
     objections: list[str],
@@ -152,7 +156,7 @@ def _judge(
                 f"{rival.tags.get(TASK)}, so they cannot be compared. Give each task its own "
                 "gate.model_name."
             )
-        elif rival and BARRED not in rival.tags:  # A barred one must go, however good it is.
+        elif rival and not is_barred(rival):  # A barred one must go, however good it is.
             theirs = scores_of(rival)
     except UserError as error:
         if not override:  # With one, a champion that is lost or damaged can still be replaced.

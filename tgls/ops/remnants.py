@@ -2,7 +2,7 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,10 +16,11 @@ from tgls.corpus.forgetting import FORGOTTEN, sentence_keys
 from tgls.errors import UserError
 from tgls.ops import git
 from tgls.ops.graph import quiet_dvc
-from tgls.ops.registry import PUBLISHED
+from tgls.ops.publishing import PUBLISHED
 from tgls.ops.s3 import require_answer
 from tgls.ops.store import EXPERIMENT
 from tgls.ops.texts import texts_in
+from tgls.ops.versions import LEARNED_FILE, read_learned
 from tgls.ops.workspace import LOCAL, REPORT
 
 # Weights and vocabularies hold no sentences, and take long to read.
@@ -78,8 +79,8 @@ class Finder:
                 except (UserError, DvcException, OSError, BotoCoreError, ClientError) as error:
                     self.note_unreached(f"the DVC remote {remote}", error)
 
-    def search_runs(self, client: MlflowClient) -> None:
-        """Deleted runs too, whose files stay until `mlflow gc`."""
+    def search_runs(self, client: MlflowClient, sources: Collection[str]) -> None:
+        """Deleted runs too, whose files stay until `mlflow gc`. `sources` are the versions'."""
         experiment, token = client.get_experiment_by_name(EXPERIMENT), None
         while experiment:
             runs = client.search_runs(
@@ -88,9 +89,14 @@ class Finder:
             for run in runs:
                 for name in _artifacts(client, run.info.run_id, None):
                     place = f"{run.info.artifact_uri}/{name}"
+                    is_model, above = name.startswith(f"{PUBLISHED}/"), place.rpartition("/")[0]
+                    if is_model and f"{above}/pyfunc" in sources:
+                        continue
                     with tempfile.TemporaryDirectory() as folder:
-                        path = client.download_artifacts(run.info.run_id, name, folder)
-                        if self._check(Path(path), place):
+                        path = Path(client.download_artifacts(run.info.run_id, name, folder))
+                        if is_model and not self.keys.isdisjoint(read_learned(path)):
+                            self.copies.append(Copy("mlflow", above, "a model with no version"))
+                        elif not is_model and self._check(path, place):
                             self.copies.append(Copy("mlflow", place))
             if not (token := runs.token):
                 return
@@ -139,11 +145,13 @@ def _object_names(repo: Repo) -> dict[str, str]:
 
 
 def _artifacts(client: MlflowClient, run_id: str, folder: str | None) -> Iterator[str]:
+    """Of a published model, only the list of what it learned from."""
+    is_model = Path(folder or "").parent.name == PUBLISHED
     for entry in client.list_artifacts(run_id, folder):
-        if not entry.is_dir:
-            yield entry.path
-        elif entry.path != PUBLISHED:  # Models are found by what they learned from.
+        if entry.is_dir and not is_model:
             yield from _artifacts(client, run_id, entry.path)
+        elif not is_model or Path(entry.path).name == LEARNED_FILE:
+            yield entry.path
 
 
 def _md5(path: Path) -> str:

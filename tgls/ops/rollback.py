@@ -7,7 +7,7 @@ from tgls.corpus.forgetting import FORGOTTEN, read_forgotten
 from tgls.errors import Unavailable, UserError
 from tgls.manifest import MANIFEST_FILE
 from tgls.ops.history import Event, History, read_history, record
-from tgls.ops.store import open_existing_store, reaching_mlflow
+from tgls.ops.store import afterthought, open_existing_store, reaching_mlflow
 from tgls.ops.versions import CHAMPION, WITHDRAWN, Registry, Version
 
 
@@ -26,7 +26,7 @@ def roll_back(root: Path, name: str) -> tuple[Event, list[str]]:
             after=earlier.number,
         )
         record(registry, history, event)
-        # For people who browse MLflow. The gate goes by the history.
+    with afterthought("the tag"):  # For people who browse MLflow. The gate goes by the history.
         registry.tag(champion, WITHDRAWN, f"{event.when} by {event.who}")
     return event, passed_over
 

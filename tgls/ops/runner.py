@@ -14,8 +14,8 @@ from tgls.errors import Unavailable, UserError
 from tgls.files import replacing
 from tgls.ops.disk import full_disk, is_full
 from tgls.ops.processes import tethered
-from tgls.ops.workspace import LOCAL
-from tgls.stages.layout import REFERENCES
+from tgls.stages.layout import REFERENCES, SCRATCH
+from tgls.stored import PREVIOUS
 
 
 class StageFailed(Exception):
@@ -57,7 +57,7 @@ def stage_environment() -> dict[str, str]:
 
 def _offer_earlier_search(root: Path) -> None:
     """DVC deletes a stage's output before it runs, and a fresh clone has no other copy."""
-    previous = root / LOCAL / "scratch" / "search_sa" / "previous.jsonl"
+    previous = root / SCRATCH / "search_sa" / PREVIOUS
     if (root / REFERENCES).is_file() and not previous.exists():
         with replacing(previous) as partial:
             shutil.copyfile(root / REFERENCES, partial)

@@ -10,6 +10,7 @@ from tgls.errors import UserError
 from tgls.evaluation.gate import Scores
 from tgls.files import digest
 from tgls.manifest import model_id
+from tgls.stages.layout import JUDGES
 
 Scorer = Callable[[Path, Sequence[Example], Path, Params], Scores]
 
@@ -53,7 +54,7 @@ def score_model(model: Path, examples: Sequence[Example], root: Path, params: Pa
         outputs,
         params.evaluate,
         find_device(),
-        judges=root / "artifacts" / "judges",
+        judges=root / JUDGES,
         guards=params.guards,
     )
     return Scores(report.sentences, report.quality_name)

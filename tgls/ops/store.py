@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -100,6 +101,16 @@ def reaching_mlflow() -> Iterator[None]:
         if not ours and not type(error).__module__.startswith(("boto3", "botocore")):
             raise
         raise _explain(error) from None
+
+
+@contextmanager
+def afterthought(what: str) -> Iterator[None]:
+    """For records that follow a change. An error would tell the user to make that change again."""
+    try:
+        with reaching_mlflow():
+            yield
+    except UserError as error:
+        print(f"warning: {what} was not recorded: {str(error).splitlines()[0]}", file=sys.stderr)
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from tgls.files import write_text
 from tgls.ops import git
 from tgls.ops.graph import Stage
 from tgls.ops.results import flat_metrics, flatten
-from tgls.ops.store import open_experiment, reaching_mlflow
+from tgls.ops.store import afterthought, open_experiment, reaching_mlflow
 from tgls.ops.workspace import INPUTS, LOCAL
 from tgls.reporting.measurements import read_curve
 
@@ -132,7 +132,7 @@ def _started(
             client.set_terminated(run_id, "FAILED" if isinstance(error, Exception) else "KILLED")
             run.log_tags({"error": type(error).__name__})  # Its message may quote the data.
         raise
-    with reaching_mlflow():
+    with afterthought("the run's end"):
         client.set_terminated(run_id)
 
 

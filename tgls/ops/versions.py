@@ -116,7 +116,9 @@ class Registry:
         if not keys:
             return set()
         with tempfile.TemporaryDirectory() as folder:
-            return keys.intersection(_keys(self.side_file(version, LEARNED_FILE, Path(folder))))
+            return keys.intersection(
+                read_learned(self.side_file(version, LEARNED_FILE, Path(folder)))
+            )
 
     def is_barred(self, version: Version, forgotten: set[str]) -> bool:
         """The tag is missing if the registry was down when `tgls forget` ran."""
@@ -167,6 +169,6 @@ def _ours(found: ModelVersion) -> Version | None:
     return Version(found.name, int(found.version), str(found.source), found.run_id, found.tags)
 
 
-def _keys(path: Path) -> Iterator[str]:
-    for record in read_records(path, LEARNED):
+def read_learned(path: Path) -> Iterator[str]:
+    for record in read_records(path, LEARNED, remedy="Delete that version in MLflow."):
         yield from record["keys"]

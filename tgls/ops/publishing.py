@@ -3,8 +3,9 @@
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
 
 from mlflow import MlflowClient
@@ -16,6 +17,7 @@ from tgls.errors import UserError
 from tgls.files import write_records
 from tgls.manifest import check_files, model_id, read_manifest
 from tgls.ops import origin as origins
+from tgls.ops.fetch import is_stored_whole
 from tgls.ops.lease import leased
 from tgls.ops.origin import Origin, read_origin
 from tgls.ops.store import ALREADY_EXISTS, open_experiment, reaching_mlflow, tolerating
@@ -39,7 +41,7 @@ KEYS_A_LINE = 1000
 
 
 def publish(root: Path, params: Params, run_id: str | None = None) -> int:
-    """Returns the version. The same model again gives the same version.
+    """Returns the version. The same model again gives the same version, unless that is damaged.
 
     The version appears in one step, after its files, so a kill leaves nothing to mend.
     """
@@ -57,7 +59,9 @@ def publish(root: Path, params: Params, run_id: str | None = None) -> int:
     with reaching_mlflow():
         client, experiment = open_experiment(root)
         registry = Registry(client, params.gate.model_name)
-        if version := _same_version(registry, identity, origin, root):
+        is_whole = cache(lambda number: is_stored_whole(registry, registry.get(number)))
+        same_version = partial(_same_version, registry, identity, origin, root, is_whole)
+        if version := same_version():
             _complete_origin(registry, version, origin, root)
         else:
             with _run(client, experiment, run_id) as run:
@@ -66,20 +70,26 @@ def publish(root: Path, params: Params, run_id: str | None = None) -> int:
             with tolerating(ALREADY_EXISTS):
                 client.create_registered_model(registry.name)
             with leased(client, registry.name):
-                version = _same_version(registry, identity, origin, root) or registry.get(
+                version = same_version() or registry.get(
                     int(client.create_model_version(registry.name, source, run, tags).version)
                 )
         registry.point(CHALLENGER, version.number)
     return version.number
 
 
-def _same_version(registry: Registry, identity: str, origin: Origin, root: Path) -> Version | None:
+def _same_version(
+    registry: Registry, identity: str, origin: Origin, root: Path, is_whole: Callable[[int], bool]
+) -> Version | None:
     """Training without a forgotten sentence may give the same weights. Those are not barred."""
     forgotten = read_forgotten(root / FORGOTTEN)
     for version in reversed(registry.versions()):
-        if version.model_id == identity and (
-            read_origin(version).learned == origin.learned
-            or not registry.is_barred(version, forgotten)
+        if (
+            version.model_id == identity
+            and is_whole(version.number)
+            and (
+                read_origin(version).learned == origin.learned
+                or not registry.is_barred(version, forgotten)
+            )
         ):
             return version
     return None
