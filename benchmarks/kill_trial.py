@@ -1,59 +1,143 @@
-"""`kill -9` for `tgls run`, at random moments in each stage. Exits 1 if the result differs.
+"""`kill -9` for `tgls run`, at random moments in each stage. Exits 1 if a promise is broken.
 
     python benchmarks/kill_trial.py WORKSPACE FOLDER [--kills 20]
 
 WORKSPACE is made by `tgls init`, and not yet trained. Two copies go to FOLDER: one runs unbroken,
-which shows how long each stage takes, and the other is killed in each stage in turn.
+which shows how long each phase takes, and the other is killed in each phase in turn. The phases
+are the start, the stages, and the delivery (commit, publish, gate). It also gets one Ctrl-C and
+one SIGTERM.
 """
 
 import argparse
 import os
+import pty
 import random
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import termios
 import threading
 import time
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+
+import psutil
 
 from tgls.files import file_digest
 from tgls.manifest import model_id
 from tgls.stages.layout import MODEL, REFERENCES
 
-STAGE = re.compile(r"\[\d+/\d+\] (\S+)")
-DONE = re.compile(r" +done in (\d+) s")
-BAR = re.compile(r"([\w -]+): ([1-9]\d*/\d+ \w+), 00:00 spent, \? left")  # as a bar opens
-CHECKPOINT_SECONDS = 3  # Short, so that a trial of minutes has checkpoints to resume from.
+STAGE = re.compile(r"\[(\d+)/(\d+)\] (\S+)")
+DONE = re.compile(r" +(done in|up to date)")
+BAR = re.compile(r"(search_[\w-]+|[\w -]+(?=: \d+/\d+ steps)): (\d+)/")
+CHECKPOINT_SECONDS = 10  # Short, so that a trial of minutes has checkpoints to resume from.
+SLACK_SECONDS = 1  # for a bar to be drawn and read
+STOP_SECONDS = 30
+
+Sightings = list[tuple[float, int]]  # when a bar showed which count
 
 
-def run(root: Path, victim: Callable[[str], float | None]) -> tuple[int, dict[str, float]]:
-    """The exit status, and each finished stage's seconds. `victim` gives a stage's time to live."""
+@dataclass
+class Run:
+    status: int = 0
+    seconds: Counter[str] = field(default_factory=Counter)  # in each phase
+    bars: dict[str, Sightings] = field(default_factory=lambda: defaultdict(list))
+    stopped_in: str | None = None
+    seconds_to_end: float = 0  # from the signal until the last descendant had gone
+
+
+def run(root: Path, delays: Mapping[str, float], number: int = signal.SIGKILL) -> Run:
+    """The signal is sent that many seconds into the phase that `delays` names."""
     command = [sys.executable, "-m", "tgls", "run", "--workspace", str(root)]
     variables = os.environ | {"TGLS_CHECKPOINT_SECONDS": str(CHECKPOINT_SECONDS)}
-    seconds, stage, timers, lines = {}, "", [], []
-    with subprocess.Popen(
-        command, env=variables, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-    ) as process:
-        for line in process.stderr or ():
-            lines.append(line)
-            if found := STAGE.match(line):
-                stage = found[1]
-                if not timers and (delay := victim(stage)) is not None:
-                    timers.append(threading.Timer(delay, process.kill))
-                    timers[0].start()
-            elif found := DONE.match(line):
-                seconds[stage] = float(found[1])
-            elif found := BAR.match(line):
-                print(f"  {found[1]} resumed at {found[2]}", flush=True)
+    reader, terminal = pty.openpty()  # On a terminal, the bars show every step.
+    termios.tcsetwinsize(terminal, (24, 120))
+    process = subprocess.Popen(command, env=variables, stdout=subprocess.DEVNULL, stderr=terminal)
+    os.close(terminal)
+    result, timers, lines, phase, is_last = Run(), [], [], "", False
+
+    def stop() -> None:
+        with suppress(psutil.NoSuchProcess):
+            family = [own := psutil.Process(process.pid), *own.children(recursive=True)]
+            result.stopped_in, start = phase, time.monotonic()
+            process.send_signal(number)
+            while any(map(_is_alive, family)) and time.monotonic() < start + 2 * STOP_SECONDS:
+                time.sleep(0.05)
+            result.seconds_to_end = time.monotonic() - start
+
+    def enter(name: str) -> None:
+        nonlocal phase
+        result.seconds[phase] += time.monotonic()
+        result.seconds[name] -= time.monotonic()
+        phase = name
+        if name in delays:
+            timers.append(threading.Timer(delays[name], stop))
+            timers[-1].start()
+
+    enter("start")
+    for line in _lines(reader):
+        if found := BAR.match(line):
+            result.bars[found[1]].append((time.monotonic(), int(found[2])))
+            continue
+        lines.append(line)
+        if found := STAGE.match(line):
+            is_last = found[1] == found[2]
+            enter(found[3])
+        elif is_last and DONE.match(line):
+            enter("delivery")
+    result.status = process.wait()
+    enter("")
+    del result.seconds[""]
     for timer in timers:
         timer.cancel()
-    if process.returncode < 0:
-        print(f"killed in {stage}", flush=True)
-    elif process.returncode not in (0, 3):
-        sys.exit("".join(lines))
-    return process.returncode, seconds
+        timer.join()
+    if not result.stopped_in and result.status not in (0, 3):
+        sys.exit("\n".join(lines))
+    return result
+
+
+def redone(before: Sightings, resumed_at: int) -> tuple[int, float]:
+    """The finished steps or sentences that are done again, and the seconds that they had taken."""
+    lost = [(moment, count) for moment, count in before if count >= resumed_at]
+    if not lost or lost[-1][1] == resumed_at:
+        return 0, 0.0
+    reached = next(moment for moment, count in lost if count == lost[-1][1])
+    return lost[-1][1] - resumed_at, reached - lost[0][0]
+
+
+def plan(seconds: Mapping[str, float], kills: int) -> list[tuple[str, float, signal.Signals]]:
+    """Each phase gets a kill, and the longer ones get the rest."""
+    rng, order = random.Random(0), list(seconds)
+    extra = rng.choices(order, list(seconds.values()), k=max(0, kills - len(order)))
+    blows = [(phase, signal.SIGKILL) for phase in [*order, *extra][:kills]]
+    blows += [("search_sa", signal.SIGINT), ("train_ce", signal.SIGTERM)]
+    counts = Counter(phase for phase, _ in blows)
+    return [
+        # A phase that resumes is shorter each time, and must last until its last blow.
+        (phase, rng.uniform(0.3, 0.9) * seconds[phase] / counts[phase] ** 0.5, number)
+        for phase, number in sorted(blows, key=lambda blow: order.index(blow[0]))
+    ]
+
+
+def _lines(reader: int) -> Iterator[str]:
+    with open(reader, "rb", buffering=0) as stream, suppress(OSError):  # Linux's end of a terminal
+        rest = ""
+        while chunk := stream.read(4096).decode(errors="replace"):
+            *lines, rest = re.split(r"[\r\n]", rest + chunk)
+            if BAR.match(rest):  # It has no ending until it is drawn again.
+                lines, rest = [*lines, rest], ""
+            yield from filter(None, lines)
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def main() -> None:
@@ -62,24 +146,32 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--kills", type=int, default=20)
     args = parser.parse_args()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits "ignore".
     whole, broken = (shutil.copytree(args.workspace, args.folder / n) for n in ("whole", "broken"))
-    _, seconds = run(whole, lambda _: None)
-    # Each stage gets a kill, and the longer ones get the rest.
-    rng, order = random.Random(0), list(seconds)
-    extra = rng.choices(order, list(seconds.values()), k=max(0, args.kills - len(order)))
-    kills = 0
-    for target in sorted([*order, *extra][: args.kills], key=order.index):
-        delay = rng.uniform(0.1, 0.9) * max(1.0, seconds[target])
-        status, _ = run(broken, {target: delay}.get)
-        kills += status < 0
-        time.sleep(1)  # The kernel's turn to end the children.
-    run(broken, lambda _: None)
+    unbroken = run(whole, {})
+    print("Unbroken:", *(f"{name} {s:.0f} s;" for name, s in unbroken.seconds.items()), flush=True)
+    faults, bars, kills = [], {}, 0
+    for phase, delay, number in [*plan(unbroken.seconds, args.kills), (None, 0, signal.SIGKILL)]:
+        last = run(broken, {phase: delay} if phase else {}, number)
+        for label in filter(bars.__contains__, last.bars):
+            count, seconds = redone(bars[label], start := last.bars[label][0][1])
+            print(f"  {label} resumed at {start}, and redid {count} ({seconds:.1f} s)")
+            allowed = 0 if label.startswith("search_") else CHECKPOINT_SECONDS + SLACK_SECONDS
+            faults += [f"{label} redid too much"] * (count > 0 and seconds >= allowed)
+        bars |= last.bars
+        if last.stopped_in:
+            kills += number == signal.SIGKILL
+            print(f"{number.name} in {last.stopped_in}: gone in {last.seconds_to_end:.1f} s")
+            faults += [f"a process outlived {number.name}"] * (last.seconds_to_end > STOP_SECONDS)
+        sys.stdout.flush()
     same = {
         "pseudo-references": file_digest(whole / REFERENCES) == file_digest(broken / REFERENCES),
         "model": model_id(whole / MODEL) == model_id(broken / MODEL),
+        "verdict": unbroken.status == last.status,
     }
     print(f"After {kills} kills:", *(f"{k} {'same' if v else 'DIFFER'};" for k, v in same.items()))
-    sys.exit(not all(same.values()))
+    if faults := faults + [f"another {name}" for name, is_same in same.items() if not is_same]:
+        sys.exit(f"Broken: {'; '.join(faults)}.")
 
 
 if __name__ == "__main__":
