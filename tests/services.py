@@ -107,3 +107,14 @@ def command_line(process):
     with suppress(psutil.NoSuchProcess):
         return process.cmdline()
     return []
+
+
+def survivors(processes):
+    def is_alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() != psutil.STATUS_ZOMBIE
+
+    deadline = time.monotonic() + 60
+    while any(map(is_alive, processes)) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return list(filter(is_alive, processes))

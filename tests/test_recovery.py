@@ -9,10 +9,12 @@ import pytest
 import yaml
 from toy import git_lines, make_workspace, set_params
 
+from tgls.config import load_params
 from tgls.errors import UserError
 from tgls.ops import git
 from tgls.ops.disk import naming_full_disk
 from tgls.ops.graph import forget_removed_rounds, stages_in_order, stale_stages
+from tgls.ops.keeping import track_data
 from tgls.ops.recovery import recover
 from tgls.ops.runner import run_stage
 from tgls.ops.workspace import RESULTS
@@ -93,7 +95,7 @@ def test_lock_that_was_never_committed_is_rebuilt_from_the_run_cache(root, capfd
 
 
 @pytest.mark.parametrize("name", ["dvc.lock", "data/corpus.txt.dvc"])
-def test_file_cut_anywhere_is_restored_or_still_readable(root, name):
+def test_a_cut_file_is_restored_or_still_readable(root, name):
     git.commit(root, RESULTS, "Results")
     whole = (root / name).read_text()
     for length in range(0, len(whole), len(whole) // 4):
@@ -101,6 +103,15 @@ def test_file_cut_anywhere_is_restored_or_still_readable(root, name):
         recover(root)
         assert (root / name).read_text() == whole or whole[:length].endswith("\n")
         stages_in_order(root)
+
+
+def test_new_data_is_tracked_without_ever_leaving_its_place(root):
+    with (root / "data/corpus.txt").open("a") as corpus:
+        corpus.write("Is this row new?\n")
+        corpus.flush()
+        track_data(root, load_params(root / "params.yaml").data)
+        assert os.path.samestat(os.fstat(corpus.fileno()), (root / "data/corpus.txt").stat())
+    assert git.changed(root, ["data"]) == ["data/corpus.txt.dvc"]
 
 
 def test_dvcs_claims_are_cleared_only_if_their_holder_is_gone(root):

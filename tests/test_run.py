@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 import uuid
-from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from io import StringIO
@@ -17,7 +17,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 from dvc.repo import Repo
-from services import command_line, dead_address, prefect_server, s3_server
+from services import command_line, dead_address, prefect_server, s3_server, survivors
 from toy import (
     EVALUATE,
     QUESTIONS,
@@ -36,7 +36,6 @@ from tgls.ops.graph import stale_stages
 from tgls.ops.promotion import consider
 from tgls.ops.runner import stage_environment
 from tgls.ops.store import open_experiment
-from tgls.ops.workspace import locked
 
 
 def score(model, examples, root, params):
@@ -300,9 +299,13 @@ def test_webhook_gets_no_user_text_and_cannot_hide_the_cause(root, webhook, monk
     assert "warning: the webhook was not told (ConnectError)." in done.err
 
 
-def test_second_run_and_newer_pipeline_are_refused(root):
-    with locked(root):
-        assert "Another `tgls run`" in run(root).err
+def test_a_damaged_model_is_restored_by_the_next_run(root):
+    (root / "artifacts/model/quality").write_text("5\0")
+    assert run(root).code == 0
+    assert (root / "artifacts/model/quality").read_text() == "50"
+
+
+def test_a_newer_pipeline_is_refused(root):
     graph = root / "dvc.yaml"
     graph.write_text(graph.read_text().replace("pipeline_version: 1", "pipeline_version: 2"))
     done = run(root)
@@ -368,7 +371,9 @@ def inside_a_stage(root, *, own_server):
         text=True,
     ) as process:
         try:
+            deadline = time.monotonic() + 600
             while not (root / "started").exists():
+                assert time.monotonic() < deadline
                 assert process.poll() is None, process.stderr.read()
                 time.sleep(0.1)
             yield process, psutil.Process(process.pid).children(recursive=True)
@@ -376,21 +381,11 @@ def inside_a_stage(root, *, own_server):
             process.kill()
 
 
-def survivors(processes):
-    def is_alive(process):
-        with suppress(psutil.NoSuchProcess):
-            return process.status() != psutil.STATUS_ZOMBIE
-
-    deadline = time.monotonic() + 60
-    while any(map(is_alive, processes)) and time.monotonic() < deadline:
-        time.sleep(0.1)
-    return list(filter(is_alive, processes))
-
-
 def test_kills_leave_no_orphan_and_the_next_run_reclaims_all(root, services):
     with inside_a_stage(root, own_server=True) as (process, descendants):
         commands = [word for child in descendants for word in command_line(child)]
         assert {"sleep", "prefect"} <= set(commands)
+        assert "Another `tgls run`" in run(root).err
         process.kill()
     assert survivors(descendants) == []
     assert statuses(services, root) == ["RUNNING", "FINISHED", "RUNNING"]

@@ -148,6 +148,25 @@ def test_a_failed_download_may_be_tried_again(tmp_path, monkeypatch):
         pretrained.locate(Pretrained(name="some/model", revision="main"))
 
 
+def test_a_download_that_broke_off_is_finished_and_a_damaged_one_is_named(
+    tiny_causal, tmp_path, cpu, monkeypatch
+):
+    folder = tmp_path / "models--some--model/snapshots/main"
+    shutil.copytree(tiny_causal, folder, ignore=shutil.ignore_patterns("*.safetensors"))
+
+    def download(*_, local_files_only, **__):
+        if not local_files_only:
+            shutil.copy(tiny_causal / "model.safetensors", folder)
+        return folder
+
+    monkeypatch.setattr(pretrained, "snapshot_download", download)
+    found = pretrained.locate(Pretrained(name="some/model", revision="main"))
+    assert pretrained.load_model("AutoModelForCausalLM", found, cpu)
+    (found / "model.safetensors").write_bytes(b"")
+    with pytest.raises(UserError, match=r"Delete .*models--some--model, and run"):
+        pretrained.load_model("AutoModelForCausalLM", found, cpu)
+
+
 def test_without_references_the_objective_picks_the_round(root):
     sources = ["How do I rename a folder?", "Can I pause a download?", "word " * 3000]
     write_validation(VALIDATION, [Example(source, ()) for source in sources])

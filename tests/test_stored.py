@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from dvc.repo import Repo
 from tiny import make_workspace, train
 
 import tgls
@@ -18,7 +19,11 @@ from tgls.corpus.forgetting import read_forgotten, sentence_keys
 from tgls.evaluation.judges import has_judges
 from tgls.files import file_digest, read_records
 from tgls.manifest import read_manifest
+from tgls.models.causal import CausalModel
 from tgls.ops.counts import read_counts
+from tgls.ops.graph import stages_in_order
+from tgls.ops.origin import read_origin
+from tgls.ops.versions import ORIGIN, Version, read_learned
 from tgls.stages.layout import MODEL
 from tgls.stored import read_outcomes, read_rules
 
@@ -36,6 +41,8 @@ READERS = {
     "validation_rewrites.jsonl": lambda path: list(read_records(path, "tgls-rewrites")),
     "forgotten.jsonl": lambda path: read_forgotten(path) == sentence_keys("where is MY parcel"),
     "intake.json": lambda path: read_counts(path).read == 120,
+    "learned.jsonl": lambda path: set(read_learned(path)) == sentence_keys("where is MY parcel"),
+    "origin.json": lambda path: read_origin(Version("", 1, "", None, {ORIGIN: path.read_text()})),
     "judges.json": lambda path: has_judges(path.parent),
 }
 
@@ -49,6 +56,20 @@ def test_a_sample_opens_and_a_newer_version_is_refused_by_name(name, tmp_path):
     )
     with pytest.raises(tgls.UserError, match=r"version 2, and this release reads up to version 1"):
         READERS[name](newer)
+
+
+def test_a_saved_ranking_of_tokens_is_read(tiny_causal, tmp_path, cpu):
+    folder = shutil.copytree(tiny_causal, tmp_path / "model")
+    shutil.copy(SAMPLES / "token_ranking.json", folder)
+    assert CausalModel(folder, cpu).ranking == [7, 5, 6]
+
+
+def test_dvc_plans_a_saved_pipeline(tmp_path):
+    shutil.copy(SAMPLES / "paraphrase/params.yaml", tmp_path)
+    shutil.copy(SAMPLES / "pipeline.yaml", tmp_path / "dvc.yaml")
+    Repo.init(str(tmp_path), no_scm=True).close()
+    names = [stage.name for stage in stages_in_order(tmp_path)]
+    assert (names[0], names[-1], len(names)) == ("code", "evaluate", 11)
 
 
 @pytest.mark.parametrize("task", ["paraphrase", "formality"])
