@@ -33,6 +33,19 @@ def test_chat_is_made_formal_however_sure_the_classifier_is(formaliser, tmp_path
     assert (short.text, short.status) == ("Thank you.", "rewritten")
 
 
+def test_each_sentence_is_judged_formal_or_not_by_itself(formaliser, tmp_path):
+    formal = "The goat has two kids."
+    rewriter = with_threshold(formaliser, tmp_path / "model", 0)
+    mixed, noisy = rewriter.rewrite([f"I can't. {formal}", f"{formal} LOL"])
+    assert (mixed.text, noisy.text) == (f"I cannot. {formal}", formal)
+
+
+def test_the_generator_leaves_a_wrapped_sentence(formaliser, tmp_path):
+    text = "The big code that you sent me does\nnot work on the second machine."
+    (result,) = with_threshold(formaliser, tmp_path / "model", 1).rewrite([text])
+    assert (result.text, result.reason) == (text, "no_safe_rewrite")
+
+
 def test_the_scorer_learns_style_with_masked_words(tiny_masked, tmp_path, quick, cpu):
     labelled = [pair for text in FORMAL[:80] for pair in ((text, 1.0), (f"lol {text}!!!", 0.0))]
     settings = quick.train_ce.model_copy(update={"epochs": 6, "learning_rate": 0.001})

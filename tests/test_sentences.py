@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tgls.text.sentences import sentence_spans
+from tgls.text.sentences import sentence_spans, sentences_of
 
 
 @pytest.mark.parametrize(
@@ -15,6 +15,10 @@ from tgls.text.sentences import sentence_spans
         ("The U.S. Army is in the U.S. Is it?", ["The U.S. Army is in the U.S.", "Is it?"]),
         ("Bring fruit, e.g. Gala apples.", ["Bring fruit, e.g. Gala apples."]),
         ('"Why?" she said. "Go." He went.', ['"Why?" she said.', '"Go."', "He went."]),
+        (
+            "Yahoo! Mail is down. See Ito et al. (2020).",
+            ["Yahoo! Mail is down.", "See Ito et al. (2020)."],
+        ),
         ("really?! why not", ["really?!", "why not"]),
         ("## Setup\nInstall NumPy, then restart.", ["Install NumPy, then restart."]),
         ("Setup\n=====\r\nRestart.", ["Restart."]),
@@ -25,6 +29,20 @@ from tgls.text.sentences import sentence_spans
 )
 def test_spans_hold_the_prose(text, expected):
     assert [text[start:end] for start, end in sentence_spans(text)] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Hi. The code does\nnot work. Why?", ["Hi.", "The code does\nnot work.", "Why?"]),
+        ("> Send it to the\r\n> Board.", ["Send it to the\r\n> Board."]),
+        ("im here\nu r not", ["im here", "u r not"]),
+        ("Dear Ann,\nthanks for it.", ["Dear Ann,", "thanks for it."]),
+        ("Buy milk and\n- eggs\n\nand tea", ["Buy milk and", "eggs", "and tea"]),
+    ],
+)
+def test_a_wrapped_sentence_is_one(text, expected):
+    assert sentences_of(text) == expected
 
 
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)

@@ -66,6 +66,10 @@ def test_formal_text_has_nothing_to_tidy(text):
     assert RECIPE.tidy(text, reword=False) == text
 
 
+def test_a_stop_that_the_rules_added_is_not_taught():
+    assert restored_pairs(["We tested three models, they were slow."], RECIPE, 0) == {}
+
+
 @pytest.mark.parametrize(
     ("source", "rewrite"),
     [
@@ -77,6 +81,7 @@ def test_formal_text_has_nothing_to_tidy(text):
             "Where is the best of answers special section?",
             "Where is the best of answers? Special section?",
         ),
+        ("Who is responsible remains unclear.", "Who is responsible remains unclear?"),
         ("I got a cold.", "I became a cold."),
     ],
 )

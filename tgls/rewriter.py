@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from typing import get_args
@@ -33,7 +34,7 @@ from tgls.search.scorers import Fluency, Formality
 from tgls.stored import read_recipe
 from tgls.text.limits import MAX_TEXT_CHARACTERS, reason_to_skip
 from tgls.text.pair import Pair
-from tgls.text.sentences import sentence_spans
+from tgls.text.sentences import sentences_of, whole_sentences
 
 MAX_REWRITES = 64
 SENTENCES_AT_ONCE, TEXTS_AT_ONCE = 512, 256
@@ -74,44 +75,50 @@ class Rewriter:
         if not 1 <= n <= MAX_REWRITES:
             raise UserError(f"Cannot give {n} rewrites.\nAsk for 1 to {MAX_REWRITES}.")
         rules = self._recipe.guards(protect)
-        tidied = [self._tidy(text, protect, rules) for text in texts]
-        formal = self._already_formal(texts, protect)
-        wanted = [text for row, text in enumerate(tidied) if row not in formal]
-        found = iter(self._rewrite_texts(wanted, n, rules))
+        sentences = [sentences_of(t) if len(t) <= MAX_TEXT_CHARACTERS else [] for t in texts]
+        formal = self._already_formal(chain.from_iterable(sentences), protect)
+        done = {row for row, own in enumerate(sentences) if own and formal.issuperset(own)}
+        keep = [formal.intersection(own) for row, own in enumerate(sentences) if row not in done]
+        wanted = [text for row, text in enumerate(texts) if row not in done]
+        tidied = [self._tidy(*row, protect, rules) for row in zip(wanted, keep, strict=True)]
+        found = iter(self._rewrite_texts(tidied, keep, n, rules))
         return [
-            Result(text, (), "already_formal") if row in formal else _of(text, next(found))
+            Result(text, (), "already_formal") if row in done else _of(text, next(found))
             for row, text in enumerate(texts)
         ]
 
-    def _tidy(self, text: str, protect: Sequence[str], rules: Sequence[Guard]) -> str:
+    def _tidy(
+        self, text: str, keep: set[str], protect: Sequence[str], rules: Sequence[Guard]
+    ) -> str:
         """The user's terms and guards bind the rules too."""
-        tidied = self._recipe.tidy(text, protect) if len(text) <= MAX_TEXT_CHARACTERS else text
+        if len(text) > MAX_TEXT_CHARACTERS:
+            return text
+        tidied = self._recipe.tidy(text, protect, keep=keep)
         own = [guard for guard in rules if is_users_own(guard)]
         return tidied if tidied == text or permitted(own, text, [tidied], 1) else text
 
-    def _already_formal(self, texts: Sequence[str], protect: Sequence[str]) -> set[int]:
-        """The rows that have nothing plainly informal, and that the classifier takes for formal."""
+    def _already_formal(self, sentences: Iterable[str], protect: Sequence[str]) -> set[str]:
+        """Those that have nothing plainly informal, and that the classifier takes for formal."""
         if not (settings := self._manifest.formality):
             return set()
-        rows = [
-            row
-            for row, text in enumerate(texts)
-            if len(text) <= MAX_TEXT_CHARACTERS
-            and any(reason_to_skip(text[a:b]) is None for a, b in sentence_spans(text))
-            and self._recipe.tidy(text, protect, reword=False) == text
+        plain = [
+            sentence
+            for sentence in dict.fromkeys(sentences)
+            if reason_to_skip(sentence) in (None, "too_long")
+            and self._recipe.tidy(sentence, protect, reword=False) == sentence
         ]
-        found = self._style.log_probabilities([_encodable(texts[row]) for row in rows])
-        chances = zip(rows, map(math.exp, found), strict=True)
-        return {row for row, chance in chances if chance >= settings.already_formal}
+        found = self._style.log_probabilities(list(map(_encodable, plain)))
+        chances = zip(plain, map(math.exp, found), strict=True)
+        return {sentence for sentence, chance in chances if chance >= settings.already_formal}
 
-    def _rewrite_texts(self, texts: Sequence[str], n: int, rules: Sequence[Guard]) -> list[Result]:
-        spans = [sentence_spans(t) if len(t) <= MAX_TEXT_CHARACTERS else [] for t in texts]
+    def _rewrite_texts(
+        self, texts: Sequence[str], keep: Sequence[set[str]], n: int, rules: Sequence[Guard]
+    ) -> list[Result]:
+        spans = list(map(_spans_to_rewrite, texts, keep))
         sentences = dict.fromkeys(
             text[start:end] for text, own in zip(texts, spans, strict=True) for start, end in own
         )
-        results = {
-            sentence: Result(sentence, (), reason_to_skip(sentence)) for sentence in sentences
-        }
+        results = {sentence: Result(sentence, (), _why_kept(sentence)) for sentence in sentences}
         wanted = [sentence for sentence, result in results.items() if result.reason is None]
         for first in range(0, len(wanted), SENTENCES_AT_ONCE):
             batch = wanted[first : first + SENTENCES_AT_ONCE]
@@ -170,6 +177,16 @@ def rewrite_all(rewriter: Rewriter, texts: Sequence[str], label: str) -> list[Re
             results += rewriter.rewrite(texts[first : first + TEXTS_AT_ONCE])
             bar.update(len(results) - first)
     return results
+
+
+def _spans_to_rewrite(text: str, keep: set[str]) -> list[tuple[int, int]]:
+    spans = whole_sentences(text) if len(text) <= MAX_TEXT_CHARACTERS else []
+    return [(start, end) for start, end in spans if text[start:end] not in keep]
+
+
+def _why_kept(sentence: str) -> str | None:
+    """The generator writes single lines, so it cannot keep a hard-wrapped sentence's layout."""
+    return reason_to_skip(sentence) or ("no_safe_rewrite" if "\n" in sentence else None)
 
 
 def _of(text: str, result: Result) -> Result:

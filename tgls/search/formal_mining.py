@@ -15,6 +15,7 @@ from tgls.style.mining import Usage
 from tgls.style.roughen import run_on
 from tgls.text.limits import reason_to_skip
 from tgls.text.pair import Pair
+from tgls.text.sentences import sentence_spans
 from tgls.text.words import splice
 
 CONTEXTS = 4  # sentences in which a rule is tried
@@ -61,7 +62,10 @@ def learn_rules(
 def restored_pairs(texts: Iterable[str], recipe: Recipe, seed: int) -> dict[str, list[str]]:
     """Each well-set text, under its form as typed in a hurry. These teach the marks."""
     guards, pairs = recipe.guards(), {}
-    for text in map(recipe.tidy, texts):
+    for written in texts:
+        text = recipe.tidy(written)
+        if len(sentence_spans(text)) > len(sentence_spans(written)):
+            continue  # A stop is worth learning only where the writer put it.
         source = recipe.tidy(run_on(text, random.Random(f"{seed}/{text}")))
         is_usable = source != text and reason_to_skip(source) is None
         if is_usable and permitted(guards, source, [text], 1):

@@ -1,18 +1,20 @@
 """A task as search and inference both see it: its guards, its rules and its plug-ins."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from tgls.config import GuardsParams
 from tgls.plugins import Task
 from tgls.search.guards import Guard, rule_guards
 from tgls.search.guards.facts import term_pattern
-from tgls.search.guards.formal import FormalGuards
+from tgls.search.guards.formal import FormalGuards, tidying_keeps_numbers
+from tgls.style.capitals import Spellings
 from tgls.style.choices import FREE_MARKS, Choices
-from tgls.style.tidy import Spellings, tidy
+from tgls.style.tidy import tidy
 from tgls.text.limits import reason_to_skip
 from tgls.text.pair import Pair
-from tgls.text.sentences import sentence_spans
+from tgls.text.sentences import sentence_spans, sentences_of
 from tgls.text.words import is_copy
 
 
@@ -38,12 +40,32 @@ class Recipe:
             rules = list(map(FormalGuards(self.choices).adapt, rules))
         return [*rules, *self.plugins.guards]
 
-    def tidy(self, text: str, protect: Sequence[str] = (), *, reword: bool = True) -> str:
-        """The text as search and the generator get it. Paraphrasing takes it as it is."""
+    def tidy(
+        self,
+        text: str,
+        protect: Sequence[str] = (),
+        *,
+        reword: bool = True,
+        keep: Collection[str] = (),
+    ) -> str:
+        """The text as search and the generator get it. Paraphrasing takes it as it is.
+
+        The sentences in `keep` stay, as do those in which the rules would change a number.
+        """
         if not self.choices:
             return text
         terms = [term for term in (*self.settings.protected_terms, *protect) if term.strip()]
-        return tidy(text, self.spellings, list(map(term_pattern, terms)), reword=reword)
+        patterns = list(map(term_pattern, terms))
+        rules = partial(tidy, known=self.spellings, protected=patterns, reword=reword)
+        if self._keeps_numbers(text, tidied := rules(text, keep=keep)):
+            return tidied
+        refused = [s for s in sentences_of(text) if not self._keeps_numbers(s, rules(s))]
+        tidied = rules(text, keep={*keep, *refused})
+        return tidied if self._keeps_numbers(text, tidied) else text
+
+    def _keeps_numbers(self, text: str, tidied: str) -> bool:
+        is_checked = tidied != text and "numbers" in self.settings.rules
+        return not is_checked or tidying_keeps_numbers(text, tidied)
 
     def sources(self, texts: Iterable[str]) -> list[str]:
         """The distinct sentences to search, for a corpus's texts."""
@@ -57,8 +79,12 @@ class Recipe:
         if not self.choices or pair.source == pair.candidate:
             return pair
         source = self.tidy(pair.source)
-        is_ours = self.choices.explain(source, pair.candidate)
-        return Pair(source, pair.candidate if is_ours else self.tidy(pair.candidate))
+        # A sentence that was formal already has been through no rule.
+        spared = self.tidy(pair.source, keep=set(sentences_of(pair.candidate)))
+        for tidied in (spared, source):
+            if self.choices.explain(tidied, pair.candidate):
+                return Pair(tidied, pair.candidate)
+        return Pair(source, self.tidy(pair.candidate))
 
     def is_copy(self, source: str, candidate: str) -> bool:
         """A comma or a capital makes a text more formal, but is no paraphrase."""

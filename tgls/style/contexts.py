@@ -32,6 +32,10 @@ _PARTICIPLES = r"""
     been got gotten had done gone made taken given seen said told found become come known lost
     changed happened started tried played cheated asked left eaten written spoken broken forgotten
 """
+_NUMBERS = r"""
+    \S*\d\S* one two three four five six seven eight nine ten eleven twelve \w+teen half few several
+    many (?:twen|thir|for|fif|six|seven|eigh|nine)ty\S* hundred thousand million billion
+"""
 
 CLASSES = {
     "STOP": r"[.?!]",  # The start and the end of a text count as one too.
@@ -68,9 +72,27 @@ CLASSES = {
     "LINK": _any("am is are was were be been being feel feels seems sounds look looks"),
     "MASS": _any("money time work fun trouble attention love pain effort"),
     # After these, "just" may mean "exactly" or "a moment ago".
-    "AMBIGUOUS": r"(?:like|do not|have|read|put|hit|come|work|love)",
-    "ORDER": _any("dare ever worry forget"),  # "Don't you dare" asks nothing.
-    "PERFECT": _any("been got gotten had become"),  # never passive
+    "AMBIGUOUS": r"(?:like|do not|have|read|put|hit|come|work|love|break even)",
+    "CAUSE": _any("good main root lost noble worthy common probable leading"),  # before the noun
+    "FAIR": _any("fair true free right equal honest"),  # as in "fair and just"
+    # "Don't you dare" asks nothing, unless a question mark follows.
+    "ORDER": r"(?:dare|(?:ever|worry|forget)(?! [^.?!]*\?))",
+    "PERFECT": _any("been got gotten had become died happened arrived"),  # never passive
+    # What shows that the word before it describes no noun: "got sick again", but "got sick pay".
+    "NONOUN": _any(r"""
+        [^\w\s]\S* i you he she we they it a an the my your his her our their this that some all
+        to for with about at on in of from by like without over after before during as than until
+        and but or so if because since though when while what how then now again too enough every
+        last today yesterday once twice sometimes often right just very fast \w+ly \w{3,}ing
+    """),
+    "NUMBER": _any(_NUMBERS),
+    # After these, "tons", "lots" and "loads" are meant literally.
+    "MEASURED": _any(f"{_NUMBERS} the quite such metric parking vacant heavy weighs? carrie[sd]"),
+    # After these, a digit is a number.
+    "LABEL": _any("""
+        the these those my your of to number page chapter section step grade level room size version
+    """),
+    "HEAT": r"(?:\S+ )*(?:fever\w*|temperature|sweat\w*|thirsty|tired|cold|weather|touch)",
     "DONE": _any(_PARTICIPLES),
     "ING": r"(?!\w*thing\b|morning|evening|wedding|during)[a-z]{2,}ing",
     "PLURAL": r"(?:(?!\w*(?:ss|us|is)\b|news|his|yours)[a-z]{3,}s|people|men|women|children)",

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from tgls.style.contexts import CLASSES
-from tgls.text.lexicon import AUXILIARIES, word_set
+from tgls.text.lexicon import AUXILIARIES, PREPOSITIONS, word_set
 
 # Faces, hearts and hands show a mood. Other emoji may name a thing, and stay.
 _MOOD = (
@@ -21,8 +22,13 @@ _FACES = re.compile(
     rf"(?:\s{{0,9}}+(?:{_MOOD}|{_SMILEY})){{1,20}}+(?=\s*+(?:[.!?,]|$)|\s++(?:[A-Z]|i\b))"
     rf"| (?:{_SMILEY})(?= )"
 )
+# Beside these words, "<3" is "less than three".
+_BEFORE_BOUND = re.compile(
+    r"\b(?:is|are|was|were|be|of|at|in|aged?|(?:value|score|level|count)s?|[npxy]) ?$"
+)
+_AFTER_BOUND = re.compile(r" (?:unit|second|minute|hour|day|week|month|year)s\b", re.IGNORECASE)
 _RUNS = (
-    (re.compile(r"(?<=\w)[.!]*+\?[?!.]*+(?=\s|$|[A-Za-z]{2,}\s)"), "? "),
+    (re.compile(r"(?<=\w)(?!\.\?(?!\S))[.!]*+\?[?!.]*+(?=\s|$|[A-Za-z]{2,}\s)"), "? "),
     (
         re.compile(
             r"(?<=[\w)])(?!(?<=\d)! [a-z]|! (?:is|was|has)\b)\.*+![!.]*+(?=\s|$|[A-Za-z]{2,}\s)"
@@ -31,7 +37,7 @@ _RUNS = (
     ),
     (re.compile(r"(?<=[a-z]{2}),++(?=[A-Za-z]{2}|i\b| )"), ", "),
 )
-_DOTS = re.compile(r"(?<=[\w)]) ?(?:\.{2,}+|…++)(?![/\\\d]) *+(?=(\S*))")
+_DOTS = re.compile(r"(?<=[\w)]) ?(?:\.{2,}+|…++) *+(?=(\S*))")
 _LEADING_DOTS = re.compile(r"^(?:\.{2,}+|…++) *+(?=[A-Za-z])")
 _OPENS_CLAUSE = word_set("""
     i you u he she we they it its it's i'm im that's thats there if just don't dont do what why how
@@ -50,26 +56,40 @@ _ASKS = re.compile(
         rf"AUX {_SUBJECT}) ",
     )
 )
+_INVERTED = re.compile(
+    "(?:{WH} )?{AUX} (?:{SUBJ}|it|there|anyone|anybody) |why ".format_map(CLASSES)
+)
 _SUBORDINATES = word_set("""
     if when whenever while since because although though unless once after before as until whether
     even what who the had were should
 """)
+# After "that" or "and", these open a phrase whose clause is still to come.
+_FRONTED = PREPOSITIONS | word_set("""
+    unless once while whenever whether though even provided given due despite last next today
+""")
 _SUBJECTS = word_set("i you he she we they it")
+_FINITE = re.compile(r"\w{2,}(?:[^s]s|ed)|made|took|got|went|came|gave|felt")
 _PARENTHESES = word_set("know mean think believe guess suppose said say see hope")
 
 
 def plain_marks(text: str) -> str:
     """Without smileys, exclamations, trailing dots or repeated marks."""
-    text = _FACES.sub(lambda m: "." * _ends_a_clause(m), text)
+    text = _FACES.sub(_for_face, text)
     text = _DOTS.sub(_for_dots, _LEADING_DOTS.sub("", text))
     for pattern, mark in _RUNS:
         text = pattern.sub(lambda m, mark=mark: _spaced(m, mark), text)  # type: ignore[misc]
     return text.rstrip()
 
 
-def _ends_a_clause(face: re.Match[str]) -> bool:
-    before, after = face.string[: face.start()], face.string[face.end() :].lstrip()
-    return before[-1:].isalnum() and after[:1].isalpha()
+def _for_face(face: re.Match[str]) -> str:
+    """A stop where it ends a clause. A bound, or a colon and a closing bracket, is no face."""
+    before, after = face.string[: face.start()], face.string[face.end() :]
+    is_bound = _BEFORE_BOUND.search(before[-12:]) or _AFTER_BOUND.match(after)
+    if face[0].strip() == "<3" and is_bound:
+        return face[0]
+    if face[0].endswith(")") and before.count("(") > before.count(")") + after.count(")"):
+        return ")" if face[0][0].isspace() else face[0]
+    return "." * (before[-1:].isalnum() and after.lstrip()[:1].isalpha())
 
 
 def _for_dots(dots: re.Match[str]) -> str:
@@ -90,6 +110,11 @@ def is_question(words: Sequence[str]) -> bool:
     return bool(_ASKS.match(" ".join([*words[:8], ""])))
 
 
+def is_surely_question(words: Sequence[str]) -> bool:
+    """Whether it asks even under a full stop, as "Who is to blame is unclear." does not."""
+    return is_question(words) and bool(_INVERTED.match(" ".join([*words[:3], ""])))
+
+
 def is_splice(before: Sequence[str], after: Sequence[str]) -> bool:
     """Whether a comma between these lower-case words joins two whole sentences."""
     opens_clause = len(after) > 2 and after[0] in _SUBJECTS and after[1] not in _PARENTHESES
@@ -97,5 +122,13 @@ def is_splice(before: Sequence[str], after: Sequence[str]) -> bool:
         return False
     if not re.fullmatch(f"{CLASSES['AUX']}|{CLASSES['VERBS']}|just|never", after[1]):
         return False
-    is_clause = before[0] in _SUBJECTS | AUXILIARIES or before[0] in ("that", "this", "there")
-    return is_clause and word_set("if when because since although , but").isdisjoint(before)
+    if any(word in ("that", "and") and then in _FRONTED for word, then in pairwise(before)):
+        return False
+    is_plain = word_set("if when because since although unless , but").isdisjoint(before)
+    return is_plain and _is_clause(before)
+
+
+def _is_clause(words: Sequence[str]) -> bool:
+    if words[0] in ("that", "this", "there"):  # "That same year" has no verb.
+        return not AUXILIARIES.isdisjoint(words) or any(map(_FINITE.fullmatch, words[1:3]))
+    return words[0] in _SUBJECTS | AUXILIARIES and " ".join(words[1:4]) != "it not for"

@@ -58,7 +58,8 @@ _DROPPED_G = "".join(
 
 CHAT = """
     ur self, your self > yourself / _ (?:BREAK|and|PREP|if|WH)
-    u > you / !(?:vitamin|letter|the|a) _ !(?:turns?|-|bolt|shaped?)
+    u > you / !(?:vitamin|letter|the|a) _ !(?:turns?|-|bolt|shaped?|is|denotes|equals|=)
+    u > you / !(?:vitamin|letter|(?:the|an?)(?: WORD)?) _ is
     ya > you / WORD _
     ya > yes / BREAK _ !(?:know|think|see)
     ya, yu, yuh > you
@@ -66,24 +67,25 @@ CHAT = """
     u'll, youll > you will
     u've, youve, you've > you have
     u'd, youd > you would
-    ur > you are / _ (?:a|an|the|not|so|too|PREP|gonna|going to|welcome BREAK|here|there)
+    ur > you are / _ (?:a(?! /)|an|the|not|so|too|PREP|gonna|going to|welcome BREAK|here|there)
     ur > you are / OPEN _ (?:DET|(?!only|very)ADV|over|out|ING (?:PREP|DET|OBJ|ADJ|BREAK)|ADJ BREAK)
     ur > you are / OPEN _ ADJ (?:PREP|and|but|then|or|that|if|enough|SUBJ)
-    ur, yur, yer > your
+    ur, yur, yer > your / _ !(?:is|was|has|had)
     urs > yours
     urself > yourself
-    r > are / (?:SUBJ|u|WH|there|PLURAL) _ !/
+    r > are / (?:SUBJ|u|WH|there|PLURAL) _ !(?:/|is|are|=)
     r > are / _ (?:you|u|they|we|ya|here|not|ING|ADJ)
-    y > why / (?:BREAK|know|is|so|but|and) _ (?:AUX|not|SUBJ|u|r|dont|don't)
+    y > why / (?:BREAK|know|is|so|but|(?<!x )and) _ AUX (?!NUMBER |ADJ BREAK )\\S+
+    y > why / (?:BREAK|know|is|so|but|and) _ (?:not|SUBJ|u|r|dont|don't)
     b > be / (?:MODAL|to|just|not|dont|don't|wanna|gonna) _ (?:ADJ|DET|PREP|ING|ADV|\\w+ed|\\w+self)
     c > see / (?:MODAL|to|and|i) _ (?:OBJ|u|WH|if)
     nd > and / WORD _ WORD
-    n > and / WORD _ (?:SUBJ|u|VERB|then|if)
+    n > and / (?!for |of )WORD _ (?:SUBJ|u|VERB|then|if)
     & > and / !(?:[a-z]) _ (?:SUBJ|u|VERB|DET|ADJ|then|if|it|not)
     2 > to / (?:want|wants|need|needs|try|trying|going|how|able|supposed) _ (?:BARE|b)
     2 > to / (?:talk|listen|talking|up|happened) _ (?:OBJ|u)
     2 > to / (?:have|has|got|used|OBJ|u|WH) _ (?:be|b|do|know|tell|see|have|find|say)
-    4 > for / WORD _ (?:me|him|them|u|you|sure|ur|your|a while|us BREAK)
+    4 > for / (?!LABEL )WORD _ (?:me|him|them|u|you|sure|ur|your|a while|us BREAK)
     b4 > before
     2day > today
     2morrow, 2moro, tmrw, tomoro > tomorrow
@@ -98,8 +100,8 @@ CHAT = """
     w / o > without
     w / > with
     b / c, bcuz, bcoz, becuz, becoz, bcos, cuz, coz, ' cause, becuase, beacuse > because
-    cause, cos, bc > because / !(?:DET|to|MODAL|not|ADJ) _ SUBJ (?:AUX|VERBS|ADV|\\w+n'?t)
-    cause, cos, bc > because / !(?:DET|to|MODAL|not|good|main|root) _ (?:u|it's|if|im|i|i'm|he|she)
+    cause, cos, bc > because / !(?:DET|to|MODAL|not|ADJ|CAUSE) _ SUBJ (?:AUX|VERBS|ADV|\\w+n'?t)
+    cause, cos, bc > because / !(?:DET|to|MODAL|not|CAUSE) _ (?:u|it's|if|im|i|i'm|he|she)
     cause > because / (?:BREAK|just) _ (?:it|that|there|its)
     pls, plz, plez > please
     thx, thanx, thnx, tnx > thanks
@@ -107,7 +109,8 @@ CHAT = """
     ppl > people
     abt > about
     bout > about / (?:WH|VERBS|ING|OBJ|all|know) _
-    tho, thou > though / _ !(?:shalt|art|hast)
+    tho > though
+    thou > though / !(?:than|\\d+) _ !(?:shalt|art|hast)
     altho > although
     thru > through
     til, ' til > until / !STOP _
@@ -130,7 +133,7 @@ CHAT = """
     luvs > loves
     gud > good
     wud > would
-    cud > could
+    cud > could / !(?:the|its|their|chews?) _
     shud > should
     hav > have
     nite > night
@@ -228,6 +231,7 @@ CHAT = """
 """
 
 CONTRACTIONS = f"""
+    aren't i, arent i > am i not
     {_QUESTIONS}
     don't you, dont you, don't u, dont u > do not / BREAK _ ORDER
     don't, dont > does not / (?:BREAK|but|because|if) (?:he|she) _
@@ -257,6 +261,10 @@ CONTRACTIONS = f"""
     why'd > why did
     let's > let us
     lets > let us / (?:BREAK|so|but|now) _ (?:just|not|VERB)
+    he's, hes > he has / _ (?:ADV )?left (?:BREAK|already|for)
+    she's, shes > she has / _ (?:ADV )?left (?:BREAK|already|for)
+    it's > its / _ (?:own|main)
+    it's > its / STOP (?:in|on|with|despite) _
     {_HAS_OR_IS}
     {_HAD_OR_WOULD}
     {_HAVE}
@@ -264,10 +272,11 @@ CONTRACTIONS = f"""
     its > it is / _ (?:a|an|the|not|because|gonna|going to|kind of|DET|OBJ|WH)
     its > it is / OPEN _ (?:(?!only|very|all)ADV|PREP|up|over BREAK|called|time to|worth)
     its > it is / OPEN _ (?:only|very|all) (?:DET|PREP|ADJ (?:BREAK|PREP|that))
-    its > it is / (?:WORD) _ (?:just|so|too|really|probably|never|always)
+    its > it is / (?:WORD) _ (?:just|so|too|really|probably|never(?! ending)|always)
     its > it is / OPEN _ (?:ADJ|ING|better) (?:BREAK|PREP|DET|OBJ|SUBJ|WH|that|if|and|but|because)
-    your > you are / _ (?:a|an|the|not|so(?! called)|too|with|gonna|going to)
-    your > you are / OPEN _ (?:in|being|ADJ BREAK)
+    your > you are / !(?:for|of) _ not
+    your > you are / _ (?:a(?! /)|an|the|so(?! called)|too|with|gonna|going to)
+    your > you are / OPEN _ (?:in(?! tray| box| laws?)|being(?! t?here| able)|ADJ BREAK)
     your > you are / OPEN _ (?:looking|talking|doing|trying|getting|having) (?:PREP|DET|OBJ)
     their > there / _ (?:is|are|was|were)
     to > too / (?:BE|way|not|ADV) _ (?:much|young|old|late|many|hard|short|bad) (?:BREAK|PREP)

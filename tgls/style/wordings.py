@@ -3,28 +3,31 @@
 # Sound wherever their context fits, so they are applied without asking a model.
 OPENINGS = """
     oh my god, oh my gosh, oh man, oh well > - / STOP _ ,? ?WORD WORD
-    oh, ah, aw, aww, eh, wow, geez, jeez, gosh, yo, dude, bro, bruh > - / STOP _ ,? ?WORD WORD
+    oh, ah, aw, aww, eh, wow, geez, jeez, gosh, yo > - / STOP _ (?!is an? |was born ),? ?WORD WORD
+    dude, bro, bruh > - / STOP _ (?!(?:is|was|has) (?!SUBJ |it |that )),? ?WORD WORD
     well, okay, hey, man, like, look, damn, girl, honey, hun, sweetie > - / STOP _ , WORD WORD
     well, okay, hey, man, damn > - / STOP _ (?:SUBJ|it|if|that|there|WH|first|maybe|then|my) WORD
     well, okay, hey > - / STOP _ the
     dude, bro, bruh, man, buddy, hun, huh, eh > - / , _ STOP
     dude, bro, bruh > - / !DET _ STOP
     hey, hi > hello / STOP _
-    and, so > - / STOP _ ,? ?(?:SUBJ|it|if|there|WH|AUX|the|my|just|yes|no|now|then|VERB)
+    and, so > - / STOP _ ,? ?(?:SUBJ|it|if|there|WH|the|my|just|yes|no|now|then|VERB)
+    and, so > - / STOP _ ,? ?AUX (?:SUBJ|it|there|DET|not|PLURAL)
     but > however , / STOP _ (?!for ),? ?WORD WORD
     plus > in addition , / STOP _ ,? ?(?:SUBJ|it|if|there|DET)
     anyway > in any case , / STOP _ ,? ?WORD
     yes > yes , / STOP _ (?!or)WORD
     no > no , / STOP _ (?:SUBJ|it is|it does|not|because|but|that is|there|the|my|your)
     also > also , / STOP _ (?:SUBJ|it|if|there|DET|VERB)
-    honestly > honestly , / STOP _ WORD
-    personally > personally , / STOP _ WORD
+    honestly > honestly , / STOP _ (?!held )WORD
+    personally > personally , / STOP _ (?!(?:ADJ|\\w+ed) (?!NONOUN ))WORD
     actually > actually , / STOP _ (?:SUBJ|it|there|DET)
-    besides > besides , / STOP _ (?:SUBJ|it|there|if)
-    otherwise > otherwise , / STOP _ WORD
+    besides > besides , / STOP _ (?:SUBJ|it|there|if)(?! being)
+    otherwise > otherwise , / STOP _ (?!(?:ADJ|\\w+ed) (?!NONOUN |luck ))WORD
     unfortunately > unfortunately , / STOP _ (?!for)WORD
     hopefully > hopefully , / STOP _ WORD
-    however > however , / STOP _ (?:SUBJ|it|there|if|DET)
+    however > however , / STOP _ if
+    however > however , / STOP _ (?!(?:(?!AUX )WORD ){2,5},)(?:SUBJ|it|there|DET)
     first of all > first , / STOP _ ,? ?WORD
     in my opinion > in my opinion , / STOP _ WORD
     to be honest > to be honest , / STOP _ (?:SUBJ|it)
@@ -50,7 +53,7 @@ OPENINGS = """
     just kidding > i am only joking / STOP _
     been there > i have been there / STOP _
     thanks a lot, thanks so much > thank you very much
-    thanks > thank you / (?:BREAK|but|and|no|yes) _ !(?:to|BE)
+    thanks > thank you / (?:BREAK|but|and|no|yes) _ !(?:to|BE|(?:MODAL )?(?:go|went) (?:to|out))
     congrats > congratulations
     no way > absolutely not / STOP _ BREAK
     hell no, heck no > absolutely not
@@ -108,13 +111,14 @@ WORDINGS = """
     dumb > foolish / (?:BE|ADV|a) _ (?:BREAK|question|idea|thing|to)
     stupid > foolish
     creepy > unsettling
-    scared > afraid / (?:BE|ADV) _ (?:BREAK|of|to|that)
+    scared > afraid / (?:BE|ADV) _ (?:BREAK|of|to(?! death)|that)
     mad > angry / (?:BE|ADV|get|gets|got|OBJ) _ (?:BREAK|at|when|if|because|and|but)
-    hot, sexy > attractive / (?:he|she|they) BE (?:ADV )?_ (?:BREAK|and|but)
+    sexy > attractive / (?:he|she|they) BE (?:ADV )?_ (?:BREAK|and|but)
+    hot > attractive / (?:he|she) BE (?:ADV )?_ (?!HEAT )(?:BREAK|and|but)
     hot, sexy, cute > attractive / _ (?:guys?|girls?|chicks?|man|men|woman|women)
     smart > intelligent / (?:SUBJ) BE (?:ADV )?_
-    dump > leave / _ (?:him|her)
-    dumped > left / _ (?:him|her|me|you)
+    dump > leave / _ (?:him|her NONOUN)
+    dumped > left / _ (?:him|her NONOUN|me|you)
     hang out > spend time / _ (?:with|together)
     hanging out > spending time / _ (?:with|together)
     freak out > panic
@@ -124,28 +128,29 @@ WORDINGS = """
     find out > discover / _ (?:WH|that)
     found out > discovered / _ (?:WH|that|SUBJ)
     stuff > things / (?:and|other|some|of|do|doing|ADJ) _ (?:BREAK|like|and|with|to)
-    have got to > have to
-    has got to > has to
+    have got to > have to / _ !(?:DET|OBJ|LABEL)
+    has got to > has to / _ !(?:DET|OBJ|LABEL)
     got to > have to / (?:you) _ (?:be|do|let|tell|make|give|ask|love)
     have got > have / _ (?:a|an|no|some|nothing)
     has got > has / _ (?:a|an|no|some|nothing)
-    get > become / _ (?:ADV )?STATE
-    gets > becomes / _ (?:ADV )?STATE
-    got > became / _ (?:ADV )?STATE
+    get > become / _ (?:ADV )?STATE NONOUN
+    gets > becomes / _ (?:ADV )?STATE NONOUN
+    got > became / _ (?:ADV )?STATE NONOUN
     get > find / (?:STOP|should|to|go) _ (?:a new|another|a job|a hobby|someone)
     get it > understand / (?:i|not) _ BREAK
     go ahead and > - / (?:STOP|should|just|then) _ VERB
     try and > try to / _ VERB
     i guess > i suppose
     i think > i believe / !(?:when|WH|if|time) _ (?:SUBJ|it|that|there|the|your|this|PLURAL)
-    i bet > i am sure / _ (?:SUBJ|it|that)
+    i bet > i am sure / _ (?:SUBJ|it|that)(?! (?:all )?on )
     i would say > i would say that / _ (?:SUBJ|it is)
     like > as though / (?:sounds|seems|feel|feels) _ SUBJ
     maybe > perhaps / !(?:a|or) _
     a lot > much / _ (?:more|better|less|worse|easier|older|younger|harder)
-    a lot of, lots of, tons of, a ton of, loads of > many / !(?:quite|such) _ (?:ADJ |other )?PLURAL
-    a bunch of > many / !(?:quite|such) _ (?:ADJ |other )?PLURAL
-    a lot of, lots of, tons of, a ton of, loads of > a great deal of / !(?:quite|such) _ MASS
+    lots of, tons of, a ton of, loads of > many / !MEASURED _ (?:ADJ |other )?PLURAL
+    a lot of, a bunch of > many / !(?:quite|such) _ (?:ADJ |other )?PLURAL
+    lots of, tons of, a ton of, loads of > a great deal of / !MEASURED _ MASS
+    a lot of > a great deal of / !(?:quite|such) _ MASS
     a lot > a great deal / (?:OBJ|means|learned|changed) _ BREAK
     a little bit, a bit, kind of, sort of > somewhat / LINK _ ADJ (?:BREAK|PREP|and|but|that)
     way > far / (?:BE|SUBJ|it) _ (?:too|more|better|worse|less)
@@ -158,12 +163,12 @@ WORDINGS = """
     totally > completely
     really > - / not _ (?:know|matter|think|understand|sure|need|have)
     really > truly / (?:SUBJ|AUX) _ (?:loves?|cares?|wants?|believe|hope|feels?)
-    just > - / (?:BREAK|should|then|and|so|to|would|can|you|or) _ (?!AMBIGUOUS )VERB
+    just > - / (?:BREAK|should|then|(?!FAIR )\\S+ and|so|to|would|can|you|or) _ (?!AMBIGUOUS )VERB
     just > simply / (?:SUBJ|it) _ (?:do not|does not|cannot|wants?|needs?|have to|has to|means)
     just > only / BE _ (?:a friend|friends|a game|a joke|joking|my opinion)
     too > as well / (?:OBJ|that) ,? ?_ STOP
     though > , however / (?:OBJ|ADJ|that|know) ,? ?_ STOP
-    till > until / !(?:DET|to) _ !(?:the|their) (?:soil|land|fields?|earth)
+    till > until / !(?:DET|to|glacial) _ !(?:the |their )?(?:soil|land|fields?|earth)
     but > , but / WORD WORD WORD _ (?:SUBJ|it AUX|if|that is|there AUX|do not)
     so > , so / WORD WORD (?!think|hope|do|did|said|say|if|or|and)WORD _ (?:i|it is|do not|WH)
     then > , then / STOP if (?:WORD ){2,}(?<!and )(?<!but )_ (?:SUBJ|it|VERB|WH|yes|there)
@@ -187,7 +192,7 @@ CHOICES = """
     sure > sure that | certain that / (?:BE|make|not) _ (?:SUBJ|it|there)
     know > know that / _ (?:SUBJ|it is|there) (?:AUX|VERBS)
     really > truly | very | - / !BREAK _ WORD
-    just > simply | only | - / !BE _ (?!AMBIGUOUS )VERB
+    just > simply | only | - / !(?:BE|FAIR and) _ (?!AMBIGUOUS )VERB
     just > simply | only / BE _ (?:DET|PREP)
     so > very / !far _ ADJ
     pretty > quite | rather | fairly / _ (?:ADJ|\\w+ly)
@@ -195,7 +200,8 @@ CHOICES = """
     literally > - / _ WORD
     like > such as / (?:PLURAL|,) _
     like > as though | as if / _ SUBJ
-    a lot of, lots of > many | much | a great deal of
+    a lot of > many | much | a great deal of
+    lots of > many | much | a great deal of / !MEASURED _
     a lot > often | a great deal | very much
     a bit, a little bit > somewhat | slightly
     a couple of > a few
@@ -206,7 +212,7 @@ CHOICES = """
     cool > fine | impressive | interesting / (?:BE|ADV) _ (?:BREAK|with|that|to)
     nice > pleasant | kind
     cute > attractive | charming
-    hot > attractive / (?:BE|ADV) _
+    hot > attractive / (?:BE|ADV) _ !HEAT
     funny > amusing
     crazy > irrational | absurd
     bad > poor / _ WORD

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from tgls.text.lexicon import STOP_WORDS, expand, word_set
 from tgls.text.words import Word, is_mark, split_words
@@ -18,7 +19,14 @@ _TITLES = word_set("mr mrs ms dr prof st mt sgt capt gen rev hon vs cf e.g. i.e.
 _ABBREVIATIONS = word_set("""
     etc inc ltd co corp jr sr no nos fig vol approx dept est rs ave rd p pp
     jan feb mar apr jun jul aug sep sept oct nov dec
+    al assoc blvd bros govt univ lb lbs oz ft yd sq tsp tbsp min hr
 """)
+NAMES_WITH_A_MARK = ("Yahoo!", "Jeopardy!", "Wham!")
+
+_NARROWEST_WRAP, _USUAL_WRAP = 40, 60  # characters in a full line
+_LINE_BREAK = re.compile(r"[ \t]*+\r?\n[ \t>]*+")
+_CLOSED = re.compile(r"[.?!…:][\"'”’)\]*]*$")
+_DANGLING = word_set("a an the my your our their of and or than")
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
@@ -31,6 +39,48 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
         for offset, line in prose_lines(text)
         for start, end in _sentences(line)
     ]
+
+
+def whole_sentences(text: str) -> list[tuple[int, int]]:
+    """As `sentence_spans`, but the parts of a hard-wrapped sentence make one span."""
+    return _unwrapped(text, sentence_spans(text))
+
+
+def sentences_of(text: str) -> list[str]:
+    return [text[start:end] for start, end in whole_sentences(text)]
+
+
+def passages(text: str) -> list[tuple[int, int]]:
+    """The span of each line of prose, or of several where a sentence runs on through them."""
+    return _unwrapped(text, _line_spans(text))
+
+
+def _line_spans(text: str) -> list[tuple[int, int]]:
+    return [(start, start + len(line.rstrip())) for start, line in prose_lines(text)]
+
+
+def _unwrapped(text: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    continued = {
+        start
+        for (first, last), (start, end) in pairwise(_line_spans(text))
+        if _LINE_BREAK.fullmatch(text, last, start) and _runs_on(text[first:last], text[start:end])
+    }
+    joined: list[tuple[int, int]] = []
+    for start, end in spans:
+        joined.append((joined.pop()[0] if start in continued else start, end))
+    return joined
+
+
+def _runs_on(above: str, below: str) -> bool:
+    """Lines of chat, of an address or of a signature lack a stop too, but are mostly short."""
+    if _CLOSED.search(above[-9:]):
+        return False
+    if above.split()[-1] in _DANGLING:
+        return True
+    if below[0].islower():
+        is_cut_short = above[-1].isalnum() and (above[0].isupper() or below[-1] in _ENDS)
+        return len(above) >= _NARROWEST_WRAP or (is_cut_short and " " in above)
+    return len(above) >= _USUAL_WRAP and (len(below) >= _USUAL_WRAP or below[-1] in _ENDS)
 
 
 def prose_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -54,7 +104,9 @@ def ends_in_abbreviation(text: str) -> bool:
     """Whether the text's last stop belongs to a word such as "Dr." or "etc.", or to an initial."""
     word = text.removesuffix(".").rpartition(" ")[2]
     is_short = word.lower() in _TITLES | _ABBREVIATIONS - {"no"}
-    return text.endswith(".") and (is_short or (len(word) == 1 and word.isupper() and word != "I"))
+    letter = word.rpartition(".")[2]  # "Ph.D." ends in an initial too.
+    is_initial = len(letter) == 1 and letter.isupper() and letter != "I"
+    return text.endswith(".") and (is_short or is_initial)
 
 
 def _sentences(line: str) -> Iterator[tuple[int, int]]:
@@ -74,6 +126,8 @@ def _ends_sentence(words: tuple[Word, ...], index: int) -> bool:
     while stop > 0 and words[stop].text in _CLOSERS:
         stop -= 1
     mark = words[stop].text
+    if words[stop - 1].text + mark in NAMES_WITH_A_MARK:
+        return _surely_starts_sentence(words, index + 1) and not following.text.islower()
     if mark in ("?", "!"):
         return stop == index or not following.text.islower()  # "Why?" she asked.
     if mark[-1] not in _ENDS or following.text.islower():

@@ -84,7 +84,7 @@ class _Quantity(NamedTuple):
 
 def keeps_numbers(source: Reading, candidate: Reading) -> bool:
     """Numbers keep their units and what they count, their sign and their order."""
-    before, after = _quantities(source), _quantities(candidate)
+    before, after = quantities(source), quantities(candidate)
     if not before and not after:
         return True
     counted = {quantity.counted for quantity in before} - {None}
@@ -95,7 +95,7 @@ def keeps_numbers(source: Reading, candidate: Reading) -> bool:
 
 
 @lru_cache(maxsize=CACHED_SOURCES)
-def _quantities(reading: Reading) -> list[_Quantity]:
+def quantities(reading: Reading) -> list[_Quantity]:
     return [
         _quantity(reading, index)
         for index, token in enumerate(reading.body)

@@ -5,11 +5,13 @@ from functools import partial
 from itertools import groupby, pairwise
 
 from tgls.search.guards import Rule, RuleGuard
+from tgls.search.guards.facts import quantities
 from tgls.search.guards.form import adds_no_fault
-from tgls.search.guards.reading import Reading
+from tgls.search.guards.reading import Reading, read
 from tgls.style.choices import FREE_MARKS, Choices, words_of
-from tgls.style.marks import is_question
+from tgls.style.marks import is_question, is_surely_question
 from tgls.text.lexicon import STOP_WORDS, word_set
+from tgls.text.tokenised import detokenise
 
 # These read clauses by their marks and words by their stems, so a new comma or "large" for "big"
 # would trip them. They have nothing to add where the rules account for the whole change.
@@ -18,6 +20,10 @@ _STOPS = word_set(". ?")
 _CANNOT_CLOSE = word_set("a an the my your our their and or but if because than i very")
 _GOVERNING = word_set("no not never cannot think believe know say said hope sure wish suppose")
 _NEEDS_MORE = word_set("if when because although while unless whether since to of with")
+# Chat spells words with these.
+_DIGIT_SPELLINGS = word_set("""
+    2 4 b4 2day 2morrow 2moro 2nite gr8 l8r some1 sum1 any1 ne1 every1 no1 4ever 4eva
+""")
 
 
 @dataclass(frozen=True)
@@ -48,12 +54,34 @@ class FormalGuards:
         asked = [words[-1] for words, mark in old if mark == "?"]
         marked = [words for words, mark in new if mark == "?"]
         unmarked = [words for words, mark in new if mark != "?" and is_question(words)]
+        stated = [words for words, mark in old if mark == "." and not is_surely_question(words)]
         return (
             len(marked) >= len(asked)
+            and not any(words in stated and "," not in words for words in marked)
             and all(is_question(words) or words[-1] in asked for words in marked)
             and (len(marked) == len(asked) or all(map(is_question, marked)))
             and not (asked and unmarked and len(new) > len(old))
         )
+
+
+def tidying_keeps_numbers(source: str, tidied: str) -> bool:
+    """The numbers guard, for the rules: they may spell out a unit, or a word typed with digits,
+    and drop a heart, "<3".
+    """
+    left = _numbers(tidied)
+    excused = _DIGIT_SPELLINGS | ({"3"} if "<3" in detokenise(source) else set())
+    for number, unit in _numbers(source):
+        if left and left[0][0] == number and left[0][1].startswith(unit):
+            del left[0]
+        elif number not in excused or (unit and number.isdigit()):
+            return False
+    return not left
+
+
+def _numbers(text: str) -> list[tuple[str, str]]:
+    """Each with its unit. "One" is left out, for "some one" and "noone", as is the mark of "w/"."""
+    found = quantities(read(detokenise(text)))
+    return [(q.number.lstrip("/"), q.unit) for q in found if q.number.lstrip("/-") != "one"]
 
 
 def _sentences(reading: Reading) -> list[tuple[list[str], str]]:
