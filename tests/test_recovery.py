@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 import yaml
-from toy import git_lines, make_workspace, set_params
+from toy import files_under, git_lines, make_workspace, set_params
 
 from tgls.config import load_params
 from tgls.errors import UserError
@@ -112,6 +112,21 @@ def test_new_data_is_tracked_without_ever_leaving_its_place(root):
         track_data(root, load_params(root / "params.yaml").data)
         assert os.path.samestat(os.fstat(corpus.fileno()), (root / "data/corpus.txt").stat())
     assert git.changed(root, ["data"]) == ["data/corpus.txt.dvc"]
+
+
+def test_data_that_does_not_fit_in_the_cache_stops_the_run_and_is_tracked_later(root):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (root / "data/corpus.txt").write_text("Is this row new?\n")
+    data = load_params(root / "params.yaml").data
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("dvc_objects.fs.system.reflink", full)
+        patch.setattr("shutil.copyfile", full)
+        with pytest.raises(UserError, match="The disk is full"), naming_full_disk(root):
+            track_data(root, data)
+    track_data(root, data)
+    assert b"Is this row new?\n" in files_under(root / ".dvc/cache").values()
 
 
 def test_dvcs_claims_are_cleared_only_if_their_holder_is_gone(root):

@@ -1,6 +1,7 @@
 """Recognises a full disk behind the many errors that DVC, git and SQLite make of it."""
 
 import errno
+import logging
 import os
 import shutil
 from collections.abc import Iterator
@@ -41,3 +42,25 @@ def naming_full_disk(root: Path) -> Iterator[None]:
         if type(error) is not Held and not is_explained and is_full(root, error):
             raise full_disk(root) from None
         raise
+
+
+@contextmanager
+def raising_failed_copies() -> Iterator[None]:
+    """DVC only logs a file that it could not copy to its cache, and goes on without it."""
+    logger, causes = logging.getLogger("dvc_data.hashfile.transfer"), []
+
+    def keep(record: logging.LogRecord) -> bool:
+        if record.exc_info:
+            causes.append(record.exc_info[1])
+        return not record.exc_info
+
+    logger.addFilter(keep)
+    try:
+        yield
+    finally:
+        logger.removeFilter(keep)
+        if causes:
+            raise UserError(
+                f"DVC cannot copy a file to its cache: {causes[0]}.\n"
+                "Give the cache room, and let yourself write to it. Then run the command again."
+            ) from causes[0]

@@ -18,6 +18,7 @@ from dvc.stage import PipelineStage
 from dvc.utils.serialize import load_yaml, modify_yaml
 
 from tgls.errors import UserError
+from tgls.ops.disk import raising_failed_copies
 
 CODE = "code"
 
@@ -39,7 +40,8 @@ def quiet_dvc() -> Iterator[None]:
     level = logger.level
     logger.setLevel(logging.ERROR)
     try:
-        yield
+        with raising_failed_copies():
+            yield
     except DvcException as error:
         raise UserError(f"DVC stopped: {error}\nMend that, then run the command again.") from None
     finally:

@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from tgls.allocator import collect_seldom
-from tgls.ops.disk import is_full
+from tgls.errors import UserError
+from tgls.ops.disk import is_full, raising_failed_copies
 
 
 def reproduce(stage: str) -> dict[str, Any]:
@@ -24,9 +25,9 @@ def reproduce(stage: str) -> dict[str, Any]:
 
     logging.getLogger("dvc").setLevel(logging.ERROR)
     try:
-        with Repo() as repo:
+        with raising_failed_copies(), Repo() as repo:
             return {"ran": bool(repo.reproduce([stage], single_item=True))}
-    except (DvcException, OSError, sqlite3.Error) as error:
+    except (DvcException, OSError, sqlite3.Error, UserError) as error:
         cause = error.__cause__ or error
         if isinstance(cause, StageCmdFailedError):
             return {"status": int(re.findall(r"-?\d+", str(cause))[-1])}

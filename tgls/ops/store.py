@@ -94,6 +94,7 @@ def reaching_mlflow() -> Iterator[None]:
         os.environ.setdefault(name, value)
     for name in ("mlflow", "alembic"):
         logging.getLogger(name).setLevel(logging.WARNING)
+    logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)  # It raises them too.
     try:
         yield
     except Exception as error:
