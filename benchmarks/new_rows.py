@@ -15,7 +15,7 @@ import yaml
 
 from tgls.cli.main import main as tgls
 from tgls.config import load_params
-from tgls.corpus.readers import read_texts
+from tgls.corpus.readers import read_placed
 from tgls.ops.intake import take_in
 from tgls.ops.runner import run_stage
 from tgls.stages.layout import REFERENCES, SCRATCH
@@ -45,7 +45,7 @@ def main() -> None:
     parser.add_argument("--sentences", type=int, default=3000)
     parser.add_argument("--profile", default="cpu")
     args = parser.parse_args()
-    lines = [" ".join(text.split()) + "\n" for text in read_texts(args.corpus, None)]
+    lines = [" ".join(text.split()) + "\n" for text, _, _ in read_placed(args.corpus, None)]
     args.folder.mkdir(parents=True)
     first, root = args.folder / "corpus.txt", args.folder.resolve() / "workspace"
     first.write_text("".join(lines[: args.sentences]), encoding="utf-8")

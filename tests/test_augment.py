@@ -1,9 +1,11 @@
 import csv
 import json
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import tgls
@@ -89,6 +91,35 @@ def test_extra_rows_keep_every_column_and_name_their_parent_and_model(fake, caps
     ]
     assert fake.loads == [("models:/m@champion", {"device": "cpu", "precision": "int8"})]
     assert fake.protected == ["card"]
+
+
+def test_defused_cells_are_counted(fake, capsys):
+    write("train.csv", [("@Bank I lost my card", "-"), (REFUND, "+")])
+    fake.rewrites = {"@Bank I lost my card": ["@Bank my card is lost"]}
+    assert augment() == 0
+    assert "\n'@Bank my card is lost,-,1," in Path("out.csv").read_text()
+    assert "before 1 of the cells in out.csv" in capsys.readouterr().err
+    assert augment("-o", "out.jsonl") == 0
+    assert "apostrophe" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "parquet", "xlsx"])
+def test_numbers_stay_numbers(fake, suffix):
+    columns = {"text": [LOST, REFUND], "label": [0, 1], "score": [0.5, 2.0], "open": [True, False]}
+    frame = pd.DataFrame(columns | {"code": ["007", "8"]})
+    save, load = {
+        "jsonl": (
+            partial(frame.to_json, orient="records", lines=True),
+            partial(pd.read_json, lines=True, dtype=False),
+        ),
+        "parquet": (frame.to_parquet, pd.read_parquet),
+        "xlsx": (partial(frame.to_excel, index=False), partial(pd.read_excel, dtype=object)),
+    }[suffix]
+    save(f"train.{suffix}")
+    fake.rewrites = {LOST: ["I have lost my card"]}
+    assert augment("-o", f"out.{suffix}", file=f"train.{suffix}") == 0
+    [row] = load(f"out.{suffix}").to_dict("records")
+    assert repr([*row.values()][1:6]) == "[0, 0.5, True, '007', 1]"
 
 
 def test_each_missing_row_has_one_reason():

@@ -27,6 +27,7 @@ def test_the_counts_add_up_and_examples_are_masked(capsys):
     assert capsys.readouterr().out.splitlines() == [
         "corpus: tickets.csv",
         "           34  rows",
+        '                 from the column "note"',
         "  +         2  from splitting 1 of them into sentences",
         "  =        36  sentences",
         "  -         2  too short",
@@ -41,6 +42,12 @@ def test_the_counts_add_up_and_examples_are_masked(capsys):
         "",
         "29 sentences to train on, 3 to validate on",
     ]
+
+
+def test_a_column_that_was_guessed_is_named(capsys):
+    write_rows(Path("tickets.csv"), ["subject", "Body"], [["Order", text] for text in QUESTIONS])
+    assert main(["check", "tickets.csv", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["columns"] == {"tickets.csv": "Body"}
 
 
 def test_json_comes_without_torch_or_pandas():

@@ -1,5 +1,7 @@
+import codecs
 import csv
 import gzip
+import re
 import sys
 from datetime import datetime
 
@@ -12,7 +14,8 @@ from hypothesis import strategies as st
 
 from tgls.corpus import limits
 from tgls.corpus.gyafc import find_roles
-from tgls.corpus.readers import Example, read_examples, read_lines, read_placed, read_texts
+from tgls.corpus.lines import read_lines
+from tgls.corpus.readers import Example, read_examples, read_placed
 from tgls.corpus.rows import read_rows, write_rows
 from tgls.errors import UserError
 
@@ -32,6 +35,10 @@ TABLES = st.integers(1, 3).flatmap(
         st.lists(CELLS, min_size=width, max_size=width).filter(any), min_size=1, max_size=6
     )
 )
+
+
+def read_texts(path, column):
+    return (text for text, _, _ in read_placed(path, column))
 
 
 def seeded(examples):
@@ -64,15 +71,15 @@ def test_rows_come_back_as_they_were_written(tmp_path, suffix):
 
 @seeded(30)
 @given(TABLES)
-@example([['=HYPERLINK("x")', "@A1", "x;=1+1"], ["+A1", "-1+1", " =1"]])
+@example([['=HYPERLINK("x")', "@A1", "x;=1+1"], ["+A1", "-1+1", " =1"], ["=1+1", "@1", "-2"]])
 def test_formulas_stay_text(tmp_path_factory, rows):
     folder, names = tmp_path_factory.getbasetemp(), ["=a", "b", "c"][: len(rows[0])]
     for name, delimiter in (("formulas.csv", ","), ("formulas.tsv", "\t")):
         write_rows(folder / name, names, rows)
-        with (folder / name).open(encoding="utf-8", newline="") as file:
+        with (folder / name).open(encoding="utf-8-sig", newline="") as file:
             for cell in (cell for row in csv.reader(file, delimiter=delimiter) for cell in row):
-                assert not cell.lstrip().startswith(tuple("=+-@")) or cell[1:2].isdigit()
-                assert not cell.startswith(("+", "-")) or float(cell.replace(",", "."))
+                is_harmless = re.fullmatch(r"[+-](\d+(,\d+)?)?", cell)
+                assert is_harmless or not cell.lstrip().startswith(tuple("=+-@"))
     write_rows(folder / "formulas.xlsx", names, rows)
     sheet = openpyxl.load_workbook(folder / "formulas.xlsx").active
     assert {cell.data_type for row in sheet for cell in row if cell.value} == {"s"}
@@ -162,18 +169,57 @@ def test_a_missing_library_is_named(tmp_path, monkeypatch):
         read_rows(tmp_path / "in.parquet", ["text"])
 
 
-def test_a_folder_is_read_by_name_without_its_notes(tmp_path):
+def test_csv_has_a_byte_order_mark_unless_it_is_ascii_and_a_lone_sign_stays(tmp_path):
+    assert write_rows(path := tmp_path / "out.csv", ["a", "b"], [["-", "+"], ["@a", "=1+1"]]) == 2
+    assert path.read_bytes() == b"a,b\n-,+\n'@a,'=1+1\n"
+    assert write_rows(path, ["a"], [["café"]]) == 0
+    assert path.read_bytes() == codecs.BOM_UTF8 + "a\ncafé\n".encode()
+
+
+@pytest.mark.parametrize("typed", ['Why does it say "declined"?', '"Declined" means what?'])
+@pytest.mark.parametrize("written", ['What does "pending" mean?', "It broke; why?"])
+def test_a_row_typed_below_quoted_tsv_changes_no_other(tmp_path, written, typed):
+    write_rows(path := tmp_path / "gate.tsv", ["source"], [[TEXTS[0]], [written]])
+    with path.open("a") as file:
+        file.write(f"{typed}\n")
+    assert [example.source for example in read_examples(path)] == [TEXTS[0], written, typed]
+
+
+@pytest.mark.parametrize("name", ["feb.json", "feb.xlsb", "feb.numbers", "feb.zip"])
+def test_a_folder_with_data_that_cannot_be_read_is_refused(tmp_path, name):
+    write_rows(tmp_path / "jan.csv", ["text"], [["one"]])
+    (tmp_path / name).write_text("two")
+    with pytest.raises(UserError, match=rf"{name} is a .*\n.*move it out"):
+        next(read_texts(tmp_path, None))
+
+
+def test_a_folder_is_read_by_name_and_its_skipped_files_are_named(tmp_path, capsys):
     write_rows(tmp_path / "a.csv", ["note", "id"], [["one", "1"]])
     write_rows(tmp_path / "b" / "part.jsonl", ["tag", "NOTE"], [["x", "two"]])
-    for name in ("README.txt", ".hidden", "~$a.xlsx", "_SUCCESS", "logo.png", "a.csv.dvc"):
+    for name in (
+        "README.txt",
+        ".hidden",
+        "~$a.xlsx",
+        "_SUCCESS",
+        "logo.png",
+        "a.csv.dvc",
+        "c.2025-05",
+    ):
         (tmp_path / name).write_text("no data\n")
     table = read_rows(tmp_path, ["note"])
     assert (table.names, table.rows) == (
         ["note", "id", "tag"],
         [["one", "1", ""], ["two", "", "x"]],
     )
+    assert f"2 of the files in {tmp_path}: c.2025-05, logo.png." in capsys.readouterr().err
     (tmp_path / "c.txt.gz").write_bytes(gzip.compress(b"three\n"))
     assert list(read_texts(tmp_path, "note")) == ["one", "two", "three"]
+    (tmp_path / "d.txt").write_text("Ticket ID,Note\n4,four\n")
+    (tmp_path / "licence.csv").write_text("note\nfive\n")
+    assert list(read_texts(tmp_path, "note"))[3:] == ["four", "five"]
+    (tmp_path / "d.txt").write_text("id\tremark\n4\tfour\n")
+    with pytest.raises(UserError, match='no column "note"'):
+        list(read_texts(tmp_path, "note"))
     (tmp_path / "empty").mkdir()
     with pytest.raises(UserError, match="no data in it"):
         list(read_texts(tmp_path / "empty", None))

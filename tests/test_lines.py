@@ -1,13 +1,14 @@
 import gzip
 import io
 import os
+import random
 import sys
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tgls.corpus.readers import read_lines
+from tgls.corpus.lines import read_lines
 from tgls.errors import UserError
 
 LINES = ["Is the café’s card valid?", "", "  Why £20? "]
@@ -20,7 +21,7 @@ LINES = ["Is the café’s card valid?", "", "  Why £20? "]
 def test_encodings_and_line_endings_give_the_same_lines(tmp_path, encoding, ending):
     path = tmp_path / "in.txt"
     path.write_bytes((ending.join(LINES) + ending).encode(encoding))
-    assert list(read_lines(path)) == LINES
+    assert list(read_lines(path)) == LINES == list(read_lines(path, keep_controls=True))
 
 
 @pytest.mark.parametrize(
@@ -50,6 +51,30 @@ def test_any_lines_come_back_from_standard_input(lines):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
         assert list(read_lines(None)) == lines
+
+
+@pytest.mark.parametrize("line", ["The CAFÉ’S card", "NESTLÉ® order", "It’s “groß” at CAFÉ’S"])
+def test_windows_bytes_that_happen_to_be_utf8_are_read_as_windows(tmp_path, line):
+    (tmp_path / "in.txt").write_bytes(line.encode("cp1252"))
+    assert list(read_lines(tmp_path / "in.txt")) == [line]
+
+
+def test_one_windows_byte_does_not_spoil_a_line_of_utf8(tmp_path):
+    (tmp_path / "in.txt").write_bytes("It’s a café 🍵 at ".encode() + b"\xa35")
+    assert list(read_lines(tmp_path / "in.txt")) == ["It’s a café 🍵 at £5"]
+
+
+def test_stray_controls_can_stay_in_their_lines(tmp_path):
+    (tmp_path / "in.txt").write_bytes(b"one a\rb\ntwo\r\nbad\0x\nlast")
+    found = read_lines(tmp_path / "in.txt", keep_controls=True)
+    assert list(found) == ["one a\rb", "two", "bad\0x", "last"]
+
+
+@pytest.mark.parametrize("data", [bytes(100), random.Random(0).randbytes(4000)], ids=["0", "any"])
+def test_binary_data_is_refused_even_where_controls_stay(tmp_path, data):
+    (tmp_path / "in.txt").write_bytes(data)
+    with pytest.raises(UserError, match="binary data"):
+        next(read_lines(tmp_path / "in.txt", keep_controls=True))
 
 
 def test_a_line_of_half_a_megabyte_comes_back_as_it_was(tmp_path):

@@ -8,8 +8,9 @@ from prepare_scale import measure, write_export
 from tgls.config import load_params, profile_path
 from tgls.corpus.cleaning import load_split
 from tgls.corpus.forgetting import FORGOTTEN, add_forgotten, read_forgotten, sentence_keys
+from tgls.corpus.lines import read_lines
 from tgls.corpus.prepared import read_pairs, read_train, read_validation
-from tgls.corpus.readers import Example, read_lines
+from tgls.corpus.readers import Example
 from tgls.corpus.rows import write_rows
 from tgls.corpus.sieve import sift
 from tgls.errors import UserError
@@ -88,6 +89,36 @@ def test_a_long_message_is_split_and_masked_and_a_short_one_stays_whole():
         1,
         1,
     )
+
+
+@pytest.mark.parametrize(
+    ("message", "sentences"),
+    [
+        ("I cannot log in.\n--\nJohn", ["I cannot log in."]),
+        ("Hi,\nWhy was I charged twice?\n-----\nJohn", ["Why was I charged twice?"]),
+        ("# of users is wrong. Can you fix it?\nJohn", ["# of users is wrong.", "Can you fix it?"]),
+        ("Hi,\n~~~\nWhere is my order?", ["Where is my order?"]),
+    ],
+)
+def test_a_message_is_not_read_as_markdown(message, sentences):
+    found, counts = sift([(message, Path("a"), 1)], PARAMS, set())
+    assert sorted(text for text, _, _ in found) == sorted(sentences)
+    assert counts.read == len(sentences) + message.count("John") + message.count("Hi,")
+
+
+@pytest.mark.parametrize(
+    ("end", "start", "is_one"),
+    [
+        ("the settings page of", "PayPal but it fails.", True),
+        ("the settings in", "PayPal. It fails.", True),
+        ("the app and cannot log in", "Thanks for your help", False),
+        ("the settings page", "Thanks for your help", False),
+    ],
+)
+def test_a_wrap_after_a_function_word_is_undone(end, start, is_one):
+    first = f"I tried to connect my new account through {end}"
+    found, _ = sift([(f"{first} \r\n{start}", Path("a"), 1)], PARAMS, set())
+    assert {text for text, _, _ in found} == ({f"{first} {start}"} if is_one else {first, start})
 
 
 def test_row_order_changes_nothing():

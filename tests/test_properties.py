@@ -2,14 +2,16 @@
 
 import io
 import sys
+from types import SimpleNamespace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import tgls
 from tgls.cli.main import main
 from tgls.corpus.rows import read_rows, write_rows
+from tgls.models.generator import Draft
 from tgls.stages.layout import MODEL
 
 SPECIAL = [
@@ -25,10 +27,9 @@ SPECIAL = [
     "שלום",
 ]
 WORDS = ["How", "do", "I", "reset", "my", "password", "u", "dont", "lol", "?", ".", "...", '"', "-"]
-ODD = st.text(
-    st.characters(exclude_characters="\n\r\0\ufeff", exclude_categories=["Cs"]), max_size=3
-)
-CONTROL = st.sampled_from(["\t", "\x07", "\x0b", "\x1b[0m", "\x85", "\u2028", "\u202e", "a\ufeff"])
+CONTROLS = ["\t", "\r", "\0", "\x07", "\x0b", "\x1b[0m", "\x85", "\u2028", "\u202e", "a\ufeff"]
+ODD = st.text(st.characters(exclude_characters="\n\ufeff", exclude_categories=["Cs"]), max_size=3)
+CONTROL = st.sampled_from(CONTROLS)
 PIECES = st.one_of(*[st.sampled_from(WORDS)] * 4, st.sampled_from(SPECIAL), ODD, CONTROL)
 LINES = st.lists(st.lists(PIECES, max_size=8).map(" ".join), max_size=6)
 
@@ -42,23 +43,58 @@ def rewriter(request):
     return tgls.load(request.getfixturevalue(request.param) / MODEL)
 
 
-@seeded(25)
-@given(lines=LINES)
-def test_odd_text_keeps_its_place_and_its_odd_parts(rewriter, lines):
-    results = rewriter.rewrite(lines, n=2)
+def odd_characters(text):
+    return sorted(c for c in text if not (c.isascii() and c.isprintable()) and c not in "‘’“”…")
+
+
+def assert_undamaged(results, lines):
     assert [result.source for result in results] == lines
     for result in results:
         for text in (rewrite.text for rewrite in result.rewrites):
-            assert text.strip() and "\n" not in text and "\r" not in text
-            for part in (*SPECIAL, "\ufffd", "\t"):
-                assert text.count(part) == result.source.count(part)
+            assert text.strip() and odd_characters(text) == odd_characters(result.source)
+            assert all(text.count(part) == result.source.count(part) for part in SPECIAL)
+
+
+@seeded(25)
+@given(lines=LINES)
+def test_odd_text_keeps_its_place_and_its_odd_parts(rewriter, lines):
+    assert_undamaged(rewriter.rewrite(lines, n=2), lines)
+
+
+def rewritten_by(draft, part, rewriter, monkeypatch):
+    """A tiny model may offer no rewrite at all, so here the draft is given."""
+    lines = [f"How do I reset my {part} password? i dont know."]
+    monkeypatch.setattr(
+        rewriter._generator, "drafts", lambda sources: [[Draft(draft(s), -1.0)] for s in sources]
+    )
+    monkeypatch.setattr(rewriter, "_checks", [])
+    results = rewriter.rewrite(lines, n=2)
+    assert_undamaged(results, lines)
+    return results[0].rewrites
+
+
+@pytest.mark.parametrize("rewriter", ["paraphraser"], indirect=True)
+@pytest.mark.parametrize("part", [*SPECIAL, *CONTROLS], ids=ascii)
+def test_a_rewrite_keeps_an_odd_part(rewriter, part, monkeypatch):
+    assert rewritten_by(lambda text: text.replace(" do ", " can "), part, rewriter, monkeypatch)
+
+
+@pytest.mark.parametrize("part", [*SPECIAL, *CONTROLS], ids=ascii)
+def test_a_draft_that_loses_an_odd_part_is_refused(rewriter, part, monkeypatch, request):
+    def draft(text):
+        return text.replace(" do ", " can ").replace(f"{part} ", "")
+
+    if part in ("\t", "\0", "\x07", "\u202e"):
+        request.applymarker(pytest.mark.xfail(reason="No guard keeps it.", strict=False))
+    rewritten_by(draft, part, rewriter, monkeypatch)
 
 
 @seeded(6)
 @given(lines=LINES)
+@example(lines=["one a\rb", "two", "bad\0x", "\0", "last"])
 def test_the_command_gives_a_line_for_each_line(rewriter, lines, tmp_path_factory):
     file = tmp_path_factory.mktemp("lines") / "in.txt"
-    file.write_bytes("".join(f"{line}\n" for line in ["first line", *lines]).encode())
+    file.write_bytes("".join(f"{line}\r\n" for line in ["first line", *lines]).encode())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tgls, "load", lambda *_, **__: rewriter)
         patch.setattr(sys, "stdout", out := io.StringIO())
@@ -67,19 +103,18 @@ def test_the_command_gives_a_line_for_each_line(rewriter, lines, tmp_path_factor
     assert out.getvalue().split("\n")[1:] == [*expected, ""]
 
 
-def test_rewrite_answers_before_it_has_read_everything(rewriter, monkeypatch, capsys):
-    answered_at_each_read = []
+def test_rewrite_answers_what_has_arrived_before_it_waits_for_more(rewriter, monkeypatch, capsys):
+    arrivals = iter([b"How do I pay?\n", b"How do I pay?\n" * 3 + b"How do", b" I pay?\n", b""])
+    answered_before_each_read = []
 
-    def lines(_):
-        for _ in range(6):
-            answered_at_each_read.append(capsys.readouterr().out.count("\n"))
-            yield "How do I pay?"
+    def read1(_):
+        answered_before_each_read.append(capsys.readouterr().out.count("\n"))
+        return next(arrivals)
 
     monkeypatch.setattr(tgls, "load", lambda *_, **__: rewriter)
-    monkeypatch.setattr("tgls.cli.options.read_lines", lines)
-    monkeypatch.setattr("tgls.cli.rewrite.LINES_AT_ONCE", 2)
-    assert main(["rewrite", "model", "file"]) == 0
-    assert answered_at_each_read == [0, 0, 2, 0, 2, 0]
+    monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=SimpleNamespace(read1=read1)))
+    assert main(["rewrite", "model"]) == 0
+    assert answered_before_each_read == [0, 1, 3, 1]
 
 
 @seeded(25)

@@ -5,10 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tgls.corpus.readers import Example, read_columns, read_examples, read_placed, read_texts
+from tgls.corpus.readers import Example, read_columns, read_examples, read_placed
 from tgls.errors import UserError
 
 TEXTS = ["Where is it?", "Why, then?"]
+
+
+def read_texts(path, column):
+    return (text for text, _, _ in read_placed(path, column))
 
 
 @pytest.fixture
@@ -28,6 +32,11 @@ def saved(tmp_path):
         ("txt", "id\tText\n1\tWhere is it?\n2\tWhy, then?\n"),
         ("txt", 'id,text\n1,Where is it?\n2,"Why, then?"\n'),
         ("csv", '\ufeffid, QUESTION \r\n1, Where is it? \r\n2, "Why, then?" \r\n'),
+        ("txt", 'Ticket ID,Question\n1,Where is it?\n2,"Why, then?"\n'),
+        ("txt", 'May export\nid, question\n1, Where is it?\n2, "Why, then?"\n'),
+        ("csv", 'Support export,May 2025,Acme\nid,tag,body\n1,a,Where is it?\n2,b,"Why, then?"'),
+        ("csv", 'Ticket,Ticket,Content\nid,Date of sale,body\n1,,Where is it?\n2,,"Why, then?"'),
+        ("jsonl", '{"text": "Where is it?"}\n{"Text": "Why, then?"}'),
         ("csv", "id;text\n1;Where is it?\n2;Why, then?\n"),
         ("csv", "sep=:\nid:text\n1:Where is it?\n2:Why, then?\n"),
         ("csv", "Questions;\nExported;May\n;\nid;text\n1;Where is it?\n;\n\n2;Why, then?"),
@@ -49,6 +58,28 @@ def saved(tmp_path):
 )
 def test_files_as_people_save_them(saved, suffix, text):
     assert list(read_texts(saved(suffix, text), None)) == TEXTS
+
+
+@pytest.mark.parametrize("header", ["text\n", "asked\n", ""])
+def test_the_commas_of_sentences_make_no_columns(saved, header):
+    texts = ["Where is it?", "Hi, where is it?", "Sorry, I paid twice.", "Well, why?", "So, how?"]
+    assert list(read_texts(saved("csv", header + "\n".join(texts)), None)) == texts
+
+
+def test_a_plain_line_that_ends_like_a_header_is_a_line(saved):
+    texts = ["Hi, question", "Hi, where is it?", "Well, why?", "Where is it?"]
+    assert list(read_texts(saved("txt", "\n".join(texts)), None)) == texts
+
+
+def test_keys_that_one_record_has_together_stay_apart(saved):
+    path = saved("jsonl", '{"text": "a"}\n{"text": "b", "Text": "c"}')
+    with pytest.raises(UserError, match='2 columns named "text"'):
+        list(read_texts(path, "text"))
+
+
+def test_a_quote_typed_into_a_spreadsheets_tsv_changes_no_other_row(saved):
+    path = saved("tsv", 'id\ttext\n1\t"a ""b"" c"\n2\ta 5" nail\n')
+    assert list(read_texts(path, None)) == ['a "b" c', 'a 5" nail']
 
 
 @pytest.mark.parametrize(
@@ -111,6 +142,8 @@ def test_a_named_column_wins(saved):
             None,
             "found: kind, asked",
         ),
+        ("id,kind,asked\nT-1,question,a\nT-2,I need help,b\n", None, "found: id, kind, asked"),
+        ("Questions\nid, asked\n1, where is it?\n2, why?\n", None, "expected 1 cells"),
         ("id,source,asked\n1,Web form,Why?\n", None, "several columns"),
         ("kind,asked\nquestion,Why?\n", None, "found: kind, asked"),
         ("Report\nid,subject\n1,a\n2,b\n", "body", r'no column "body" \(found: id, subject'),
@@ -127,7 +160,7 @@ def test_doubtful_tables_are_refused(saved, text, column, message):
 
 def test_columns_are_keyed_as_asked(saved):
     path = saved("csv", "Rewrite,id,SOURCE\nb,1,a\n")
-    rows = read_columns(path, ["source"], ["rewrite", "label"])
+    rows = read_columns(path, ["source", "rewrite"])
     assert rows == [{"source": "a", "rewrite": "b"}]
     with pytest.raises(UserError, match='no column "label"'):
         read_columns(path, ["source", "label"])

@@ -1,7 +1,6 @@
 """`tgls augment`: labelled rows in, extra rows out."""
 
 import argparse
-import os
 import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -11,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import tgls
 from tgls.augmentation.labelled import Labelled, complete, labelled_rows, labels, require_classes
 from tgls.cli import options
-from tgls.corpus.folders import JSON_LINES, PARQUET
 from tgls.corpus.rows import Rows, read_rows, require_writable, write_rows
 from tgls.corpus.tables import name_key
+from tgls.corpus.typed import Numeral
 from tgls.errors import UserError
 from tgls.progress import progress
 
@@ -68,9 +67,14 @@ def run(args: argparse.Namespace) -> None:
     selection = select(rows, results, args.n, classifier)
     column, written = table.index(args.text_column), []
     for parent, text in selection.extras:
-        written.append([*table.rows[parent], str(parent + 1), rewriter.version])
+        written.append([*table.rows[parent], Numeral(parent + 1), rewriter.version])
         written[-1][column] = text
-    write_rows(args.out, [*table.names, *ADDED_COLUMNS], written)
+    if defused := write_rows(args.out, [*table.names, *ADDED_COLUMNS], written):
+        warnings.append(
+            f"An apostrophe was put before {defused} of the cells in {args.out}, which a "
+            "spreadsheet would run as formulas. For the exact text, write .jsonl or .parquet."
+        )
+        print(f"warning: {warnings[-1]}", file=sys.stderr)
 
     report: dict[str, Any] = {
         "rows": len(rows),
@@ -124,27 +128,23 @@ def _checked_inputs(args: argparse.Namespace) -> tuple[Rows, list[Labelled], lis
     table = read_rows(args.file, columns)
     rows = labelled_rows(table, *columns)
     require_classes(rows, args.file)
-    _require_free_names(table, args.out)
+    _require_free_names(table)
     test = []
     if args.evaluate:
         test = labelled_rows(read_rows(args.evaluate, columns), *columns)
         _require_measurable(rows, test, args.file, args.evaluate)
-    _require_output(args.out, [path for path in (args.file, args.evaluate) if path])
+    require_writable(args.out, table.names)
+    options.require_output(args.out, "-o", filter(None, (args.file, args.evaluate)))
     return table, rows, test
 
 
-def _require_free_names(table: Rows, out: Path) -> None:
+def _require_free_names(table: Rows) -> None:
     for name in table.names:
         if name_key(name) in map(name_key, ADDED_COLUMNS):
             raise UserError(
                 f'{table.path} has a column "{name}", which `tgls augment` adds.\n'
                 "Augment the original rows, not earlier extra rows; or rename the column."
             )
-    if out.suffix.lower() in JSON_LINES + PARQUET and len(set(table.names)) < len(table.names):
-        raise UserError(
-            f"{table.path} has two columns of one name, which {out} cannot hold.\n"
-            "Rename one, or write CSV instead."
-        )
 
 
 def _require_measurable(
@@ -159,19 +159,4 @@ def _require_measurable(
         raise UserError(
             f'{test_file} shares no label with {file} ("{min(labels(test))[:40]}" against '
             f'"{min(labels(rows))[:40]}").\nSpell the labels alike in both files.'
-        )
-
-
-def _require_output(out: Path, inputs: Sequence[Path]) -> None:
-    require_writable(out)
-    for path in inputs:
-        if out.resolve().is_relative_to(path.resolve()) or (out.exists() and out.samefile(path)):
-            raise UserError(
-                f"Writing to {out} would change the input {path}.\n"
-                "Give -o another place. It gets the extra rows alone."
-            )
-    folder = next(parent for parent in out.absolute().parents if parent.exists())
-    if out.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise UserError(
-            f"Cannot write to {out}.\nGive -o a file in a folder that you can write to."
         )

@@ -99,6 +99,7 @@ def _summary(counts: Counts) -> Record:
         "dropped": dict(counts.dropped.most_common()),
         "masked": {kind: counts.masked[kind] for kind in KINDS if counts.masked[kind]},
         "files": {_name(file): rows for file, rows in counts.rows_by_file.items()},
+        "columns": {_name(file): column for file, column in counts.column_by_file.items()},
         "examples": {
             reason: [{"file": _name(file), "line": line, "text": text} for text, file, line in few]
             for reason, few in counts.examples.items()
@@ -110,6 +111,8 @@ def _lines(counts: Counts) -> list[str]:
     """A sum that can be checked by eye: rows, plus splitting, less each reason, gives kept."""
     files, has_several = list(counts.rows_by_file.items()), len(counts.rows_by_file) > 1
     lines = [_figure("", counts.rows, f"rows in {len(files):,} files" if has_several else "rows")]
+    for column in dict.fromkeys(counts.column_by_file.values()):
+        lines.append(_note(f"from the column {json.dumps(column, ensure_ascii=False)}"))
     if has_several:
         lines += [_note(f"{rows:,} in {_name(file)}") for file, rows in files[:FILES_NAMED]]
         lines += [_note("...")] * (len(files) > FILES_NAMED)

@@ -1,7 +1,6 @@
 """`tgls evaluate`: scores a model on a file of sources, with or without references."""
 
 import argparse
-import os
 from pathlib import Path
 
 from tgls.addresses import find_model
@@ -36,7 +35,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 def run(args: argparse.Namespace) -> None:
     examples, params = read_examples(args.file), options.settings(args).evaluate
     if args.outputs:
-        _require_writable(args.outputs, args.file)
+        options.require_output(args.outputs, "--outputs", [args.file])
     from tgls.evaluation.judges import has_judges
     from tgls.evaluation.report import build_report
     from tgls.manifest import read_manifest
@@ -61,12 +60,3 @@ def run(args: argparse.Namespace) -> None:
         options.print_json(report.to_json())
     else:
         print(report.summary())
-
-
-def _require_writable(path: Path, source: Path) -> None:
-    is_input = path.exists() and path.samefile(source)
-    if is_input or path.is_dir() or not os.access(path.parent, os.W_OK):
-        raise UserError(
-            f"Cannot write the rewrites to {path}.\n"
-            "Give --outputs a file other than the input, in a folder that you can write to."
-        )

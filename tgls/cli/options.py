@@ -1,6 +1,7 @@
 """Arguments and output that several commands share."""
 
 import argparse
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,7 +10,9 @@ from pathlib import Path
 from typing import Any, get_args
 
 from tgls.config import PROFILES, Params, Precision, load_params, profile_path
-from tgls.corpus.readers import read_lines
+from tgls.corpus.folders import TABLES, format_suffix
+from tgls.corpus.lines import read_ready_lines
+from tgls.errors import UserError
 from tgls.files import json_line
 
 LINES_NAMED = 20  # for each reason
@@ -58,11 +61,33 @@ def settings(args: argparse.Namespace) -> Params:
 
 
 def line_batches(file: str, size: int) -> Iterator[list[str]]:
-    """Reads the first batch at once, so that a bad file is reported before a model loads."""
-    lines = read_lines(None if file == "-" else Path(file))
-    size = 1 if file == "-" and sys.stdin.isatty() else size
-    batches = iter(lambda: list(islice(lines, size)), [])
+    """Up to `size` lines at a time, without waiting for more than have arrived.
+
+    Reads the first batch at once, so that a bad file is reported before a model loads.
+    """
+    if format_suffix(Path(file)) in TABLES:
+        raise UserError(
+            f"{file} is a table, and this command takes a text on each line.\n"
+            "Use `tgls augment` for labelled rows, or pipe one column's texts to standard input "
+            "and give - as the file."
+        )
+    ready = read_ready_lines(None if file == "-" else Path(file), keep_controls=True)
+    batches = (lines[at : at + size] for lines in ready for at in range(0, len(lines), size))
     return chain(list(islice(batches, 1)), batches)
+
+
+def require_output(out: Path, option: str, inputs: Iterable[Path]) -> None:
+    """Refuses a place that is an input, is inside one or cannot be written, before any work."""
+    for path in inputs:
+        if out.resolve().is_relative_to(path.resolve()) or (out.exists() and out.samefile(path)):
+            raise UserError(
+                f"Writing to {out} would change the input {path}.\nGive {option} another place."
+            )
+    folder = next((parent for parent in out.absolute().parents if parent.exists()), out)
+    if out.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise UserError(
+            f"Cannot write to {out}.\nGive {option} a file in a folder that you can write to."
+        )
 
 
 def print_json(value: Mapping[str, Any]) -> None:

@@ -22,14 +22,15 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 def run(args: argparse.Namespace) -> None:
     params = options.settings(args)
-    batches = list(options.line_batches(args.file, params.search_sa.shard_size))
+    size = params.search_sa.shard_size
+    every = [line for lines in options.line_batches(args.file, size) for line in lines]
     from tgls.models.device import find_device
     from tgls.search.assembly import pretrained_searcher
 
     searcher = pretrained_searcher(_with_precision(params, args), find_device(args.device))
-    tally, total, start = options.Tally(), sum(map(len, batches)), perf_counter()
+    tally, total, start = options.Tally(), len(every), perf_counter()
     with progress("search", total, "sentences") as bar:
-        for lines in batches:
+        for lines in (every[at : at + size] for at in range(0, total, size)):
             skipped = {line: reason_to_skip(line) for line in lines}
             sources = [line for line, reason in skipped.items() if reason is None]
             outcomes = dict(zip(sources, searcher.from_sources(sources, {}, 1), strict=True))

@@ -1,4 +1,4 @@
-"""Lines of delimited text to rows of cells, and what keeps a cell from running as a formula.
+"""Lines of delimited text to rows of cells.
 
 The `csv` module cannot say whether a cell was quoted, which is what tells the two kinds of TSV
 apart, and it refuses long cells unless a process-wide limit is raised.
@@ -11,8 +11,7 @@ from typing import NamedTuple
 from tgls.corpus import limits
 
 _OPEN_QUOTE = re.compile(r' *+"(?:[^"]++|"")*+\Z')
-_FORMULA = re.compile(r"'*+(?:[\t\r]|\s*+[=+\-@])")
-_NUMBER = re.compile(r"[+-]\d++(?:[.,]\d++)?(?:[eE][+-]?\d++)?")
+_QUOTED_HEADER = re.compile(r'\s*+"[^"\t\n]*+"(?:\t"[^"\t\n]*+")*+\n')
 
 
 class Row(NamedTuple):
@@ -69,6 +68,9 @@ def tsv_is_quoted(lines: Sequence[str]) -> bool:
     quoted = [cell for cell, _, _ in matches if cell]
     if not quoted:
         return '""' in text and not any('"' in bare for _, bare, _ in matches)
+    # These hold even if someone has since typed in a row with bare quotes.
+    if _QUOTED_HEADER.match(text) or any('""' in cell and "\n" not in cell for cell in quoted):
+        return True
     if _is_rectangular(lines, quoting=False):
         # Two stray quotes on different rows look like one cell that holds those rows.
         if not text.startswith('"') and any("\t" in cell and "\n" in cell for cell in quoted):
@@ -79,15 +81,6 @@ def tsv_is_quoted(lines: Sequence[str]) -> bool:
         return False
     # A writer quotes either the cells that need it, or all text, the header included.
     return text.lstrip().startswith('"') or any(re.search('["\t\n,]', cell) for cell in quoted)
-
-
-def defuse(cell: str) -> str:
-    """Puts an apostrophe before what a spreadsheet would run. `restore` takes it off."""
-    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
-
-
-def restore(cell: str) -> str:
-    return cell[1:] if cell[:1] == "'" and defuse(cell[1:]) == cell else cell
 
 
 def _through_next_quote(lines: Iterator[str], room: int) -> str:

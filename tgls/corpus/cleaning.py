@@ -9,7 +9,7 @@ from tgls.corpus.folders import same_content
 from tgls.corpus.forgetting import FORGOTTEN, read_forgotten, sentence_keys
 from tgls.corpus.masking import mask
 from tgls.corpus.normal import letters, normalise, split_message
-from tgls.corpus.readers import Example, read_examples, read_placed
+from tgls.corpus.readers import Example, Placed, read_examples, read_placed
 from tgls.corpus.sieve import REMEDY_BY_REASON, Counts, fault, sift, without
 from tgls.errors import UserError
 
@@ -39,7 +39,7 @@ def load_split(params: DataParams) -> Split:
 
 def survey(params: DataParams) -> Split:
     """`load_split`, however few sentences there are."""
-    forgotten, column = read_forgotten(FORGOTTEN), params.text_column
+    forgotten = read_forgotten(FORGOTTEN)
     given = read_examples(Path(params.references)) if params.references else []
     gate = read_examples(Path(params.gate)) if params.gate else []
     references = [_changed(one, mask) for one in given if not _is_forgotten(one, forgotten)]
@@ -47,7 +47,7 @@ def survey(params: DataParams) -> Split:
     is_current = same_content(corpus, pinned)
 
     # Validation comes from the snapshot alone, so that neither moves when the corpus grows.
-    sentences, first = sift(read_placed(pinned, column), params, forgotten)
+    sentences, first = _sifted(pinned, params, forgotten)
     size = 0 if references else max(1, min(params.validation_sentences, len(sentences) // 10))
     validation = references or [Example(text, ()) for text, _, _ in sentences[:size]]
     held_out = {example.source for example in validation[:size]}
@@ -56,7 +56,7 @@ def survey(params: DataParams) -> Split:
     del sentences
     counts = {"corpus": first}
     if not is_current:
-        sentences, current = sift(read_placed(corpus, column), params, forgotten)
+        sentences, current = _sifted(corpus, params, forgotten)
         train = without(sentences, reserved, held_out, current)
         counts = {"corpus": current, "snapshot": first}
 
@@ -68,8 +68,9 @@ def survey(params: DataParams) -> Split:
         metrics["references_dropped_forgotten"] = len(given) - len(references)
     formal: list[str] = []
     if params.formal:
-        rows = read_placed(Path(params.formal), column, column_is_optional=True)
-        sentences, counts["formal"] = sift(rows, params, forgotten)
+        sentences, counts["formal"] = _sifted(
+            Path(params.formal), params, forgotten, column_is_optional=True
+        )
         formal = without(sentences, reserved, set(), counts["formal"])
         metrics |= counts["formal"].metrics("formal_")
     pairs: list[Example] = []
@@ -93,6 +94,16 @@ def shortages(split: Split, params: DataParams) -> Iterator[str]:
             f"{getattr(params, role)} has {counts.kept} usable sentences ({', '.join(figures)}), "
             f"and training needs at least {MIN_SENTENCES}.\n{remedy}"
         )
+
+
+def _sifted(
+    path: Path, params: DataParams, forgotten: Set[str], *, column_is_optional: bool = False
+) -> tuple[list[Placed], Counts]:
+    chosen: dict[Path, str] = {}
+    rows = read_placed(path, params.text_column, chosen, column_is_optional=column_is_optional)
+    sentences, counts = sift(rows, params, forgotten)
+    counts.column_by_file = chosen
+    return sentences, counts
 
 
 def _pairs(

@@ -6,8 +6,9 @@ from itertools import chain, islice
 from pathlib import Path
 
 from tgls.corpus import limits
-from tgls.corpus.cells import Row, UnclosedQuote, restore, split_rows, tsv_is_quoted
+from tgls.corpus.cells import Row, UnclosedQuote, split_rows, tsv_is_quoted
 from tgls.corpus.folders import format_suffix
+from tgls.corpus.formulas import restore
 from tgls.corpus.tables import (
     HEADER_WITHIN_ROWS,
     IsWanted,
@@ -21,6 +22,7 @@ from tgls.errors import UserError
 DELIMITERS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 _SAMPLE_CHARACTERS = 500_000
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
+_COMMA_IN_PROSE = re.compile(r'(?<![\d"]), (?=[a-z]|I\b)')
 _MARKDOWN_FENCE = re.compile(r"```\w*")
 
 
@@ -34,17 +36,27 @@ def parse_table(path: Path, lines: Iterable[str], is_wanted: IsWanted) -> Table:
     delimiters = sorted(DELIMITERS, key=lambda delimiter: delimiter != likeliest)
     if declared := _SEP_LINE.fullmatch(start[0]):
         delimiters, start[0] = [declared[1]], ""
-    starts = {d: list(islice(split_rows(start, d), HEADER_WITHIN_ROWS)) for d in delimiters}
+    starts = {d: _first_rows(start, d) for d in delimiters}
     if not all(starts.values()):
         if any(line.strip(' \t",;|') for line in lines):
             raise UserError(f"{path} starts with a great many empty rows.\nDelete them.")
         return Table(path, [], iter(()))
-    delimiter, header = header_by_name(starts, is_wanted) or header_by_shape(starts)
+    shapes = starts
+    if "," in starts and len(starts[","][0].cells) == 1 < modal_width(starts[","]):
+        # Below a lone cell, the commas of sentences make no columns.
+        prose = _first_rows((_COMMA_IN_PROSE.sub(" ", line) for line in start), ",")
+        if 2 * sum(len(row.cells) == 1 for row in prose) > len(prose):
+            shapes = starts | {",": prose}
+    delimiter, header = header_by_name(starts, is_wanted) or header_by_shape(shapes)
     limits.check_columns(len(header.cells), path)
-    if delimiter == "," and len(header.cells) == 1 and modal_width(starts[","]) == 1:
+    if delimiter == "," and len(header.cells) == 1 and modal_width(shapes[","]) == 1:
         delimiter = "\n"  # One column has nothing to separate, so its commas are text.
     rows = _rows_below(path, chain(start, lines), delimiter, header)
     return Table(path, [restore(name) for name in header.cells], rows)
+
+
+def _first_rows(lines: Iterable[str], delimiter: str) -> list[Row]:
+    return list(islice(split_rows(lines, delimiter), HEADER_WITHIN_ROWS))
 
 
 def _sample(lines: Iterator[str]) -> list[str]:

@@ -2,14 +2,15 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from tgls.corpus.cells import Row
 from tgls.corpus.limits import check_columns, check_line
 from tgls.corpus.lines import read_lines
-from tgls.corpus.tables import Table
-from tgls.corpus.typed import as_text
+from tgls.corpus.tables import Table, name_key
+from tgls.corpus.typed import as_text, as_value
 from tgls.errors import UserError
 from tgls.files import Record, json_line
 
@@ -25,13 +26,30 @@ def read_json_lines(path: Path) -> Table:
     for _, record in _records(path):
         names |= record
         check_columns(len(names), path)
-    rows = (Row(line, [as_text(record.get(n)) for n in names]) for line, record in _records(path))
+    records = _records(path)
+    if same := _same_keys(path, names):
+        names = {name: None for name in names if name not in same}
+        records = ((line, {same.get(k, k): v for k, v in r.items()}) for line, r in records)
+    rows = (Row(line, [as_text(record.get(n)) for n in names]) for line, record in records)
     return Table(path, list(map(as_text, names)), rows)
 
 
 def write_json_lines(path: Path, names: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    records = (dict(zip(names, map(as_value, row), strict=True)) for row in rows)
     with path.open("w", encoding="utf-8") as file:
-        file.writelines(json_line(dict(zip(names, row, strict=True))) + "\n" for row in rows)
+        file.writelines(json_line(record) + "\n" for record in records)
+
+
+def _same_keys(path: Path, names: Iterable[str]) -> dict[str, str]:
+    """Maps "Text" to an earlier "text", unless some record has both and so tells them apart."""
+    first: dict[str, str] = {}
+    usual = {name: first.setdefault(name_key(name), name) for name in names}
+    if len(first) == len(usual):
+        return {}
+    apart: set[str] = set()
+    for _, record in _records(path):
+        apart.update(name for name, n in Counter(map(usual.__getitem__, record)).items() if n > 1)
+    return {name: one for name, one in usual.items() if name != one and one not in apart}
 
 
 def _records(path: Path) -> Iterator[tuple[int, Record]]:

@@ -7,24 +7,15 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import cast
 
-from tgls.corpus.folders import PARQUET, WORKBOOKS, format_suffix
+from tgls.corpus.folders import PARQUET, SAVE_AS, WORKBOOKS, format_suffix, refuse_unread_format
 from tgls.corpus.limits import check_line, check_unpacked
 from tgls.errors import UserError
 
 _CHUNK_BYTES = 1 << 16
-_SAVE_AS = "Save it as plain text with a sentence on each line, or as CSV or TSV, in UTF-8."
-_UNPACK = "Unpack it, and name the file or folder inside. Only gzip is read as it is."
-_REMEDY_BY_SUFFIX = {
-    **dict.fromkeys((".ods", ".numbers", ".xlsb"), "Export the sheet as CSV or .xlsx."),
-    **dict.fromkeys((".feather", ".arrow", ".db", ".sqlite"), "Export it as CSV or Parquet."),
-    ".json": "Save it as JSON Lines, an object on each line, under a name that ends in .jsonl.",
-    **dict.fromkeys((".xml", ".html", ".yaml", ".yml"), _SAVE_AS),
-    **dict.fromkeys((".pdf", ".doc", ".docx", ".odt", ".rtf"), _SAVE_AS),
-    **dict.fromkeys((".zip", ".bz2", ".xz", ".zst", ".tar", ".tgz", ".7z"), _UNPACK),
-}
 _GZIP_START = b"\x1f\x8b"
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
 _ENCODING_BY_MARK = {
@@ -34,13 +25,27 @@ _ENCODING_BY_MARK = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _BINARY_STARTS = (b"PK\x03\x04", _GZIP_START, b"%PDF-", b"\x89PNG", b"\xff\xd8\xff")
-_UNDECODED = re.compile("[\udc80-\udcff]+")
+_NO_TEXT_BYTES = re.compile("[\0-\x08\x0e-\x1f\udc80-\udcff]")
+# Bytes that are not UTF-8, or that are so by chance: É and a curly quote spell a phonetic letter.
+_WINDOWS_SIGN = re.compile("[\udc80-\udcff]|[\u0240-\u02af](?<=[A-Z]{2}.)")
+# All but Latin letters, punctuation, symbols and emoji, which Windows-1252 hardly ever spells.
+_WINDOWS_TEXT = re.compile("[^\0-\u017f\u2000-\u27ff\ufe0f\ufeff\ufffd\U0001f000-\U0001faff]+")
 
 
-def read_lines(path: Path | None) -> Iterator[str]:
-    """Streams every line, empty ones included, without its ending. None is standard input."""
+def read_lines(path: Path | None, *, keep_controls: bool = False) -> Iterator[str]:
+    """Streams every line, empty ones included, without its ending. None is standard input.
+
+    `keep_controls` is for lines that must match others one for one: a stray NUL is then text, and
+    so is a CR among lines that end with LF.
+    """
+    return chain.from_iterable(read_ready_lines(path, keep_controls=keep_controls))
+
+
+def read_ready_lines(path: Path | None, *, keep_controls: bool) -> Iterator[list[str]]:
+    """`read_lines`, as many at a time as have arrived."""
     if path is None:
-        yield from _lines(cast(io.BufferedIOBase, sys.stdin.buffer), "standard input")
+        stdin = cast(io.BufferedIOBase, sys.stdin.buffer)
+        yield from _lines(stdin, "standard input", keep_controls)
         return
     with open_bytes(path) as file:
         if (suffix := format_suffix(path)) in WORKBOOKS + PARQUET:
@@ -49,9 +54,9 @@ def read_lines(path: Path | None) -> Iterator[str]:
                 "Save the column as plain text, with a text on each line."
             )
         if file.peek(2).startswith(_GZIP_START) and file.seekable():
-            yield from _unpacked_lines(file, path)
+            yield from _unpacked_lines(file, path, keep_controls)
         else:
-            yield from _lines(file, str(path))
+            yield from _lines(file, str(path), keep_controls)
 
 
 def open_bytes(path: Path) -> io.BufferedReader:
@@ -62,8 +67,7 @@ def open_bytes(path: Path) -> io.BufferedReader:
         raise UserError(
             f"{path} does not exist (looked in {path.absolute().parent}).\nCheck the path."
         )
-    if remedy := _REMEDY_BY_SUFFIX.get(suffix := format_suffix(path)):
-        raise UserError(f"{path} is a {suffix} file, which TGLS does not read.\n{remedy}")
+    refuse_unread_format(path)
     try:
         return path.open("rb")
     except OSError as error:
@@ -73,52 +77,61 @@ def open_bytes(path: Path) -> io.BufferedReader:
         ) from None
 
 
-def _unpacked_lines(file: io.BufferedReader, path: Path) -> Iterator[str]:
+def _unpacked_lines(
+    file: io.BufferedReader, path: Path, keep_controls: bool
+) -> Iterator[list[str]]:
     """Measures the content first, which is far quicker than reading its lines."""
     try:
         with gzip.GzipFile(fileobj=file) as unpacked:
             while unpacked.read(16 * _CHUNK_BYTES):
                 check_unpacked(unpacked.tell(), path)
             unpacked.seek(0)
-            yield from _lines(unpacked, str(path))
+            yield from _lines(unpacked, str(path), keep_controls)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise UserError(f"{path} is damaged gzip ({error}).\nCopy or export it again.") from None
 
 
-def _lines(file: io.BufferedIOBase, name: str) -> Iterator[str]:
+def _lines(file: io.BufferedIOBase, name: str, keep_controls: bool) -> Iterator[list[str]]:
     unfinished, done = "", 0
-    for text in _decoded(file, name):
-        if "\0" in text:
+    for text in _decoded(file, name, keep_controls):
+        if "\0" in text and (not keep_controls or (not done and _is_binary(text))):
             line = done + text.count("\n", 0, text.index("\0")) + 1
             raise _not_text(name, f"line {line} has a NUL byte")
         check_line(len(unfinished) + len(text.partition("\n")[0]), name, done + 1)
         *lines, unfinished = (unfinished + text).split("\n")
         done += len(lines)
-        yield from map(_mended, lines)
+        yield list(map(_mended, lines))
     # DOS tools end a file with Ctrl-Z.
     if last := _mended(unfinished).removesuffix("\x1a"):
-        yield last
+        yield [last]
 
 
-def _decoded(file: io.BufferedIOBase, name: str) -> Iterator[str]:
+def _is_binary(start: str) -> bool:
+    return len(_NO_TEXT_BYTES.findall(start)) > max(32, len(start) / 5)
+
+
+def _decoded(file: io.BufferedIOBase, name: str, keep_controls: bool) -> Iterator[str]:
     """Text with "\\n" endings, as it arrives: `read1` does not wait for a pipe to fill."""
     chunk = file.read1(_CHUNK_BYTES)
-    while 0 < len(chunk) < 4 and b"\n" not in chunk and (more := file.read1(_CHUNK_BYTES)):
+    while (
+        0 < len(chunk) < _CHUNK_BYTES and b"\n" not in chunk and (more := file.read1(_CHUNK_BYTES))
+    ):
         chunk += more
     if chunk.startswith(_BINARY_STARTS):
         raise _not_text(name, "it starts like an archive, a document or an image")
     encoding = _encoding(chunk)
     errors = "surrogateescape" if encoding == "utf-8" else "strict"
     characters = codecs.getincrementaldecoder(encoding)(errors)
-    decoder = io.IncrementalNewlineDecoder(characters, translate=True)
+    cr_ends_lines = not keep_controls or (b"\r" in chunk and b"\n" not in chunk)
+    decoder = io.IncrementalNewlineDecoder(characters, translate=cr_ends_lines)
     try:
         while chunk:
-            yield decoder.decode(chunk)
+            yield decoder.decode(chunk).replace("\r\n", "\n")
             chunk = file.read1(_CHUNK_BYTES)
         yield decoder.decode(b"", final=True)
     except UnicodeDecodeError as error:
         raise UserError(
-            f"{name} is damaged {encoding.upper()} ({error.reason}).\n{_SAVE_AS}"
+            f"{name} is damaged {encoding.upper()} ({error.reason}).\n{SAVE_AS}"
         ) from None
 
 
@@ -129,7 +142,7 @@ def _encoding(start: bytes) -> str:
     # Without a mark, UTF-16 shows in that every other byte of English text is zero.
     even, odd = start[::2], start[1::2]
     for high, low, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if high.count(0) > 0.7 * len(high) and low.count(0) < 0.05 * len(low):
+        if high.count(0) > max(1, 0.7 * len(high)) and low.count(0) < 0.05 * len(low):
             return encoding
     return "utf-8"
 
@@ -138,12 +151,14 @@ def _mended(line: str) -> str:
     """Reads what was not UTF-8 as Windows-1252. Joined files mix the two, and repeat the BOM."""
     if line.isascii():
         return line
-    return _UNDECODED.sub(_from_windows, line).lstrip("\ufeff")
+    if _WINDOWS_SIGN.search(line):
+        line = _WINDOWS_TEXT.sub(_from_windows, line)
+    return line.lstrip("\ufeff")
 
 
-def _from_windows(undecoded: re.Match[str]) -> str:
-    return undecoded[0].encode("utf-8", "surrogateescape").decode("cp1252", "replace")
+def _from_windows(misread: re.Match[str]) -> str:
+    return misread[0].encode("utf-8", "surrogateescape").decode("cp1252", "replace")
 
 
 def _not_text(name: str, sign: str) -> UserError:
-    return UserError(f"{name} holds binary data, not text: {sign}.\n{_SAVE_AS}")
+    return UserError(f"{name} holds binary data, not text: {sign}.\n{SAVE_AS}")

@@ -12,8 +12,15 @@ from tgls.text.words import split_words
 
 # Terminal colour codes, NUL, the soft hyphen, the zero-width space and the byte order mark.
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\0\xad\u200b\ufeff]")
-# Mail programs wrap a sentence at some 70 characters.
-_WRAP = re.compile(r"(?<=[^\n]{39}[^\n.?!:])\n(?=[a-z])")
+# Mail programs wrap a sentence at some 70 characters. No list item or empty line follows a wrap.
+_LONG_LINE_END = re.compile(r"\n(?<=[^\n]{39}[^\n.?!:]\n)(?=[^\n>*•-])(?!\d+[.)] )")
+# Function words that seldom end a sentence, as "in" and "on" do in "log in" and "going on".
+_LEADS_ON = re.compile(
+    r" (?:a|an|the|my|your|our|their|its|and|or|but|if|because|when|than|is|are|was|were"
+    r"|of|to|for|from|with|at|by|as|about|into|via|since|until|between|through"
+    r"|(?<!log )(?<!sign )(?<!ed )(?<!ing )(?:in|on))\Z"
+)
+_NEW_PARAGRAPH = re.compile(r"\S[ \t]*+[\r\n]\s*+(?!I\b)[A-Z]")
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
@@ -33,10 +40,17 @@ def split_message(raw: str) -> list[str]:
     """The normalised sentences of a message. One that cannot be split comes back whole."""
     if len(raw) > MAX_TEXT_CHARACTERS:
         return [normalise(raw)]
-    text = _WRAP.sub(" ", "\n".join(map(normalise, raw.splitlines())))
-    spans = sentence_spans(text)
+    lines = _unwrapped("\n".join(map(normalise, raw.splitlines()))).split("\n")
+    sentences = [mask(line[start:end]) for line in lines for start, end in _spans(line)]
     split_words.cache_clear()  # It is sized for sentences: as many messages would take gigabytes.
-    return [mask(text[start:end]) for start, end in spans] or [normalise(raw)]
+    return sentences or [normalise(raw)]
+
+
+def has_paragraphs(raw: str) -> bool:
+    """Whether a line starts afresh, and does not just carry on a wrapped sentence."""
+    if not _NEW_PARAGRAPH.search(raw):
+        return False
+    return bool(_NEW_PARAGRAPH.search(_unwrapped("\n".join(map(collapse, raw.splitlines())))))
 
 
 def spelling(text: str) -> bytes:
@@ -49,3 +63,18 @@ def letters(text: str) -> bytes:
     if text.isascii():
         return text.encode().lower().translate(None, _ASCII_MARKS)
     return "".join(filter(str.isalnum, text.casefold())).encode()
+
+
+def _unwrapped(text: str) -> str:
+    def joint(match: re.Match[str]) -> str:
+        at = match.start()
+        return " " if "a" <= text[at + 1] <= "z" or _LEADS_ON.search(text, at - 10, at) else "\n"
+
+    return _LONG_LINE_END.sub(joint, text)
+
+
+def _spans(line: str) -> list[tuple[int, int]]:
+    """A message is not Markdown: a letter in place of its first mark makes any line prose."""
+    if not any(map(str.isalnum, line)):
+        return []
+    return sentence_spans(line) or sentence_spans(f"x{line[1:]}")

@@ -1,14 +1,16 @@
 """Parquet files, a row group at a time."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any, BinaryIO
 
 from tgls.corpus.cells import Row
 from tgls.corpus.limits import check_columns, check_line, check_unpacked
 from tgls.corpus.lines import open_bytes
 from tgls.corpus.tables import Table
-from tgls.corpus.typed import as_text, library, parsing
+from tgls.corpus.typed import Numeral, as_text, as_value, library, parsing
 
 _BYTES_FOR_A_VALUE = 4  # A run of equal values takes no room in the file, but does once read.
 _ROWS_AT_ONCE, _DELTA_ROWS_AT_ONCE = 1024, 64
@@ -32,9 +34,17 @@ def write_parquet(
     path: Path, shown: Path, names: Sequence[str], rows: Sequence[Sequence[str]]
 ) -> None:
     arrow, parquet = library("pyarrow", shown), library("pyarrow.parquet", shown)
-    columns = [arrow.array([row[i] for row in rows], arrow.string()) for i in range(len(names))]
+    columns = [_column([row[i] for row in rows], arrow) for i in range(len(names))]
     with path.open("wb") as file:
         parquet.write_table(arrow.table(columns, names=list(names)), file)
+
+
+def _column(cells: Sequence[str], arrow: ModuleType) -> Any:
+    """Numbers if all its values are, and fit one type. Otherwise text."""
+    if {type(cell) for cell in cells if cell} == {Numeral}:
+        with suppress(arrow.ArrowException, OverflowError):
+            return arrow.array([as_value(cell) if cell else None for cell in cells])
+    return arrow.array(cells, arrow.string())
 
 
 def _rows(path: Path, chunks: Sequence[Any]) -> Iterator[Row]:

@@ -7,31 +7,30 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tgls.corpus import gyafc
-from tgls.corpus.cells import Row
+from tgls.corpus.cells import Row, split_rows
 from tgls.corpus.delimited import parse_table
 from tgls.corpus.folders import JSON_LINES, PARQUET, TABLES, WORKBOOKS, data_files, format_suffix
 from tgls.corpus.json_lines import read_json_lines
 from tgls.corpus.lines import read_lines
 from tgls.corpus.normal import collapse
 from tgls.corpus.parquet import read_parquet
-from tgls.corpus.tables import IsWanted, Table, name_key
+from tgls.corpus.tables import HEADER_WITHIN_ROWS, IsWanted, Table, name_key
 from tgls.corpus.workbooks import read_workbook
 from tgls.errors import UserError
 
 __all__ = [
     "Example",
     "Placed",
-    "collapse",
     "open_table",
     "read_columns",
     "read_examples",
     "read_lines",
     "read_placed",
-    "read_texts",
 ]
 
 _TEXT_NAME = re.compile("(text|question|sentence|utterance|message|prompt|body)s?|query|source")
 _REFERENCE_NAME = re.compile(r"(ref|reference)\d*")
+_TEXT_HEADER_WITHIN_LINES = 10
 _CHOOSE_COLUMN = "Choose one with --text-column, or with data.text_column in params.yaml."
 
 # A text, its file and its line. A corpus holds millions, and plain tuples cost least.
@@ -43,15 +42,17 @@ class Example(NamedTuple):
     references: tuple[str, ...]
 
 
-def read_texts(path: Path, column: str | None) -> Iterator[str]:
-    """A corpus's texts, uncleaned: each line of a plain file, or one column of a table."""
-    return (text for text, _, _ in read_placed(path, column))
-
-
 def read_placed(
-    path: Path, column: str | None, *, column_is_optional: bool = False
+    path: Path,
+    column: str | None,
+    chosen: dict[Path, str] | None = None,
+    *,
+    column_is_optional: bool = False,
 ) -> Iterator[Placed]:
-    """`read_texts`, with each text's place. The plain files of a folder need no column."""
+    """A corpus's texts, uncleaned: each line of a plain file, or one column of a table.
+
+    The plain files of a folder need no column. Each table's column is noted in `chosen`.
+    """
 
     def is_wanted(key: str) -> bool:
         if column and key == name_key(column):
@@ -74,18 +75,16 @@ def read_placed(
             index = table.require(column, remedy)
         else:
             index = _text_column(table, 'Name that one "text".' if column_is_optional else remedy)
+        if chosen is not None and table.names[index]:
+            chosen[file] = table.names[index]
         yield from ((row.cells[index], file, row.line) for row in table.rows)
 
 
-def read_columns(
-    path: Path, required: Sequence[str], optional: Sequence[str] = ()
-) -> list[dict[str, str]]:
-    """Rows keyed by the names asked for. An optional column that the file lacks has no key."""
-    keys = {name_key(name) for name in (*required, *optional)}
-    table = open_table(path, keys.__contains__)
+def read_columns(path: Path, required: Sequence[str]) -> list[dict[str, str]]:
+    """Rows keyed by the names asked for."""
+    table = open_table(path, set(map(name_key, required)).__contains__)
     remedy = f"Give it a header row with the columns {', '.join(required)}."
     indices = {name: table.require(name, remedy) for name in required}
-    indices |= {name: index for name in optional if (index := table.find(name)) is not None}
     return [{name: row.cells[i].strip() for name, i in indices.items()} for row in table.rows]
 
 
@@ -133,7 +132,7 @@ def _file_examples(path: Path) -> list[Example]:
 
 def _aligned(sources: Path, references: Sequence[Path]) -> Table:
     """Files whose lines correspond, as the columns of a table."""
-    columns = [list(read_lines(file)) for file in (sources, *references)]
+    columns = [list(read_lines(file, keep_controls=True)) for file in (sources, *references)]
     for file, lines in zip(references, columns[1:], strict=True):
         if len(lines) != len(columns[0]):
             raise UserError(
@@ -149,14 +148,31 @@ def _table_or_lines(path: Path, is_wanted: IsWanted) -> Table | Iterator[str]:
     if format_suffix(path) in TABLES:
         return open_table(path, is_wanted)
     lines = read_lines(path)
-    start = list(islice(lines, 10))
-    names = [name for line in start if "\t" in line for name in line.split("\t")]
+    start = list(islice(lines, HEADER_WITHIN_ROWS))
+    lines = chain(start, lines)
+    return parse_table(path, lines, is_wanted) if _has_header(start, is_wanted) else lines
+
+
+def _has_header(start: Sequence[str], is_wanted: IsWanted) -> bool:
+    """Sentences hold commas too, so all but the plainest header needs rows of its width below."""
+
+    def is_name(cell: str) -> bool:
+        key = name_key(cell.strip('" '))
+        return is_wanted(key) or key == "id" or bool(_TEXT_NAME.fullmatch(key))
+
+    top = start[:_TEXT_HEADER_WITHIN_LINES]
+    names = [name for line in top if "\t" in line for name in line.split("\t")]
     first = re.split("[,;|]", start[0]) if start else []
     if len(first) > 1 and all(re.fullmatch(r'"?[\w-]*"?', name) for name in first):
         names += first
-    has_header = any(is_wanted(name_key(name.strip('" '))) for name in names)
-    lines = chain(start, lines)
-    return parse_table(path, lines, is_wanted) if has_header else lines
+    for delimiter in ",;|":
+        rows = list(split_rows(start, delimiter))
+        for index, (line, cells) in enumerate(rows):
+            fits = [len(row.cells) == len(cells) for row in rows[index + 1 :]]
+            share = 0.9 if f"{delimiter} " in start[line - 1] else 0.5
+            if line <= len(top) and len(cells) > 1 and sum(fits) > share * len(fits):
+                names += cells
+    return any(map(is_name, names))
 
 
 def _text_column(table: Table, remedy: str) -> int:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tgls.corpus.cells import defuse
 from tgls.corpus.folders import JSON_LINES, PARQUET, data_files
+from tgls.corpus.formulas import defuse
 from tgls.corpus.json_lines import write_json_lines
 from tgls.corpus.parquet import write_parquet
 from tgls.corpus.readers import open_table
@@ -50,23 +50,23 @@ def read_rows(path: Path, required: Sequence[str]) -> Rows:
     return Rows(path, list(names.values()), rows)
 
 
-def require_writable(path: Path) -> None:
-    """Refuses a name that `write_rows` would, before the work of making the rows."""
+def require_writable(path: Path, names: Sequence[str]) -> None:
+    """Refuses what `write_rows` would, before the work of making the rows."""
     if path.suffix.lower() not in _WRITTEN:
         raise UserError(
             f"{path} does not name a format for tables.\n"
             "End the name with .csv, .tsv, .jsonl, .parquet or .xlsx."
         )
-
-
-def write_rows(path: Path, names: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Every cell is written as text, which no spreadsheet will run as a formula."""
-    require_writable(path)
-    suffix, rows = path.suffix.lower(), list(rows)
-    if suffix in JSON_LINES + PARQUET and len(set(names)) < len(names):
+    if path.suffix.lower() in JSON_LINES + PARQUET and len(set(names)) < len(names):
         raise UserError(
             f"{path} cannot hold two columns of one name.\nRename one, or write CSV instead."
         )
+
+
+def write_rows(path: Path, names: Sequence[str], rows: Iterable[Sequence[str]]) -> int:
+    """No spreadsheet will run a cell as a formula. Returns how many cells gained an apostrophe."""
+    require_writable(path, names)
+    suffix, rows, defused = path.suffix.lower(), list(rows), 0
     try:
         with replacing(path) as partial:
             if suffix in JSON_LINES:
@@ -76,15 +76,17 @@ def write_rows(path: Path, names: Sequence[str], rows: Iterable[Sequence[str]]) 
             elif suffix == ".xlsx":
                 write_workbook(partial, path, names, rows)
             else:
-                _write_delimited(partial, "," if suffix == ".csv" else "\t", [names, *rows])
+                delimiter = "," if suffix == ".csv" else "\t"
+                defused = _write_delimited(partial, delimiter, [names, *rows])
     except OSError as error:
         raise UserError(
             f"{path} cannot be written ({error.strerror or error}).\n"
             "Name a file in a folder that you can write to, with room for it."
         ) from None
+    return defused
 
 
-def _write_delimited(path: Path, delimiter: str, rows: Sequence[Sequence[str]]) -> None:
+def _write_delimited(path: Path, delimiter: str, rows: Sequence[Sequence[str]]) -> int:
     """Quotes every cell if quoting only some would leave a doubt about what they hold."""
     # Spreadsheets in much of Europe split at semicolons, and would find a formula after one.
     doubtful = (";", "|", "\r", "\n", '"', "\t")
@@ -93,10 +95,13 @@ def _write_delimited(path: Path, delimiter: str, rows: Sequence[Sequence[str]]) 
         for row in rows
         for cell in row
     )
-    with path.open("w", encoding="utf-8", newline="") as file:
+    # Excel takes a file without a byte order mark for Windows-1252.
+    encoding = "utf-8" if all(cell.isascii() for row in rows for cell in row) else "utf-8-sig"
+    with path.open("w", encoding=encoding, newline="") as file:
         csv.writer(
             file,
             delimiter=delimiter,
             lineterminator="\n",
             quoting=csv.QUOTE_MINIMAL if is_plain else csv.QUOTE_ALL,
         ).writerows([defuse(cell) for cell in row] for row in rows)
+    return sum(defuse(cell) != cell for row in rows for cell in row)

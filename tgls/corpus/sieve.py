@@ -1,7 +1,6 @@
 """Which sentences of one corpus are usable, and a count of the rest by reason."""
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
@@ -10,7 +9,7 @@ from pathlib import Path
 from tgls.config import DataParams
 from tgls.corpus.forgetting import sentence_keys, whole_key
 from tgls.corpus.masking import KINDS
-from tgls.corpus.normal import letters, normalise, spelling, split_message
+from tgls.corpus.normal import has_paragraphs, letters, normalise, spelling, split_message
 from tgls.corpus.readers import Placed
 from tgls.text.language import is_english
 from tgls.text.limits import MAX_TEXT_CHARACTERS, fits
@@ -27,7 +26,6 @@ REMEDY_BY_REASON = {
 }
 _EXAMPLES_FOR_A_REASON = 2
 _EXAMPLE_CHARACTERS = 100
-_NEW_PARAGRAPH = re.compile(r"\S[ \t]*+[\r\n]\s*+(?!I\b)[A-Z]")
 
 
 @dataclass
@@ -35,6 +33,7 @@ class Counts:
     """Splitting turns `rows` into `read` sentences, each of which is kept or dropped."""
 
     rows_by_file: Counter[Path] = field(default_factory=Counter)
+    column_by_file: dict[Path, str] = field(default_factory=dict)
     rows_split: int = 0
     read: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
@@ -122,7 +121,7 @@ def _judge(
     if forgotten and whole_key(whole) in forgotten:
         return [(whole, "forgotten")]
     reason = fault(whole, params)
-    if reason != "too_long" and not _NEW_PARAGRAPH.search(raw):
+    if reason != "too_long" and not has_paragraphs(raw):
         is_forgotten = forgotten and not forgotten.isdisjoint(sentence_keys(raw))
         return [(whole, "forgotten" if is_forgotten else reason)]
     return [(text, fault(text, params)) for text in split_message(raw)]

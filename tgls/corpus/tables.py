@@ -12,6 +12,7 @@ from tgls.corpus.cells import Row
 from tgls.errors import UserError
 
 HEADER_WITHIN_ROWS = 30
+_TITLE_ROWS = 4  # More rows than this, as wide as the header and right above it, are data.
 
 IsWanted = Callable[[str], bool]  # Knows the keys of the columns sought.
 Starts = Mapping[str, Sequence[Row]]  # The first rows, under each way of reading them.
@@ -64,7 +65,8 @@ def header_by_name(starts: Starts, is_wanted: IsWanted) -> Layout | None:
         Layout(reading, row)
         for reading, rows in starts.items()
         for index, row in enumerate(rows)
-        if wanted(row) and not _continues_table(row, rows[:index])
+        if wanted(row)
+        and (not _continues_table(row, rows[:index]) or _heads_text(rows, index, is_wanted))
     ]
     return max(
         layouts,
@@ -85,6 +87,23 @@ def _continues_table(row: Row, above: Sequence[Row]) -> bool:
             if row.filled > 2 or asks or has_prose:
                 return True
         below = earlier
+    return False
+
+
+def _heads_text(rows: Sequence[Row], index: int, is_wanted: IsWanted) -> bool:
+    """A name with sentences below it and no data about it, however wide the title above is."""
+    names = rows[index].cells
+    columns = [column for column, name in enumerate(names) if is_wanted(name_key(name))]
+    others = [name for column, name in enumerate(names) if column not in columns]
+    above = [cell for row in rows[:index] for cell in row.cells]
+    if index > _TITLE_ROWS or any(cell.endswith("?") for cell in above):
+        return False
+    if any(re.match(r"\S*\b\d", name) for name in others):  # An id, a date or an amount.
+        return False
+    for column in columns:
+        below = [cell for row in rows[index + 1 :] for cell in row.cells[column:][:1] if cell]
+        if 2 * sum(cell.count(" ") > 1 or cell.endswith("?") for cell in below) > len(below):
+            return True
     return False
 
 

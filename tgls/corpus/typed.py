@@ -1,6 +1,7 @@
 """What JSONL, Parquet and Excel files share: cells that have types, and a library to read them."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,21 @@ from tgls.errors import UserError
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
+class Numeral(str):
+    """The text of a number or a truth value, which formats with types write back as `value`."""
+
+    value: float
+
+    def __new__(cls, value: float) -> "Numeral":
+        text = super().__new__(cls, repr(value).removesuffix(".0"))
+        text.value = value
+        return text
+
+
+def as_value(cell: str) -> str | float:
+    return cell.value if isinstance(cell, Numeral) else cell
+
+
 def as_text(value: object) -> str:
     """The value as a CSV export would spell it. A missing one is empty."""
     match value:
@@ -23,8 +39,10 @@ def as_text(value: object) -> str:
             return ""
         case bytes():
             return value.decode(errors="replace")
-        case float():
-            return "" if value != value else repr(value).removesuffix(".0")
+        case float() if not math.isfinite(value):
+            return "" if math.isnan(value) else str(value)
+        case int() | float():
+            return Numeral(value)
         case datetime() if value.time() == time() and not value.tzinfo:
             return value.date().isoformat()
         case list() | dict():

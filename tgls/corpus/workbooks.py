@@ -12,10 +12,11 @@ from tgls.corpus.cells import Row
 from tgls.corpus.limits import check_columns, check_line, check_unpacked
 from tgls.corpus.lines import open_bytes
 from tgls.corpus.tables import HEADER_WITHIN_ROWS, IsWanted, Table, header_by_name, header_by_shape
-from tgls.corpus.typed import as_text, library, parsing
+from tgls.corpus.typed import Numeral, as_text, library, parsing
 from tgls.errors import UserError
 
 _MAX_ROWS, _MAX_CELL_CHARACTERS = 1_048_576, 32_767  # Excel's own
+_MAX_EXACT_NUMBER = 1e15  # Excel keeps 15 digits.
 # A workbook spells the characters that XML cannot hold as _x000D_.
 _TO_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _ESCAPED = re.compile("_x([0-9A-Fa-f]{4})_")
@@ -58,10 +59,12 @@ def write_workbook(
         )
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet()
-    for row in texts:
-        cells = [openpyxl.cell.WriteOnlyCell(sheet, text) for text in row]
-        for cell in cells:
+    for row, escaped in zip((names, *rows), texts, strict=True):
+        cells = [openpyxl.cell.WriteOnlyCell(sheet, text) for text in escaped]
+        for cell, text in zip(cells, row, strict=True):
             cell.data_type = "s"  # openpyxl would store "=1+1" as a formula.
+            if isinstance(text, Numeral) and abs(text.value) < _MAX_EXACT_NUMBER:
+                cell.value = text.value
         sheet.append(cells)
     book.save(path)
 
