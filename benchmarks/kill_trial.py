@@ -2,10 +2,10 @@
 
     python benchmarks/kill_trial.py WORKSPACE FOLDER [--kills 20]
 
-WORKSPACE is made by `tgls init`, and not yet trained. Two copies go to FOLDER: one runs unbroken,
+WORKSPACE is made by `tgls init`, and has work to do. Two copies go to FOLDER: one runs unbroken,
 which shows how long each phase takes, and the other is killed in each phase in turn. The phases
 are the start, the stages, and the delivery (commit, publish, gate). It also gets one Ctrl-C and
-one SIGTERM.
+one SIGTERM. If the machine's load changes, a blow can land in a later phase or miss the run.
 """
 
 import argparse
@@ -33,11 +33,12 @@ from tgls.manifest import model_id
 from tgls.stages.layout import MODEL, REFERENCES
 
 STAGE = re.compile(r"\[(\d+)/(\d+)\] (\S+)")
-DONE = re.compile(r" +(done in|up to date)")
+DONE = re.compile(r"(done in \d+ s|up to date)$")  # DVC's cursor codes may come before it.
 BAR = re.compile(r"(search_[\w-]+|[\w -]+(?=: \d+/\d+ steps)): (\d+)/")
 CHECKPOINT_SECONDS = 10  # Short, so that a trial of minutes has checkpoints to resume from.
 SLACK_SECONDS = 1  # for a bar to be drawn and read
 STOP_SECONDS = 30
+MIN_PHASE_SECONDS = 2
 
 Sightings = list[tuple[float, int]]  # when a bar showed which count
 
@@ -88,7 +89,7 @@ def run(root: Path, delays: Mapping[str, float], number: int = signal.SIGKILL) -
         if found := STAGE.match(line):
             is_last = found[1] == found[2]
             enter(found[3])
-        elif is_last and DONE.match(line):
+        elif is_last and DONE.search(line):
             enter("delivery")
     result.status = process.wait()
     enter("")
@@ -111,11 +112,13 @@ def redone(before: Sightings, resumed_at: int) -> tuple[int, float]:
 
 
 def plan(seconds: Mapping[str, float], kills: int) -> list[tuple[str, float, signal.Signals]]:
-    """Each phase gets a kill, and the longer ones get the rest."""
+    """Each phase with work to do gets a kill, and the longer ones get the rest."""
+    seconds = {phase: length for phase, length in seconds.items() if length >= MIN_PHASE_SECONDS}
     rng, order = random.Random(0), list(seconds)
     extra = rng.choices(order, list(seconds.values()), k=max(0, kills - len(order)))
     blows = [(phase, signal.SIGKILL) for phase in [*order, *extra][:kills]]
-    blows += [("search_sa", signal.SIGINT), ("train_ce", signal.SIGTERM)]
+    gentler = {"search_sa": signal.SIGINT, "train_ce": signal.SIGTERM}
+    blows += [blow for blow in gentler.items() if blow[0] in seconds]
     counts = Counter(phase for phase, _ in blows)
     return [
         # A phase that resumes is shorter each time, and must last until its last blow.

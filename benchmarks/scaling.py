@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
-from tgls.corpus.readers import read_lines
+from tgls.corpus.lines import read_lines
 from tgls.models.probe import probe_precision
 
 

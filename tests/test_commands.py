@@ -95,3 +95,9 @@ def test_help_does_not_import_torch():
     code = "import sys; sys.modules['torch'] = None; import tgls.__main__"
     done = subprocess.run([sys.executable, "-c", code, "--help"], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("n", ["0", "65"])
+def test_an_impossible_n_is_refused_before_the_model_is_looked_for(n, capsys):
+    assert main(["rewrite", "no-such-model", "-n", n]) == 2
+    assert "Ask for 1 to 64" in capsys.readouterr().err

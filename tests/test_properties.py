@@ -80,12 +80,10 @@ def test_a_rewrite_keeps_an_odd_part(rewriter, part, monkeypatch):
 
 
 @pytest.mark.parametrize("part", [*SPECIAL, *CONTROLS], ids=ascii)
-def test_a_draft_that_loses_an_odd_part_is_refused(rewriter, part, monkeypatch, request):
+def test_a_draft_that_loses_an_odd_part_is_refused(rewriter, part, monkeypatch):
     def draft(text):
         return text.replace(" do ", " can ").replace(f"{part} ", "")
 
-    if part in ("\t", "\0", "\x07", "\u202e"):
-        request.applymarker(pytest.mark.xfail(reason="No guard keeps it.", strict=False))
     rewritten_by(draft, part, rewriter, monkeypatch)
 
 

@@ -271,12 +271,6 @@ def test_openapi_describes_the_request_and_its_refusals(client):
     assert list(api["paths"]) == ["/rewrite", "/health", "/metrics"]
 
 
-def test_n_has_the_rewriters_own_limit():
-    from tgls.rewriter import MAX_REWRITES
-
-    assert limits.MAX_N == MAX_REWRITES
-
-
 def test_the_manual_states_every_limit():
     manual = (Path(__file__).parent.parent / "docs" / "serving.md").read_text(encoding="utf-8")
     stated = {name: value for name, value in vars(limits).items() if name.isupper()}

@@ -32,11 +32,10 @@ from tgls.search.objective import total
 from tgls.search.ranking import score_drafts
 from tgls.search.scorers import Fluency, Formality
 from tgls.stored import read_recipe
-from tgls.text.limits import MAX_TEXT_CHARACTERS, reason_to_skip
+from tgls.text.limits import MAX_TEXT_CHARACTERS, check_count, reason_to_skip
 from tgls.text.pair import Pair
 from tgls.text.sentences import sentences_of, whole_sentences
 
-MAX_REWRITES = 64
 SENTENCES_AT_ONCE, TEXTS_AT_ONCE = 512, 256
 
 
@@ -72,8 +71,7 @@ class Rewriter:
         A text is rewritten sentence by sentence, and whatever lies between them is kept.
         """
         texts, protect = _strings(texts, "texts"), _strings(protect, "protect")
-        if not 1 <= n <= MAX_REWRITES:
-            raise UserError(f"Cannot give {n} rewrites.\nAsk for 1 to {MAX_REWRITES}.")
+        check_count(n)
         rules = self._recipe.guards(protect)
         sentences = [sentences_of(t) if len(t) <= MAX_TEXT_CHARACTERS else [] for t in texts]
         formal = self._already_formal(chain.from_iterable(sentences), protect)
@@ -169,12 +167,14 @@ class Rewriter:
         return _distinct(ranking[: ranking.index(source)] if source in scores else ranking)
 
 
-def rewrite_all(rewriter: Rewriter, texts: Sequence[str], label: str) -> list[Result]:
+def rewrite_all(
+    rewriter: Rewriter, texts: Sequence[str], label: str, n: int = 1, protect: Sequence[str] = ()
+) -> list[Result]:
     """With a progress bar."""
     results: list[Result] = []
     with progress(label, len(texts), "sentences") as bar:
         for first in range(0, len(texts), TEXTS_AT_ONCE):
-            results += rewriter.rewrite(texts[first : first + TEXTS_AT_ONCE])
+            results += rewriter.rewrite(texts[first : first + TEXTS_AT_ONCE], n, protect=protect)
             bar.update(len(results) - first)
     return results
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import tgls
 from tgls.augmentation.labelled import Labelled, complete, labelled_rows, labels, require_classes
@@ -14,14 +14,9 @@ from tgls.corpus.rows import Rows, read_rows, require_writable, write_rows
 from tgls.corpus.tables import name_key
 from tgls.corpus.typed import Numeral
 from tgls.errors import UserError
-from tgls.progress import progress
-
-if TYPE_CHECKING:
-    from tgls.rewriter import Rewriter
 
 ADDED_COLUMNS = ("tgls_parent_row", "tgls_model_version")
 MAX_EXTRA_ROWS = 32  # for one row
-TEXTS_AT_ONCE = 256
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -54,6 +49,7 @@ def run(args: argparse.Namespace) -> None:
     from tgls.augmentation import benefit
     from tgls.augmentation.classifier import Classifier
     from tgls.augmentation.selection import OFFERED_PER_ROW, select
+    from tgls.rewriter import rewrite_all
 
     warnings = benefit.doubts(rows, test)
     if len(labels(rows)) == 1:
@@ -61,7 +57,9 @@ def run(args: argparse.Namespace) -> None:
     for warning in warnings:
         print(f"warning: {warning}", file=sys.stderr)
     rewriter = tgls.load(args.model, device=args.device, precision=args.precision)
-    results = _rewrite(rewriter, rows, OFFERED_PER_ROW * args.n, args.protect)
+    texts = list(dict.fromkeys(row.text for row in complete(rows)))
+    found = rewrite_all(rewriter, texts, "rewrite", OFFERED_PER_ROW * args.n, args.protect)
+    results = dict(zip(texts, found, strict=True))
     print("Fitting a classifier to the original rows.", file=sys.stderr)
     classifier = Classifier(rows)
     selection = select(rows, results, args.n, classifier)
@@ -98,19 +96,6 @@ def run(args: argparse.Namespace) -> None:
             print(measured.summary())
     if args.json:
         options.print_json(report)
-
-
-def _rewrite(
-    rewriter: "Rewriter", rows: Sequence[Labelled], n: int, protect: Sequence[str]
-) -> dict[str, tgls.Result]:
-    texts = list(dict.fromkeys(row.text for row in complete(rows)))
-    results: dict[str, tgls.Result] = {}
-    with progress("rewrite", len(texts), "texts") as bar:
-        for first in range(0, len(texts), TEXTS_AT_ONCE):
-            batch = texts[first : first + TEXTS_AT_ONCE]
-            results |= zip(batch, rewriter.rewrite(batch, n, protect=protect), strict=True)
-            bar.update(len(batch))
-    return results
 
 
 def _checked_inputs(args: argparse.Namespace) -> tuple[Rows, list[Labelled], list[Labelled]]:

@@ -5,6 +5,7 @@ import sys
 
 import tgls
 from tgls.cli import options
+from tgls.text.limits import check_count
 
 LINES_AT_ONCE = 256
 
@@ -22,6 +23,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    check_count(args.n)
     batches = options.line_batches(args.file, LINES_AT_ONCE)
     rewriter = tgls.load(args.model, device=args.device, precision=args.precision)
     tally = options.Tally()

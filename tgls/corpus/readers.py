@@ -18,16 +18,6 @@ from tgls.corpus.tables import HEADER_WITHIN_ROWS, IsWanted, Table, name_key
 from tgls.corpus.workbooks import read_workbook
 from tgls.errors import UserError
 
-__all__ = [
-    "Example",
-    "Placed",
-    "open_table",
-    "read_columns",
-    "read_examples",
-    "read_lines",
-    "read_placed",
-]
-
 _TEXT_NAME = re.compile("(text|question|sentence|utterance|message|prompt|body)s?|query|source")
 _REFERENCE_NAME = re.compile(r"(ref|reference)\d*")
 _TEXT_HEADER_WITHIN_LINES = 10

@@ -1,10 +1,12 @@
 """What the server refuses, and how long it waits. docs/serving.md states the same numbers."""
 
+from tgls.text.limits import MAX_REWRITES
+
 # One request.
 MAX_BODY_BYTES = 1 << 20
 MAX_TEXTS = 1000
 MAX_CHARACTERS = 100_000
-MAX_N = 64
+MAX_N = MAX_REWRITES
 MAX_TERMS = 100
 MAX_TERM_CHARACTERS = 200
 UPLOAD_SECONDS = 30

@@ -1,5 +1,6 @@
 """Which sentences are worth rewriting, and within what limits."""
 
+from tgls.errors import UserError
 from tgls.text.language import is_english
 from tgls.text.words import split_words
 
@@ -7,6 +8,12 @@ MIN_WORDS, MAX_WORDS = 2, 60
 # A token is at least one byte, so a sentence of this size and its rewrite fit in GPT-2.
 MAX_SENTENCE_BYTES = 400
 MAX_TEXT_CHARACTERS = 20_000
+MAX_REWRITES = 64
+
+
+def check_count(n: int) -> None:
+    if not 1 <= n <= MAX_REWRITES:
+        raise UserError(f"Cannot give {n} rewrites.\nAsk for 1 to {MAX_REWRITES}.")
 
 
 def fits(text: str) -> bool:

@@ -1,6 +1,7 @@
 """Guards on what a sentence mentions: spans, numbers, names, terms and content words."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -68,8 +69,16 @@ _SAME_FRAME_WORD = word_classes("way ways method methods, good great best")
 
 
 def keeps_spans(source: Reading, candidate: Reading) -> bool:
-    """Protected spans survive verbatim, as often as before, and none is brought in."""
-    return _spans(source) == _spans(candidate)
+    """Protected spans survive verbatim, as often as before, and none is brought in.
+
+    So do tabs, control characters and direction marks.
+    """
+    return _spans(source) == _spans(candidate) and _unseen(source) == _unseen(candidate)
+
+
+def _unseen(reading: Reading) -> list[str]:
+    text = reading.text
+    return [] if text.isprintable() else [c for c in text if unicodedata.category(c)[0] == "C"]
 
 
 def _spans(reading: Reading) -> list[str]:
