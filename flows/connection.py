@@ -5,11 +5,14 @@ from contextlib import contextmanager
 
 import httpx
 from prefect import get_client
+from prefect.events.clients import PrefectCloudEventsClient, PrefectEventsClient
+from prefect.events.worker import EventsWorker, emit_events_to_cloud
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
 from tgls.errors import Unavailable, UserError
 
 ANSWER_SECONDS = 5
+RECONNECTIONS = 2  # Prefect makes these at once, and pauses before later ones.
 
 
 def require_answer(url: str) -> None:
@@ -21,6 +24,7 @@ def require_answer(url: str) -> None:
 def connected(url: str) -> Iterator[None]:
     try:
         with temporary_settings({PREFECT_API_URL: url}):
+            _send_events_to(url)
             yield
     except httpx.HTTPError as error:
         address = httpx.URL(url).copy_with(userinfo=b"")
@@ -33,3 +37,11 @@ def connected(url: str) -> Iterator[None]:
             f"Prefect does not answer at {address} ({type(error).__name__}).\n"
             "Check that it is running and that PREFECT_API_URL is right, then try again."
         ) from None
+
+
+def _send_events_to(url: str) -> None:
+    """Prefect sends every waiting event before the process may exit. Left alone it keeps to the
+    first server that it knew, and spends a minute on each event if that server has gone.
+    """
+    client = PrefectCloudEventsClient if emit_events_to_cloud() else PrefectEventsClient
+    EventsWorker.set_client_override(client, api_url=url, reconnection_attempts=RECONNECTIONS)

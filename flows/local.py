@@ -19,7 +19,8 @@ from tgls.ops.workspace import LOCAL, find_workspace, locked
 def run_locally(workspace: Path, **options: Any) -> Outcome:
     """Prefect reads its settings on import, so nothing before this may import it."""
     # Failures are reported once, by the command, without Prefect's tracebacks.
-    os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
+    for name in ("PREFECT_LOGGING_LEVEL", "PREFECT_LOGGING_INTERNAL_LEVEL"):
+        os.environ.setdefault(name, "CRITICAL")
     with ExitStack() as stack:
         with alarmed(workspace.resolve()):  # The flow reports its own failures.
             root = find_workspace(workspace)

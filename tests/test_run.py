@@ -271,7 +271,19 @@ def test_outages_lose_no_work_and_leave_the_champion(root, first, services, monk
     assert (again.code, again.err.count("up to date"), champion(services, root)) == (0, 2, 2)
 
 
-def test_only_transient_failures_are_retried(root, services, webhook):
+def test_events_go_to_the_present_server_and_not_to_an_earlier_one(services):
+    """Or the process would hang at its exit, on events for a server that has gone."""
+    from prefect.events.worker import EventsWorker
+
+    from flows.connection import connected
+
+    ours = os.environ["PREFECT_API_URL"]
+    for url in (f"{ours}/", ours):
+        with connected(url):
+            assert dict(EventsWorker.instance().client_options)["api_url"] == url
+
+
+def test_only_transientdef test_only_transient_failures_are_retried(root, services, webhook):
     (root / "evaluate.sh").write_text(
         "echo $TGLS_WORKERS >> tries\n"
         "case $(grep -c '' tries) in 1) exit 75;; 2) kill -9 $$;; 3) exit 2;; *) exit 1;; esac"
