@@ -283,7 +283,7 @@ def test_events_go_to_the_present_server_and_not_to_an_earlier_one(services):
             assert dict(EventsWorker.instance().client_options)["api_url"] == url
 
 
-def test_only_transientdef test_only_transient_failures_are_retried(root, services, webhook):
+def test_only_transient_failures_are_retried(root, services, webhook):
     (root / "evaluate.sh").write_text(
         "echo $TGLS_WORKERS >> tries\n"
         "case $(grep -c '' tries) in 1) exit 75;; 2) kill -9 $$;; 3) exit 2;; *) exit 1;; esac"
