@@ -29,7 +29,7 @@ from tgls.serving import limits
 QUESTIONS = Path(__file__).parent.parent / "examples" / "unseen.txt"
 CODE = re.compile(r"KX-\d+")
 SAMPLES = 12  # of memory
-MEMORY_GROWTH = 1.05  # from the first half's peak to the second half's trough
+MEMORY_GROWTH = 100  # MB, from the first quarter's peak to the last quarter's trough
 PATIENCE = 120  # seconds, after which a reply counts as lost
 
 
@@ -46,9 +46,9 @@ class Trial:
     exit_code: int | None = None
 
     def faults(self) -> list[str]:
-        early, late = self.megabytes[: SAMPLES // 2], self.megabytes[SAMPLES // 2 :]
+        early, late = self.megabytes[: SAMPLES // 4], self.megabytes[-SAMPLES // 4 :]
         promises = {
-            "memory stays flat": not late or min(late) <= MEMORY_GROWTH * max(early),
+            "memory stays flat": not late or min(late) <= max(early) + MEMORY_GROWTH,
             "every request under load gets its own reply": set(self.load) == {"200"},
             "a flood is refused with 429 and Retry-After": set(self.flood) == {"429"},
             "the drain answers every request in hand": set(self.drain) <= {"200", "503"},

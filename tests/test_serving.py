@@ -387,6 +387,8 @@ def test_the_command_survives_load_a_flood_and_sigterm():
     assert trial.faults() == []
     assert trial.drain == {"200": 50}
     assert trial.figures["texts a batch"] > 1
+    trial.megabytes = list(range(1000, 1240, 20))
+    assert trial.faults() == ["memory stays flat"]
 
 
 def test_mistakes_in_the_command_are_named(tmp_path, capsys, monkeypatch):
