@@ -24,7 +24,7 @@ def read_curve(path: Path) -> list[tuple[int, float]]:
         rows = csv.DictReader(file)
         if not {"step", "loss"} <= set(rows.fieldnames or ()):
             return []
-        return [(int(row["step"]), float(row["loss"])) for row in rows]
+        return [(int(float(row["step"])), float(row["loss"])) for row in rows]
 
 
 @contextmanager
