@@ -67,7 +67,7 @@ def run(root: Path, delays: Mapping[str, float], number: int = signal.SIGKILL) -
             family = [own := psutil.Process(process.pid), *own.children(recursive=True)]
             result.stopped_in, start = phase, time.monotonic()
             process.send_signal(number)
-            while any(map(_is_alive, family)) and time.monotonic() < start + 2 * STOP_SECONDS:
+            while any(map(is_alive, family)) and time.monotonic() < start + 2 * STOP_SECONDS:
                 time.sleep(0.05)
             result.seconds_to_end = time.monotonic() - start
 
@@ -137,7 +137,7 @@ def _lines(reader: int) -> Iterator[str]:
             yield from filter(None, lines)
 
 
-def _is_alive(process: psutil.Process) -> bool:
+def is_alive(process: psutil.Process) -> bool:
     with suppress(psutil.NoSuchProcess):
         return process.status() != psutil.STATUS_ZOMBIE
     return False

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
+from kill_trial import is_alive
 
 from flows.server import starting_server
 from tgls.ops.processes import tethered
@@ -110,10 +111,6 @@ def command_line(process):
 
 
 def survivors(processes):
-    def is_alive(process):
-        with suppress(psutil.NoSuchProcess):
-            return process.status() != psutil.STATUS_ZOMBIE
-
     deadline = time.monotonic() + 60
     while any(map(is_alive, processes)) and time.monotonic() < deadline:
         time.sleep(0.1)
