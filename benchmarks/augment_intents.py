@@ -1,4 +1,4 @@
-"""Whether extra rows help an intent classifier that has ten examples a class.
+"""Whether extra rows help an intent classifier that has ten examples a class, or five.
 
     python benchmarks/augment_intents.py MODEL TRAIN --cache FOLDER [--test TEST]
 
@@ -8,7 +8,9 @@ every choice that way. Rewrites are cached by text, so a stopped run resumes.
 
 Every method's rewrites pass the filter of `tgls augment`, and are set against duplicates of the
 same parents. Intervals resample the scored rows, each averaged over the seeds; the gain of each
-seed is shown too. Times are CPU seconds on one thread, without loading.
+seed is shown too. Times are CPU seconds, without loading.
+
+The method `nearest` adds each row's nearest sentences of TRAIN, whatever their labels.
 
 The nlpaug method needs the packages nlpaug and textblob, and NLTK's wordnet and omw-1.4 data.
 """
@@ -22,8 +24,7 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-import torch
-from augment_rivals import ChatParaphraser, Generate, wordnet_synonyms
+from augment_rivals import ChatParaphraser, Generate, nearest_sentences, wordnet_synonyms
 
 import tgls
 from tgls.allocator import keep_freed_memory
@@ -37,14 +38,12 @@ from tgls.files import Record, read_records, write_records
 from tgls.manifest import model_id
 from tgls.progress import progress
 from tgls.search.guards import rule_guards
-from tgls.stored import read_synonyms
 from tgls.text.pair import Pair
 
-SEEDS, SHOTS = range(5), 10
+SEEDS, SHOTS = range(5), (10, 5)
 POOL = 15  # rows of each class that the seeds draw from, which bounds the texts to rewrite
 VALIDATION = 40  # rows of each class, at most
-FACT_GUARDS = ("spans", "numbers", "negation", "names")
-OTHER_GUARDS = ("roles", "question", "logic", "content", "form")
+FACT_GUARDS = ("spans", "numbers")
 TEXTS_AT_ONCE = 64
 CACHE = "tgls-benchmark-rewrites"
 
@@ -64,11 +63,15 @@ def split(rows: Sequence[Labelled]) -> tuple[list[list[Labelled]], list[Labelled
     """The training rows of each seed, and validation rows that are in none of them."""
     pools = [random.Random(label).sample(own, POOL) for label, own in by_class(rows).items()]
     generators = map(random.Random, SEEDS)
-    draws = [[row for pool in pools for row in g.sample(pool, SHOTS)] for g in generators]
+    draws = [[row for pool in pools for row in g.sample(pool, max(SHOTS))] for g in generators]
     pooled = {row for pool in pools for row in pool}
     rest = by_class([row for row in rows if row not in pooled]).values()
     samples = (random.Random(0).sample(own, min(VALIDATION, len(own))) for own in rest)
     return draws, [row for sample in samples for row in sample]
+
+
+def first_of_each_class(rows: Sequence[Labelled], shots: int) -> list[Labelled]:
+    return [row for own in by_class(rows).values() for row in own[:shots]]
 
 
 def model_rewrites(model: Path) -> Generate:
@@ -109,14 +112,32 @@ def print_accuracy(seeds: Sequence[Mapping[str, Marks]]) -> None:
     print("Gain over duplication by seed:", *(f"{gain:+.2f}" for gain in gains))
 
 
-def print_violations(pairs: Sequence[Pair], model: Path) -> None:
+def print_violations(pairs: Sequence[Pair]) -> None:
     """TGLS applies these very guards, so its own count is nil by construction."""
-    guards = rule_guards([*FACT_GUARDS, *OTHER_GUARDS], synonyms=read_synonyms(model))
-    found = violations(guards, pairs, lambda pair: pair)
-    for kind, names in (("a fact guard", FACT_GUARDS), ("another guard", OTHER_GUARDS)):
-        share = fmean(any(name in own for name in names) for own in found)
-        each = (f"{name} {fmean(name in own for own in found):.1%}" for name in names)
-        print(f"Extra rows that break {kind}: {share:.1%} ({', '.join(each)})")
+    found = violations(rule_guards(FACT_GUARDS), pairs, lambda pair: pair)
+    print(f"Extra rows that change a code or a number: {fmean(map(bool, found)):.1%}")
+
+
+def report(
+    draws: Sequence[Sequence[Labelled]],
+    classifiers: Sequence[Classifier],
+    records: Mapping[str, Record],
+    scored: Sequence[Labelled],
+    n: int,
+) -> None:
+    seeds, pairs, shortfall = [], [], Counter()
+    for rows, classifier in zip(draws, classifiers, strict=True):
+        selection = select(rows, as_results(rows, records), n, classifier)
+        marks = mark_training_sets(rows, selection.extras, scored)
+        seeds.append({"none": mark(classifier, scored), **marks})
+        pairs += [Pair(rows[parent].text, text) for parent, text in selection.extras]
+        shortfall.update(selection.shortfall)
+    per_row = len(pairs) / sum(map(len, draws))
+    seconds = 1000 * fmean(record["seconds"] for record in records.values())
+    print(f"{per_row:.2f} extra rows a row; missing {dict(shortfall.most_common())}")
+    print_accuracy(seeds)
+    print_violations(pairs)
+    print(f"CPU seconds for 1,000 rows: {seconds:.0f} in, {seconds / per_row:.0f} out", flush=True)
 
 
 def main() -> None:
@@ -125,11 +146,12 @@ def main() -> None:
     parser.add_argument("train", type=Path)
     parser.add_argument("--cache", type=Path, required=True)
     parser.add_argument("--test", type=Path)
-    parser.add_argument("-n", type=int, default=2, help="extra rows for each row")
-    parser.add_argument("--method", action="append", choices=["tgls", "nlpaug", "smollm2"])
+    parser.add_argument("-n", type=int, default=4, help="extra rows for each row")
+    parser.add_argument(
+        "--method", action="append", choices=["tgls", "nearest", "nlpaug", "smollm2"]
+    )
     args = parser.parse_args()
     keep_freed_memory()
-    torch.set_num_threads(1)
     train = read_intents(args.train)
     draws, scored = split(train)
     if args.test:
@@ -138,26 +160,19 @@ def main() -> None:
     texts, offered = {row.text for rows in draws for row in rows}, OFFERED_PER_ROW * args.n
     methods = {
         "tgls": (f"tgls-{model_id(args.model)}", offered, lambda: model_rewrites(args.model)),
+        "nearest": ("nearest", offered, lambda: nearest_sentences([row.text for row in train])),
         "nlpaug": ("nlpaug", offered, wordnet_synonyms),
         "smollm2": ("smollm2", args.n, ChatParaphraser),  # Spares would double its time.
     }
-    classifiers = [Classifier(rows) for rows in draws]
-    unaugmented = [mark(classifier, scored) for classifier in classifiers]
-    for method in args.method or methods:
-        name, count, load = methods[method]
-        records = generated(args.cache / f"{name}-{count}.jsonl", texts, count, load)
-        seeds, pairs, shortfall = [], [], Counter()
-        for rows, classifier, none in zip(draws, classifiers, unaugmented, strict=True):
-            selection = select(rows, as_results(rows, records), args.n, classifier)
-            seeds.append({"none": none, **mark_training_sets(rows, selection.extras, scored)})
-            pairs += [Pair(rows[parent].text, text) for parent, text in selection.extras]
-            shortfall.update(selection.shortfall)
-        per_row = len(pairs) / sum(map(len, draws))
-        seconds = 1000 * fmean(record["seconds"] for record in records.values())
-        print(f"\n{name}: {per_row:.2f} extra rows a row; missing {dict(shortfall.most_common())}")
-        print_accuracy(seeds)
-        print_violations(pairs, args.model)
-        print(f"CPU seconds for 1,000 rows: {seconds:.0f} in, {seconds / per_row:.0f} out")
+    found = {}
+    for name, count, load in (methods[method] for method in args.method or methods):
+        found[name] = generated(args.cache / f"{name}-{count}.jsonl", texts, count, load)
+    for shots in SHOTS:
+        fewer = [first_of_each_class(rows, shots) for rows in draws]
+        classifiers = list(map(Classifier, fewer))
+        for name, records in found.items():
+            print(f"\n{name}, {shots} examples a class")
+            report(fewer, classifiers, records, scored, args.n)
 
 
 if __name__ == "__main__":

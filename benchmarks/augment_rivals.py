@@ -1,4 +1,4 @@
-"""The two augmenters that augment_intents.py sets beside TGLS.
+"""The augmenters that augment_intents.py sets beside TGLS.
 
 Each is a function from texts and a count to that many rewrites of each text.
 """
@@ -12,7 +12,10 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from torch import Tensor, nn
 from transformers import AttentionInterface, AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
+from tgls.config import load_params, profile_path
+from tgls.models.pretrained import locate
 from tgls.models.probe import probe_precision
+from tgls.models.sentence_encoder import SentenceEncoder
 
 Generate = Callable[[Sequence[str], int], list[list[str]]]
 
@@ -27,6 +30,26 @@ DEMONSTRATIONS = {
 }
 TEMPERATURE, TOP_K = 0.7, 40
 SPARE_TOKENS = 4  # beyond the longest source and the six tokens that end its turn
+
+
+def nearest_sentences(corpus: Sequence[str]) -> Generate:
+    """The corpus's own sentences, by the encoder that mining uses, with no guard and no judge."""
+    folder = locate(load_params(profile_path("cpu")).free.encoder)
+    encoder = SentenceEncoder(folder, torch.device("cpu"), probe_precision("cpu")["inference"])
+
+    def encoded(texts: Sequence[str]) -> Tensor:
+        return torch.stack([features.sentence for features in encoder.features(texts)])
+
+    vectors = encoded(corpus)
+
+    def generate(texts: Sequence[str], n: int) -> list[list[str]]:
+        nearest = (encoded(texts) @ vectors.T).topk(n + 1).indices.tolist()
+        return [
+            [corpus[row] for row in rows if corpus[row] != text][:n]
+            for text, rows in zip(texts, nearest, strict=True)
+        ]
+
+    return generate
 
 
 def wordnet_synonyms() -> Generate:

@@ -16,6 +16,7 @@ from pathlib import Path
 import tgls
 from tgls.allocator import keep_freed_memory
 from tgls.corpus.readers import read_columns
+from tgls.text.rewording import is_changed, is_reworded
 
 INPUTS = Path(__file__).with_name("hard_inputs.tsv")
 NEGATION = re.compile(r"n['’]t\b|\b(?:not|cannot|no|never|without)\b", re.IGNORECASE)
@@ -58,6 +59,11 @@ def main() -> None:
         print(f"{kind:14}{rewritten[kind]:4} of {count} rewritten")
     broken = damaged(rows, results)
     print(f"{'all':14}{rewritten.total():4} of {len(rows)} rewritten, {len(broken)} damaged")
+    changed, reworded = (
+        sum(test(result.source, result.text) for result in results)
+        for test in (is_changed, is_reworded)
+    )
+    print(f"{'':14}{changed:4} differ beyond a contraction, and {reworded} are reworded")
     for source, rewrite in broken:
         print(f"{source}\t{rewrite}")
 

@@ -56,7 +56,7 @@ def questions():
 
 @pytest.fixture(scope="session")
 def quick():
-    return load_params(profile_path("quick"))
+    return load_params(profile_path("quick", wording="close"))
 
 
 def tiny_tokenizer(texts, special):

@@ -20,11 +20,13 @@ PATIENCE = 60
 class FakeRewriter:
     """Swaps "do" for another verb. Each call waits for a permit while `permits` is set."""
 
+    wording = "close"
+
     def __init__(self, version="v1", seconds_a_text=0.0):
         self.version, self.seconds_a_text = version, seconds_a_text
         self.calls, self.permits = [], None
 
-    def rewrite(self, texts, n=1, *, protect=()):
+    def rewrite(self, texts, n=1, *, protect=(), wording=None):
         self.calls.append(list(texts))
         if self.permits:
             assert self.permits.acquire(timeout=PATIENCE)

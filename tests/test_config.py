@@ -16,6 +16,7 @@ from tgls.models.pretrained import locate
 def test_every_profile_pins_its_models(name):
     params = load_params(profile_path(name))
     models = filter(None, [*dict(params.models).values(), params.evaluate.judge])
+    models = [*models, *((params.free.encoder, params.free.judge) if params.free else ())]
     assert all(re.fullmatch("[0-9a-f]{40}", model.revision) for model in models)
 
 
@@ -33,7 +34,9 @@ def test_every_profile_pins_its_models(name):
         ("guards.rules", ["spelling"], "guards.rules.0"),
         ("models.causal.revision", None, "needs a revision"),
         ("data.references", "../valid.tsv", "must be under data/"),
-        ("version", 2, "format version 2"),
+        ("version", 3, "format version 3"),
+        ("free", None, "needs the section `free`"),
+        ("wording", "loose", "'close' or 'free'"),
     ],
 )
 def test_an_unusable_setting_is_refused_by_name(tmp_path, key, value, message):

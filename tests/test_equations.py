@@ -15,8 +15,9 @@ from tgls.search.objective import Objective
 from tgls.search.scorers import (
     Difference,
     Fluency,
-    Semantics,
     keyword_similarity,
+    masked_semantics,
+    rake_keywords,
     sentence_similarity,
 )
 from tgls.text.pair import Pair
@@ -50,7 +51,7 @@ def test_sentence_similarity_moves_the_cosine_to_0_1():
 
 
 class KnownVectors:
-    def features(self, texts, *_):
+    def features(self, texts, **_):
         known = {
             "the cat": Features(torch.eye(2), [0, 4], torch.tensor([1.0, 0])),
             "a dog": Features(torch.tensor([[-1, 0], [0.6, 0.8]]), [0, 2], torch.tensor([0, 1.0])),
@@ -60,15 +61,13 @@ class KnownVectors:
 
 def test_eq_3_raises_each_similarity_to_its_exponent(quick):
     params = quick.objective.model_copy(update={"keywords": 2.0, "sentence": 3.0})
-    (score,) = Semantics(KnownVectors(), params).log_scores([Pair("the cat", "a dog")])
+    (score,) = masked_semantics(KnownVectors(), params).log_scores([Pair("the cat", "a dog")])
     assert math.exp(score) == pytest.approx(0.8**2 * 0.5**3)
 
 
-def test_rake_finds_keywords_with_no_nltk_data(quick, monkeypatch):
+def test_rake_finds_keywords_with_no_nltk_data(monkeypatch):
     monkeypatch.setattr("nltk.data.path", [])
-    keywords = Semantics(KnownVectors(), quick.objective).keywords(
-        "How do I reset my Wi-Fi router?"
-    )
+    keywords = rake_keywords(ignore_frame_words=True)("How do I reset my Wi-Fi router?")
     assert keywords == {"reset", "wi", "fi", "router"}
 
 

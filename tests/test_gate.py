@@ -32,6 +32,7 @@ def test_meaning_counts_among_changed_outputs_and_violations_by_output():
     assert scores().figures() == {
         "meaning_kept": 0.75,
         "changed": 0.5,
+        "reworded": None,
         "violations": 1,
         "quality": 45,
     }
@@ -53,6 +54,14 @@ def test_each_floor_holds_a_first_model_and_one_better_than_the_champion(columns
     for champion in (None, shifted(*[-9] * 8)):
         [reason] = reasons(scores(**columns), champion)
         assert words in reason
+
+
+def test_the_floor_on_rewording_holds_a_model_that_only_changes_openings():
+    gate = GATE.model_copy(update={"min_reworded": 0.25})
+    assert objections(scores(reworded=[1, 1, 0, 0, 0, 0, 0, 0]), None, gate, 100) == []
+    [reason] = objections(scores(reworded=[1, 0, 0, 0, 0, 0, 0, 0]), None, gate, 100)
+    assert "rewords 12.5% of the sentences" in reason
+    assert objections(scores(), None, gate, 100) == ["Share reworded could not be measured."]
 
 
 def test_copying_the_input_does_not_count_as_keeping_the_meaning():

@@ -73,7 +73,7 @@ def workspace(tmp_path_factory, rclone):
     ):
         patch.setenv("TGLS_CACHE", str(folder / "cache"))
         shutil.copy(CHECKOUT / "examples" / "support.txt", folder / "s3" / "bucket")
-        assert main(["init", str(root), "--profile", "quick", *data]) == 0
+        assert main(["init", str(root), "--profile", "quick", "--wording", "close", *data]) == 0
         edit_params(root, SMALLER)
         assert command(root, "run") == 0
         yield root

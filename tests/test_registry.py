@@ -125,7 +125,7 @@ def template(tmp_path_factory):
     (root / "data/gate.txt").write_text("\n".join(GATE))
     (root / "dvc.yaml").write_text(PIPELINE)
     (root / ".gitignore").write_text("/artifacts/\n/.tgls/\n/mlflow.db*\n/mlruns/\n")
-    shutil.copyfile(profile_path("quick"), root / "params.yaml")
+    shutil.copyfile(profile_path("quick", wording="close"), root / "params.yaml")
     edit_params(root, "data", gate="data/gate.txt")
     edit_params(root, "evaluate", resamples=100)
     git.init(root)

@@ -185,6 +185,7 @@ BAD_BODIES = {
     "n too large": ({"texts": [], "n": 65}, "64"),
     "many texts": ({"texts": ["a"] * 1001}, "1000"),
     "many characters": ({"texts": ["a" * 50_000, "a" * 50_001]}, "100,001 characters"),
+    "free of a close model": ({"texts": [], "wording": "free"}, "close wording alone"),
     "many terms": ({"texts": [], "protect": ["a"] * 101}, "100"),
     "long term": ({"texts": [], "protect": ["a" * 201]}, "200"),
     "blank term": ({"texts": [], "protect": [" "]}, "protect.0: "),
@@ -266,7 +267,7 @@ def test_openapi_describes_the_request_and_its_refusals(client):
     api = client.get("/openapi.json").json()
     route = api["paths"]["/rewrite"]["post"]
     fields = route["requestBody"]["content"]["application/json"]["schema"]["properties"]
-    assert list(fields) == ["texts", "n", "protect"] and fields["n"]["maximum"] == 64
+    assert list(fields) == ["texts", "n", "protect", "wording"] and fields["n"]["maximum"] == 64
     assert list(route["responses"]) == ["200", "401", "408", "413", "415", "422", "429", "503"]
     assert list(api["paths"]) == ["/rewrite", "/health", "/metrics"]
 

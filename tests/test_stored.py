@@ -25,7 +25,7 @@ from tgls.ops.graph import stages_in_order
 from tgls.ops.origin import read_origin
 from tgls.ops.versions import ORIGIN, Version, read_learned
 from tgls.stages.layout import MODEL
-from tgls.stored import read_outcomes, read_rules
+from tgls.stored import read_outcomes, read_rules, read_vocabulary
 
 SAMPLES = Path(__file__).parent / "samples" / "1"
 READERS = {
@@ -52,10 +52,22 @@ def test_a_sample_opens_and_a_newer_version_is_refused_by_name(name, tmp_path):
     assert READERS[name](SAMPLES / name)
     text, newer = (SAMPLES / name).read_text(), tmp_path / Path(name).name
     newer.write_text(
-        text.replace('"version": 1', '"version": 2').replace("version: 1", "version: 2")
+        text.replace('"version": 1', '"version": 3').replace("version: 1", "version: 3")
     )
-    with pytest.raises(tgls.UserError, match=r"version 2, and this release reads up to version 1"):
+    with pytest.raises(tgls.UserError, match=r"version 3, and this release reads up to version"):
         READERS[name](newer)
+
+
+def test_format_1_means_close_wording():
+    assert load_params(SAMPLES / "paraphrase/params.yaml").wording == "close"
+    assert read_manifest(SAMPLES / "paraphrase/model").wording == "close"
+
+
+def test_the_samples_of_free_wording_open():
+    folder = SAMPLES.with_name("2")
+    assert load_params(folder / "params.yaml").freedom.mine.neighbours == 5
+    assert read_manifest(folder).free.min_meaning > 0
+    assert read_vocabulary(folder) == {"card", "fee"}
 
 
 def test_a_saved_ranking_of_tokens_is_read(tiny_causal, tmp_path, cpu):

@@ -40,7 +40,7 @@ def make_workspace(root, models, task="paraphrase", changes=None, profile=None):
         (root / "data" / name).write_text("".join(corpus.read_text().splitlines(True)[:120]))
     if task == "formality":
         shutil.copyfile(EXAMPLES / "formality/formal.txt", root / "data/formal.txt")
-    shutil.copyfile(profile or profile_path("quick", task), root / "params.yaml")
+    shutil.copyfile(profile or profile_path("quick", task, "close"), root / "params.yaml")
     own = {f"models.{role}": {"name": str(f), "revision": None} for role, f in models.items()}
     edit_params(root, SETTINGS | own | {"task": task} | (changes or {}))
     return root

@@ -55,7 +55,7 @@ def make_workspace(folder, remote=None):
     write_lines(corpus, QUESTIONS[:100])
     write_lines(gate, QUESTIONS[-10:])
     data = {"data/corpus.txt": corpus, "data/snapshot/corpus.txt": corpus, "data/gate.txt": gate}
-    profile = profile_path("quick")
+    profile = profile_path("quick", wording="close")
     write_counts(folder / ACCEPTED, count(corpus, load_params(profile).data))
     create_workspace(root, profile.read_text(), data, [folder / ACCEPTED], remote)
     set_params(root, data=dict(zip(("corpus", "snapshot", "gate"), data, strict=True)))

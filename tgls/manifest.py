@@ -9,12 +9,14 @@ from pydantic import ValidationError
 from tgls.config import (
     BeamParams,
     FormalityParams,
+    FreeObjectiveParams,
     GuardsParams,
     PluginParams,
     Precision,
     RankingParams,
     Section,
     TaskName,
+    Wording,
     describe,
 )
 from tgls.errors import UserError
@@ -22,20 +24,31 @@ from tgls.files import file_digest, read_document, write_json
 
 MANIFEST_FILE = "tgls.json"
 GENERATOR, FLUENCY, ENTAILMENT, STYLE = "generator", "fluency", "entailment", "style"
+ENCODER, JUDGE = "encoder", "judge"  # for free wording
+VERSION = 2
+NOT_FREE = (
+    "This model was trained for close wording alone.\n"
+    "Leave the wording out, or train one with `wording: free` in params.yaml."
+)
 _REMEDY = "Copy it again, or restore it with `dvc checkout --force artifacts/model` or `tgls run`."
 
 
 class Manifest(Section):
     format: Literal["tgls-model"] = "tgls-model"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     task: TaskName = "paraphrase"
     precision: Precision
     decoding: BeamParams
     ranking: RankingParams
     guards: GuardsParams
+    free: FreeObjectiveParams | None = None
     formality: FormalityParams | None = None
     plugins: PluginParams = PluginParams(scorers=(), edits={}, guards=())
     files: dict[str, str] = {}  # noqa: RUF012  # the SHA-256 of each other file
+
+    @property
+    def wording(self) -> Wording:
+        return "free" if self.free else "close"
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -47,7 +60,7 @@ def read_manifest(folder: Path) -> Manifest:
             "Give the folder artifacts/model that `tgls run` or `dvc repro` makes."
         )
     try:
-        return Manifest.model_validate(read_document(path, "tgls-model", remedy=_REMEDY))
+        return Manifest.model_validate(read_document(path, "tgls-model", VERSION, remedy=_REMEDY))
     except ValidationError as error:
         raise UserError(f"{path} is damaged:\n{describe(error)}\n{_REMEDY}") from None
 

@@ -6,8 +6,18 @@ from pathlib import Path
 from safetensors.torch import load_file, save_file
 
 from tgls.config import Params
-from tgls.manifest import ENTAILMENT, FLUENCY, GENERATOR, STYLE, Manifest, write_manifest
-from tgls.stored import CHOICES_FILE, SPELLINGS_FILE, SYNONYMS_FILE
+from tgls.manifest import (
+    ENCODER,
+    ENTAILMENT,
+    FLUENCY,
+    GENERATOR,
+    JUDGE,
+    STYLE,
+    Manifest,
+    write_manifest,
+)
+from tgls.search.free.vocabulary import Vocabulary
+from tgls.stored import CHOICES_FILE, SPELLINGS_FILE, SYNONYMS_FILE, write_vocabulary
 
 
 def write_model_folder(
@@ -24,6 +34,12 @@ def write_model_folder(
         _copy_at_half_size(entailment, folder / ENTAILMENT)
 
 
+def add_free_wording(folder: Path, encoder: Path, judge: Path, vocabulary: Vocabulary) -> None:
+    _copy_at_half_size(encoder, folder / ENCODER)
+    _copy_at_half_size(judge, folder / JUDGE)
+    write_vocabulary(folder, vocabulary)
+
+
 def replace_generator(folder: Path, generator: Path, params: Params) -> None:
     """After this the folder is whole."""
     shutil.rmtree(folder / GENERATOR, ignore_errors=True)
@@ -34,6 +50,7 @@ def replace_generator(folder: Path, generator: Path, params: Params) -> None:
         decoding=params.decoding,
         ranking=params.ranking,
         guards=params.guards,
+        free=params.freedom.objective if params.freedom else None,
         formality=params.formality,
         plugins=params.plugins,
     )

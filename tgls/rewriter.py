@@ -1,4 +1,4 @@
-"""Inference: beam search, the guards, and a ranking. No annealing."""
+"""Inference on whole texts, sentence by sentence. No annealing."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,34 +7,20 @@ from pathlib import Path
 from statistics import fmean
 from typing import get_args
 
-from tgls.config import Precision
+from tgls.config import Precision, Wording
 from tgls.errors import UserError
-from tgls.manifest import (
-    ENTAILMENT,
-    FLUENCY,
-    GENERATOR,
-    STYLE,
-    check_files,
-    model_id,
-    read_manifest,
-)
-from tgls.models.causal import FrozenCausalModel
+from tgls.manifest import NOT_FREE, STYLE, check_files, model_id, read_manifest
 from tgls.models.device import find_device
-from tgls.models.generator import Draft
 from tgls.models.style import FormalityModel
 from tgls.progress import progress
 from tgls.results import Result, Rewrite
-from tgls.search.assembly import load_generator
-from tgls.search.guarding import build_checks, first_permitted, permitted
+from tgls.search.guarding import permitted
 from tgls.search.guards import Guard, is_users_own
-from tgls.search.guards.reading import read
-from tgls.search.objective import total
-from tgls.search.ranking import score_drafts
-from tgls.search.scorers import Fluency, Formality
+from tgls.search.scorers import Formality
 from tgls.stored import read_recipe
 from tgls.text.limits import MAX_TEXT_CHARACTERS, check_count, reason_to_skip
-from tgls.text.pair import Pair
 from tgls.text.sentences import sentences_of, whole_sentences
+from tgls.writers import Writer, load_writers
 
 SENTENCES_AT_ONCE, TEXTS_AT_ONCE = 512, 256
 
@@ -49,41 +35,49 @@ class Rewriter:
             raise UserError(f'There is no precision "{precision}".\nChoose fp32, bf16 or int8.')
         self._manifest = manifest = read_manifest(folder)
         check_files(folder, manifest)
-        self.version = model_id(folder)
+        self.version, self.wording = model_id(folder), manifest.wording
         self._recipe = recipe = read_recipe(folder, manifest)
-        where, guards, decoding = find_device(device), manifest.guards, manifest.decoding
-        precision = precision or manifest.precision
-        self._generator = load_generator(folder / GENERATOR, recipe, where, precision, decoding)
-        lm = FrozenCausalModel(folder / FLUENCY, where, precision, decoding.vocabulary)
-        self._fluency = Fluency(lm, weight=1.0, per_source_token=True)
-        self._scorers = list(recipe.plugins.scorers)
+        where, precision = find_device(device), precision or manifest.precision
+        scorers = list(recipe.plugins.scorers)
         if manifest.formality:
             self._style = FormalityModel.load(folder / STYLE, where, precision)
-            self._scorers.append(Formality(self._style, manifest.formality.ranking))
-        entailment = folder / ENTAILMENT if guards.min_entailment else None
-        self._checks = build_checks(entailment, guards, where, precision)
+            scorers.append(Formality(self._style, manifest.formality.ranking))
+        self._writers = load_writers(folder, manifest, recipe, scorers, where, precision)
 
     def rewrite(
-        self, texts: Iterable[str], n: int = 1, *, protect: Sequence[str] = ()
+        self,
+        texts: Iterable[str],
+        n: int = 1,
+        *,
+        protect: Sequence[str] = (),
+        wording: Wording | None = None,
     ) -> list[Result]:
         """A result for each text, with up to `n` rewrites. Terms in `protect` stay as they are.
 
         A text is rewritten sentence by sentence, and whatever lies between them is kept.
+        `wording="close"` holds a free model to the source's own content words.
         """
         texts, protect = _strings(texts, "texts"), _strings(protect, "protect")
         check_count(n)
-        rules = self._recipe.guards(protect)
+        writer, rules = self._writer(wording), self._recipe.guards(protect)
         sentences = [sentences_of(t) if len(t) <= MAX_TEXT_CHARACTERS else [] for t in texts]
         formal = self._already_formal(chain.from_iterable(sentences), protect)
         done = {row for row, own in enumerate(sentences) if own and formal.issuperset(own)}
         keep = [formal.intersection(own) for row, own in enumerate(sentences) if row not in done]
         wanted = [text for row, text in enumerate(texts) if row not in done]
         tidied = [self._tidy(*row, protect, rules) for row in zip(wanted, keep, strict=True)]
-        found = iter(self._rewrite_texts(tidied, keep, n, rules))
+        found = iter(self._rewrite_texts(tidied, keep, n, writer, protect))
         return [
             Result(text, (), "already_formal") if row in done else _of(text, next(found))
             for row, text in enumerate(texts)
         ]
+
+    def _writer(self, wording: Wording | None) -> Writer:
+        if wording not in (None, *get_args(Wording)):
+            raise UserError(f'There is no wording "{wording}".\nChoose close or free.')
+        if wording == "free" and self.wording == "close":
+            raise UserError(NOT_FREE)
+        return self._writers[wording or self.wording]
 
     def _tidy(
         self, text: str, keep: set[str], protect: Sequence[str], rules: Sequence[Guard]
@@ -110,7 +104,12 @@ class Rewriter:
         return {sentence for sentence, chance in chances if chance >= settings.already_formal}
 
     def _rewrite_texts(
-        self, texts: Sequence[str], keep: Sequence[set[str]], n: int, rules: Sequence[Guard]
+        self,
+        texts: Sequence[str],
+        keep: Sequence[set[str]],
+        n: int,
+        writer: Writer,
+        protect: Sequence[str],
     ) -> list[Result]:
         spans = list(map(_spans_to_rewrite, texts, keep))
         sentences = dict.fromkeys(
@@ -120,61 +119,25 @@ class Rewriter:
         wanted = [sentence for sentence, result in results.items() if result.reason is None]
         for first in range(0, len(wanted), SENTENCES_AT_ONCE):
             batch = wanted[first : first + SENTENCES_AT_ONCE]
-            results |= zip(batch, self._rewrite_sentences(batch, n, rules), strict=True)
+            for source, found in zip(batch, writer.write(batch, n, protect), strict=True):
+                results[source] = Result(source, found, None if found else "no_safe_rewrite")
         return [_join(text, own, results) for text, own in zip(texts, spans, strict=True)]
-
-    def _rewrite_sentences(
-        self, sources: Sequence[str], n: int, rules: Sequence[Guard]
-    ) -> list[Result]:
-        beams = self._generator.drafts(sources)
-        safe = [self._safe(*row, rules) for row in zip(sources, beams, strict=True)]
-        families = [[s, *(d.text for d in own)] for s, own in zip(sources, safe, strict=True)]
-        pairs = [Pair(family[0], text) for family in families for text in family]
-        fluencies = dict(zip(pairs, self._fluency.log_scores(pairs), strict=True))
-        extra = dict(zip(pairs, total(self._scorers, pairs), strict=True))
-        scores = []
-        for family, every, drafts in zip(families, beams, safe, strict=True):
-            source, own = family[0], [fluencies[Pair(family[0], text)] for text in family]
-            found = score_drafts(
-                source, every, drafts, own, self._recipe.synonyms, self._manifest.ranking
-            )
-            base = extra[Pair(source, source)]
-            scores.append({t: score + extra[Pair(source, t)] - base for t, score in found.items()})
-        rankings = [self._ranking(*row) for row in zip(sources, scores, strict=True)]
-        chosen = first_permitted(self._checks, sources, rankings, n)
-        return [
-            Result(
-                source,
-                tuple(Rewrite(t, own[t]) for t in texts),
-                None if texts else "no_safe_rewrite",
-            )
-            for source, texts, own in zip(sources, chosen, scores, strict=True)
-        ]
-
-    def _safe(self, source: str, beams: Sequence[Draft], rules: Sequence[Guard]) -> list[Draft]:
-        """The beams that the rules allow. A copy is among them only where it may be the best."""
-        allowed = permitted(rules, source, (beam.text for beam in beams), len(beams))
-        safe = [b for b in beams if b.text in allowed and not self._recipe.is_copy(source, b.text)]
-        if self._manifest.formality and safe:
-            safe.append(
-                next((b for b in beams if b.text == source), beams[-1])._replace(text=source)
-            )
-        return safe
-
-    def _ranking(self, source: str, scores: Mapping[str, float]) -> list[str]:
-        """Best first, and only those that beat the source where it competes."""
-        ranking = sorted(scores, key=scores.__getitem__, reverse=True)
-        return _distinct(ranking[: ranking.index(source)] if source in scores else ranking)
 
 
 def rewrite_all(
-    rewriter: Rewriter, texts: Sequence[str], label: str, n: int = 1, protect: Sequence[str] = ()
+    rewriter: Rewriter,
+    texts: Sequence[str],
+    label: str,
+    n: int = 1,
+    protect: Sequence[str] = (),
+    wording: Wording | None = None,
 ) -> list[Result]:
     """With a progress bar."""
     results: list[Result] = []
     with progress(label, len(texts), "sentences") as bar:
         for first in range(0, len(texts), TEXTS_AT_ONCE):
-            results += rewriter.rewrite(texts[first : first + TEXTS_AT_ONCE], n, protect=protect)
+            batch = texts[first : first + TEXTS_AT_ONCE]
+            results += rewriter.rewrite(batch, n, protect=protect, wording=wording)
             bar.update(len(results) - first)
     return results
 
@@ -210,14 +173,6 @@ def _strings(values: Iterable[str], name: str) -> list[str]:
         if not isinstance(value, str):
             raise TypeError(f"{name}[{index}] is {value!r}, not a string.")
     return values
-
-
-def _distinct(texts: Sequence[str]) -> list[str]:
-    """The first of each set of texts that differ only in case, punctuation and contractions."""
-    wordings: dict[str, str] = {}
-    for text in texts:
-        wordings.setdefault("".join(filter(str.isalnum, "".join(read(text).words))), text)
-    return list(wordings.values())
 
 
 def _join(text: str, spans: Sequence[tuple[int, int]], results: Mapping[str, Result]) -> Result:

@@ -48,6 +48,7 @@ class Job:
         # The budget and the shard size say which sentences are searched, and not how.
         how_many = {name: {"sentences", "shard_size"} for name in ("search_sa", "search_beam")}
         settings = params.model_dump(mode="json", include=names, exclude=how_many)
+        settings |= params.free_settings("search_sa")
         return digest([code, plugins, settings], self.files.values())
 
     def start(self, device: torch.device) -> Search:

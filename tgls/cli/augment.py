@@ -38,6 +38,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         "--evaluate", type=Path, metavar="TEST", help="measure on these rows whether it helps"
     )
     options.add_protect(parser)
+    options.add_wording(parser)
     options.add_json(parser, "the counts and the measurement")
     options.add_precision(parser, "the model's own")
     options.add_device(parser)
@@ -58,7 +59,8 @@ def run(args: argparse.Namespace) -> None:
         print(f"warning: {warning}", file=sys.stderr)
     rewriter = tgls.load(args.model, device=args.device, precision=args.precision)
     texts = list(dict.fromkeys(row.text for row in complete(rows)))
-    found = rewrite_all(rewriter, texts, "rewrite", OFFERED_PER_ROW * args.n, args.protect)
+    offered = OFFERED_PER_ROW * args.n
+    found = rewrite_all(rewriter, texts, "rewrite", offered, args.protect, args.wording)
     results = dict(zip(texts, found, strict=True))
     print("Fitting a classifier to the original rows.", file=sys.stderr)
     classifier = Classifier(rows)

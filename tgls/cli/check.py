@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tgls.cli import options
-from tgls.config import DataParams, load_params, profile_path
-from tgls.corpus.cleaning import shortages, survey
+from tgls.config import Params, load_params, profile_path
+from tgls.corpus.cleaning import Split, shortages, survey
 from tgls.corpus.gyafc import find_roles
 from tgls.corpus.masking import KINDS
 from tgls.corpus.sieve import Counts
@@ -17,7 +17,7 @@ from tgls.errors import UserError
 from tgls.files import Record
 from tgls.ops.requirements import require_pipeline_tools
 
-FILES_NAMED = 20
+FILES_NAMED = PAIRS_NAMED = 20
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -41,13 +41,15 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 def run(args: argparse.Namespace) -> None:
     with TemporaryDirectory() as downloads:
-        params = _params(args, _local(args.file, Path(downloads)) if args.file else None)
+        settings = _params(args, _local(args.file, Path(downloads)) if args.file else None)
         with chdir(args.workspace or Path()):
-            split = survey(params)
+            split = survey(params := settings.data)
+            blocked = _blocked_pairs(split, settings)
     others = {role: _summary(counts) for role, counts in split.counts.items()}
     report = others.pop("corpus") | {"train": len(split.train), "validation": len(split.validation)}
     if params.pairs:
         others["pairs"] = {"kept": len(split.pairs), "dropped": split.metrics["pairs_dropped"]}
+        others["pairs"] |= {"reasons": split.pair_reasons, "blocked": blocked}
     if args.json:
         options.print_json(report | others)
     else:
@@ -56,6 +58,7 @@ def run(args: argparse.Namespace) -> None:
         print(f"{report['train']:,} sentences to train on, {report['validation']:,} to validate on")
         if params.pairs:
             print("{kept:,} pairs to train on, {dropped:,} dropped".format_map(others["pairs"]))
+            print(*_pair_lines(split.pair_reasons, blocked, settings), sep="\n")
     for shortage in shortages(split, params):
         if not all(counts.kept for counts in split.counts.values()):
             raise UserError(shortage)
@@ -71,7 +74,7 @@ def _local(file: str, downloads: Path) -> Path:
     return mirror(file, downloads)
 
 
-def _params(args: argparse.Namespace, file: Path | None) -> DataParams:
+def _params(args: argparse.Namespace, file: Path | None) -> Params:
     """A FILE stands in for the workspace's corpus, which vets an export before it is used."""
     changes = {"text_column": args.text_column} if args.text_column else {}
     if file:
@@ -87,7 +90,29 @@ def _params(args: argparse.Namespace, file: Path | None) -> DataParams:
             f"{settings.absolute().parent} is not a TGLS workspace: it has no params.yaml.\n"
             "Name a file to check, or a workspace with --workspace DIR."
         )
-    return load_params(settings).data.model_copy(update=changes)
+    params = load_params(settings)
+    return params.model_copy(update={"data": params.data.model_copy(update=changes)})
+
+
+def _blocked_pairs(split: Split, params: Params) -> list[Record]:
+    if not split.pairs or params.formality:
+        return []
+    from tgls.evaluation.pairs import obstacles
+
+    found = obstacles(split.pairs, split.snapshot, params)
+    return [{"source": s, "reference": r, "by": why} for (s, r), why in found.items()]
+
+
+def _pair_lines(reasons: dict[str, int], blocked: list[Record], params: Params) -> list[str]:
+    lines = [_figure("-", count, reason.replace("_", " ")) for reason, count in reasons.items()]
+    if blocked:
+        lines.append(f"{len(blocked):,} would be learned, but never given back:")
+    for pair in blocked[:PAIRS_NAMED]:
+        texts = (json.dumps(pair[side], ensure_ascii=False) for side in ("source", "reference"))
+        lines.append(f"  {', '.join(pair['by'])}: {' -> '.join(texts)}")
+    if blocked and params.wording == "close":
+        lines.append("Close wording keeps a sentence's words. New ones need `wording: free`.")
+    return [*lines, "A model may refuse others too. `tgls verify --params params.yaml` asks it."]
 
 
 def _summary(counts: Counts) -> Record:

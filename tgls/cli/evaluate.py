@@ -26,6 +26,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         help="a formality model's judges (default: the folder `judges` beside the model)",
     )
     options.add_settings(parser)
+    options.add_wording(parser)
     options.add_json(parser, "the scores")
     options.add_precision(parser, "the model's own")
     options.add_device(parser)
@@ -50,7 +51,8 @@ def run(args: argparse.Namespace) -> None:
             "Give --judges the folder artifacts/judges of a formality workspace."
         )
     sources = [example.source for example in examples]
-    results = rewrite_all(Rewriter(model, args.device, args.precision), sources, "rewrite")
+    rewriter = Rewriter(model, args.device, args.precision)
+    results = rewrite_all(rewriter, sources, "rewrite", wording=args.wording)
     outputs = [result.text for result in results]
     if args.outputs:
         write_text(args.outputs, "".join(" ".join(text.splitlines()) + "\n" for text in outputs))

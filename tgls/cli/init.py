@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 from pydantic import TypeAdapter, ValidationError
 
+from tgls.cli import options
 from tgls.config import PROFILES, DataParams, TaskName, load_params, profile_path
 from tgls.corpus.readers import Example, read_examples
 from tgls.errors import UserError
@@ -44,6 +45,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         default="paraphrase",
         help="paraphrase (the default), formality, or your own as module:object",
     )
+    options.add_wording(parser, "free for paraphrasing, but for the paper profile")
     for role, meaning in FILE_OPTIONS.items():
         parser.add_argument(f"--{role}", type=Path, metavar="FILE", help=meaning)
     parser.add_argument(
@@ -65,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
     from tgls.ops.template import fill_params
 
     require_vacant(args.folder)
-    profile = profile_path(args.profile, args.task)
+    profile = profile_path(args.profile, args.task, args.wording)
     modules = _modules_to_copy(args.task)
     with TemporaryDirectory() as temporary:
         scratch = Path(temporary)

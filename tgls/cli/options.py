@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, get_args
 
-from tgls.config import PROFILES, Params, Precision, load_params, profile_path
+from tgls.config import PROFILES, Params, Precision, Wording, load_params, profile_path
 from tgls.corpus.folders import TABLES, format_suffix
 from tgls.corpus.lines import read_ready_lines
 from tgls.errors import UserError
@@ -50,6 +50,14 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     choice.add_argument("--params", type=Path, metavar="FILE", help="a params.yaml to use instead")
 
 
+def add_wording(parser: argparse.ArgumentParser, default: str = "the model's own") -> None:
+    parser.add_argument(
+        "--wording",
+        choices=get_args(Wording),
+        help=f"close keeps the content words, and free may replace them (default: {default})",
+    )
+
+
 def add_workspace(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--workspace", type=Path, default=Path(), metavar="DIR", help="(default: this folder)"
@@ -57,7 +65,9 @@ def add_workspace(parser: argparse.ArgumentParser) -> None:
 
 
 def settings(args: argparse.Namespace) -> Params:
-    return load_params(args.params or profile_path(args.profile))
+    """A profile is taken in close wording, unless the command is asked for the free one."""
+    wording = getattr(args, "wording", None) or "close"
+    return load_params(args.params or profile_path(args.profile, wording=wording))
 
 
 def line_batches(file: str, size: int) -> Iterator[list[str]]:

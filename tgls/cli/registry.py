@@ -25,7 +25,13 @@ def print_figures(
     """`headings` names the columns to show, by their keys in each figure."""
     from tgls.evaluation.gate import LABELS
 
-    formats = {"meaning_kept": ".1%", "changed": ".1%", "violations": ".0f", "quality": ".2f"}
+    formats = {
+        "meaning_kept": ".1%",
+        "changed": ".1%",
+        "reworded": ".1%",
+        "violations": ".0f",
+        "quality": ".2f",
+    }
     rows = [["", *headings.values()]]
     for name, values in figures.items():
         cells = (values[key] for key in headings)

@@ -16,6 +16,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="(default: stdin)")
     parser.add_argument("-n", type=int, default=1, help="up to this many rewrites, tab-separated")
     options.add_protect(parser)
+    options.add_wording(parser)
     options.add_json(parser, "each line's rewrites, scores and status")
     options.add_precision(parser, "the model's own")
     options.add_device(parser)
@@ -28,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
     rewriter = tgls.load(args.model, device=args.device, precision=args.precision)
     tally = options.Tally()
     for lines in batches:
-        results = rewriter.rewrite(lines, args.n, protect=args.protect)
+        results = rewriter.rewrite(lines, args.n, protect=args.protect, wording=args.wording)
         for result in results:
             if args.json:
                 options.print_json(result.to_json())

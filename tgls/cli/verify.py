@@ -9,9 +9,11 @@ from pathlib import Path
 from tgls.addresses import find_model
 from tgls.cli import options
 from tgls.corpus.readers import read_columns
+from tgls.corpus.rows import require_writable, write_rows
 from tgls.errors import UserError
-from tgls.plugins import load_plugins
 from tgls.text.pair import Pair
+
+PAIR_COLUMNS = ("source", "reference")  # as `tgls init --pairs` takes them
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -25,6 +27,10 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "--model", metavar="MODEL", help="use this model's guards, terms and synonyms"
     )
+    parser.add_argument(
+        "-o", dest="out", type=Path, metavar="OUT", help="write the safe rows as training pairs"
+    )
+    options.add_wording(parser, "that of --model or --params, or else close")
     options.add_protect(parser)
     options.add_settings(parser)
     options.add_json(parser, "each row's verdict and scores")
@@ -36,38 +42,26 @@ def run(args: argparse.Namespace) -> None:
     if args.model and args.params:
         raise UserError("--model and --params each choose the guards.\nGive only one of them.")
     params, rows = options.settings(args), read_columns(args.file, ["source", "rewrite"])
+    if args.out:
+        require_writable(args.out, PAIR_COLUMNS)
+        options.require_output(args.out, "-o", [args.file])
     from tgls.evaluation.verification import verify
-    from tgls.manifest import ENTAILMENT, FLUENCY, check_files, read_manifest
+    from tgls.evaluation.verifier import of_model, of_settings
     from tgls.models.causal import FrozenCausalModel
     from tgls.models.device import find_device
-    from tgls.models.pretrained import locate
-    from tgls.search.assembly import entailment_folder
-    from tgls.search.guarding import build_checks
-    from tgls.search.recipe import Recipe
-    from tgls.stored import read_recipe
-    from tgls.style.choices import Choices
 
+    device = find_device(args.device)
     if args.model:
-        manifest = read_manifest(model := find_model(args.model))
-        check_files(model, manifest)
-        recipe, precision, causal = (
-            read_recipe(model, manifest),
-            manifest.precision,
-            model / FLUENCY,
-        )
-        entailment = model / ENTAILMENT if manifest.guards.min_entailment else None
+        verifier = of_model(find_model(args.model), args.wording)
     else:
-        plugins = load_plugins(params.task, params.plugins)
-        recipe = Recipe(params.guards, {}, Choices() if params.formality else None, plugins=plugins)
-        precision, causal = params.precision.inference, locate(params.models.causal)
-        entailment = entailment_folder(params)
-    device, rules = find_device(args.device), recipe.guards(args.protect)
-    guards = [
-        *(guard for guard in rules if not (args.new_words and guard.name == "content")),
-        *build_checks(entailment, recipe.settings, device, precision),
-    ]
-    lm = FrozenCausalModel(causal, device, precision, None)
-    verdicts = verify(guards, lm, [Pair(row["source"], row["rewrite"]) for row in rows], recipe)
+        verifier = of_settings(params, args.wording)
+    guards = verifier.guards(args.protect, device)
+    guards = [guard for guard in guards if not (args.new_words and guard.name == "content")]
+    lm = FrozenCausalModel(verifier.causal, device, verifier.precision, None)
+    pairs = [Pair(row["source"], row["rewrite"]) for row in rows]
+    verdicts = verify(guards, lm, pairs, verifier.recipe)
+    if args.out:
+        _write_pairs(args.out, [(v.source, v.rewrite) for v in verdicts if v.status == "safe"])
     for verdict in verdicts:
         if args.json:
             options.print_json(asdict(verdict))
@@ -76,3 +70,12 @@ def run(args: argparse.Namespace) -> None:
             print(f"{verdict.status}{why}\t{' '.join(verdict.rewrite.split())}")
     counts = Counter(verdict.status for verdict in verdicts)
     print(", ".join(f"{count} {status}" for status, count in counts.items()), file=sys.stderr)
+
+
+def _write_pairs(out: Path, pairs: list[tuple[str, str]]) -> None:
+    if defused := write_rows(out, PAIR_COLUMNS, dict.fromkeys(pairs)):
+        print(
+            f"warning: An apostrophe was put before {defused} of the cells in {out}, which a "
+            "spreadsheet would run as formulas. For the exact text, write .jsonl or .parquet.",
+            file=sys.stderr,
+        )

@@ -1,5 +1,6 @@
 """Cleans each file that the parameters name, and keeps the held-out sentences out of them all."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,7 @@ class Split:
     pairs: list[Example]
     metrics: dict[str, float]
     counts: dict[str, Counts]
+    pair_reasons: dict[str, int]  # why pairs were dropped
 
 
 def load_split(params: DataParams) -> Split:
@@ -74,10 +76,15 @@ def survey(params: DataParams) -> Split:
         formal = without(sentences, reserved, set(), counts["formal"])
         metrics |= counts["formal"].metrics("formal_")
     pairs: list[Example] = []
+    reasons: Counter[str] = Counter()
     if params.pairs:
-        pairs, pair_metrics = _pairs(Path(params.pairs), params, reserved, forgotten)
-        metrics |= pair_metrics
-    return Split(train, snapshot, formal, validation, pairs, metrics, counts)
+        pairs, reasons = _pairs(Path(params.pairs), params, reserved, forgotten)
+        metrics |= {
+            "pairs": len(pairs),
+            "pairs_dropped": reasons.total(),
+            "pairs_dropped_forgotten": reasons["forgotten"],
+        }
+    return Split(train, snapshot, formal, validation, pairs, metrics, counts, dict(reasons))
 
 
 def shortages(split: Split, params: DataParams) -> Iterator[str]:
@@ -108,21 +115,19 @@ def _sifted(
 
 def _pairs(
     path: Path, params: DataParams, reserved: Mapping[bytes, str], forgotten: Set[str]
-) -> tuple[list[Example], dict[str, float]]:
+) -> tuple[list[Example], Counter[str]]:
     given = read_examples(path)
     if not given[0].references:
         raise UserError(f"{path} holds no pairs.\nGive it the columns source and reference.")
     remembered = [_changed(pair, normalise) for pair in given if not _is_forgotten(pair, forgotten)]
-    pairs = [
-        pair
-        for pair in remembered
-        if not any(fault(text, params) or letters(text) in reserved for text in _texts(pair))
-    ]
-    return pairs, {
-        "pairs": len(pairs),
-        "pairs_dropped": len(given) - len(pairs),
-        "pairs_dropped_forgotten": len(given) - len(remembered),
-    }
+    pairs, reasons = [], +Counter(forgotten=len(given) - len(remembered))
+    for pair in remembered:
+        faults = (fault(text, params) or reserved.get(letters(text)) for text in _texts(pair))
+        if reason := next(filter(None, faults), None):
+            reasons[reason] += 1
+        else:
+            pairs.append(pair)
+    return pairs, reasons
 
 
 def _reserved(examples: Iterable[Example], reason: str, params: DataParams) -> dict[bytes, str]:

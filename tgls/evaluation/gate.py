@@ -11,6 +11,7 @@ from tgls.evaluation.overlap import Figure, mean_interval
 LABELS = {
     "meaning_kept": "Meaning kept",
     "changed": "Share changed",
+    "reworded": "Share reworded",
     "violations": "Guard violations",
     "quality": "Quality",
 }
@@ -33,10 +34,11 @@ class Scores:
         changed, kept = self.column("changed"), self.column("meaning_kept")
         # Copying keeps every meaning, so only the changed outputs count.
         among_changed = [value for value, differs in zip(kept, changed, strict=False) if differs]
-        violations, quality = self.column("violations"), self.column("quality")
+        reworded, violations, quality = map(self.column, ("reworded", "violations", "quality"))
         return {
             "meaning_kept": fmean(among_changed) if among_changed else None,
             "changed": fmean(changed) if changed else None,
+            "reworded": fmean(reworded) if reworded else None,
             "violations": sum(map(bool, violations)) if violations else None,
             "quality": fmean(quality) if quality else None,
         }
@@ -47,6 +49,7 @@ def floors(params: GateParams) -> dict[str, float | None]:
     return {
         "meaning_kept": params.min_meaning_kept,
         "changed": params.min_changed,
+        "reworded": params.min_reworded,
         "violations": params.max_violations,
         "quality": None,
     }
@@ -96,12 +99,19 @@ def _below_floors(figures: Mapping[str, float | None], params: GateParams) -> It
             f"It changes {changed:.1%} of the sentences, and gate.min_changed asks for "
             f"{params.min_changed:.1%}."
         )
+    if (reworded := figures["reworded"]) is not None and reworded < params.min_reworded:
+        yield (
+            f"It rewords {reworded:.1%} of the sentences, and gate.min_reworded asks for "
+            f"{params.min_reworded:.1%}."
+        )
     if violations is not None and violations > params.max_violations:
         yield (
             f"It breaks a guard in {violations} of its outputs, and gate.max_violations allows "
             f"{params.max_violations}."
         )
     for name in (name for name, value in figures.items() if value is None):
+        if name == "reworded" and not params.min_reworded:  # Formality has no such figure.
+            continue
         if name != "meaning_kept":
             yield f"{LABELS[name]} could not be measured."
         elif changed == 0:

@@ -23,8 +23,11 @@ from tgls.progress import progress
 from tgls.stored import read_recipe
 from tgls.text.limits import MAX_TEXT_CHARACTERS, fits
 from tgls.text.pair import Pair
+from tgls.text.rewording import is_changed, is_reworded
 
 Columns = Mapping[str, Sequence[float]]
+SHARES = ("useful", "reworded", "changed")
+SLIGHT = 0.5  # what a change that is no rewording counts for, in the gate's quality
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,11 @@ class Report:
     perplexity: float | None
     copy_perplexity: float | None
     style: Mapping[str, float]  # for formality: Table 2, with its copy_ and rules_ twins
-    # For each sentence: changed, violations and, if measured, meaning_kept, formality and quality.
+    # For each sentence: changed, violations and, if measured, meaning_kept, reworded, useful,
+    # formality and quality.
     sentences: Columns
     quality_name: str
+    shares: Mapping[str, Figure]  # for paraphrasing: those of SHARES that were measured
 
     @property
     def guard_violations(self) -> int:
@@ -45,6 +50,7 @@ class Report:
     def to_json(self) -> dict[str, Any]:
         figures = {
             **{name: round(value, 4) for name, value in self.style.items()},
+            **{name: share.to_json() for name, share in self.shares.items()},
             "meaning_kept": self.meaning_kept and self.meaning_kept.to_json(),
             "perplexity": self.perplexity,
             "copy_perplexity": self.copy_perplexity,
@@ -54,6 +60,7 @@ class Report:
 
     def summary(self) -> str:
         rows = [
+            *((name.capitalize(), share, 0) for name, share in self.shares.items()),
             ("Meaning kept", self.meaning_kept, 1),
             ("Perplexity", self.perplexity and f"{self.perplexity:6.2f}", self.copy_perplexity),
             ("Violations", f"{self.guard_violations:6}", 0),
@@ -79,12 +86,13 @@ def build_report(
     sources = [example.source for example in examples]
     pairs = [Pair(*texts) for texts in zip(sources, outputs, strict=True)]
     overlap = overlap_scores(examples, outputs, alpha=params.alpha, resamples=params.resamples)
-    changed = [pair for pair in pairs if pair.candidate != pair.source]
-    broken = dict(
-        zip(changed, violations(recipe.guards(), changed, recipe.comparable), strict=True)
-    )
+    edited = [pair for pair in pairs if pair.candidate != pair.source]
+    broken = dict(zip(edited, violations(recipe.guards(), edited, recipe.comparable), strict=True))
+    # A contraction or a comma can make a text more formal, but is no paraphrase.
+    changed = [pair for pair in edited if manifest.formality or is_changed(*pair)]
+    counted = set(changed)
     columns: dict[str, Sequence[float]] = {
-        "changed": [float(pair in broken) for pair in pairs],
+        "changed": [float(pair in counted) for pair in pairs],
         "violations": [len(broken.get(pair, ())) for pair in pairs],
     }
     meaning = None
@@ -92,6 +100,10 @@ def build_report(
         kept = _judge_meaning(locate(params.judge), changed, device)
         columns["meaning_kept"] = [float(kept.get(pair, True)) for pair in pairs]
         meaning = mean_interval([kept[p] for p in changed], params.resamples) if changed else None
+    shares = {}
+    if not manifest.formality:
+        columns |= _rewordings(pairs, columns.get("meaning_kept"))
+        shares = {n: mean_interval(columns[n], params.resamples) for n in SHARES if n in columns}
 
     style: dict[str, float] = {}
     causal = model / FLUENCY
@@ -107,7 +119,15 @@ def build_report(
     before, after = _perplexities(lm, pairs)
     name, quality = _quality({**overlap.sentences, **columns}, manifest.formality is not None)
     columns |= {"quality": quality} if quality else {}
-    return Report(overlap, meaning, after, before, style, columns, name)
+    return Report(overlap, meaning, after, before, style, columns, name, shares)
+
+
+def _rewordings(pairs: Sequence[Pair], kept: Sequence[float] | None) -> dict[str, list[float]]:
+    """A useful output is reworded, and has kept its meaning."""
+    reworded = [float(is_reworded(*pair)) for pair in pairs]
+    if kept is None:
+        return {"reworded": reworded}
+    return {"reworded": reworded, "useful": [a * b for a, b in zip(reworded, kept, strict=True)]}
 
 
 def _judge_meaning(folder: Path, pairs: Sequence[Pair], device: torch.device) -> dict[Pair, bool]:
@@ -133,9 +153,11 @@ def _quality(columns: Columns, is_formality: bool) -> tuple[str, Sequence[float]
     kept = columns.get("meaning_kept", ())
     if not is_formality:
         if "ibleu" in columns:
-            return "iBLEU", columns["ibleu"]
-        rows = zip(kept, columns["source_bleu"], strict=False)
-        return "safe change", [same * max(0.0, 100 - bleu) for same, bleu in rows]
+            scores = zip(columns["changed"], columns["ibleu"], columns["copy_ibleu"], strict=True)
+            return "iBLEU", [own if changed else copy for changed, own, copy in scores]
+        credits = map(max, columns["reworded"], (SLIGHT * one for one in columns["changed"]))
+        rows = zip(kept, credits, columns["source_bleu"], strict=False)
+        return "safe change", [same * credit * max(0.0, 100 - bleu) for same, credit, bleu in rows]
     formal = [100 * chance for chance in columns.get("formality", ())]
     if "bleu" in columns:
         return "sentence H-mean", list(

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from tgls.config import ObjectiveParams, Params
+from tgls.config import ObjectiveParams, Params, Pretrained
 from tgls.errors import UserError
 from tgls.models.pretrained import locate
 
@@ -11,10 +11,11 @@ from tgls.models.pretrained import locate
 def check_models(params: Params) -> None:
     """Downloads what is missing, and loads no weights."""
     check_layers(locate(params.models.masked), params.objective)
-    for model in filter(
-        None, (params.models.causal, params.models.entailment, params.evaluate.judge)
-    ):
-        locate(model)
+    models = [params.models.causal, params.models.entailment, params.evaluate.judge]
+    free = (params.freedom.encoder, params.freedom.judge) if params.freedom else ()
+    for model in (*models, *free):
+        if isinstance(model, Pretrained):
+            locate(model)
 
 
 def check_layers(masked: Path, params: ObjectiveParams) -> None:

@@ -1,7 +1,8 @@
 # The gpu profile: the cpu profile's method with larger models, on the whole corpus.
 # docs/parameters.md describes each key. null means all of them, or no limit.
-version: 1
+version: 2
 task: paraphrase
+wording: free
 seed: 0
 
 data:
@@ -67,10 +68,10 @@ objective:  # the first four are the exponents of Eq. 1
   vocabulary: null
 
 edits:  # the first four say how often each edit is drawn
-  replace: 0.2
-  insert: 0.1
-  delete: 0.1
-  phrase: 0.6
+  replace: 0.0
+  insert: 0.0
+  delete: 0.0
+  phrase: 1.0
   top_k: 50
   masked_embedding_share: 1.0
 
@@ -83,9 +84,9 @@ guards:
 search_sa:
   sentences: null
   neighbour_share: 0.7
-  keep: 1
-  steps: 20
-  temperature: 0.03
+  keep: 3
+  steps: 4
+  temperature: 0.1
   sharpness: 8.0
   shortlist: 8
   optimism: 0.05
@@ -138,6 +139,28 @@ ranking:  # how the beams of one input are ordered
   doubt: 0.15
   max_fluency_loss: 1.0
   max_doubtful_loss: 0.07
+
+free:  # what `wording: free` adds
+  encoder:
+    name: sentence-transformers/all-MiniLM-L6-v2
+    revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+  judge:
+    name: cross-encoder/nli-deberta-v3-base
+    revision: 6c749ce3425cd33b46d187e45b92bbf96ee12ec7
+  mine:
+    neighbours: 5
+    min_similarity: 0.72
+    min_entailment: 0.5
+    min_uses: 3
+  objective:
+    fluency: 0.7
+    keywords: 1.0
+    sentence: 4.0
+    rewording: 1.6
+    min_meaning: 0.9
+  lessons:
+    disguised: 0.15
+    pair_repeats: 8
 
 evaluate:
   alpha: 0.9

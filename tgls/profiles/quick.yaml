@@ -1,7 +1,8 @@
 # The quick profile: the whole method on a few hundred sentences, in minutes.
 # docs/parameters.md describes each key. null means all of them, or no limit.
-version: 1
+version: 2
 task: paraphrase
+wording: free
 seed: 0
 
 data:
@@ -67,10 +68,10 @@ objective:  # the first four are the exponents of Eq. 1
   vocabulary: 4096
 
 edits:  # the first four say how often each edit is drawn
-  replace: 0.1
-  insert: 0.05
-  delete: 0.05
-  phrase: 0.8
+  replace: 0.0
+  insert: 0.0
+  delete: 0.0
+  phrase: 1.0
   top_k: 50
   masked_embedding_share: 1.0
 
@@ -83,9 +84,9 @@ guards:
 search_sa:
   sentences: 450
   neighbour_share: 0.7
-  keep: 2
+  keep: 3
   steps: 4
-  temperature: 0.03
+  temperature: 0.1
   sharpness: 8.0
   shortlist: 3
   optimism: 0.05
@@ -118,9 +119,9 @@ train_mm:
   learning_rate: 2.0e-5
   vocabulary: 4096
   negatives: 4
-  margin: 0.2
-  energy: mean_log_probability
-  margin_weight: 1.0
+  margin: 1.0
+  energy: log_probability
+  margin_weight: 0.1
   cross_entropy_weight: 1.0
 
 decoding:
@@ -135,6 +136,28 @@ ranking:  # how the beams of one input are ordered
   doubt: 0.15
   max_fluency_loss: 1.0
   max_doubtful_loss: 0.07
+
+free:  # what `wording: free` adds
+  encoder:
+    name: sentence-transformers/all-MiniLM-L6-v2
+    revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+  judge:
+    name: cross-encoder/nli-deberta-v3-base
+    revision: 6c749ce3425cd33b46d187e45b92bbf96ee12ec7
+  mine:
+    neighbours: 5
+    min_similarity: 0.6
+    min_entailment: 0.5
+    min_uses: 1
+  objective:
+    fluency: 0.7
+    keywords: 1.0
+    sentence: 4.0
+    rewording: 1.6
+    min_meaning: 0.9
+  lessons:
+    disguised: 0.15
+    pair_repeats: 8
 
 evaluate:
   alpha: 0.9

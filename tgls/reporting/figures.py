@@ -20,8 +20,15 @@ class Row(NamedTuple):
 
 
 MEASURES = {
+    "useful": Measure("Useful", "Inputs that were reworded and kept their meaning.", 0.0, True),
+    "reworded": Measure(
+        "Reworded", "Inputs with a content word replaced or moved, and a fifth changed.", 0.0, True
+    ),
     "meaning_kept": Measure(
         "Meaning kept", "Rewrites that a separate judge finds to say the same.", 1.0, True
+    ),
+    "changed": Measure(
+        "Changed", "Inputs that differ beyond case, punctuation and contractions.", 0.0, True
     ),
     "unchanged_share": Measure(
         "Left unchanged", "Inputs whose words came back as they were.", 1.0, True

@@ -69,9 +69,12 @@ class Annealer:
     edits: Sequence[tuple[Edit, float]]
     guards: Sequence[Guard]
     params: AnnealParams
+    enough_starts: int | None = None  # A chain that has this many takes no steps.
 
     def run(self, chains: Sequence[Chain]) -> None:
         self._start(chains)
+        if self.enough_starts:
+            chains = [chain for chain in chains if len(chain.visited) <= self.enough_starts]
         for step in range(self.params.steps):
             shortlists = self._propose(chains)
             _score(self.objective.eager, chains, shortlists, lambda chain: chain.eager)

@@ -1,12 +1,14 @@
 """Puts a searcher and a generator together from model folders, a recipe and parameters."""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import torch
 
-from tgls.config import AnnealParams, BeamParams, Params, Precision
+from tgls.config import AnnealParams, BeamParams, Params, Precision, Pretrained
 from tgls.errors import UserError
 from tgls.models.causal import FrozenCausalModel
+from tgls.models.entailment import EntailmentModel
 from tgls.models.generator import Generator
 from tgls.models.masked import MaskedModel
 from tgls.models.preflight import check_layers
@@ -16,18 +18,33 @@ from tgls.plugins import load_plugins
 from tgls.search.anneal import Annealer
 from tgls.search.edits import Edit, SwapPhrase, word_edits
 from tgls.search.formal_edits import ApplyRule, Punctuate
-from tgls.search.guarding import build_checks
+from tgls.search.free.objective import free_objective, load_reader
+from tgls.search.free.swaps import Reword, learn_swaps
+from tgls.search.guarding import Entailment, Remembered, build_checks
 from tgls.search.objective import Objective
 from tgls.search.phrases import PhraseRules
 from tgls.search.recipe import Recipe
 from tgls.search.scorers import Formality, paraphrase_objective
 from tgls.search.searcher import Searcher
+from tgls.text.rewording import is_reworded
 
 
 def entailment_folder(params: Params) -> Path | None:
     """Where the entailment guard's model is, if that guard is on."""
     model = params.models.entailment
     return locate(model) if model and params.guards.min_entailment else None
+
+
+def encoder_folder(params: Params, masked: Path) -> Path:
+    """Where the model is that compares two sentences' words, for free wording."""
+    encoder = params.free and params.free.encoder
+    return locate(encoder) if isinstance(encoder, Pretrained) else masked
+
+
+def load_judge(
+    folder: Path, min_meaning: float, device: torch.device, precision: Precision
+) -> Entailment:
+    return Entailment(EntailmentModel(folder, device, precision), min_meaning)
 
 
 def load_objective(
@@ -38,6 +55,9 @@ def load_objective(
     check_layers(masked, settings)
     fluency = FrozenCausalModel(causal, device, precision, settings.vocabulary)
     encoder = MaskedModel(masked, device, precision)
+    if free := params.freedom:
+        read = load_reader(encoder_folder(params, masked), device, precision)
+        return free_objective(fluency, read, free.objective, recipe.plugins.scorers), encoder
     shared = paraphrase_objective(fluency, encoder, recipe.synonyms, settings)
     lazy = list(shared.lazy)
     if params.formality:
@@ -55,10 +75,14 @@ def build_searcher(
     schedule: AnnealParams,
     round_name: str,
     device: torch.device,
+    paraphrases: Iterable[tuple[str, Sequence[str]]] = (),
 ) -> Searcher:
+    """Close wording swaps phrases by `rules`, and free wording as `paraphrases` do."""
     objective, encoder = load_objective(causal, masked, recipe, params, device)
     phrases: list[tuple[Edit, float]] = [(SwapPhrase(rules), params.edits.phrase)]
-    if recipe.choices and params.formality:
+    if params.freedom:
+        phrases = [(Reword(learn_swaps(paraphrases)), params.edits.phrase)]
+    elif recipe.choices and params.formality:
         phrases = [
             (ApplyRule(recipe.choices), params.edits.phrase),
             (Punctuate(), params.formality.punctuation),
@@ -66,10 +90,14 @@ def build_searcher(
     edits = [*word_edits(encoder, params.edits), *phrases, *recipe.plugins.edits]
     if not any(weight for _, weight in edits):
         raise UserError("Every edit has the weight 0.\nRaise one under `edits` in params.yaml.")
+    precision, stream = params.precision.inference, f"{params.seed}/{round_name}"
+    if free := params.freedom:
+        annealer = Annealer(objective, edits, recipe.own_guards(), schedule, params.search_sa.keep)
+        judge = load_judge(locate(free.judge), free.objective.min_meaning, device, precision)
+        return Searcher(annealer, [Remembered(judge)], stream, lambda a, b: not is_reworded(a, b))
     annealer = Annealer(objective, edits, recipe.guards(), schedule)
-    precision = params.precision.inference
     checks = build_checks(entailment_folder(params), params.guards, device, precision)
-    return Searcher(annealer, checks, f"{params.seed}/{round_name}", recipe.is_copy)
+    return Searcher(annealer, checks, stream, recipe.is_copy)
 
 
 def load_generator(
@@ -84,7 +112,7 @@ def load_generator(
 
 
 def pretrained_searcher(params: Params, device: torch.device) -> Searcher:
-    """Stage 1's search with no corpus: base models, and only the word edits."""
+    """Stage 1's search with no corpus: base models, close wording and only the word edits."""
     edits = params.edits
     if params.formality:
         raise UserError(
@@ -103,7 +131,7 @@ def pretrained_searcher(params: Params, device: torch.device) -> Searcher:
         masked=locate(params.models.masked),
         rules={},
         recipe=Recipe(params.guards, plugins=load_plugins(params.task, params.plugins)),
-        params=params.model_copy(update={"edits": without_phrases}),
+        params=params.model_copy(update={"edits": without_phrases, "wording": "close"}),
         schedule=params.search_sa,
         round_name="sa",
         device=device,

@@ -1,7 +1,7 @@
 """How guards are applied, and the one guard that needs a model."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress, islice
 from pathlib import Path
 
@@ -27,6 +27,20 @@ class Entailment:
         reverse = [(p.candidate, p.source) for p, ok in zip(pairs, forward, strict=True) if ok]
         backward = iter(self.model.probabilities(reverse))
         return [ok and next(backward) >= self.threshold for ok in forward]
+
+
+@dataclass(frozen=True)
+class Remembered:
+    """Asks a two-way guard once about each two texts, since neighbours come in both orders."""
+
+    guard: Entailment
+    name: str = "entailment"
+    _verdicts: dict[frozenset[str], bool] = field(default_factory=dict)
+
+    def allows(self, pairs: Sequence[Pair]) -> list[bool]:
+        new = {key: pair for pair in pairs if (key := frozenset(pair)) not in self._verdicts}
+        self._verdicts.update(zip(new, self.guard.allows(list(new.values())), strict=True))
+        return [self._verdicts[frozenset(pair)] for pair in pairs]
 
 
 def build_checks(

@@ -1,12 +1,14 @@
 """A task as search and inference both see it: its guards, its rules and its plug-ins."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from tgls.config import GuardsParams
 from tgls.plugins import Task
-from tgls.search.guards import Guard, rule_guards
+from tgls.search.free.guards import FreeGuards
+from tgls.search.free.vocabulary import Vocabulary
+from tgls.search.guards import Guard, RuleGuard, rule_guards
 from tgls.search.guards.facts import term_pattern
 from tgls.search.guards.formal import FormalGuards, tidying_keeps_numbers
 from tgls.style.capitals import Spellings
@@ -14,31 +16,48 @@ from tgls.style.choices import FREE_MARKS, Choices
 from tgls.style.tidy import tidy
 from tgls.text.limits import reason_to_skip
 from tgls.text.pair import Pair
+from tgls.text.rewording import is_changed
 from tgls.text.sentences import sentence_spans, sentences_of
 from tgls.text.words import is_copy
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """`choices` is set for the formality task alone."""
+    """`choices` is set for the formality task alone, and `vocabulary` for free wording alone."""
 
     settings: GuardsParams
     synonyms: Mapping[str, Sequence[str]] = field(default_factory=dict)
     choices: Choices | None = None
     spellings: Spellings = field(default_factory=dict)
     plugins: Task = field(default_factory=Task)
+    vocabulary: Vocabulary | None = None
+
+    def close(self) -> "Recipe":
+        return replace(self, vocabulary=None)
 
     def guards(self, protect: Sequence[str] = ()) -> list[Guard]:
-        """Those that need no model. `protect` adds to the protected terms."""
-        rules = rule_guards(
+        """Those that need no model, and bind anyone's rewrite. `protect` adds protected terms."""
+        rules = self._close_rules(protect)
+        if self.choices:
+            rules = list(map(FormalGuards(self.choices).adapt, rules))
+        if self.vocabulary is not None:
+            rules = FreeGuards(self.vocabulary).facts(rules)
+        return [*rules, *self.plugins.guards]
+
+    def own_guards(self, protect: Sequence[str] = ()) -> list[Guard]:
+        """Those that search and the generator are held to."""
+        if self.vocabulary is None:
+            return self.guards(protect)
+        cautions = FreeGuards(self.vocabulary).cautions(self._close_rules(protect))
+        return [*cautions, *self.guards(protect)]
+
+    def _close_rules(self, protect: Sequence[str]) -> list[RuleGuard]:
+        return rule_guards(
             list(dict.fromkeys([*self.settings.rules, *(["terms"] if protect else [])])),
             protected_terms=[*self.settings.protected_terms, *protect],
             denied_terms=self.settings.denied_terms,
             synonyms=self.synonyms,
         )
-        if self.choices:
-            rules = list(map(FormalGuards(self.choices).adapt, rules))
-        return [*rules, *self.plugins.guards]
 
     def tidy(
         self,
@@ -69,7 +88,7 @@ class Recipe:
 
     def sources(self, texts: Iterable[str]) -> list[str]:
         """The distinct sentences to search, for a corpus's texts."""
-        if not self.choices:
+        if not self.choices and self.vocabulary is None:
             return list(texts)
         sentences = (t[a:b] for t in map(self.tidy, texts) for a, b in sentence_spans(t))
         return [text for text in dict.fromkeys(sentences) if reason_to_skip(text) is None]
@@ -87,7 +106,12 @@ class Recipe:
         return Pair(source, self.tidy(pair.candidate))
 
     def is_copy(self, source: str, candidate: str) -> bool:
-        """A comma or a capital makes a text more formal, but is no paraphrase."""
+        """A comma or a capital makes a text more formal, but is no paraphrase.
+
+        In free wording, nor is a contraction.
+        """
+        if self.vocabulary is not None:
+            return not is_changed(source, candidate)
         return source == candidate if self.choices else is_copy(source, candidate)
 
     def new_words(self, source: str) -> list[str]:

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, groupby
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from tgls.config import ObjectiveParams
 from tgls.models.causal import FrozenCausalModel
-from tgls.models.masked import MaskedModel
+from tgls.models.masked import Features, MaskedModel
 from tgls.models.packing import to_device
 from tgls.models.style import FormalityModel
 from tgls.search.doubt import Doubt
@@ -27,6 +28,9 @@ PAIRS_AT_ONCE = 256
 SOURCES_REMEMBERED = 8192
 WORD = re.compile(r"\w+")
 
+Reader = Callable[[Sequence[str]], list[Features]]
+Keywords = Callable[[str], set[str]]  # in lower case
+
 
 def paraphrase_objective(
     causal: FrozenCausalModel, masked: MaskedModel, synonyms: Synonyms, params: ObjectiveParams
@@ -38,8 +42,37 @@ def paraphrase_objective(
             Fluency(causal, params.fluency, per_source),
             *([Doubt(params.doubt, synonyms)] if params.doubt else []),
         ],
-        lazy=[Semantics(masked, params)] if params.keywords or params.sentence else [],
+        lazy=[masked_semantics(masked, params)] if params.keywords or params.sentence else [],
     )
+
+
+def masked_semantics(masked: MaskedModel, params: ObjectiveParams) -> "Semantics":
+    read = partial(
+        masked.features,
+        token_layer=params.keyword_layer,
+        sentence_layer=params.sentence_layer,
+        pooled=params.sentence_vector == "mean",
+    )
+    keywords = rake_keywords(params.ignore_frame_words)
+    return Semantics(read, keywords, params.keywords, params.sentence)
+
+
+def rake_keywords(ignore_frame_words: bool) -> Keywords:
+    from rake_nltk import Rake  # NLTK takes seconds to import, and rewriting needs none of it.
+
+    ignored = {*STOP_WORDS, *(FRAME_WORDS if ignore_frame_words else ())}
+    # With all three given, RAKE needs none of NLTK's downloads.
+    rake = Rake(
+        {part for word in ignored for part in WORD.findall(word)},
+        sentence_tokenizer=lambda text: [text],
+        word_tokenizer=WORD.findall,
+    )
+
+    def keywords(text: str) -> set[str]:
+        rake.extract_keywords_from_text(text)
+        return {word for phrase in rake.get_ranked_phrases() for word in phrase.split()}
+
+    return keywords
 
 
 @dataclass(frozen=True)
@@ -114,18 +147,12 @@ class _Reading(NamedTuple):
 class Semantics:
     """Eq. 3: keyword similarity ** beta times sentence similarity ** gamma, in one pass."""
 
-    def __init__(self, model: MaskedModel, params: ObjectiveParams) -> None:
-        from rake_nltk import Rake  # NLTK takes seconds to import, and rewriting needs none of it.
-
-        self._model, self._params = model, params
+    def __init__(
+        self, read: Reader, keywords: Keywords, keyword_weight: float, sentence_weight: float
+    ) -> None:
+        self._features, self._keywords = read, keywords
+        self._weights = keyword_weight, sentence_weight
         self._sources: dict[str, _Reading] = {}
-        ignored = {*STOP_WORDS, *(FRAME_WORDS if params.ignore_frame_words else ())}
-        # With all three given, RAKE needs none of NLTK's downloads.
-        self._rake = Rake(
-            {part for word in ignored for part in WORD.findall(word)},
-            sentence_tokenizer=lambda text: [text],
-            word_tokenizer=WORD.findall,
-        )
 
     def log_scores(self, pairs: Sequence[Pair]) -> list[float]:
         sources = dict.fromkeys(pair.source for pair in pairs)
@@ -144,18 +171,10 @@ class Semantics:
         chunks = (rows[i : i + PAIRS_AT_ONCE] for i in range(0, len(rows), PAIRS_AT_ONCE))
         return torch.cat([self._compare(*zip(*c, strict=True)) for c in chunks]).tolist()
 
-    def keywords(self, text: str) -> set[str]:
-        self._rake.extract_keywords_from_text(text)
-        return {word for phrase in self._rake.get_ranked_phrases() for word in phrase.split()}
-
     def _read(self, texts: Sequence[str]) -> list[_Reading]:
-        params = self._params
-        features = self._model.features(
-            texts, params.keyword_layer, params.sentence_layer, params.sentence_vector == "mean"
-        )
         readings = []
-        for text, (tokens, offsets, sentence) in zip(texts, features, strict=True):
-            keywords = self.keywords(text)
+        for text, (tokens, offsets, sentence) in zip(texts, self._features(texts), strict=True):
+            keywords = self._keywords(text)
             words = (word for word in WORD.finditer(text) if word[0].lower() in keywords)
             inside = {at for word in words for at in range(*word.span())}
             marks = [offset in inside for offset in offsets]
@@ -170,7 +189,7 @@ class Semantics:
         real = x_real[:, :, None] & y_real[:, None, :]
         word = keyword_similarity(x @ y.transpose(1, 2), x_keys, y_keys, real)
         sentence = sentence_similarity(x_sentence, y_sentence)
-        return self._params.keywords * word.log() + self._params.sentence * sentence.log()
+        return self._weights[0] * word.log() + self._weights[1] * sentence.log()
 
 
 def _stack(readings: Sequence[_Reading]) -> tuple[Tensor, Tensor, Tensor, Tensor]:

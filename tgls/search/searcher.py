@@ -41,15 +41,17 @@ class Searcher:
     ) -> list[Outcome]:
         return self._search(sources, [neighbours.get(source, ()) for source in sources], keep)
 
-    def from_beams(self, sources: Sequence[str], beams: Sequence[Sequence[str]]) -> list[Outcome]:
-        """The best safe sentence is the positive, and every other beam a negative."""
+    def from_beams(
+        self, sources: Sequence[str], beams: Sequence[Sequence[str]], keep: int = 1
+    ) -> list[Outcome]:
+        """The best `keep` safe sentences are the positives, and every other beam a negative."""
         starts = [
             [beam for beam in own if not self.is_copy(source, beam)]
             for source, own in zip(sources, beams, strict=True)
         ]
         return [
             outcome._replace(negatives=[beam for beam in own if beam not in outcome.positives])
-            for outcome, own in zip(self._search(sources, starts, 1), beams, strict=True)
+            for outcome, own in zip(self._search(sources, starts, keep), beams, strict=True)
         ]
 
     def _search(

@@ -10,6 +10,7 @@ from fastapi import Depends, FastAPI, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse
 from starlette.requests import ClientDisconnect
 
+from tgls.manifest import NOT_FREE
 from tgls.serving import limits
 from tgls.serving.access import token_check
 from tgls.serving.batching import Answer, Batcher, Closed, Failed, Full
@@ -64,7 +65,9 @@ def build_app(
         try:
             with batcher.place():
                 asked = await read_request(request)
-                work = batcher.rewrite(asked.texts, asked.n, asked.protect)
+                if asked.wording == "free" and source.current.rewriter.wording == "close":
+                    raise HTTPException(422, NOT_FREE.replace("\n", " "))
+                work = batcher.rewrite(asked.texts, asked.n, asked.protect, asked.wording)
                 results, model = await _while_connected(request, work)
         except Full:
             raise HTTPException(429, REFUSALS[429], RETRY) from None

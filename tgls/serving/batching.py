@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
+from tgls.config import Wording
 from tgls.results import Result
 from tgls.serving import limits
 from tgls.serving.log import log_failure
@@ -43,6 +44,7 @@ class _Job:
     texts: Sequence[str]
     n: int
     protect: tuple[str, ...]
+    wording: Wording | None
     answer: asyncio.Future[Answer]
     results: list[Result] = field(default_factory=list)
     model: Model | None = None  # fixed by its first batch, so that one version makes a whole reply
@@ -68,7 +70,9 @@ class Batcher:
         finally:
             self._places -= 1
 
-    async def rewrite(self, texts: Sequence[str], n: int, protect: Sequence[str]) -> Answer:
+    async def rewrite(
+        self, texts: Sequence[str], n: int, protect: Sequence[str], wording: Wording | None = None
+    ) -> Answer:
         """Cancelling this drops whatever the model has not yet begun."""
         characters = sum(map(len, texts))
         if self._is_closed:
@@ -77,7 +81,7 @@ class Batcher:
             raise Full
         if not texts:
             return Answer([], self._source.current)
-        job = _Job(texts, n, tuple(protect), asyncio.get_running_loop().create_future())
+        job = _Job(texts, n, tuple(protect), wording, asyncio.get_running_loop().create_future())
         self._jobs[job] = characters
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
@@ -98,7 +102,9 @@ class Batcher:
     async def _work(self) -> None:
         while waiting := self._waiting():
             current = self._source.current
-            kinds = {job: (job.model or current, job.n, job.protect) for job in waiting}
+            kinds = {
+                job: (job.model or current, job.n, job.protect, job.wording) for job in waiting
+            }
             batch = _fill([job for job in waiting if kinds[job] == kinds[waiting[0]]])
             await self._run(waiting[0].model or current, batch)
             for job in batch:
@@ -108,7 +114,9 @@ class Batcher:
     async def _run(self, model: Model, batch: dict[_Job, list[str]]) -> None:
         first, texts = next(iter(batch)), [text for own in batch.values() for text in own]
         self._metrics.batch_texts.observe(len(texts))
-        call = partial(model.rewriter.rewrite, texts, first.n, protect=first.protect)
+        call = partial(
+            model.rewriter.rewrite, texts, first.n, protect=first.protect, wording=first.wording
+        )
         try:
             results = await asyncio.get_running_loop().run_in_executor(self._thread, call)
         except Exception as error:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from tgls.config import Wording
 from tgls.results import Rewrite
 from tgls.serving import limits
 
@@ -22,6 +23,9 @@ class RewriteRequest(BaseModel):
     n: int = Field(default=1, ge=1, le=limits.MAX_N, description="The most rewrites of each text.")
     protect: list[Term] = Field(
         default=[], max_length=limits.MAX_TERMS, description="Terms that must stay as they are."
+    )
+    wording: Wording | None = Field(
+        default=None, description="close holds a free model to the texts' own content words."
     )
 
     @model_validator(mode="after")

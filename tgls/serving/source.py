@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
+from tgls.config import Wording
 from tgls.errors import Unavailable
 from tgls.results import Result
 from tgls.serving.log import log
@@ -18,8 +19,16 @@ class Rewriter(Protocol):
     @property
     def version(self) -> str: ...
 
+    @property
+    def wording(self) -> Wording: ...
+
     def rewrite(
-        self, texts: Sequence[str], n: int = 1, *, protect: Sequence[str] = ()
+        self,
+        texts: Sequence[str],
+        n: int = 1,
+        *,
+        protect: Sequence[str] = (),
+        wording: Wording | None = None,
     ) -> list[Result]: ...
 
 

@@ -65,6 +65,7 @@ def run_stage(stage: str, round_name: str | None, params: Params, root: Path = P
     if stage in TRAINING_STAGES:
         inputs = [path for role, path in files.items() if role != "out"]
         settings = params.model_dump(mode="json", include={*TRAINING_SECTIONS, stage})
+        settings |= params.free_settings(stage)
         key = digest([stage_fingerprint(stage), settings], inputs)
         arguments["checkpoints"] = checkpoints = root / CHECKPOINTS / f"{name}-{key}"
     _clear_checkpoints(root / CHECKPOINTS, name, checkpoints)
@@ -117,6 +118,7 @@ def _files(stage: str, round_name: str, params: Params) -> dict[str, Path]:
         "train_mm": {"candidates": candidates, "base": before, "out": GENERATORS / round_name},
         "package": {
             "validation": VALIDATION,
+            "pairs": PAIRS,
             "lm": LM,
             "mined": MINED,
             "generators": GENERATORS,

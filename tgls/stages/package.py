@@ -9,15 +9,17 @@ from statistics import fmean
 import torch
 
 from tgls.config import Params
-from tgls.corpus.prepared import read_validation
+from tgls.corpus.prepared import read_pairs, read_validation
 from tgls.corpus.readers import Example
 from tgls.evaluation.overlap import overlap_scores
-from tgls.model_folder import replace_generator, write_model_folder
+from tgls.model_folder import add_free_wording, replace_generator, write_model_folder
+from tgls.models.pretrained import locate
 from tgls.progress import progress
 from tgls.rewriter import Rewriter, rewrite_all
-from tgls.search.assembly import entailment_folder, load_objective
+from tgls.search.assembly import encoder_folder, entailment_folder, load_objective
+from tgls.search.free.vocabulary import taught_stems
 from tgls.search.objective import Objective
-from tgls.stored import read_recipe
+from tgls.stored import read_recipe, read_vocabulary
 from tgls.text.limits import fits
 from tgls.text.pair import Pair
 
@@ -27,6 +29,7 @@ ALPHA = 0.9  # Fixed, so that evaluation's own settings never decide which model
 def package(
     *,
     validation: Path,
+    pairs: Path,
     lm: Path,
     mined: Path,
     generators: Path,
@@ -39,6 +42,9 @@ def package(
     measure_name, measure = _choose_measure(examples, lm, mined, params, device)
     shutil.rmtree(out, ignore_errors=True)
     write_model_folder(out, params, lm, entailment_folder(params), mined)
+    if free := params.freedom:
+        vocabulary = read_vocabulary(mined) | taught_stems(read_pairs(pairs))
+        add_free_wording(out, encoder_folder(params, lm / "masked"), locate(free.judge), vocabulary)
 
     # Each generator is tried inside the real folder, so what is measured is what users get.
     names, scores = ["ce", *params.rounds], {}
@@ -54,8 +60,8 @@ def package(
 def _choose_measure(
     examples: Sequence[Example], lm: Path, mined: Path, params: Params, device: torch.device
 ) -> tuple[str, Callable[[Sequence[str]], float]]:
-    """The gain in iBLEU where there are references, and otherwise the search's own objective."""
-    if examples[0].references:
+    """The search's own objective, or for close wording the gain in iBLEU, given references."""
+    if examples[0].references and not params.freedom:
         alpha = 1.0 if params.formality else ALPHA  # Staying near the source is no fault of style.
         return (
             "gain",

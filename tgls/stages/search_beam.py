@@ -9,13 +9,16 @@ import torch
 
 from tgls.config import Params
 from tgls.corpus.prepared import read_train
+from tgls.models.generator import Drafter, FreeGenerator, WithStandIns
 from tgls.search.assembly import build_searcher, load_generator
 from tgls.search.guarding import permitted
 from tgls.search.guards import Guard
 from tgls.search.searcher import Outcome
 from tgls.shards import search_in_shards
-from tgls.stored import read_recipe, read_rules
+from tgls.stored import read_recipe, read_rules, read_starts
 from tgls.workers import Job, Search
+
+JUDGED_BEAMS = 6  # With free wording, the judge gives its verdict on the likeliest so many.
 
 
 def search_beam(
@@ -55,17 +58,24 @@ def load_search(
         schedule=settings,
         round_name=round_name,
         device=device,
+        paraphrases=read_starts(mined, params).items(),
     )
     model = load_generator(generator, recipe, device, params.precision.inference, params.decoding)
+    if params.freedom:
+        free = WithStandIns(FreeGenerator(model.model, JUDGED_BEAMS))
+        return lambda shard: searcher.from_beams(shard, _beams(free, shard), JUDGED_BEAMS)
 
     def search(shard: Sequence[str]) -> list[Outcome]:
-        beams = [[draft.text for draft in drafts] for drafts in model.drafts(shard)]
-        outcomes = searcher.from_beams(shard, beams)
+        outcomes = searcher.from_beams(shard, _beams(model, shard))
         if settings.negatives == "all":
             return outcomes
         return [_spare_safe_beams(outcome, searcher.annealer.guards) for outcome in outcomes]
 
     return search
+
+
+def _beams(generator: Drafter, sources: Sequence[str]) -> list[list[str]]:
+    return [[draft.text for draft in drafts] for drafts in generator.drafts(sources)]
 
 
 def _spare_safe_beams(outcome: Outcome, guards: Sequence[Guard]) -> Outcome:

@@ -6,10 +6,10 @@ from pathlib import Path
 import torch
 
 from tgls.config import FirstSearchParams, Params
-from tgls.corpus.prepared import read_pairs, read_train
+from tgls.corpus.prepared import read_train
 from tgls.search.assembly import build_searcher
 from tgls.shards import search_in_shards
-from tgls.stored import NEIGHBOURS_FILE, read_recipe, read_rules
+from tgls.stored import read_recipe, read_rules, read_starts
 from tgls.workers import Job, Search
 
 
@@ -23,7 +23,7 @@ def search_sa(
     params: Params,
     device: torch.device,
 ) -> dict[str, float]:
-    settings, neighbours = params.search_sa, dict(read_pairs(mined / NEIGHBOURS_FILE))
+    settings, neighbours = params.search_sa, read_starts(mined, params)
     sources = choose_sources(read_train(train), neighbours, settings)
     return search_in_shards(
         read_recipe(mined, params).sources(sources),
@@ -36,7 +36,7 @@ def search_sa(
 
 
 def load_search(*, lm: Path, mined: Path, params: Params, device: torch.device) -> Search:
-    neighbours = dict(read_pairs(mined / NEIGHBOURS_FILE))
+    neighbours = read_starts(mined, params)
     searcher = build_searcher(
         causal=lm / "causal",
         masked=lm / "masked",
@@ -46,6 +46,7 @@ def load_search(*, lm: Path, mined: Path, params: Params, device: torch.device) 
         schedule=params.search_sa,
         round_name="sa",
         device=device,
+        paraphrases=neighbours.items(),
     )
     return lambda shard: searcher.from_sources(shard, neighbours, params.search_sa.keep)
 

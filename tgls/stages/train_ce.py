@@ -14,6 +14,7 @@ from tgls.errors import UserError
 from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.losses import cross_entropy_loss, make_lesson
 from tgls.models.training import fit
+from tgls.search.free.lessons import free_lessons
 from tgls.stored import RELATIVES_FILE, read_outcomes
 
 FAMILY = 8  # Sorted texts share their openings, which a family scores once.
@@ -33,20 +34,22 @@ def train_ce(
     """Mined relatives and the user's own pairs join the pseudo-references. Returns the losses."""
     relatives = read_pairs(mined / RELATIVES_FILE)
     random.Random(params.seed).shuffle(relatives)
-    examples = [
-        *_searched(references, copies=params.formality is not None),
-        *_fluent(relatives[: params.train_ce.relatives], base, params, device),
-        *read_pairs(pairs),
-    ]
-    if not examples:
+    searched = list(_searched(references, copies=params.formality is not None))
+    fluent = list(_fluent(relatives[: params.train_ce.relatives], base, params, device))
+    own = read_pairs(pairs)
+    if not (searched or fluent or own):
         raise UserError(
             "Search found no safe rewrite of any sentence, so there is nothing to learn from.\n"
             "Add sentences, raise search_sa.steps or loosen `guards` in params.yaml."
         )
     lm = CausalModel(base, device)
+    if free := params.freedom:
+        lessons = free_lessons(lm, searched, fluent, own, free.lessons, params.seed)
+    else:
+        lessons = [make_lesson(lm, *example) for example in (*searched, *fluent, *own)]
     losses = fit(
         lm.model,
-        [make_lesson(lm, source, targets) for source, targets in examples],
+        lessons,
         partial(cross_entropy_loss, lm, lm.commonest(params.train_ce.vocabulary)),
         params.train_ce,
         precision=params.precision.training,

@@ -24,8 +24,9 @@ def train_mm(
     """Returns the losses."""
     lm, settings = CausalModel(base, device), params.train_mm
     count = settings.negatives if settings.margin_weight else 0
+    free = params.freedom is not None
     lessons = [
-        make_lesson(lm, o["source"], [*o["positives"], *o["negatives"][:count]])
+        make_lesson(lm, o["source"], [o["positives"][0], *o["negatives"][:count]], free)
         for o in read_outcomes(candidates)
         if o["positives"]
     ]

@@ -135,15 +135,24 @@ def _quantity(reading: Reading, index: int) -> _Quantity:
     return _Quantity(before * (before in _BOUND_TO_NUMBER) + words[index], unit, counted)
 
 
-def keeps_names(source: Reading, candidate: Reading) -> bool:
-    """Names keep their spelling and case, and none is brought in."""
-    lost = names(source) - names(candidate)
+def keeps_names(source: Reading, candidate: Reading, ordinary: Collection[str] = ()) -> bool:
+    """Names keep their spelling and case, and none is brought in.
+
+    A first word with one of the `ordinary` stems has its capital from its place.
+    """
+    lost = names(source) - names(candidate) - _first_words(source, ordinary)
     if lost and not lost <= {_bare(token) for token in candidate.tokens}:
         return False
     added = (names(candidate) | _unknown_first_words(source, candidate)) - names(source)
+    added -= _first_words(candidate, ordinary)
     return not added or {name.lower() for name in added} <= {
         _bare(token).lower() for token in source.tokens
     }
+
+
+def _first_words(reading: Reading, stems: Collection[str]) -> set[str]:
+    firsts = (reading.tokens[index] for index in reading.initials)
+    return {_bare(token) for token in firsts if token.stem in stems and token.text[1:].islower()}
 
 
 def _unknown_first_words(source: Reading, candidate: Reading) -> set[str]:

@@ -63,9 +63,28 @@ def keeps_negation(source: Reading, candidate: Reading) -> bool:
         has_moved = old.target != new.target and {old.target, new.target} <= shared
         if old.negator != new.negator or has_left or has_moved:
             return False
+    lost, added = _exchanged(source, candidate)
+    return not _has_opposite(lost, added) and not _has_opposite(added, lost)
+
+
+def keeps_polarity(source: Reading, candidate: Reading) -> bool:
+    """A negation comes or goes only with a new word, as "didn't work" becomes "failed"."""
+    lost, added = _exchanged(source, candidate)
+    if count_negations(source) != count_negations(candidate):
+        return bool(lost and added)
+    return not _has_opposite(lost, added) and not _has_opposite(added, lost)
+
+
+def count_negations(reading: Reading) -> int:
+    return len(_negations(reading))
+
+
+def _exchanged(source: Reading, candidate: Reading) -> tuple[set[str], set[str]]:
+    """The content words that are lost, and those that are brought in."""
+    shared = set(source.stems) & set(candidate.stems)
     lost = {token.word for token in source.body if token.stem and token.stem not in shared}
     added = {token.word for token in candidate.body if token.stem and token.stem not in shared}
-    return not _has_opposite(lost, added) and not _has_opposite(added, lost)
+    return lost, added
 
 
 @lru_cache(maxsize=CACHED_SOURCES)
@@ -101,6 +120,15 @@ def _has_opposite(affixed: set[str], plain: set[str]) -> bool:
 def keeps_question(source: Reading, candidate: Reading) -> bool:
     """A statement stays a statement, and a question asks for the same kind of answer."""
     return _questions(source) == _questions(candidate)
+
+
+def stays_a_question(source: Reading, candidate: Reading) -> bool:
+    return is_question(candidate) or not is_question(source) or keeps_question(source, candidate)
+
+
+def is_question(reading: Reading) -> bool:
+    """By its mark, or by its opening where the writer left the mark out."""
+    return "?" in reading.words or any(opening.start == 0 for opening in reading.openings)
 
 
 def _questions(reading: Reading) -> tuple[int, list[str]]:

@@ -59,6 +59,41 @@ def keeps_roles(source: Reading, candidate: Reading) -> bool:
     )
 
 
+def keeps_parties(source: Reading, candidate: Reading) -> bool:
+    """What is left of `keeps_roles` when the words may change: nobody takes another's part."""
+    before, after = _arguments(source), _arguments(candidate)
+    if keeps_roles(source, candidate):
+        return not _traded_places(before, after)
+    named = {name.lower() for name in names(source) & names(candidate)}
+    old, new = _prepositions(source), _prepositions(candidate)
+    owners = _owners(source)
+    return (
+        not _turns_to_another_person(source, candidate)
+        and all(owners.get(thing, own) == own for thing, own in _owners(candidate).items())
+        and _name_order(before, named) == _name_order(after, named)
+        and all({old[key], new[key]} != {"from", "to"} for key in old.keys() & new.keys())
+        and not _neighbours_swapped(before, after)
+        and not _traded_places(before, after)
+    )
+
+
+def _turns_to_another_person(source: Reading, candidate: Reading) -> bool:
+    """As "I" for "you", or a "she" from nowhere. Either may drop out of "can you tell me"."""
+    old, new = ({_PERSONS.get(word) for word in r.words} for r in (source, candidate))
+    is_swap = bool((old - new) & _SPEAKERS) and bool((new - old) & _SPEAKERS)
+    return is_swap or not (old ^ new).isdisjoint(("he", "she"))
+
+
+def _traded_places(before: tuple[_Argument, ...], after: tuple[_Argument, ...]) -> bool:
+    """As in "crows chase hawks" and "hawks hunt crows": each stands where the other stood."""
+    old, new = ([a.key for a in arguments] for arguments in (before, after))
+    if len(old) != len(new):
+        return False
+    moves = {(a, b) for a, b in zip(old, new, strict=True) if a != b}
+    places = {key: place for place, key in enumerate(old)}
+    return any((b, a) in moves and abs(places[a] - places[b]) > 1 for a, b in moves)
+
+
 def _keeps_persons(source: Reading, candidate: Reading) -> bool:
     persons = _persons(source)
     if persons != _persons(candidate):

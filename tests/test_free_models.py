@@ -1,0 +1,154 @@
+"""Free wording's models against transformers' own, and its stages on tiny models."""
+
+import json
+
+import pytest
+import torch
+from tiny import edit_params, make_workspace, metrics, train
+from tokenizers import Tokenizer
+from transformers import (
+    BertConfig,
+    BertModel,
+    DebertaV2Config,
+    DebertaV2ForSequenceClassification,
+)
+
+import tgls
+from tgls.cli.main import main
+from tgls.config import profile_path
+from tgls.models.entailment import EntailmentModel
+from tgls.models.pretrained import save_model
+from tgls.models.sentence_encoder import SentenceEncoder
+from tgls.stages.layout import MODEL
+
+SIZE = {
+    "vocab_size": 600,
+    "hidden_size": 32,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "intermediate_size": 64,
+    "initializer_range": 0.3,
+}
+VERSION_3 = {
+    "relative_attention": True,
+    "share_att_key": True,
+    "pos_att_type": ["p2c", "c2p"],
+    "position_biased_input": False,
+    "position_buckets": 16,
+    "norm_rel_ebd": "layer_norm",
+    "pooler_hidden_size": 32,
+    "id2label": dict(enumerate(["contradiction", "entailment", "neutral"])),
+}
+
+
+@pytest.fixture(scope="module")
+def tokenizer(tiny_masked):
+    return Tokenizer.from_file(str(tiny_masked / "tokenizer.json"))
+
+
+@pytest.fixture(scope="module")
+def tiny_judge(tmp_path_factory, tokenizer):
+    torch.manual_seed(0)
+    model = DebertaV2ForSequenceClassification(DebertaV2Config(**SIZE, **VERSION_3)).eval()
+    save_model(model, tokenizer, folder := tmp_path_factory.mktemp("judge"))
+    return model, folder
+
+
+def test_the_packed_deberta_gives_what_transformers_gives(tiny_judge, tokenizer, questions, cpu):
+    model, folder = tiny_judge
+    pairs = [("Hi", "Ho"), *zip(questions[:6], questions[6:12], strict=True)]
+    pairs.append((" ".join(questions[:9]), questions[9]))  # beyond the last bucket's start
+    expected = [
+        model(torch.tensor([tokenizer.encode(*pair).ids])).logits.softmax(1)[0, 1].item()
+        for pair in pairs
+    ]
+    assert max(expected) - min(expected) > 0.05
+    found = EntailmentModel(folder, cpu, "fp32").probabilities(pairs)
+    assert found == pytest.approx(expected, abs=1e-4)
+
+
+def test_an_older_deberta_is_refused(tokenizer, tmp_path, cpu):
+    config = DebertaV2Config(**SIZE, **VERSION_3 | {"position_biased_input": True})
+    save_model(DebertaV2ForSequenceClassification(config), tokenizer, tmp_path)
+    with pytest.raises(tgls.UserError, match="not of version 3"):
+        EntailmentModel(tmp_path, cpu, "fp32")
+
+
+def test_the_packed_encoder_gives_the_mean_that_transformers_gives(
+    tokenizer, questions, tmp_path, cpu
+):
+    save_model(model := BertModel(BertConfig(**SIZE)).eval(), tokenizer, tmp_path)
+    found = SentenceEncoder(tmp_path, cpu, "fp32").features(questions[:5])
+    for text, features in zip(questions, found, strict=False):
+        mean = model(torch.tensor([tokenizer.encode(text).ids])).last_hidden_state[0].mean(0)
+        assert torch.allclose(features.sentence, mean / mean.norm(), atol=1e-4)
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory, tiny_models, tiny_judge):
+    judge = {"name": str(tiny_judge[1]), "revision": None}
+    changes = {
+        "models.entailment": judge,
+        "free.judge": judge,
+        "free.encoder": "tfidf",
+        "guards.rules": ["spans", "numbers"],  # The tiny tokenizer knows hardly an ordinary word.
+        "free.mine.min_similarity": 0.4,
+        "free.mine.min_entailment": 0,
+        "free.objective.min_meaning": 0,
+    }
+    root, profile = tmp_path_factory.mktemp("free"), profile_path("quick")
+    return train(make_workspace(root, tiny_models, changes=changes, profile=profile))
+
+
+def test_every_stage_runs_with_tfidf_for_an_encoder(workspace):
+    assert metrics(workspace, "mine")["paraphrase_pairs"] > 0
+    assert metrics(workspace, "evaluate")["guard_violations"] == 0
+    assert tgls.load(workspace / MODEL).rewrite(["Can I pay $5?"])[0].text.count("$5") == 1
+
+
+def test_a_free_setting_makes_stale_only_the_stages_that_read_it(workspace, tmp_path, monkeypatch):
+    def hashes(changes):
+        edit_params(tmp_path, changes)
+        assert main(["fingerprint", "code"]) == 0
+        return {path.name: path.read_text() for path in (tmp_path / "code").iterdir()}
+
+    def changed_by(changes):
+        before, after = hashes({}), hashes(changes)
+        return {stage for stage in before if before[stage] != after[stage]}
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "params.yaml").write_text((workspace / "params.yaml").read_text())
+    judging = {"search_sa", "search_beam", "package"}
+    assert changed_by({"free.objective.rewording": 9}) == judging
+    assert changed_by({"free.lessons.disguised": 0.9}) == {"train_ce"}
+    assert changed_by({"wording": "close"}) == judging | {"mine", "train_ce", "train_mm"}
+
+
+def test_a_close_model_refuses_free_wording_and_names_the_remedy(paraphraser):
+    with pytest.raises(tgls.UserError, match="`wording: free` in params"):
+        tgls.load(paraphraser / MODEL).rewrite(["Can I pay?"], wording="free")
+
+
+def test_check_says_which_pairs_would_never_come_back(tiny_models, tmp_path, capsys):
+    root = make_workspace(tmp_path, tiny_models, profile=profile_path("quick"))
+    edit_params(
+        root, {"data.pairs": "data/own.tsv", "models.entailment": {"name": "a", "revision": "b"}}
+    )
+    rows = [
+        "source\treference",
+        "How do I end my lease?\tHow can I quit my tenancy?",
+        "Can I pay $5 now?\tCan I pay $6 now?",
+        "Hi\tHello",
+    ]
+    (root / "data/own.tsv").write_text("\n".join(rows))
+
+    def checked():
+        assert main(["check", "--workspace", str(root), "--json"]) == 0
+        pairs = json.loads(capsys.readouterr().out)["pairs"]
+        return pairs["reasons"], [
+            set(pair["by"]) & {"spans", "content"} for pair in pairs["blocked"]
+        ]
+
+    assert checked() == ({"too_short": 1}, [{"spans"}])
+    edit_params(root, {"wording": "close"})
+    assert checked() == ({"too_short": 1}, [{"content"}, {"spans", "content"}])

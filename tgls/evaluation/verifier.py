@@ -1,0 +1,74 @@
+"""Puts together what `tgls verify` judges by, from a model folder or from settings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import torch
+
+from tgls.config import Params, Precision, Wording, load_params, profile_path
+from tgls.manifest import ENTAILMENT, FLUENCY, JUDGE, check_files, read_manifest
+from tgls.models.pretrained import locate, token_ids
+from tgls.plugins import load_plugins
+from tgls.search.assembly import entailment_folder, load_judge
+from tgls.search.free.vocabulary import ordinary_stems
+from tgls.search.guards import Guard
+from tgls.search.recipe import Recipe
+from tgls.stored import read_recipe
+from tgls.style.choices import Choices
+
+
+@dataclass(frozen=True)
+class Verifier:
+    recipe: Recipe
+    causal: Path
+    judge: Path | None
+    threshold: float
+    precision: Precision
+
+    def guards(self, protect: Sequence[str], device: torch.device) -> list[Guard]:
+        judges = [self.judge] if self.judge else []
+        return [
+            *self.recipe.guards(protect),
+            *(load_judge(judge, self.threshold, device, self.precision) for judge in judges),
+        ]
+
+
+def of_model(model: Path, wording: Wording | None) -> Verifier:
+    check_files(model, manifest := read_manifest(model))
+    recipe, threshold = read_recipe(model, manifest), manifest.guards.min_entailment
+    entailment = model / ENTAILMENT if threshold else None
+    close = Verifier(recipe.close(), model / FLUENCY, entailment, threshold, manifest.precision)
+    if (wording or manifest.wording) == "close":
+        return close
+    if manifest.free is None:
+        return _freed(close, load_params(profile_path("cpu", manifest.task, "free")))
+    return replace(close, recipe=recipe, judge=model / JUDGE, threshold=manifest.free.min_meaning)
+
+
+def of_settings(params: Params, wording: Wording | None) -> Verifier:
+    plugins = load_plugins(params.task, params.plugins)
+    close = Verifier(
+        Recipe(params.guards, {}, Choices() if params.formality else None, plugins=plugins),
+        locate(params.models.causal),
+        entailment_folder(params),
+        params.guards.min_entailment,
+        params.precision.inference,
+    )
+    if (wording or params.wording) == "close":
+        return close
+    has_judge = params.free and not params.formality
+    return _freed(
+        close, params if has_judge else load_params(profile_path("cpu", params.task, "free"))
+    )
+
+
+def _freed(close: Verifier, params: Params) -> Verifier:
+    """With no corpus, any ordinary English word may come or go."""
+    assert params.free
+    return replace(
+        close,
+        recipe=replace(close.recipe, vocabulary=ordinary_stems(token_ids(close.causal))),
+        judge=locate(params.free.judge),
+        threshold=params.free.objective.min_meaning,
+    )

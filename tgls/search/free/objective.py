@@ -1,0 +1,59 @@
+"""Eq. 1 for free wording. Search, ranking and the choice of a round all use it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from tgls.config import FreeObjectiveParams, Precision
+from tgls.models.causal import FrozenCausalModel
+from tgls.models.masked import MaskedModel
+from tgls.models.pretrained import family_of
+from tgls.models.sentence_encoder import SentenceEncoder
+from tgls.search.objective import Objective, Scorer
+from tgls.search.scorers import WORD, Fluency, Reader, Semantics
+from tgls.text.lexicon import content_stem
+from tgls.text.pair import Pair
+from tgls.text.rewording import distance, is_reworded
+
+FAR_ENOUGH = 0.3  # of the words. More change than this earns no more.
+SLIGHT = 0.5  # the share of the reward that a change earns if it is no rewording
+
+
+@dataclass(frozen=True)
+class Rewording:
+    """A reward for difference that levels off, so that it never pays for a change of meaning."""
+
+    weight: float
+
+    def log_scores(self, pairs: Sequence[Pair]) -> list[float]:
+        return [
+            self.weight
+            * min(1.0, distance(*pair) / FAR_ENOUGH)
+            * (1.0 if is_reworded(*pair) else SLIGHT)
+            for pair in pairs
+        ]
+
+
+def free_objective(
+    lm: FrozenCausalModel, read: Reader, params: FreeObjectiveParams, extra: Sequence[Scorer]
+) -> Objective:
+    return Objective(
+        eager=[Rewording(params.rewording), Fluency(lm, params.fluency), *extra],
+        lazy=[Semantics(read, _content_words, params.keywords, params.sentence)],
+    )
+
+
+def load_reader(folder: Path, device: torch.device, precision: Precision) -> Reader:
+    """A sentence encoder, or else the middle layer of the masked model."""
+    if family_of(folder) != "roberta":
+        return SentenceEncoder(folder, device, precision).features
+    masked = MaskedModel(folder, device, precision)
+    middle = max(1, masked.encoder.depth // 2)
+    return partial(masked.features, token_layer=middle, sentence_layer=middle, pooled=True)
+
+
+def _content_words(text: str) -> set[str]:
+    return {word for word in WORD.findall(text.lower()) if len(word) > 2 and content_stem(word)}
