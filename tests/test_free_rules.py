@@ -9,7 +9,7 @@ from tgls.search.edits import State
 from tgls.search.free import neighbours
 from tgls.search.free.objective import Rewording
 from tgls.search.free.swaps import Reword, learn_swaps
-from tgls.search.free.vocabulary import ordinary_stems, shared_vocabulary, word_stems
+from tgls.search.free.vocabulary import ordinary_stems, shared_vocabulary, taught_stems, word_stems
 from tgls.search.recipe import Recipe
 from tgls.text.pair import Pair
 from tgls.text.rewording import is_changed, is_reworded, styled_like
@@ -35,6 +35,8 @@ def recipe(quick):
     ("source", "rewrite", "changed", "reworded"),
     [
         ("What is my balance?", "what's my balance", False, False),
+        ("Why don't I have it?", "Why do I not have it?", False, False),
+        ("My top-up failed.", "My topup failed.", False, False),
         ("I cannot top up.", "I can't top-up!", False, False),
         ("How do I close my account?", "How can I close my account?", True, False),
         ("How do I close my account?", "What is the best way to close my account?", True, False),
@@ -81,6 +83,7 @@ def test_a_rewrite_takes_its_sources_habits(source, text, styled):
         ("Is there a transfer fee?", "Do you charge for a transfer?"),
         ("Show me my balance.", "Display my balance."),
         ("I need a card.", "I want to get a card."),
+        ("Why do crows chase hawks?", "Why are hawks hunted by crows?"),
         ("How do I track order KX-22/B?", "How can I follow order KX-22/B?"),
     ],
 )
@@ -97,6 +100,19 @@ def test_new_words_pass_every_free_rule_and_fail_a_close_one(recipe, source, rew
         ("Send two cards.", "Move three cards.", "numbers"),
         ("Can Oksana get a card?", "Can Olga receive a card?", "names"),
         ("Can I get a card?", "Can I receive a card in Tartu?", "names"),
+        ("Where is my card?", "Lend, where is my card?", "names"),
+        ("Chase Pay is safe.", "My Pay is safe.", "names"),
+        (
+            "My card works but the app does not.",
+            "My card does not work but the app does.",
+            "negation",
+        ),
+        ("Not all payments failed.", "No payments failed.", "negation"),
+        ("How do I turn on the card?", "How do I switch off the card?", "negation"),
+        ("Can I send more than $5?", "Can I move less than $5?", "negation"),
+        ("The bank charged the shop.", "The shop billed the bank today.", "roles"),
+        ("Did {sender} pay {payee}?", "Did {payee} send money to {sender}?", "roles"),
+        ("We lost the card.", "They misplaced the card.", "roles"),
         ("Why did my card work?", "Why didn't my card work?", "negation"),
         ("Is it unsafe to send money?", "Is it safe to transfer money?", "negation"),
         ("Why does Lena owe Raj money?", "Why did Raj lend Lena money?", "roles"),
@@ -132,6 +148,29 @@ def test_a_customers_name_stays_out_of_the_vocabulary_and_a_products_gets_in():
     corpus = ["smith lost a card"] * 6 + ["a zappcard card"] * 20 + ["a tulip"]
     found = shared_vocabulary(corpus, ordinary_stems(ranks), min_uses=3)
     assert found == word_stems("lost card zappcard")
+
+
+def test_a_word_that_the_corpus_uses_as_a_name_stays_out_of_the_vocabulary():
+    ordinary = frozenset(word_stems("bill card pay"))
+    corpus = ["Bill has a card", "Can Bill pay?", "I pay Bill", "pay the bill", "pay by card"]
+    assert shared_vocabulary(corpus, ordinary, min_uses=1) == word_stems("card pay")
+
+
+def test_own_pairs_vouch_for_their_words_but_not_for_a_customers_name():
+    pairs = [
+        ("this is okonkwo, refund me", ["give me a chargeback"]),
+        ("Tell Bill to hurry.", ["Please speed it up."]),
+    ]
+    ordinary = frozenset(word_stems("refund bill hurry"))
+    assert taught_stems(pairs, ordinary) == word_stems("refund give chargeback hurry speed")
+
+
+def test_what_close_wording_allows_breaks_no_fact(recipe):
+    pair = (
+        "Is there a fee for a credit card and a debit card?",
+        "Is there a fee for a debit card and a credit card?",
+    )
+    assert refusals(recipe.close().guards(), *pair) == refusals(recipe.guards(), *pair) == set()
 
 
 def test_stand_ins_hide_each_span_and_bring_it_back():

@@ -17,9 +17,11 @@ def obstacles(
     """For each pair that has any, the guards that refuse it, or else what is wrong with it."""
     vocabulary = None
     if free := params.freedom:
-        # With no tokenizer at hand, each word of the corpus passes for ordinary English.
-        every = frozenset(stem for sentence in corpus for stem in word_stems(sentence))
-        vocabulary = shared_vocabulary(corpus, every, free.mine.min_uses) | taught_stems(examples)
+        # With no tokenizer at hand, every word passes for ordinary English.
+        texts = [*corpus, *(example.source for example in examples)]
+        every = frozenset(stem for text in texts for stem in word_stems(text))
+        vocabulary = shared_vocabulary(corpus, every, free.mine.min_uses)
+        vocabulary |= taught_stems(examples, every)
     plugins = load_plugins(params.task, params.plugins)
     recipe = Recipe(params.guards, plugins=plugins, vocabulary=vocabulary)
     guards, found = recipe.own_guards(), {}

@@ -104,7 +104,7 @@ rounds:  # each round, and the generator that it starts from; add `r2: r1` for a
   r1: ce
 
 search_beam:
-  sentences: 800
+  sentences: 3000
   negatives: refused
   steps: 2
   temperature: 0.03
@@ -119,10 +119,10 @@ train_mm:
   learning_rate: 1.0e-5
   vocabulary: 4096
   negatives: 4
-  margin: 0.1
-  energy: mean_log_probability
-  margin_weight: 1.0
-  cross_entropy_weight: 0.0
+  margin: 1.0
+  energy: log_probability
+  margin_weight: 0.1
+  cross_entropy_weight: 1.0
 
 decoding:
   beams: 16
@@ -184,5 +184,6 @@ gate:  # what a model must show to become the champion
   model_name: tgls
   min_meaning_kept: 0.8
   min_changed: 0.5
+  min_reworded: 0.4
   max_violations: 0
   max_loss: 3.0

@@ -122,10 +122,10 @@ train_mm:
   learning_rate: 1.0e-5
   vocabulary: null
   negatives: 4
-  margin: 0.1
-  energy: mean_log_probability
-  margin_weight: 1.0
-  cross_entropy_weight: 0.0
+  margin: 1.0
+  energy: log_probability
+  margin_weight: 0.1
+  cross_entropy_weight: 1.0
 
 decoding:
   beams: 24
@@ -187,5 +187,6 @@ gate:  # what a model must show to become the champion
   model_name: tgls
   min_meaning_kept: 0.8
   min_changed: 0.5
+  min_reworded: 0.4
   max_violations: 0
   max_loss: 3.0

@@ -13,11 +13,11 @@ from tgls.corpus.prepared import read_pairs, read_validation
 from tgls.corpus.readers import Example
 from tgls.evaluation.overlap import overlap_scores
 from tgls.model_folder import add_free_wording, replace_generator, write_model_folder
-from tgls.models.pretrained import locate
+from tgls.models.pretrained import locate, token_ids
 from tgls.progress import progress
 from tgls.rewriter import Rewriter, rewrite_all
 from tgls.search.assembly import encoder_folder, entailment_folder, load_objective
-from tgls.search.free.vocabulary import taught_stems
+from tgls.search.free.vocabulary import ordinary_stems, taught_stems
 from tgls.search.objective import Objective
 from tgls.stored import read_recipe, read_vocabulary
 from tgls.text.limits import fits
@@ -43,7 +43,8 @@ def package(
     shutil.rmtree(out, ignore_errors=True)
     write_model_folder(out, params, lm, entailment_folder(params), mined)
     if free := params.freedom:
-        vocabulary = read_vocabulary(mined) | taught_stems(read_pairs(pairs))
+        ordinary = ordinary_stems(token_ids(lm / "causal"))
+        vocabulary = read_vocabulary(mined) | taught_stems(read_pairs(pairs), ordinary)
         add_free_wording(out, encoder_folder(params, lm / "masked"), locate(free.judge), vocabulary)
 
     # Each generator is tried inside the real folder, so what is measured is what users get.

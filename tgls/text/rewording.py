@@ -1,5 +1,6 @@
 """How far a rewrite is from its source, in the ways that a reader would notice."""
 
+import re
 from difflib import SequenceMatcher
 from functools import lru_cache
 
@@ -9,13 +10,19 @@ from tgls.text.words import is_mark, split_words
 LEAST_DISTANCE = 0.2
 _SAME_ROOT = 5  # letters, as in "activate" and "activation"
 _CLOSING_MARKS = ".?!…"
+_INVERTED_NOT = re.compile(r"\b(not) (i|you|we|he|she|it|they)\b")  # as "why don't I" spells out
 
 
 @lru_cache(maxsize=16_384)
 def plain_words(text: str) -> tuple[str, ...]:
     """In lower case and with contractions spelt out. A hyphen counts as a space."""
-    words = (word.text for word in split_words(text) if not is_mark(word))
-    return tuple(part for word in words for whole in expand(word) for part in whole.split("-"))
+    words = (word for word in split_words(text) if not is_mark(word))
+    spelt = " ".join(
+        whole if word.protected else whole.replace("-", " ")
+        for word in words
+        for whole in expand(word.text)
+    )
+    return tuple(_INVERTED_NOT.sub(r"\2 \1", spelt).split())
 
 
 def is_changed(source: str, rewrite: str) -> bool:
@@ -38,7 +45,8 @@ def is_reworded(source: str, rewrite: str) -> bool:
     old, new = _roots(source), _roots(rewrite)
     is_replaced = bool(set(old) - set(new)) and bool(set(new) - set(old))
     is_moved = [root for root in old if root in new] != [root for root in new if root in old]
-    return (is_replaced or is_moved) and distance(source, rewrite) >= LEAST_DISTANCE - 1e-9
+    is_new = (is_replaced or is_moved) and is_changed(source, rewrite)
+    return is_new and distance(source, rewrite) >= LEAST_DISTANCE - 1e-9
 
 
 @lru_cache(maxsize=16_384)

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 
 from tgls.text.lexicon import content_stem
-from tgls.text.words import split_words
+from tgls.text.words import Word, split_words
 
 Vocabulary = frozenset[str]  # stems
 
@@ -25,18 +26,37 @@ def ordinary_stems(token_ids: Mapping[str, int]) -> Vocabulary:
 
 def word_stems(text: str) -> set[str]:
     """Of its content words. Numbers, codes and placeholders have guards of their own."""
-    stems = (content_stem(word.text) for word in split_words(text) if not word.protected)
-    return set(filter(None, stems))
+    return _stems(split_words(text))
 
 
-def taught_stems(pairs: Iterable[tuple[str, Sequence[str]]]) -> Vocabulary:
-    """The user's own pairs vouch for the words that they exchange."""
-    exchanged = (word_stems(source) ^ word_stems(text) for source, own in pairs for text in own)
-    return frozenset[str]().union(*exchanged)
+def _titled_stems(text: str) -> set[str]:
+    """Of the words with a capital that their place does not explain."""
+    words = split_words(text)
+    inner = (word for before, word in pairwise(words) if before.text not in ".?!")
+    return _stems(word for word in inner if word.text.istitle())
+
+
+def _stems(words: Iterable[Word]) -> set[str]:
+    return set(filter(None, (content_stem(word.text) for word in words if not word.protected)))
+
+
+def taught_stems(pairs: Iterable[tuple[str, Sequence[str]]], ordinary: Vocabulary) -> Vocabulary:
+    """The user's own pairs vouch for the words that they bring in, and ordinary ones they drop."""
+    taught: set[str] = set()
+    for source, texts in pairs:
+        for text in texts:
+            old, new = word_stems(source), word_stems(text)
+            named = _titled_stems(source) | _titled_stems(text)
+            taught |= ((new - old) | (old - new) & ordinary) - named
+    return frozenset(taught)
 
 
 def shared_vocabulary(sentences: Sequence[str], ordinary: Vocabulary, min_uses: int) -> Vocabulary:
-    uses = Counter(stem for sentence in sentences for stem in word_stems(sentence))
+    """A use as a name counts against a word, so that "Visa" and "Bill" stay out."""
+    uses: Counter[str] = Counter()
+    for sentence in sentences:
+        uses.update(_stems(word for word in split_words(sentence) if not word.text.istitle()))
+        uses.subtract(_titled_stems(sentence))
     many = max(min_uses, MANY_SENTENCES, MANY_SHARE * len(sentences))
     return frozenset(
         stem for stem, count in uses.items() if count >= (min_uses if stem in ordinary else many)

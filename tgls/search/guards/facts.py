@@ -151,7 +151,13 @@ def keeps_names(source: Reading, candidate: Reading, ordinary: Collection[str] =
 
 
 def _first_words(reading: Reading, stems: Collection[str]) -> set[str]:
-    firsts = (reading.tokens[index] for index in reading.initials)
+    """Not "Bill" in "Bill, where is it?", nor "Apple" in "Apple Pay failed"."""
+    tokens = reading.tokens
+    firsts = (
+        tokens[index]
+        for index in reading.initials
+        if not any(t.word == "," or (t.stem and t.text.istitle()) for t in tokens[index + 1 :][:1])
+    )
     return {_bare(token) for token in firsts if token.stem in stems and token.text[1:].islower()}
 
 

@@ -26,6 +26,21 @@ _SCOPE_ENDS = word_set("""
     when where after before until since although though
 """)
 _BOUND_BY_NOT = QUANTIFIERS | word_set("to always exactly even just")
+_PARTIAL = {f"not{word}" for word in word_set("all every both always")}
+_POLES = {  # each word's scale, and whether it is the first end of that
+    word: (scale, word == scale.split()[0])
+    for scale in (
+        "on off",
+        "more less",
+        "over under",
+        "above below",
+        "before after",
+        "enable disable",
+        "increase decrease",
+        "maximum minimum",
+    )
+    for word in scale.split()
+}
 _POLARITY_AFFIX = re.compile(r"^(?:un|in|im|il|ir|dis|non|anti|mis|de|ab|a)-?|(?:less|-free)$")
 
 _CONDITIONS = word_classes("""
@@ -70,9 +85,21 @@ def keeps_negation(source: Reading, candidate: Reading) -> bool:
 def keeps_polarity(source: Reading, candidate: Reading) -> bool:
     """A negation comes or goes only with a new word, as "didn't work" becomes "failed"."""
     lost, added = _exchanged(source, candidate)
-    if count_negations(source) != count_negations(candidate):
+    before, after = _negations(source), _negations(candidate)
+    if len(before) != len(after):
         return bool(lost and added)
-    return not _has_opposite(lost, added) and not _has_opposite(added, lost)
+    shared = set(source.stems) & set(candidate.stems)
+    for old, new in zip(before, after, strict=True):
+        if old.clause.isdisjoint(new.clause) and old.clause & shared and new.clause & shared:
+            return False
+        if old.negator != new.negator and _PARTIAL & {old.negator, new.negator}:
+            return False
+    gone, come = (
+        {_POLES[word] for word in set(one.words) - set(other.words) if word in _POLES}
+        for one, other in ((source, candidate), (candidate, source))
+    )
+    is_reversed = any((scale, not end) in come for scale, end in gone)
+    return not (is_reversed or _has_opposite(lost, added) or _has_opposite(added, lost))
 
 
 def count_negations(reading: Reading) -> int:

@@ -24,6 +24,7 @@ _PERSONS = word_classes("""
     this these, someone somebody anyone anybody, something anything
 """)
 _SPEAKERS = word_set("i you we")
+_MARKS_OF_A_PARTY = frozenset("@{[<")
 _POSSESSIVES = word_set("my your our his their its this these")
 _COORDINATORS = word_set("and or vs versus /")
 _TRANSPARENT = DETERMINERS | FRAME_WORDS
@@ -62,35 +63,41 @@ def keeps_roles(source: Reading, candidate: Reading) -> bool:
 def keeps_parties(source: Reading, candidate: Reading) -> bool:
     """What is left of `keeps_roles` when the words may change: nobody takes another's part."""
     before, after = _arguments(source), _arguments(candidate)
-    if keeps_roles(source, candidate):
-        return not _traded_places(before, after)
+    is_close = keeps_roles(source, candidate)
+    if is_close and set(source.stems) == set(candidate.stems):
+        return True
+    if _traded_places(before, after) or _span_order(source) != _span_order(candidate):
+        return False
     named = {name.lower() for name in names(source) & names(candidate)}
     old, new = _prepositions(source), _prepositions(candidate)
     owners = _owners(source)
-    return (
+    return is_close or (
         not _turns_to_another_person(source, candidate)
         and all(owners.get(thing, own) == own for thing, own in _owners(candidate).items())
         and _name_order(before, named) == _name_order(after, named)
         and all({old[key], new[key]} != {"from", "to"} for key in old.keys() & new.keys())
         and not _neighbours_swapped(before, after)
-        and not _traded_places(before, after)
     )
+
+
+def _span_order(reading: Reading) -> list[str]:
+    """Of addresses and placeholders, which may stand for people."""
+    return [
+        t.text for t in reading.tokens if t.protected and not _MARKS_OF_A_PARTY.isdisjoint(t.text)
+    ]
 
 
 def _turns_to_another_person(source: Reading, candidate: Reading) -> bool:
     """As "I" for "you", or a "she" from nowhere. Either may drop out of "can you tell me"."""
     old, new = ({_PERSONS.get(word) for word in r.words} for r in (source, candidate))
-    is_swap = bool((old - new) & _SPEAKERS) and bool((new - old) & _SPEAKERS)
+    is_swap = bool((old - new) & _SPEAKERS) and bool((new - old) & (_SPEAKERS | {"they"}))
     return is_swap or not (old ^ new).isdisjoint(("he", "she"))
 
 
 def _traded_places(before: tuple[_Argument, ...], after: tuple[_Argument, ...]) -> bool:
-    """As in "crows chase hawks" and "hawks hunt crows": each stands where the other stood."""
-    old, new = ([a.key for a in arguments] for arguments in (before, after))
-    if len(old) != len(new):
-        return False
-    moves = {(a, b) for a, b in zip(old, new, strict=True) if a != b}
-    places = {key: place for place, key in enumerate(old)}
+    """As in "crows chase hawks" and "hawks hunt crows": each stands just as the other stood."""
+    moves = {(a.key, b.key) for a, b in zip(before, after, strict=False) if a.link == b.link}
+    places = {a.key: place for place, a in enumerate(before)}
     return any((b, a) in moves and abs(places[a] - places[b]) > 1 for a, b in moves)
 
 
