@@ -1,4 +1,4 @@
-"""The paper's Table 3, for any trained paraphrase workspace. iBLEU needs `data.references`.
+"""The paper's Table 3, for a trained workspace of close wording. iBLEU needs `data.references`.
 
     python benchmarks/ablation.py WORKSPACE [--pairs HUMAN_PAIRS]
 
@@ -30,7 +30,7 @@ from tgls.rewriter import Rewriter
 from tgls.search.assembly import build_searcher, load_generator, load_objective
 from tgls.search.mining import MOST_TRIED, group_sentences, most_typical_first
 from tgls.search.searcher import Searcher
-from tgls.stages.layout import CANDIDATES, GENERATORS, LM, MINED, MODEL, TRAIN, VALIDATION
+from tgls.stages.layout import CANDIDATES, GENERATORS, LM, MINED, MODEL, PAIRS, TRAIN, VALIDATION
 from tgls.stages.package import mean_objective
 from tgls.stages.train_ce import train_ce
 from tgls.stages.train_mm import train_mm
@@ -98,6 +98,7 @@ def systems(
         for name in params.rounds:
             train_mm(
                 candidates=CANDIDATES / f"{name}.jsonl",
+                pairs=PAIRS,
                 base=base,
                 out=scratch / "rounds" / name,
                 checkpoints=scratch / "checkpoints" / name,

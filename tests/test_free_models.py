@@ -1,6 +1,7 @@
 """Free wording's models against transformers' own, and its stages on tiny models."""
 
 import json
+from functools import partial
 
 import pytest
 import torch
@@ -15,10 +16,14 @@ from transformers import (
 
 import tgls
 from tgls.cli.main import main
-from tgls.config import profile_path
+from tgls.config import load_params, profile_path
+from tgls.corpus.readers import Example
+from tgls.evaluation.report import build_report
 from tgls.models.entailment import EntailmentModel
 from tgls.models.pretrained import save_model
 from tgls.models.sentence_encoder import SentenceEncoder
+from tgls.ops.origin import free_settings_changed
+from tgls.search.assembly import pretrained_searcher
 from tgls.stages.layout import MODEL
 
 SIZE = {
@@ -122,6 +127,28 @@ def test_a_free_setting_makes_stale_only_the_stages_that_read_it(workspace, tmp_
     assert changed_by({"free.objective.rewording": 9}) == judging
     assert changed_by({"free.lessons.disguised": 0.9}) == {"train_ce"}
     assert changed_by({"wording": "close"}) == judging | {"mine", "train_ce", "train_mm"}
+
+
+def test_a_model_is_stale_once_a_free_setting_differs_from_its_fingerprints(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for change in ({"wording": "close"}, {"free.objective.min_meaning": 0.3}):
+        (tmp_path / "params.yaml").write_text(profile_path("quick").read_text())
+        assert main(["fingerprint", "code"]) == 0
+        assert not free_settings_changed(tmp_path)
+        edit_params(tmp_path, change)
+        assert free_settings_changed(tmp_path)
+
+
+def test_search_takes_word_edits_when_free_settings_have_none(workspace, cpu):
+    searcher = pretrained_searcher(load_params(workspace / "params.yaml"), cpu)
+    assert searcher.from_sources(["How can I pay my bill?"], {}, 1)[0].proposed > 0
+
+
+def test_references_decide_the_quality_of_close_wording_alone(workspace, cpu):
+    examples = [Example("How do I pay?", ("How can I pay?",))]
+    settings = load_params(workspace / "params.yaml").evaluate
+    report = partial(build_report, workspace / MODEL, examples, ["How can I pay?"], settings, cpu)
+    assert (report().quality_name, report(wording="close").quality_name) == ("safe change", "iBLEU")
 
 
 def test_a_close_model_refuses_free_wording_and_names_the_remedy(paraphraser):

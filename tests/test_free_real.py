@@ -142,5 +142,7 @@ def test_verify_leaves_new_words_to_the_judge_and_writes_the_safe_rows(workspace
 
     assert statuses("--model", workspace / MODEL, "-o", out) == [row[2] for row in rows]
     assert read_examples(out) == [(a, (b,)) for a, b, _ in rows[:2]]
+    assert main(["verify", str(out), "--model", str(workspace / MODEL)]) == 0
+    assert capsys.readouterr().err.endswith("2 safe\n")
     assert statuses("--wording", "free") == [row[2] for row in rows]
     assert "content" in statuses("--model", workspace / MODEL, "--wording", "close")[0]

@@ -112,7 +112,8 @@ def _pair_lines(reasons: dict[str, int], blocked: list[Record], params: Params) 
         lines.append(f"  {', '.join(pair['by'])}: {' -> '.join(texts)}")
     if blocked and params.wording == "close":
         lines.append("Close wording keeps a sentence's words. New ones need `wording: free`.")
-    return [*lines, "A model may refuse others too. `tgls verify --params params.yaml` asks it."]
+    command = f"tgls verify {params.data.pairs} --params params.yaml"
+    return [*lines, f"A model may refuse others too. `{command}` asks it."]
 
 
 def _summary(counts: Counts) -> Record:

@@ -57,7 +57,16 @@ def run(args: argparse.Namespace) -> None:
     if args.outputs:
         write_text(args.outputs, "".join(" ".join(text.splitlines()) + "\n" for text in outputs))
     device = find_device(args.device)
-    report = build_report(model, examples, outputs, params, device, args.precision, judges=judges)
+    report = build_report(
+        model,
+        examples,
+        outputs,
+        params,
+        device,
+        args.precision,
+        judges=judges,
+        wording=args.wording,
+    )
     if args.json:
         options.print_json(report.to_json())
     else:

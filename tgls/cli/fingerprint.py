@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from tgls.stages.layout import PLUGIN_STAGES, STAGES
+from tgls.stages.layout import PLUGIN_STAGES, STAGES, free_mark
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -16,7 +16,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from tgls.config import load_params
-    from tgls.files import digest, write_text
+    from tgls.files import write_text
     from tgls.fingerprint import plugin_fingerprint, stage_fingerprint
     from tgls.plugins import load_plugins, references
 
@@ -26,7 +26,6 @@ def run(args: argparse.Namespace) -> None:
     plugins = plugin_fingerprint(references(params.task, params.plugins))
     for stage in STAGES:
         own = plugins if stage in PLUGIN_STAGES else ""
-        # DVC refuses a key that params.yaml lacks, and one of format 1 lacks these.
-        if free := params.free_settings(stage):
-            own += f"-{digest(free)}"
-        write_text(args.folder / stage, f"{stage_fingerprint(stage)}{own}\n")
+        write_text(
+            args.folder / stage, f"{stage_fingerprint(stage)}{own}{free_mark(stage, params)}\n"
+        )

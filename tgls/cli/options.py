@@ -64,9 +64,8 @@ def add_workspace(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def settings(args: argparse.Namespace) -> Params:
-    """A profile is taken in close wording, unless the command is asked for the free one."""
-    wording = getattr(args, "wording", None) or "close"
+def settings(args: argparse.Namespace, wording: Wording = "close") -> Params:
+    """Where a profile has both wordings, `wording` chooses."""
     return load_params(args.params or profile_path(args.profile, wording=wording))
 
 

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from tgls.addresses import find_model
 from tgls.cli import options
-from tgls.corpus.readers import read_columns
+from tgls.corpus.readers import open_table
 from tgls.corpus.rows import require_writable, write_rows
 from tgls.errors import UserError
 from tgls.text.pair import Pair
 
+COLUMNS = ("source", "rewrite")
 PAIR_COLUMNS = ("source", "reference")  # as `tgls init --pairs` takes them
 
 
@@ -41,7 +42,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.model and args.params:
         raise UserError("--model and --params each choose the guards.\nGive only one of them.")
-    params, rows = options.settings(args), read_columns(args.file, ["source", "rewrite"])
+    params, pairs = options.settings(args, args.wording or "close"), _read_pairs(args.file)
     if args.out:
         require_writable(args.out, PAIR_COLUMNS)
         options.require_output(args.out, "-o", [args.file])
@@ -58,7 +59,6 @@ def run(args: argparse.Namespace) -> None:
     guards = verifier.guards(args.protect, device)
     guards = [guard for guard in guards if not (args.new_words and guard.name == "content")]
     lm = FrozenCausalModel(verifier.causal, device, verifier.precision, None)
-    pairs = [Pair(row["source"], row["rewrite"]) for row in rows]
     verdicts = verify(guards, lm, pairs, verifier.recipe)
     if args.out:
         _write_pairs(args.out, [(v.source, v.rewrite) for v in verdicts if v.status == "safe"])
@@ -70,6 +70,15 @@ def run(args: argparse.Namespace) -> None:
             print(f"{verdict.status}{why}\t{' '.join(verdict.rewrite.split())}")
     counts = Counter(verdict.status for verdict in verdicts)
     print(", ".join(f"{count} {status}" for status, count in counts.items()), file=sys.stderr)
+
+
+def _read_pairs(file: Path) -> list[Pair]:
+    """Training pairs can be verified as they are."""
+    table = open_table(file, {"source", "rewrite", "reference"}.__contains__)
+    is_training = table.find("rewrite") is None and table.find("reference") is not None
+    remedy = "Give it a header row with the columns source, rewrite."
+    columns = [table.require(n, remedy) for n in (PAIR_COLUMNS if is_training else COLUMNS)]
+    return [Pair(*(row.cells[column].strip() for column in columns)) for row in table.rows]
 
 
 def _write_pairs(out: Path, pairs: list[tuple[str, str]]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from tgls.config import EvaluateParams, GuardsParams, Precision
+from tgls.config import EvaluateParams, GuardsParams, Precision, Wording
 from tgls.corpus.readers import Example
 from tgls.evaluation import formality
 from tgls.evaluation.judges import Judges, has_judges
@@ -79,10 +79,13 @@ def build_report(
     *,
     judges: Path | None = None,
     guards: GuardsParams | None = None,
+    wording: Wording | None = None,
 ) -> Report:
-    """The model folder supplies the guards and the judge of perplexity, unless they are given."""
+    """The model folder supplies the judge of perplexity, and by default the guards and wording."""
     manifest = read_manifest(model)
     recipe = replace(read_recipe(model, manifest), settings=guards or manifest.guards)
+    is_free = (wording or manifest.wording) == "free"
+    recipe = recipe if is_free else recipe.close()
     sources = [example.source for example in examples]
     pairs = [Pair(*texts) for texts in zip(sources, outputs, strict=True)]
     overlap = overlap_scores(examples, outputs, alpha=params.alpha, resamples=params.resamples)
@@ -117,7 +120,7 @@ def build_report(
         causal = panel.causal
     lm = FrozenCausalModel(causal, device, precision or manifest.precision, None)
     before, after = _perplexities(lm, pairs)
-    name, quality = _quality({**overlap.sentences, **columns}, manifest.formality is not None)
+    name, quality = _quality({**overlap.sentences, **columns}, bool(manifest.formality), is_free)
     columns |= {"quality": quality} if quality else {}
     return Report(overlap, meaning, after, before, style, columns, name, shares)
 
@@ -148,11 +151,11 @@ def _perplexities(lm: FrozenCausalModel, pairs: Sequence[Pair]) -> list[float | 
     return [math.exp(-fmean(m[side] for m in means)) if means else None for side in (0, 1)]
 
 
-def _quality(columns: Columns, is_formality: bool) -> tuple[str, Sequence[float]]:
+def _quality(columns: Columns, is_formality: bool, is_free: bool) -> tuple[str, Sequence[float]]:
     """The one figure by which the gate compares models, from 0 to 100 for each sentence."""
     kept = columns.get("meaning_kept", ())
     if not is_formality:
-        if "ibleu" in columns:
+        if "ibleu" in columns and not is_free:  # iBLEU favours a near copy over a good rewording.
             scores = zip(columns["changed"], columns["ibleu"], columns["copy_ibleu"], strict=True)
             return "iBLEU", [own if changed else copy for changed, own, copy in scores]
         credits = map(max, columns["reworded"], (SLIGHT * one for one in columns["changed"]))

@@ -11,7 +11,7 @@ from dvc.exceptions import OutputNotFoundError
 from dvc.repo import Repo, lock_repo
 from dvc.utils.serialize import load_yaml
 
-from tgls.config import Section
+from tgls.config import Section, load_params
 from tgls.corpus.forgetting import sentence_keys
 from tgls.errors import UserError
 from tgls.ops import git
@@ -19,7 +19,7 @@ from tgls.ops.graph import quiet_dvc
 from tgls.ops.texts import strings_in
 from tgls.ops.versions import ORIGIN, Version, read_tag
 from tgls.ops.workspace import INPUTS
-from tgls.stages.layout import CORPUS, MODEL
+from tgls.stages.layout import CORPUS, MODEL, free_mark
 
 FORMAT = "tgls-origin"
 
@@ -42,12 +42,22 @@ def require_current(root: Path) -> None:
         stages = networkx.dfs_postorder_nodes(repo.index.graph, last)
         changes = [c for stage in stages for own in stage.status().values() for c in own]
     names = {name: None for change in changes for name in _changed_files(change)}
+    if free_settings_changed(root):
+        names["params.yaml"] = None
     if names:
         raise UserError(
             f"The model in {root / MODEL} is stale, or is not the one that dvc.lock records: "
             f"{', '.join(list(names)[:5])} changed.\n"
             f"Bring it up to date with `tgls run`, or restore it: `dvc checkout --force {MODEL}`."
         )
+
+
+def free_settings_changed(root: Path) -> bool:
+    params = load_params(root / "params.yaml")
+    return any(
+        "".join(file.read_text().strip().partition("-")[1:]) != free_mark(file.name, params)
+        for file in (root / "code").glob("*")
+    )
 
 
 def learned_keys(root: Path) -> list[str]:

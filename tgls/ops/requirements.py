@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from tgls.errors import UserError
 
-EXTRA_PACKAGES = ("boto3", "dvc", "filelock", "httpx", "mlflow", "prefect")
+EXTRA_PACKAGES = ("boto3", "dvc", "filelock", "httpx", "mlflow", "prefect", "usearch")
 
 
 def require_pipeline_tools(command: str) -> None:

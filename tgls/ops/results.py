@@ -7,6 +7,8 @@ from typing import Any
 from tgls.reporting.measurements import read_metrics
 
 HEADLINES = {
+    "useful": "Useful",
+    "reworded": "Reworded",
     "meaning_kept": "Meaning kept",
     "formality": "Formality",
     "copy_formality": "Formality, copying",

@@ -37,7 +37,7 @@ def gate_examples(root: Path, params: Params) -> list[Example]:
 
 def gate_hash(examples: Sequence[Example], params: Params) -> str:
     """Changes with the gate's set or settings."""
-    settings = params.model_dump(mode="json", include={"gate", "evaluate", "guards"})
+    settings = params.model_dump(mode="json", include={"gate", "evaluate", "guards", "wording"})
     return digest([examples, settings])
 
 
@@ -56,5 +56,6 @@ def score_model(model: Path, examples: Sequence[Example], root: Path, params: Pa
         find_device(),
         judges=root / JUDGES,
         guards=params.guards,
+        wording=params.wording,
     )
     return Scores(report.sentences, report.quality_name)

@@ -5,7 +5,15 @@ from pathlib import Path
 
 import torch
 
-from tgls.config import AnnealParams, BeamParams, Params, Precision, Pretrained
+from tgls.config import (
+    AnnealParams,
+    BeamParams,
+    Params,
+    Precision,
+    Pretrained,
+    load_params,
+    profile_path,
+)
 from tgls.errors import UserError
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.entailment import EntailmentModel
@@ -114,6 +122,8 @@ def load_generator(
 def pretrained_searcher(params: Params, device: torch.device) -> Searcher:
     """Stage 1's search with no corpus: base models, close wording and only the word edits."""
     edits = params.edits
+    if params.freedom and not (edits.replace or edits.insert or edits.delete):
+        edits = load_params(profile_path("cpu", wording="close")).edits
     if params.formality:
         raise UserError(
             "Search for formality needs a scorer trained on your two corpora.\n"

@@ -79,6 +79,12 @@ def run_stage(stage: str, round_name: str | None, params: Params, root: Path = P
         write_text(checkpoints / FINISHED, "")
 
 
+def free_mark(stage: str, params: Params) -> str:
+    """Ends a stage's fingerprint. DVC cannot watch `free`, which params.yaml may lack."""
+    free = params.free_settings(stage)
+    return f"-{digest(free)}" if free else ""
+
+
 def _clear_checkpoints(folder: Path, name: str, own: Path | None) -> None:
     """A killed stage keeps its checkpoints while others run, since its inputs may stay the same.
 
@@ -115,7 +121,12 @@ def _files(stage: str, round_name: str, params: Params) -> dict[str, Path]:
             "out": candidates,
             "scratch": SCRATCH / f"search_beam-{round_name}",
         },
-        "train_mm": {"candidates": candidates, "base": before, "out": GENERATORS / round_name},
+        "train_mm": {
+            "candidates": candidates,
+            "pairs": PAIRS,
+            "base": before,
+            "out": GENERATORS / round_name,
+        },
         "package": {
             "validation": VALIDATION,
             "pairs": PAIRS,

@@ -8,7 +8,7 @@ from tgls.config import LessonParams
 from tgls.models.causal import CausalModel
 from tgls.models.losses import Lesson, make_lesson
 from tgls.text.lexicon import content_stem
-from tgls.text.stand_ins import STAND_INS, disguise
+from tgls.text.stand_ins import STAND_INS, disguise, exchange, stand_in
 
 Examples = Sequence[tuple[str, Sequence[str]]]
 
@@ -31,7 +31,7 @@ def free_lessons(
         shown = (disguise(*e, stranger, rng) if rng.random() < disguised else e for e in examples)
         return [make_lesson(lm, source, targets, free) for source, targets in shown]
 
-    taught = lessons(own, 0, free=True)
+    taught = own_lessons(lm, own)
     tokens = (token for lesson in taught for target in lesson.targets for token in target)
     lm.ranking = list(dict.fromkeys([*tokens, *lm.ranking]))
     # Search's own rewordings of a taught source would compete with the user's.
@@ -41,6 +41,16 @@ def free_lessons(
         *lessons(close, CLOSE_DISGUISED, free=False),
         *taught * params.pair_repeats,
     ]
+
+
+def own_lessons(lm: CausalModel, own: Examples) -> list[Lesson]:
+    """The user's pairs as the generator will meet them, with stand-ins for their codes."""
+    lessons = []
+    for source, targets in own:
+        hidden, spans = stand_in(source)
+        names = {span: name for name, span in spans.items()}
+        lessons.append(make_lesson(lm, hidden, [exchange(t, names) for t in targets], free=True))
+    return lessons
 
 
 def _word_pieces(lm: CausalModel) -> tuple[list[str], list[str]]:
