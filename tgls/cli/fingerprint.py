@@ -26,6 +26,5 @@ def run(args: argparse.Namespace) -> None:
     plugins = plugin_fingerprint(references(params.task, params.plugins))
     for stage in STAGES:
         own = plugins if stage in PLUGIN_STAGES else ""
-        write_text(
-            args.folder / stage, f"{stage_fingerprint(stage)}{own}{free_mark(stage, params)}\n"
-        )
+        own += free_mark(stage, params)
+        write_text(args.folder / stage, f"{stage_fingerprint(stage)}{own}\n")
