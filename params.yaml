@@ -154,6 +154,10 @@ free:  # what `wording: free` adds
     keywords: 1.0
     sentence: 4.0
     rewording: 1.6
+    likelihood: 1.0
+    way_back: 0.5
+    doubt: 0.5
+    padding: 0.15
     min_meaning: 0.9
   lessons:
     disguised: 0.15

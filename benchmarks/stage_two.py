@@ -21,6 +21,7 @@ from tgls.models.generator import FreeGenerator, WithStandIns
 from tgls.stages.layout import CANDIDATES, GENERATORS, MINED, REFERENCES
 from tgls.stages.train_ce import train_ce
 from tgls.stored import read_outcomes, write_outcomes
+from tgls.text.sentences import sentences_of
 
 
 def words(*texts: str) -> int:
@@ -58,8 +59,10 @@ def train_control(params: Params, out: Path) -> None:
 def first_beams(generator: Path, sources: list[str], params: Params) -> list[str]:
     decoding, precision = params.decoding, params.precision.inference
     model = FrozenCausalModel(generator, find_device(), precision, decoding.vocabulary)
-    found = WithStandIns(FreeGenerator(model, decoding.beams)).drafts(sources)
-    return [own[0].text if own else source for source, own in zip(sources, found, strict=True)]
+    sentences = [sentence for source in sources for sentence in sentences_of(source)]
+    found = WithStandIns(FreeGenerator(model, decoding.beams)).drafts(sentences)
+    first = {s: own[0].text if own else s for s, own in zip(sentences, found, strict=True)}
+    return [" ".join(first[sentence] for sentence in sentences_of(source)) for source in sources]
 
 
 def main() -> None:

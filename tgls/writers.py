@@ -13,6 +13,7 @@ from tgls.models.generator import Draft, Drafter, FreeGenerator, WithStandIns
 from tgls.results import Rewrite
 from tgls.search.assembly import load_generator, load_judge
 from tgls.search.free.objective import free_objective, load_reader
+from tgls.search.free.referee import Referee
 from tgls.search.guarding import build_checks, first_permitted, permitted
 from tgls.search.guards import Guard
 from tgls.search.guards.reading import read
@@ -21,6 +22,7 @@ from tgls.search.ranking import score_drafts
 from tgls.search.recipe import Recipe
 from tgls.search.scorers import Fluency
 from tgls.text.pair import Pair
+from tgls.text.rewording import is_reworded
 
 Rewrites = tuple[Rewrite, ...]  # best first
 
@@ -48,10 +50,12 @@ def load_writers(
         return {"close": CloseWriter(generator, lm, scorers, checks, recipe, manifest)}
     close = CloseWriter(WithStandIns(generator), lm, scorers, checks, recipe.close(), manifest)
     reader = load_reader(folder / ENCODER, device, precision)
+    judge = load_judge(folder / JUDGE, manifest.free.min_meaning, device, precision)
     free = FreeWriter(
         WithStandIns(FreeGenerator(generator.model, decoding.beams)),
-        free_objective(lm, reader, manifest.free, scorers),
-        [*checks, load_judge(folder / JUDGE, manifest.free.min_meaning, device, precision)],
+        free_objective(lm, reader, manifest.free, scorers, generator.model),
+        Referee(judge, manifest.free),
+        checks,
         recipe,
         close,
     )
@@ -103,34 +107,49 @@ class CloseWriter:
 
 
 class FreeWriter:
-    """Ranks by the objective that search used. Where no beam beats the source, `close` writes."""
+    """Ranks by the objective that search used.
+
+    Slighter changes are offered only where no rewording beats the source, and then `close` writes.
+    """
 
     def __init__(
         self,
         generator: Drafter,
         objective: Objective,
+        referee: Referee,
         checks: Sequence[Guard],
         recipe: Recipe,
         close: CloseWriter,
     ) -> None:
         self._generator, self._objective, self._checks = generator, objective, checks
-        self._recipe, self._close = recipe, close
+        self._referee, self._recipe, self._close = referee, recipe, close
 
     def write(self, sources: Sequence[str], n: int, protect: Sequence[str]) -> list[Rewrites]:
-        rules, families = self._recipe.own_guards(protect), []
+        rules, safe = self._recipe.own_guards(protect), {}
         for source, beams in zip(sources, self._generator.drafts(sources), strict=True):
             changed = (beam.text for beam in beams if not self._recipe.is_copy(source, beam.text))
-            families.append([source, *permitted(rules, source, changed, len(beams))])
-        pairs = [Pair(family[0], text) for family in families for text in family]
+            safe[source] = permitted(rules, source, changed, len(beams))
+        best: dict[str, Rewrites] = {}
+        left = list(safe)
+        for reworded in (True, False):
+            families = {s: [t for t in safe[s] if is_reworded(s, t) == reworded] for s in left}
+            gains = self._referee.settle(left, self._gains(families))
+            best |= zip(left, _best(self._checks, left, gains, n), strict=True)
+            left = [source for source in left if not best[source]]
+        best |= zip(left, self._close.write(left, n, protect), strict=True)
+        return [best[source] for source in sources]
+
+    def _gains(self, families: Mapping[str, Sequence[str]]) -> list[dict[str, float]]:
+        """Each text's score less its source's."""
+        pairs = [Pair(source, text) for source, own in families.items() for text in (source, *own)]
         found = dict(zip(pairs, self._objective.log_scores(pairs), strict=True))
-        gains = [
-            {text: found[Pair(source, text)] - found[Pair(source, source)] for text in family}
-            for source, family in zip(sources, families, strict=True)
+        return [
+            {
+                text: found[Pair(source, text)] - found[Pair(source, source)]
+                for text in (source, *own)
+            }
+            for source, own in families.items()
         ]
-        best = _best(self._checks, sources, gains, n)
-        left = [source for source, own in zip(sources, best, strict=True) if not own]
-        fallbacks = iter(self._close.write(left, n, protect))
-        return [own or next(fallbacks) for own in best]
 
 
 def _best(

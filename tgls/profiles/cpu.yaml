@@ -104,7 +104,7 @@ rounds:  # each round, and the generator that it starts from; add `r2: r1` for a
   r1: ce
 
 search_beam:
-  sentences: 3000
+  sentences: 2400
   negatives: refused
   steps: 2
   temperature: 0.03
@@ -116,16 +116,16 @@ search_beam:
 train_mm:
   epochs: 1
   batch_size: 16
-  learning_rate: 1.0e-5
+  learning_rate: 8.0e-5
   vocabulary: 4096
-  negatives: 4
-  margin: 1.0
+  negatives: 7
+  margin: 2.0
   energy: log_probability
-  margin_weight: 0.1
+  margin_weight: 0.3
   cross_entropy_weight: 1.0
 
 decoding:
-  beams: 16
+  beams: 20
   vocabulary: 4096
 
 ranking:  # how the beams of one input are ordered
@@ -154,6 +154,10 @@ free:  # what `wording: free` adds
     keywords: 1.0
     sentence: 4.0
     rewording: 1.6
+    likelihood: 1.0
+    way_back: 0.5
+    doubt: 0.5
+    padding: 0.15
     min_meaning: 0.9
   lessons:
     disguised: 0.15

@@ -119,12 +119,12 @@ search_beam:
 train_mm:
   epochs: 1
   batch_size: 16
-  learning_rate: 1.0e-5
+  learning_rate: 3.0e-5
   vocabulary: null
-  negatives: 4
-  margin: 1.0
+  negatives: 7
+  margin: 2.0
   energy: log_probability
-  margin_weight: 0.1
+  margin_weight: 0.3
   cross_entropy_weight: 1.0
 
 decoding:
@@ -157,6 +157,10 @@ free:  # what `wording: free` adds
     keywords: 1.0
     sentence: 4.0
     rewording: 1.6
+    likelihood: 1.0
+    way_back: 0.5
+    doubt: 0.5
+    padding: 0.15
     min_meaning: 0.9
   lessons:
     disguised: 0.15

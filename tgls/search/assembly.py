@@ -27,6 +27,7 @@ from tgls.search.anneal import Annealer
 from tgls.search.edits import Edit, SwapPhrase, word_edits
 from tgls.search.formal_edits import ApplyRule, Punctuate
 from tgls.search.free.objective import free_objective, load_reader
+from tgls.search.free.referee import Referee
 from tgls.search.free.swaps import Reword, learn_swaps
 from tgls.search.guarding import Entailment, Remembered, build_checks
 from tgls.search.objective import Objective
@@ -56,7 +57,12 @@ def load_judge(
 
 
 def load_objective(
-    causal: Path, masked: Path, recipe: Recipe, params: Params, device: torch.device
+    causal: Path,
+    masked: Path,
+    recipe: Recipe,
+    params: Params,
+    device: torch.device,
+    generator: FrozenCausalModel | None = None,
 ) -> tuple[Objective, MaskedModel]:
     """Also returns the masked model, which the word edits share."""
     precision, settings = params.precision.inference, params.objective
@@ -65,7 +71,8 @@ def load_objective(
     encoder = MaskedModel(masked, device, precision)
     if free := params.freedom:
         read = load_reader(encoder_folder(params, masked), device, precision)
-        return free_objective(fluency, read, free.objective, recipe.plugins.scorers), encoder
+        extra = recipe.plugins.scorers
+        return free_objective(fluency, read, free.objective, extra, generator), encoder
     shared = paraphrase_objective(fluency, encoder, recipe.synonyms, settings)
     lazy = list(shared.lazy)
     if params.formality:
@@ -84,9 +91,10 @@ def build_searcher(
     round_name: str,
     device: torch.device,
     paraphrases: Iterable[tuple[str, Sequence[str]]] = (),
+    generator: FrozenCausalModel | None = None,
 ) -> Searcher:
     """Close wording swaps phrases by `rules`, and free wording as `paraphrases` do."""
-    objective, encoder = load_objective(causal, masked, recipe, params, device)
+    objective, encoder = load_objective(causal, masked, recipe, params, device, generator)
     phrases: list[tuple[Edit, float]] = [(SwapPhrase(rules), params.edits.phrase)]
     if params.freedom:
         phrases = [(Reword(learn_swaps(paraphrases)), params.edits.phrase)]
@@ -102,10 +110,16 @@ def build_searcher(
     if free := params.freedom:
         annealer = Annealer(objective, edits, recipe.own_guards(), schedule, params.search_sa.keep)
         judge = load_judge(locate(free.judge), free.objective.min_meaning, device, precision)
-        return Searcher(annealer, [Remembered(judge)], stream, lambda a, b: not is_reworded(a, b))
+        if generator:
+            return Searcher(annealer, [], stream, _is_slight, Referee(judge, free.objective))
+        return Searcher(annealer, [Remembered(judge)], stream, _is_slight)
     annealer = Annealer(objective, edits, recipe.guards(), schedule)
     checks = build_checks(entailment_folder(params), params.guards, device, precision)
     return Searcher(annealer, checks, stream, recipe.is_copy)
+
+
+def _is_slight(source: str, rewrite: str) -> bool:
+    return not is_reworded(source, rewrite)
 
 
 def load_generator(

@@ -23,10 +23,14 @@ class Entailment:
     name: str = "entailment"
 
     def allows(self, pairs: Sequence[Pair]) -> list[bool]:
-        forward = [p >= self.threshold for p in self.model.probabilities(pairs)]
-        reverse = [(p.candidate, p.source) for p, ok in zip(pairs, forward, strict=True) if ok]
-        backward = iter(self.model.probabilities(reverse))
-        return [ok and next(backward) >= self.threshold for ok in forward]
+        return [chance >= self.threshold for chance in self.chances(pairs)]
+
+    def chances(self, pairs: Sequence[Pair]) -> list[float]:
+        """The lower of the two directions. The second is not asked once the first has failed."""
+        forward = self.model.probabilities(pairs)
+        passed = [p for p, chance in zip(pairs, forward, strict=True) if chance >= self.threshold]
+        backward = iter(self.model.probabilities([(p.candidate, p.source) for p in passed]))
+        return [min(p, next(backward)) if p >= self.threshold else p for p in forward]
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tgls.search.anneal import Annealer, Chain
+from tgls.search.free.referee import Referee
 from tgls.search.guarding import first_permitted
 from tgls.search.guards import Guard
 from tgls.text.words import is_copy
@@ -35,6 +36,7 @@ class Searcher:
     checks: Sequence[Guard]
     stream: str  # With the source, it seeds a chain, so sharding does not change the draws.
     is_copy: Callable[[str, str], bool] = is_copy
+    referee: Referee | None = None
 
     def from_sources(
         self, sources: Sequence[str], neighbours: Mapping[str, Sequence[str]], keep: int
@@ -63,6 +65,12 @@ class Searcher:
         ]
         self.annealer.run(chains)
         kept = first_permitted(self.checks, sources, list(map(self._gains, chains)), keep)
+        if self.referee:
+            gains = [
+                {text: chain.visited[text] - chain.visited[chain.source] for text in texts}
+                for chain, texts in zip(chains, kept, strict=True)
+            ]
+            kept = list(map(list, self.referee.settle(sources, gains)))
         return [
             Outcome(
                 source=chain.source,

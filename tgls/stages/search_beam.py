@@ -18,7 +18,7 @@ from tgls.shards import search_in_shards
 from tgls.stored import read_recipe, read_rules, read_starts
 from tgls.workers import Job, Search
 
-JUDGED_BEAMS = 6  # With free wording, the judge gives its verdict on the likeliest so many.
+JUDGED_BEAMS = 8  # With free wording, the judge gives its verdict on the likeliest so many.
 
 
 def search_beam(
@@ -49,6 +49,7 @@ def load_search(
     round_name: str, *, lm: Path, mined: Path, generator: Path, params: Params, device: torch.device
 ) -> Search:
     settings, recipe = params.search_beam, read_recipe(mined, params)
+    model = load_generator(generator, recipe, device, params.precision.inference, params.decoding)
     searcher = build_searcher(
         causal=lm / "causal",
         masked=lm / "masked",
@@ -59,8 +60,8 @@ def load_search(
         round_name=round_name,
         device=device,
         paraphrases=read_starts(mined, params).items(),
+        generator=model.model,
     )
-    model = load_generator(generator, recipe, device, params.precision.inference, params.decoding)
     if params.freedom:
         free = WithStandIns(FreeGenerator(model.model, JUDGED_BEAMS))
         return lambda shard: searcher.from_beams(shard, _beams(free, shard), JUDGED_BEAMS)

@@ -36,7 +36,7 @@ def train_mm(
         for o in read_outcomes(candidates)
         if o["positives"] and o["source"] not in taught
     ]
-    lessons += own_lessons(lm, [(source, [text]) for source, texts in own for text in texts])
+    lessons += own_lessons(lm, own)
     losses = fit(
         lm.model,
         lessons,

@@ -19,6 +19,12 @@ def stand_in(source: str) -> tuple[str, dict[str, str]]:
     return exchange(source, names), {name: span for span, name in names.items()}
 
 
+def hide_both(source: str, rewrite: str) -> tuple[str, str]:
+    """A pair as the generator sees it."""
+    hidden, spans = stand_in(source)
+    return hidden, exchange(rewrite, {span: name for name, span in spans.items()})
+
+
 def exchange(text: str, new_for_old: Mapping[str, str]) -> str:
     """Replaces whole words."""
     for word in reversed(split_words(text)):

@@ -8,7 +8,7 @@ from tgls.config import LessonParams
 from tgls.models.causal import CausalModel
 from tgls.models.losses import Lesson, make_lesson
 from tgls.text.lexicon import content_stem
-from tgls.text.stand_ins import STAND_INS, disguise, exchange, stand_in
+from tgls.text.stand_ins import STAND_INS, disguise, hide_both
 
 Examples = Sequence[tuple[str, Sequence[str]]]
 
@@ -45,12 +45,8 @@ def free_lessons(
 
 def own_lessons(lm: CausalModel, own: Examples) -> list[Lesson]:
     """The user's pairs as the generator will meet them, with stand-ins for their codes."""
-    lessons = []
-    for source, targets in own:
-        hidden, spans = stand_in(source)
-        names = {span: name for name, span in spans.items()}
-        lessons.append(make_lesson(lm, hidden, [exchange(t, names) for t in targets], free=True))
-    return lessons
+    hidden = (hide_both(source, target) for source, targets in own for target in targets)
+    return [make_lesson(lm, source, [target], free=True) for source, target in hidden]
 
 
 def _word_pieces(lm: CausalModel) -> tuple[list[str], list[str]]:

@@ -12,6 +12,7 @@ from tgls.models.causal import FrozenCausalModel
 from tgls.models.masked import MaskedModel
 from tgls.models.pretrained import family_of
 from tgls.models.sentence_encoder import SentenceEncoder
+from tgls.search.free.confidence import Confidence
 from tgls.search.objective import Objective, Scorer
 from tgls.search.scorers import WORD, Fluency, Reader, Semantics
 from tgls.text.lexicon import content_stem
@@ -38,12 +39,16 @@ class Rewording:
 
 
 def free_objective(
-    lm: FrozenCausalModel, read: Reader, params: FreeObjectiveParams, extra: Sequence[Scorer]
+    lm: FrozenCausalModel,
+    read: Reader,
+    params: FreeObjectiveParams,
+    extra: Sequence[Scorer],
+    generator: FrozenCausalModel | None,
 ) -> Objective:
-    return Objective(
-        eager=[Rewording(params.rewording), Fluency(lm, params.fluency), *extra],
-        lazy=[Semantics(read, _content_words, params.keywords, params.sentence)],
-    )
+    lazy: list[Scorer] = [Semantics(read, _content_words, params.keywords, params.sentence)]
+    if generator:
+        lazy.append(Confidence(generator, params))
+    return Objective([Rewording(params.rewording), Fluency(lm, params.fluency), *extra], lazy)
 
 
 def load_reader(folder: Path, device: torch.device, precision: Precision) -> Reader:
