@@ -5,11 +5,14 @@ import random
 import numpy as np
 import pytest
 
+from tgls.config import load_params, profile_path
 from tgls.search.edits import State
 from tgls.search.free import neighbours
 from tgls.search.free.objective import Rewording
+from tgls.search.free.referee import Referee
 from tgls.search.free.swaps import Reword, learn_swaps
 from tgls.search.free.vocabulary import ordinary_stems, shared_vocabulary, taught_stems, word_stems
+from tgls.search.guarding import Entailment
 from tgls.search.recipe import Recipe
 from tgls.text.pair import Pair
 from tgls.text.rewording import is_changed, is_reworded, styled_like
@@ -211,3 +214,25 @@ def test_more_rows_give_more_pairs(questions, quick):
 
     shuffled = random.Random(0).sample(questions, len(questions))
     assert len(pairs(shuffled[:400])) > 10 * len(pairs(shuffled[:40])) > 0
+
+
+class Chances(dict):
+    """A judge that gives each rewrite its listed chance, in both directions."""
+
+    def probabilities(self, pairs):
+        return [self.get(first) or self[second] for first, second in pairs]
+
+
+def test_the_referee_marks_down_doubt_and_padding_and_drops_what_the_judge_refuses():
+    source = "How do I close my account?"
+    sure, padded, garbled, wrong, worse = (
+        "How can I delete my account?",
+        "Can you tell me how to delete my account?",
+        "How is my account to delete?",
+        "How do I open my account?",
+        "How do I shut my account?",
+    )
+    judge = Chances({sure: 0.998, padded: 0.998, garbled: 0.98, wrong: 0.2})
+    referee = Referee(Entailment(judge, 0.9), load_params(profile_path("cpu")).free.objective)
+    gains = {source: 0.0, wrong: 3.0, garbled: 0.7, padded: 0.6, sure: 0.5, worse: -0.1}
+    assert list(referee.settle([source], [gains])[0]) == [sure, padded, garbled]

@@ -17,6 +17,9 @@ from tgls.search.recipe import Recipe
 from tgls.stored import read_recipe
 from tgls.style.choices import Choices
 
+# A model's own bar is higher, since it has other beams to fall back on and a row has none.
+LIKELIER_THAN_NOT = 0.5
+
 
 @dataclass(frozen=True)
 class Verifier:
@@ -43,7 +46,7 @@ def of_model(model: Path, wording: Wording | None) -> Verifier:
         return close
     if manifest.free is None:
         return _freed(close, load_params(profile_path("cpu", manifest.task, "free")))
-    return replace(close, recipe=recipe, judge=model / JUDGE, threshold=manifest.free.min_meaning)
+    return replace(close, recipe=recipe, judge=model / JUDGE, threshold=LIKELIER_THAN_NOT)
 
 
 def of_settings(params: Params, wording: Wording | None) -> Verifier:
@@ -70,5 +73,5 @@ def _freed(close: Verifier, params: Params) -> Verifier:
         close,
         recipe=replace(close.recipe, vocabulary=ordinary_stems(token_ids(close.causal))),
         judge=locate(params.free.judge),
-        threshold=params.free.objective.min_meaning,
+        threshold=LIKELIER_THAN_NOT,
     )
