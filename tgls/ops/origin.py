@@ -55,7 +55,7 @@ def require_current(root: Path) -> None:
 def free_settings_changed(root: Path) -> bool:
     params = load_params(root / "params.yaml")
     return any(
-        "".join(file.read_text().strip().partition("-")[1:]) != free_mark(file.name, params)
+        "".join(file.read_text().strip().partition("+")[1:]) != free_mark(file.name, params)
         for file in (root / "code").glob("*")
     )
 

@@ -82,7 +82,7 @@ def run_stage(stage: str, round_name: str | None, params: Params, root: Path = P
 def free_mark(stage: str, params: Params) -> str:
     """Ends a stage's fingerprint. DVC cannot watch `free`, which params.yaml may lack."""
     free = params.free_settings(stage)
-    return f"-{digest(free)}" if free else ""
+    return f"+{digest(free)}" if free else ""
 
 
 def _clear_checkpoints(folder: Path, name: str, own: Path | None) -> None:
