@@ -42,7 +42,7 @@ class FakeRewriter:
         self.loads.append((model, settings))
         return self
 
-    def rewrite(self, texts, n, *, protect):
+    def rewrite(self, texts, n, *, protect, wording):
         self.protected = protect
         return [result(text, self.rewrites.get(text, [])[:n]) for text in texts]
 

@@ -5,10 +5,10 @@ import sys
 import pytest
 import yaml
 
-from tgls.config import profile_path
+from tgls.config import load_params, profile_path
 from tgls.fingerprint import code_fingerprint, stage_fingerprint
 from tgls.ops.template import pipeline_path
-from tgls.stages.layout import STAGES
+from tgls.stages.layout import STAGES, free_mark
 
 SOURCES = {
     "__init__.py": "from toy import eager\ndef load():\n    from toy import front\n",
@@ -94,7 +94,8 @@ def test_command_hashes_each_stage_of_the_graph_without_torch(tmp_path):
     assert done.returncode == 0, done.stderr[-500:]
     assert " torch\n" not in done.stderr
     written = {path.name: path.read_text().strip() for path in (tmp_path / "code").iterdir()}
-    assert written == {stage: stage_fingerprint(stage) for stage in STAGES}
+    params = load_params(profile_path("quick"))
+    assert written == {s: stage_fingerprint(s) + free_mark(s, params) for s in STAGES}
     assert set(yaml.safe_load(pipeline_path().read_text())["stages"]) == {"code", *STAGES}
 
 

@@ -64,10 +64,11 @@ def test_odd_text_keeps_its_place_and_its_odd_parts(rewriter, lines):
 def rewritten_by(draft, part, rewriter, monkeypatch):
     """A tiny model may offer no rewrite at all, so here the draft is given."""
     lines = [f"How do I reset my {part} password? i dont know."]
+    writer = rewriter._writers["close"]
     monkeypatch.setattr(
-        rewriter._generator, "drafts", lambda sources: [[Draft(draft(s), -1.0)] for s in sources]
+        writer._generator, "drafts", lambda sources: [[Draft(draft(s), -1.0)] for s in sources]
     )
-    monkeypatch.setattr(rewriter, "_checks", [])
+    monkeypatch.setattr(writer, "_checks", [])
     results = rewriter.rewrite(lines, n=2)
     assert_undamaged(results, lines)
     return results[0].rewrites

@@ -40,7 +40,8 @@ def nearest(vectors: Vectors, min_similarity: float) -> list[list[int]]:
     index.add(np.arange(len(vectors)), vectors, threads=1)  # More would build another graph.
     found = []
     for row, vector in enumerate(vectors):
-        matches = index.search(vector, NEAREST + 1).to_list()
+        own = index.search(vector, NEAREST + 1)
+        matches = zip(own.keys.tolist(), own.distances.tolist(), strict=True)
         found.append([key for key, gap in matches if key != row and 1 - gap >= min_similarity])
     return found
 
