@@ -25,7 +25,10 @@ MEANINGS = [
     ["Show me my {}.", "Let me see my {}."],
 ]
 THINGS = ["card", "pass", "ticket", "permit", "contract", "policy", "lease", "warranty"]
-OWN = ("Where is my parcel?", "What is the location of my shipment?")
+OWN = {
+    "Where is my parcel?": "What is the location of my shipment?",
+    "Can I get my money back?": "Is a refund possible?",  # The corpus's models prefer its source.
+}
 SMALLER = {
     "data.pairs": "data/own.tsv",
     "data.validation_sentences": 2,
@@ -58,7 +61,8 @@ def workspace(tmp_path_factory):
     (root / "data").mkdir()
     corpus = [frame.format(thing) for frames in MEANINGS for frame in frames for thing in THINGS]
     (root / "data/corpus.txt").write_text("\n".join(corpus))
-    (root / "data/own.tsv").write_text("source\treference\n" + "\t".join(OWN))
+    pairs = [("source", "reference"), *OWN.items()]
+    (root / "data/own.tsv").write_text("\n".join(map("\t".join, pairs)))
     shutil.copyfile(profile_path("quick"), root / "params.yaml")
     edit_params(root, SMALLER)
     yield train(root, STAGES[: STAGES.index("package") + 1])
@@ -102,8 +106,8 @@ def test_close_wording_brings_in_no_word(rewriter):
     assert "cancel" not in rewriter.rewrite(["How do I cancel my card?"])[0].text
 
 
-def test_the_users_own_pair_comes_back(rewriter):
-    assert OWN[1] in [rewrite.text for rewrite in rewriter.rewrite([OWN[0]], 3)[0].rewrites]
+def test_the_users_own_pairs_come_back(rewriter):
+    assert {result.source: result.text for result in rewriter.rewrite(list(OWN))} == OWN
 
 
 def test_stage_2_teaches_the_generator_the_judges_verdicts(workspace, cpu):

@@ -1,6 +1,7 @@
 """From single sentences to their best rewrites: beam search, the guards, and a ranking."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -25,6 +26,9 @@ from tgls.text.pair import Pair
 from tgls.text.rewording import is_reworded
 
 Rewrites = tuple[Rewrite, ...]  # best first
+
+SURE = math.log(0.8)  # A generator is this sure of a beam that it was taught, as a user's pair is.
+SURE_GAIN = 0.1  # Such a beam reaches the judge, however strange its words are to the corpus.
 
 
 class Writer(Protocol):
@@ -126,30 +130,33 @@ class FreeWriter:
 
     def write(self, sources: Sequence[str], n: int, protect: Sequence[str]) -> list[Rewrites]:
         rules, safe = self._recipe.own_guards(protect), {}
+        sure: set[Pair] = set()
         for source, beams in zip(sources, self._generator.drafts(sources), strict=True):
             changed = (beam.text for beam in beams if not self._recipe.is_copy(source, beam.text))
             safe[source] = permitted(rules, source, changed, len(beams))
+            sure |= {Pair(source, beam.text) for beam in beams if beam.log_probability > SURE}
         best: dict[str, Rewrites] = {}
         left = list(safe)
         for reworded in (True, False):
             families = {s: [t for t in safe[s] if is_reworded(s, t) == reworded] for s in left}
-            gains = self._referee.settle(left, self._gains(families))
+            gains = self._referee.settle(left, self._gains(families, sure))
             best |= zip(left, _best(self._checks, left, gains, n), strict=True)
             left = [source for source in left if not best[source]]
         best |= zip(left, self._close.write(left, n, protect), strict=True)
         return [best[source] for source in sources]
 
-    def _gains(self, families: Mapping[str, Sequence[str]]) -> list[dict[str, float]]:
+    def _gains(
+        self, families: Mapping[str, Sequence[str]], sure: Container[Pair]
+    ) -> list[dict[str, float]]:
         """Each text's score less its source's."""
         pairs = [Pair(source, text) for source, own in families.items() for text in (source, *own)]
         found = dict(zip(pairs, self._objective.log_scores(pairs), strict=True))
-        return [
-            {
-                text: found[Pair(source, text)] - found[Pair(source, source)]
-                for text in (source, *own)
-            }
-            for source, own in families.items()
-        ]
+
+        def gain(source: str, text: str) -> float:
+            least = SURE_GAIN if text != source and Pair(source, text) in sure else -math.inf
+            return max(least, found[Pair(source, text)] - found[Pair(source, source)])
+
+        return [{t: gain(source, t) for t in (source, *own)} for source, own in families.items()]
 
 
 def _best(

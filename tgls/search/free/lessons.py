@@ -44,9 +44,13 @@ def free_lessons(
 
 
 def own_lessons(lm: CausalModel, own: Examples) -> list[Lesson]:
-    """The user's pairs as the generator will meet them, with stand-ins for their codes."""
-    hidden = (hide_both(source, target) for source, targets in own for target in targets)
-    return [make_lesson(lm, source, [target], free=True) for source, target in hidden]
+    """The user's pairs as the generator will meet them, with stand-ins for their codes.
+
+    Each is taught both ways, since the objective refuses a rewrite with no way back.
+    """
+    there = [hide_both(source, target) for source, targets in own for target in targets]
+    back = [(target, source) for source, target in there]
+    return [make_lesson(lm, source, [target], free=True) for source, target in [*there, *back]]
 
 
 def _word_pieces(lm: CausalModel) -> tuple[list[str], list[str]]:
