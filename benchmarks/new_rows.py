@@ -49,7 +49,8 @@ def main() -> None:
     args.folder.mkdir(parents=True)
     first, root = args.folder / "corpus.txt", args.folder.resolve() / "workspace"
     first.write_text("".join(lines[: args.sentences]), encoding="utf-8")
-    if status := tgls(["init", str(root), "--data", str(first), "--profile", args.profile]):
+    profile = ["--profile", args.profile, "--wording", "close"]
+    if status := tgls(["init", str(root), "--data", str(first), *profile]):
         raise SystemExit(status)
     params = yaml.safe_load((root / "params.yaml").read_text())
     params["search_sa"]["sentences"] = None

@@ -1,4 +1,4 @@
-# The cpu profile: real use without a GPU, in about an hour on two cores.
+# The cpu profile: real use without a GPU, in one or two hours on two cores.
 # docs/parameters.md describes each key. null means all of them, or no limit.
 version: 2
 task: paraphrase
