@@ -161,10 +161,13 @@ def test_a_small_corpus_is_refused_with_its_counts(lines, message):
     assert not (Path("train")).exists()
 
 
-def test_the_example_corpus_is_clean_and_lacks_the_unseen_questions():
-    metrics = load_split(PARAMS.model_copy(update={"corpus": EXAMPLES / "support.txt"})).metrics
+@pytest.mark.parametrize(
+    ("corpus", "unseen"), [("support.txt", "unseen.txt"), ("messages.txt", "new_messages.txt")]
+)
+def test_an_example_corpus_is_clean_and_lacks_its_unseen_lines(corpus, unseen):
+    metrics = load_split(PARAMS.model_copy(update={"corpus": EXAMPLES / corpus})).metrics
     assert metrics["kept"] == metrics["read"] > 400
-    assert set(read_lines(EXAMPLES / "unseen.txt")).isdisjoint(read_lines(EXAMPLES / "support.txt"))
+    assert set(read_lines(EXAMPLES / unseen)).isdisjoint(read_lines(EXAMPLES / corpus))
 
 
 def test_the_users_pairs_are_kept_unless_unusable_or_in_validation():
