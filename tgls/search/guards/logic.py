@@ -27,6 +27,7 @@ _SCOPE_ENDS = word_set("""
 """)
 _BOUND_BY_NOT = QUANTIFIERS | word_set("to always exactly even just")
 _PARTIAL = {f"not{word}" for word in word_set("all every both always")}
+_CANNOT = word_set("unable impossible")  # They replace "can not", which has no content word.
 _POLES = {  # each word's scale, and whether it is the first end of that
     word: (scale, word == scale.split()[0])
     for scale in (
@@ -87,7 +88,8 @@ def keeps_polarity(source: Reading, candidate: Reading) -> bool:
     lost, added = _exchanged(source, candidate)
     before, after = _negations(source), _negations(candidate)
     if len(before) != len(after):
-        return bool(lost and added)
+        unnegated = added if len(after) < len(before) else lost
+        return bool(lost and added) or not _CANNOT.isdisjoint(unnegated)
     shared = set(source.stems) & set(candidate.stems)
     for old, new in zip(before, after, strict=True):
         if old.clause.isdisjoint(new.clause) and old.clause & shared and new.clause & shared:
