@@ -15,6 +15,7 @@ from tgls.results import Rewrite
 from tgls.search.assembly import load_generator, load_judge
 from tgls.search.free.objective import free_objective, load_reader
 from tgls.search.free.referee import Referee
+from tgls.search.free.vocabulary import word_stems
 from tgls.search.guarding import build_checks, first_permitted, permitted
 from tgls.search.guards import Guard
 from tgls.search.guards.reading import read
@@ -29,6 +30,10 @@ Rewrites = tuple[Rewrite, ...]  # best first
 
 SURE = math.log(0.8)  # A generator is this sure of a beam that it was taught, as a user's pair is.
 SURE_GAIN = 0.1  # Such a beam reaches the judge, however strange its words are to the corpus.
+
+# A sentence with this many words outside the vocabulary is unlike the corpus. Most of its free
+# rewrites that gain less than this are garbled, so close wording serves it better.
+STRANGE_WORDS, STRANGE_GAIN = 2, 1.25
 
 
 class Writer(Protocol):
@@ -139,7 +144,8 @@ class FreeWriter:
         left = list(safe)
         for reworded in (True, False):
             families = {s: [t for t in safe[s] if is_reworded(s, t) == reworded] for s in left}
-            gains = self._referee.settle(left, self._gains(families, sure))
+            settled = self._referee.settle(left, self._gains(families, sure))
+            gains = [self._trusted(*row, sure) for row in zip(left, settled, strict=True)]
             best |= zip(left, _best(self._checks, left, gains, n), strict=True)
             left = [source for source in left if not best[source]]
         best |= zip(left, self._close.write(left, n, protect), strict=True)
@@ -157,6 +163,13 @@ class FreeWriter:
             return max(least, found[Pair(source, text)] - found[Pair(source, source)])
 
         return [{t: gain(source, t) for t in (source, *own)} for source, own in families.items()]
+
+    def _trusted(
+        self, source: str, gains: Mapping[str, float], sure: Container[Pair]
+    ) -> Mapping[str, float]:
+        if len(word_stems(source).difference(self._recipe.vocabulary or ())) < STRANGE_WORDS:
+            return gains
+        return {t: g for t, g in gains.items() if g >= STRANGE_GAIN or Pair(source, t) in sure}
 
 
 def _best(
