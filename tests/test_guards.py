@@ -76,6 +76,8 @@ UNSOUND = {
         Lena paid. > Anna paid.
         Where can I swim? > Where can I swim in Goa?
         Is Best Buy open? > Is Good Buy open?
+        Is Best Buy open? > Is Best's Buy open?
+        Where is Sadler's Wells? > Where is Sadler Wells?
         Can I go in May? > Can I go?
     """,
     "roles": """

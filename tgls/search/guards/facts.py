@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from tgls.search.guards.reading import CACHED_SOURCES, Reading, Token, word_at
@@ -140,6 +141,8 @@ def keeps_names(source: Reading, candidate: Reading, ordinary: Collection[str] =
 
     A first word with one of the `ordinary` stems has its capital from its place.
     """
+    if not _keeps_joints(source, candidate):
+        return False
     lost = names(source) - names(candidate) - _first_words(source, ordinary)
     if lost and not lost <= {_bare(token) for token in candidate.tokens}:
         return False
@@ -148,6 +151,19 @@ def keeps_names(source: Reading, candidate: Reading, ordinary: Collection[str] =
     return not added or {name.lower() for name in added} <= {
         _bare(token).lower() for token in source.tokens
     }
+
+
+def _keeps_joints(source: Reading, candidate: Reading) -> bool:
+    """A possessive inside a name, as in "Sadler's Wells", neither comes nor goes."""
+    if len(known := names(source)) < 2:
+        return True
+
+    def joints(reading: Reading) -> set[tuple[str, bool, str]]:
+        bare = ((_bare(a), _bare(a) != a.text, _bare(b)) for a, b in pairwise(reading.tokens))
+        return {(a, owns, b) for a, owns, b in bare if a in known and b in known}
+
+    old = joints(source)
+    return not any((a, not owns, b) in old for a, owns, b in joints(candidate) - old)
 
 
 def _first_words(reading: Reading, stems: Collection[str]) -> set[str]:
