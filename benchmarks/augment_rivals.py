@@ -12,10 +12,10 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from torch import Tensor, nn
 from transformers import AttentionInterface, AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
-from tgls.config import load_params, profile_path
 from tgls.models.pretrained import locate
 from tgls.models.probe import probe_precision
 from tgls.models.sentence_encoder import SentenceEncoder
+from tgls.profiles import load_profile
 
 Generate = Callable[[Sequence[str], int], list[list[str]]]
 
@@ -34,7 +34,7 @@ SPARE_TOKENS = 4  # beyond the longest source and the six tokens that end its tu
 
 def nearest_sentences(corpus: Sequence[str]) -> Generate:
     """The corpus's own sentences, by the encoder that mining uses, with no guard and no judge."""
-    folder = locate(load_params(profile_path("cpu")).free.encoder)
+    folder = locate(load_profile("cpu").free.encoder)
     encoder = SentenceEncoder(folder, torch.device("cpu"), probe_precision("cpu")["inference"])
 
     def encoded(texts: Sequence[str]) -> Tensor:

@@ -9,11 +9,11 @@ from pathlib import Path
 from statistics import fmean
 
 from tgls.allocator import keep_freed_memory
-from tgls.config import load_params, profile_path
 from tgls.corpus.readers import read_columns
 from tgls.models.device import find_device
 from tgls.models.judge import MeaningJudge
 from tgls.models.pretrained import locate
+from tgls.profiles import load_profile
 
 SAME_FROM = {"label": 1, "score": 4}  # STS calls 4 of 5 "mostly equivalent"
 
@@ -35,7 +35,7 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=300, help="evenly spaced rows of each")
     args = parser.parse_args()
     keep_freed_memory()
-    judge = MeaningJudge(locate(load_params(profile_path("cpu")).evaluate.judge), find_device())
+    judge = MeaningJudge(locate(load_profile("cpu").evaluate.judge), find_device())
     for path, column in [(args.paws, "label"), (args.stsb, "score")]:
         rows = read_columns(path, ["sentence1", "sentence2", column])
         rows = rows[:: max(1, len(rows) // args.count)][: args.count]

@@ -20,11 +20,12 @@ from statistics import fmean
 from time import perf_counter
 
 from tgls.allocator import keep_freed_memory
-from tgls.config import Params, load_params, profile_path
+from tgls.config import Params
 from tgls.corpus.readers import read_examples
 from tgls.files import write_json
 from tgls.models.device import find_device
 from tgls.models.probe import probe_precision
+from tgls.profiles import load_profile
 from tgls.search.assembly import pretrained_searcher
 from tgls.search.objective import Objective
 from tgls.search.scorers import Fluency
@@ -106,7 +107,7 @@ def ladder(params: Params, precision: str) -> Iterator[tuple[str, Searcher]]:
 
 
 def time_techniques(source: str, precision: str) -> Iterator[tuple[str, float]]:
-    for name, searcher in ladder(load_params(profile_path("paper")), precision):
+    for name, searcher in ladder(load_profile("paper"), precision):
         start = perf_counter()
         searcher.from_sources([source], {}, 1)
         yield name, perf_counter() - start

@@ -9,9 +9,9 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, 
 from transformers import GPT2Config, GPT2LMHeadModel, RobertaConfig, RobertaForMaskedLM
 
 from tgls.allocator import collect_seldom, keep_freed_memory
-from tgls.config import load_params, profile_path
 from tgls.models.pretrained import save_model
 from tgls.ops.telemetry import telemetry_off
+from tgls.profiles import load_profile
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 VOCABULARY = 600
@@ -56,7 +56,7 @@ def questions():
 
 @pytest.fixture(scope="session")
 def quick():
-    return load_params(profile_path("quick", wording="close"))
+    return load_profile("quick", wording="close")
 
 
 def tiny_tokenizer(texts, special):

@@ -2,9 +2,10 @@
 
 import yaml
 
-from tgls.config import Params, load_params, profile_path
+from tgls.config import Params
 from tgls.files import write_json, write_records, write_text
 from tgls.manifest import Manifest, write_manifest
+from tgls.profiles import load_profile
 from tgls.results import Result, Rewrite
 from tgls.stages.layout import MODEL, REWRITES
 
@@ -60,7 +61,7 @@ METRICS = {
 
 
 def write_run(root, *, task="paraphrase", rows=ROWS, evaluation=EVALUATION, **settings):
-    raw = load_params(profile_path("quick", task)).model_dump(mode="json") | settings
+    raw = load_profile("quick", task).model_dump(mode="json") | settings
     raw["guards"]["protected_terms"] = [SCRIPT]
     params = Params.model_validate(raw)
     write_text(root / "params.yaml", yaml.safe_dump(raw))

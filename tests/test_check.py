@@ -1,5 +1,4 @@
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -7,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from tgls.cli.main import main
-from tgls.config import profile_path
 from tgls.corpus.forgetting import FORGOTTEN, add_forgotten, sentence_keys
 from tgls.corpus.rows import write_rows
+from tgls.profiles import profile_text
 
 QUESTIONS = [f"Where is my order {number}?" for number in range(30)]
 LONG = f"Hi! It is {'very ' * 20}late. It is {'so ' * 20}slow."
@@ -62,7 +61,7 @@ def test_json_comes_without_torch_or_pandas():
 
 def test_a_workspaces_data_is_checked_and_a_forgotten_sentence_is_not_shown(capsys):
     add_forgotten("w" / FORGOTTEN, sentence_keys(QUESTIONS[7]))
-    shutil.copy(profile_path("cpu"), "w/params.yaml")
+    Path("w/params.yaml").write_text(profile_text("cpu"))
     Path("w/data/corpus.txt").write_text("\n".join(QUESTIONS))
     for arguments, read in (([], 30), (["tickets.csv", "--text-column", "note"], 36)):
         assert main(["check", "--workspace", "w", "--json", *arguments]) == 0

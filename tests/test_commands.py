@@ -9,12 +9,13 @@ import search_speed
 import yaml
 
 from tgls.cli.main import main
-from tgls.config import load_params, profile_path
+from tgls.config import load_params
+from tgls.profiles import profile_text
 
 
 @pytest.fixture
 def tiny_params(tiny_causal, tiny_masked, tmp_path):
-    raw = yaml.safe_load(profile_path("paper").read_text())
+    raw = yaml.safe_load(profile_text("paper"))
     raw["models"]["causal"] = {"name": str(tiny_causal), "revision": None}
     raw["models"]["masked"] = {"name": str(tiny_masked), "revision": None}
     raw["objective"]["keyword_layer"] = 3

@@ -3,21 +3,14 @@ import re
 import pytest
 import yaml
 
-from tgls.config import PROFILES, Pretrained, load_params, profile_path
+from tgls.config import Pretrained, load_params
 from tgls.errors import UserError
 from tgls.files import read_records, write_records
 from tgls.models.causal import CausalModel
 from tgls.models.device import find_device
 from tgls.models.preflight import check_layers
 from tgls.models.pretrained import locate
-
-
-@pytest.mark.parametrize("name", PROFILES)
-def test_every_profile_pins_its_models(name):
-    params = load_params(profile_path(name))
-    models = filter(None, [*dict(params.models).values(), params.evaluate.judge])
-    models = [*models, *((params.free.encoder, params.free.judge) if params.free else ())]
-    assert all(re.fullmatch("[0-9a-f]{40}", model.revision) for model in models)
+from tgls.profiles import profile_text
 
 
 @pytest.mark.parametrize(
@@ -40,7 +33,7 @@ def test_every_profile_pins_its_models(name):
     ],
 )
 def test_an_unusable_setting_is_refused_by_name(tmp_path, key, value, message):
-    raw = section = yaml.safe_load(profile_path("quick").read_text())
+    raw = section = yaml.safe_load(profile_text("quick"))
     *parents, last = key.split(".")
     for parent in parents:
         section = section[parent]

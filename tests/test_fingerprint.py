@@ -5,9 +5,9 @@ import sys
 import pytest
 import yaml
 
-from tgls.config import load_params, profile_path
 from tgls.fingerprint import code_fingerprint, stage_fingerprint
 from tgls.ops.template import pipeline_path
+from tgls.profiles import load_profile, profile_text
 from tgls.stages.layout import STAGES, free_mark
 
 SOURCES = {
@@ -90,17 +90,17 @@ def fingerprint_in(folder, params):
 
 
 def test_command_hashes_each_stage_of_the_graph_without_torch(tmp_path):
-    done = fingerprint_in(tmp_path, profile_path("quick").read_text())
+    done = fingerprint_in(tmp_path, profile_text("quick"))
     assert done.returncode == 0, done.stderr[-500:]
     assert " torch\n" not in done.stderr
     written = {path.name: path.read_text().strip() for path in (tmp_path / "code").iterdir()}
-    params = load_params(profile_path("quick"))
+    params = load_profile("quick")
     assert written == {s: stage_fingerprint(s) + free_mark(s, params) for s in STAGES}
     assert set(yaml.safe_load(pipeline_path().read_text())["stages"]) == {"code", *STAGES}
 
 
 def test_command_refuses_bad_params(tmp_path):
-    done = fingerprint_in(tmp_path, profile_path("quick").read_text() + "\ncolour: red\n")
+    done = fingerprint_in(tmp_path, profile_text("quick") + "\ncolour: red\n")
     assert done.returncode == 2
     assert "colour" in done.stderr
     assert not (tmp_path / "code").exists()

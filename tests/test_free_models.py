@@ -16,13 +16,14 @@ from transformers import (
 
 import tgls
 from tgls.cli.main import main
-from tgls.config import load_params, profile_path
+from tgls.config import load_params
 from tgls.corpus.readers import Example
 from tgls.evaluation.report import build_report
 from tgls.models.entailment import EntailmentModel
 from tgls.models.pretrained import save_model
 from tgls.models.sentence_encoder import SentenceEncoder
 from tgls.ops.origin import free_settings_changed
+from tgls.profiles import profile_text
 from tgls.search.assembly import pretrained_searcher
 from tgls.stages.layout import MODEL
 
@@ -101,7 +102,7 @@ def workspace(tmp_path_factory, tiny_models, tiny_judge):
         "free.mine.min_entailment": 0,
         "free.objective.min_meaning": 0,
     }
-    root, profile = tmp_path_factory.mktemp("free"), profile_path("quick")
+    root, profile = tmp_path_factory.mktemp("free"), profile_text("quick")
     return train(make_workspace(root, tiny_models, changes=changes, profile=profile))
 
 
@@ -132,7 +133,7 @@ def test_a_free_setting_makes_stale_only_the_stages_that_read_it(workspace, tmp_
 def test_a_model_is_stale_once_a_free_setting_differs_from_its_fingerprints(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for change in ({"wording": "close"}, {"free.objective.min_meaning": 0.3}):
-        (tmp_path / "params.yaml").write_text(profile_path("quick").read_text())
+        (tmp_path / "params.yaml").write_text(profile_text("quick"))
         assert main(["fingerprint", "code"]) == 0
         assert not free_settings_changed(tmp_path)
         edit_params(tmp_path, change)
@@ -157,7 +158,7 @@ def test_a_close_model_refuses_free_wording_and_names_the_remedy(paraphraser):
 
 
 def test_check_says_which_pairs_would_never_come_back(tiny_models, tmp_path, capsys):
-    root = make_workspace(tmp_path, tiny_models, profile=profile_path("quick"))
+    root = make_workspace(tmp_path, tiny_models, profile=profile_text("quick"))
     edit_params(
         root, {"data.pairs": "data/own.tsv", "models.entailment": {"name": "a", "revision": "b"}}
     )

@@ -8,10 +8,11 @@ from tiny import edit_params, metrics, train
 
 import tgls
 from tgls.cli.main import main
-from tgls.config import load_params, profile_path
+from tgls.config import load_params
 from tgls.corpus.readers import read_examples
 from tgls.models.causal import CausalModel
 from tgls.models.losses import make_lesson, score_targets
+from tgls.profiles import profile_text
 from tgls.stages.layout import CANDIDATES, GENERATORS, MODEL, REFERENCES, STAGES
 from tgls.stored import read_outcomes, read_recipe
 from tgls.text.pair import Pair
@@ -63,7 +64,7 @@ def workspace(tmp_path_factory):
     (root / "data/corpus.txt").write_text("\n".join(corpus))
     pairs = [("source", "reference"), *OWN.items()]
     (root / "data/own.tsv").write_text("\n".join(map("\t".join, pairs)))
-    shutil.copyfile(profile_path("quick"), root / "params.yaml")
+    (root / "params.yaml").write_text(profile_text("quick"))
     edit_params(root, SMALLER)
     yield train(root, STAGES[: STAGES.index("package") + 1])
     shutil.rmtree(root)  # gigabytes, which pytest would keep

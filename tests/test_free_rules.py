@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from tgls.config import load_params, profile_path
+from tgls.profiles import load_profile
 from tgls.search.edits import State
 from tgls.search.free import neighbours
 from tgls.search.free.objective import Rewording
@@ -236,6 +236,6 @@ def test_the_referee_marks_down_doubt_and_padding_and_drops_what_the_judge_refus
         "How do I shut my account?",
     )
     judge = Chances({sure: 0.998, padded: 0.998, garbled: 0.98, wrong: 0.2})
-    referee = Referee(Entailment(judge, 0.9), load_params(profile_path("cpu")).free.objective)
+    referee = Referee(Entailment(judge, 0.9), load_profile("cpu").free.objective)
     gains = {source: 0.0, wrong: 3.0, garbled: 0.7, padded: 0.6, sure: 0.5, worse: -0.1}
     assert list(referee.settle([source], [gains])[0]) == [sure, padded, garbled]

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tgls.config import load_params, profile_path
+from tgls.profiles import load_profile
 from tgls.results import Rewrite
 from tgls.search.free.vocabulary import word_stems
 from tgls.search.recipe import Recipe
@@ -22,7 +22,7 @@ def offered(source, rewrite, gain, probability):
         SimpleNamespace(log_scores=lambda pairs: [gain * (a != b) for a, b in pairs]),
         SimpleNamespace(settle=lambda _, gains: [{t: g[t] for t in g if g[t] > 0} for g in gains]),
         [],
-        Recipe(load_params(profile_path("cpu")).guards, vocabulary=vocabulary),
+        Recipe(load_profile("cpu").guards, vocabulary=vocabulary),
         SimpleNamespace(write=lambda sources, *_: [(Rewrite(CLOSE, 0.0),) for _ in sources]),
     )
     return writer.write([source], 1, ())[0][0].text

@@ -10,7 +10,7 @@ from services import s3_server
 from toy import write_lines
 
 from tgls.cli.main import main
-from tgls.config import load_params, profile_path
+from tgls.config import load_params
 from tgls.corpus.cleaning import load_split
 from tgls.corpus.readers import read_examples
 from tgls.ops import create, requirements
@@ -18,6 +18,7 @@ from tgls.ops.graph import stages_in_order
 from tgls.ops.keeping import track_data
 from tgls.ops.telemetry import SWITCHES, telemetry_off
 from tgls.ops.template import fill_params
+from tgls.profiles import profile_text
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 CORPUS = CHECKOUT / "examples/support.txt"
@@ -206,7 +207,7 @@ def test_filling_params_keeps_comments():
 
 
 def test_checkout_params_are_the_quick_profile_on_the_example_corpus():
-    expected = yaml.safe_load(profile_path("quick").read_text())
+    expected = yaml.safe_load(profile_text("quick"))
     expected["data"]["corpus"] = "examples/support.txt"
     assert yaml.safe_load((CHECKOUT / "params.yaml").read_text()) == expected
 

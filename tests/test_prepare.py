@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 from prepare_scale import measure, write_export
 
-from tgls.config import load_params, profile_path
 from tgls.corpus.cleaning import load_split
 from tgls.corpus.forgetting import FORGOTTEN, add_forgotten, read_forgotten, sentence_keys
 from tgls.corpus.lines import read_lines
@@ -14,10 +13,11 @@ from tgls.corpus.readers import Example
 from tgls.corpus.rows import write_rows
 from tgls.corpus.sieve import sift
 from tgls.errors import UserError
+from tgls.profiles import load_profile
 from tgls.stages.prepare import prepare
 
 SETTINGS = {"corpus": "corpus.txt", "min_words": 3, "max_words": 20, "validation_sentences": 3}
-PARAMS = load_params(profile_path("cpu")).data.model_copy(update=SETTINGS)
+PARAMS = load_profile("cpu").data.model_copy(update=SETTINGS)
 QUESTIONS = [f"Where is my order {number}?" for number in range(40)]
 STATEMENTS = [f"The parcel weighs {number} grams." for number in range(30)]
 MESSAGE = (

@@ -22,7 +22,7 @@ from mlflow.exceptions import MlflowException
 from mlflow.utils.file_utils import local_file_uri_to_path
 
 from tgls.cli.main import main
-from tgls.config import load_params, profile_path
+from tgls.config import load_params
 from tgls.corpus.forgetting import FORGOTTEN, add_forgotten, read_forgotten, sentence_keys
 from tgls.corpus.prepared import write_train
 from tgls.errors import Unavailable, UserError
@@ -38,6 +38,7 @@ from tgls.ops.publishing import publish
 from tgls.ops.rollback import roll_back
 from tgls.ops.store import open_store
 from tgls.ops.versions import Registry
+from tgls.profiles import profile_text
 
 SECRET = "Why was Ada Quill charged twice for one coffee?"
 PLAIN = ["How do I reset my password?", "Where is my new card?"]
@@ -125,7 +126,7 @@ def template(tmp_path_factory):
     (root / "data/gate.txt").write_text("\n".join(GATE))
     (root / "dvc.yaml").write_text(PIPELINE)
     (root / ".gitignore").write_text("/artifacts/\n/.tgls/\n/mlflow.db*\n/mlruns/\n")
-    shutil.copyfile(profile_path("quick", wording="close"), root / "params.yaml")
+    (root / "params.yaml").write_text(profile_text("quick", wording="close"))
     edit_params(root, "data", gate="data/gate.txt")
     edit_params(root, "evaluate", resamples=100)
     git.init(root)

@@ -86,7 +86,8 @@ def test_dvc_plans_a_saved_pipeline(tmp_path):
 
 @pytest.mark.parametrize("task", ["paraphrase", "formality"])
 def test_a_saved_workspace_trains_and_a_saved_model_rewrites(task, tiny_models, tmp_path):
-    root = make_workspace(tmp_path, tiny_models, task, profile=SAMPLES / task / "params.yaml")
+    profile = (SAMPLES / task / "params.yaml").read_text()
+    root = make_workspace(tmp_path, tiny_models, task, profile=profile)
     train(root)
     for name, stage in yaml.safe_load((SAMPLES / "pipeline.yaml").read_text())["stages"].items():
         stage = stage.get("do", stage)

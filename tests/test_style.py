@@ -6,11 +6,11 @@ import random
 import pytest
 from tiny import EXAMPLES
 
-from tgls.config import load_params, profile_path
 from tgls.corpus.readers import Example
 from tgls.corpus.rules import read_rule_file
 from tgls.evaluation.formality import table_row
 from tgls.evaluation.verification import violations
+from tgls.profiles import load_profile
 from tgls.search.formal_mining import learn_rules, restored_pairs
 from tgls.search.recipe import Recipe
 from tgls.style.choices import Choices
@@ -18,7 +18,7 @@ from tgls.style.mining import Usage, usual_spellings
 from tgls.style.roughen import style_labels
 from tgls.text.pair import Pair
 
-RECIPE = Recipe(load_params(profile_path("cpu", "formality")).guards, choices=Choices())
+RECIPE = Recipe(load_profile("cpu", "formality").guards, choices=Choices())
 
 
 @pytest.mark.parametrize(

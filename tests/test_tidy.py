@@ -2,8 +2,8 @@
 
 import pytest
 
-from tgls.config import load_params, profile_path
 from tgls.evaluation.verification import violations
+from tgls.profiles import load_profile
 from tgls.search.guards.formal import tidying_keeps_numbers
 from tgls.search.recipe import Recipe
 from tgls.style.choices import Choices
@@ -11,7 +11,7 @@ from tgls.style.rules import Rules, parse_rules
 from tgls.style.tidy import tidy
 from tgls.text.pair import Pair
 
-RECIPE = Recipe(load_params(profile_path("cpu", "formality")).guards, choices=Choices())
+RECIPE = Recipe(load_profile("cpu", "formality").guards, choices=Choices())
 
 
 @pytest.mark.parametrize("reword", [False, True])

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import yaml
 
-from tgls.config import load_params, profile_path
+from tgls.config import load_params
+from tgls.profiles import profile_text
 from tgls.stages.layout import REFERENCES, ROUND_STAGES, STAGES, run_stage
 from tgls.stored import read_outcomes
 
@@ -40,7 +41,7 @@ def make_workspace(root, models, task="paraphrase", changes=None, profile=None):
         (root / "data" / name).write_text("".join(corpus.read_text().splitlines(True)[:120]))
     if task == "formality":
         shutil.copyfile(EXAMPLES / "formality/formal.txt", root / "data/formal.txt")
-    shutil.copyfile(profile or profile_path("quick", task, "close"), root / "params.yaml")
+    (root / "params.yaml").write_text(profile or profile_text("quick", task, "close"))
     own = {f"models.{role}": {"name": str(f), "revision": None} for role, f in models.items()}
     edit_params(root, SETTINGS | own | {"task": task} | (changes or {}))
     return root

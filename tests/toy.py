@@ -5,11 +5,11 @@ from pathlib import Path
 
 import yaml
 
-from tgls.config import load_params, profile_path
 from tgls.manifest import Manifest, write_manifest
 from tgls.ops import git
 from tgls.ops.counts import ACCEPTED, count, write_counts
 from tgls.ops.create import create_workspace
+from tgls.profiles import load_profile, profile_text
 
 QUESTIONS = (Path(__file__).parent.parent / "examples/support.txt").read_text().splitlines()
 
@@ -55,9 +55,9 @@ def make_workspace(folder, remote=None):
     write_lines(corpus, QUESTIONS[:100])
     write_lines(gate, QUESTIONS[-10:])
     data = {"data/corpus.txt": corpus, "data/snapshot/corpus.txt": corpus, "data/gate.txt": gate}
-    profile = profile_path("quick", wording="close")
-    write_counts(folder / ACCEPTED, count(corpus, load_params(profile).data))
-    create_workspace(root, profile.read_text(), data, [folder / ACCEPTED], remote)
+    profile = profile_text("quick", wording="close")
+    write_counts(folder / ACCEPTED, count(corpus, load_profile("quick", wording="close").data))
+    create_workspace(root, profile, data, [folder / ACCEPTED], remote)
     set_params(root, data=dict(zip(("corpus", "snapshot", "gate"), data, strict=True)))
     for name, text in {"dvc.yaml": GRAPH, "train.sh": TRAIN, "evaluate.sh": EVALUATE}.items():
         (root / name).write_text(text)
@@ -76,7 +76,7 @@ def set_params(root, **sections):
 
 def set_quality(root, quality):
     """The next model's one file says how good it is."""
-    params = load_params(profile_path("quick"))
+    params = load_profile("quick")
     (root / "model").mkdir(exist_ok=True)
     (root / "model/quality").write_text(str(quality))
     settings = {name: getattr(params, name) for name in ("decoding", "ranking", "guards")}

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tgls.cli import options
-from tgls.config import Params, load_params, profile_path
+from tgls.config import Params, load_params
 from tgls.corpus.cleaning import Split, shortages, survey
 from tgls.corpus.gyafc import find_roles
 from tgls.corpus.masking import KINDS
@@ -16,6 +16,7 @@ from tgls.corpus.sieve import Counts
 from tgls.errors import UserError
 from tgls.files import Record
 from tgls.ops.requirements import require_pipeline_tools
+from tgls.profiles import load_profile
 
 FILES_NAMED = PAIRS_NAMED = 20
 
@@ -84,13 +85,14 @@ def _params(args: argparse.Namespace, file: Path | None) -> Params:
         }
     settings = (args.workspace or Path()) / "params.yaml"
     if args.file and not args.workspace:
-        settings = profile_path("cpu")
-    elif not settings.is_file():
+        params = load_profile("cpu")
+    elif settings.is_file():
+        params = load_params(settings)
+    else:
         raise UserError(
             f"{settings.absolute().parent} is not a TGLS workspace: it has no params.yaml.\n"
             "Name a file to check, or a workspace with --workspace DIR."
         )
-    params = load_params(settings)
     return params.model_copy(update={"data": params.data.model_copy(update=changes)})
 
 

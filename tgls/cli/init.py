@@ -14,10 +14,11 @@ from tempfile import TemporaryDirectory
 from pydantic import TypeAdapter, ValidationError
 
 from tgls.cli import options
-from tgls.config import PROFILES, DataParams, TaskName, load_params, profile_path
+from tgls.config import DataParams, Params, TaskName
 from tgls.corpus.readers import Example, read_examples
 from tgls.errors import UserError
 from tgls.ops.requirements import require_pipeline_tools
+from tgls.profiles import PROFILES, load_profile, profile_text
 
 FILE_OPTIONS = {
     "formal": "formal sentences, for the formality task",
@@ -67,7 +68,8 @@ def run(args: argparse.Namespace) -> None:
     from tgls.ops.template import fill_params
 
     require_vacant(args.folder)
-    profile = profile_path(args.profile, args.task, args.wording)
+    choice = args.profile, args.task, args.wording
+    profile = load_profile(*choice)
     modules = _modules_to_copy(args.task)
     with TemporaryDirectory() as temporary:
         scratch = Path(temporary)
@@ -89,7 +91,7 @@ def run(args: argparse.Namespace) -> None:
         }
         create_workspace(
             args.folder,
-            fill_params(profile.read_text(encoding="utf-8"), values),
+            fill_params(profile_text(*choice), values),
             {copies[role]: files[role] for role in files},
             [scratch / ACCEPTED, *modules],
             args.remote,
@@ -157,9 +159,9 @@ def _find_files(args: argparse.Namespace, scratch: Path) -> dict[str, Path]:
     return files
 
 
-def _data_params(profile: Path, files: dict[str, Path], column: str | None) -> DataParams:
+def _data_params(profile: Params, files: dict[str, Path], column: str | None) -> DataParams:
     update = {role: str(path) for role, path in files.items()} | {"text_column": column}
-    return load_params(profile).data.model_copy(update=update)
+    return profile.data.model_copy(update=update)
 
 
 def _check_data(data: DataParams) -> tuple[dict[str, float], Sequence[Example]]:

@@ -9,11 +9,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, get_args
 
-from tgls.config import PROFILES, Params, Precision, Wording, load_params, profile_path
+from tgls.config import Params, Precision, Wording, load_params
 from tgls.corpus.folders import TABLES, format_suffix
 from tgls.corpus.lines import read_ready_lines
 from tgls.errors import UserError
 from tgls.files import json_line
+from tgls.profiles import PROFILES, load_profile
 
 LINES_NAMED = 20  # for each reason
 
@@ -66,7 +67,7 @@ def add_workspace(parser: argparse.ArgumentParser) -> None:
 
 def settings(args: argparse.Namespace, wording: Wording = "close") -> Params:
     """Where a profile has both wordings, `wording` chooses."""
-    return load_params(args.params or profile_path(args.profile, wording=wording))
+    return load_params(args.params) if args.params else load_profile(args.profile, wording=wording)
 
 
 def line_batches(file: str, size: int) -> Iterator[list[str]]:

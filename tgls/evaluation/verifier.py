@@ -6,10 +6,11 @@ from pathlib import Path
 
 import torch
 
-from tgls.config import Params, Precision, Wording, load_params, profile_path
+from tgls.config import Params, Precision, Wording
 from tgls.manifest import ENTAILMENT, FLUENCY, JUDGE, check_files, read_manifest
 from tgls.models.pretrained import locate, token_ids
 from tgls.plugins import load_plugins
+from tgls.profiles import load_profile
 from tgls.search.assembly import entailment_folder, load_judge
 from tgls.search.free.vocabulary import ordinary_stems
 from tgls.search.guards import Guard
@@ -45,7 +46,7 @@ def of_model(model: Path, wording: Wording | None) -> Verifier:
     if (wording or manifest.wording) == "close":
         return close
     if manifest.free is None:
-        return _freed(close, load_params(profile_path("cpu", manifest.task, "free")))
+        return _freed(close, load_profile("cpu", manifest.task, "free"))
     return replace(close, recipe=recipe, judge=model / JUDGE, threshold=LIKELIER_THAN_NOT)
 
 
@@ -61,9 +62,7 @@ def of_settings(params: Params, wording: Wording | None) -> Verifier:
     if (wording or params.wording) == "close":
         return close
     has_judge = params.free and not params.formality
-    return _freed(
-        close, params if has_judge else load_params(profile_path("cpu", params.task, "free"))
-    )
+    return _freed(close, params if has_judge else load_profile("cpu", params.task, "free"))
 
 
 def _freed(close: Verifier, params: Params) -> Verifier:

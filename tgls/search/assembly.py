@@ -5,15 +5,7 @@ from pathlib import Path
 
 import torch
 
-from tgls.config import (
-    AnnealParams,
-    BeamParams,
-    Params,
-    Precision,
-    Pretrained,
-    load_params,
-    profile_path,
-)
+from tgls.config import AnnealParams, BeamParams, Params, Precision, Pretrained
 from tgls.errors import UserError
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.entailment import EntailmentModel
@@ -23,6 +15,7 @@ from tgls.models.preflight import check_layers
 from tgls.models.pretrained import locate
 from tgls.models.style import FormalityModel
 from tgls.plugins import load_plugins
+from tgls.profiles import load_profile
 from tgls.search.anneal import Annealer
 from tgls.search.edits import Edit, SwapPhrase, word_edits
 from tgls.search.formal_edits import ApplyRule, Punctuate
@@ -137,7 +130,7 @@ def pretrained_searcher(params: Params, device: torch.device) -> Searcher:
     """Stage 1's search with no corpus: base models, close wording and only the word edits."""
     edits = params.edits
     if params.freedom and not (edits.replace or edits.insert or edits.delete):
-        edits = load_params(profile_path("cpu", wording="close")).edits
+        edits = load_profile("cpu", wording="close").edits
     if params.formality:
         raise UserError(
             "Search for formality needs a scorer trained on your two corpora.\n"
