@@ -141,7 +141,7 @@ def test_the_sheet_with_the_column_is_read_from_below_its_title(tmp_path):
 def test_json_lines_keep_their_numbers_across_blocks_and_lose_half_characters(
     tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("tgls.corpus.json_lines._BLOCK_CHARACTERS", 1)
+    monkeypatch.setattr("tgls.corpus.json_lines._LINES_AT_ONCE", 1)
     (path := tmp_path / "in.jsonl").write_text('\n{\n"text":\n"a"\n}\n\n{"text": "b\\ud83d"}')
     assert list(read_placed(path, None)) == [("a", path, 2), ("b\ufffd", path, 7)]
 

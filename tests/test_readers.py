@@ -121,10 +121,22 @@ def test_rows_stream_before_the_end_of_the_file_is_read(saved):
         list(texts)
 
 
-def test_a_very_long_cell_is_read(saved):
-    assert list(read_texts(saved("csv", f'id,text\n1,"{"a" * 200_000}"\n'), None)) == [
-        "a" * 200_000
-    ]
+def test_a_very_long_cell_is_read_and_the_csv_modules_limit_stays(saved):
+    text, limit = "a" * 200_000, csv.field_size_limit()
+    assert list(read_texts(saved("csv", f'id,text\n1,"{text}"\n'), None)) == [text]
+    assert csv.field_size_limit() == limit
+
+
+def test_a_bare_cell_keeps_its_quotes_and_a_quoted_one_its_spaces(saved):
+    path = saved("csv", 'text,note\n"Declined" means what? , " a, b " \n')
+    rows = read_placed(path, "text"), read_placed(path, "note")
+    assert [next(row)[0] for row in rows] == ['"Declined" means what?', " a, b "]
+
+
+def test_an_open_quote_typed_into_quoted_tsv_swallows_no_row(saved):
+    path = saved("tsv", '"text"\n"Open\n"two\nlines"\nlast\n')
+    found = [(text, line) for text, _, line in read_placed(path, None)]
+    assert found == [('"Open', 2), ("two\nlines", 3), ("last", 5)]
 
 
 def test_a_named_column_wins(saved):
@@ -151,6 +163,7 @@ def test_a_named_column_wins(saved):
         ('id,text\n1,"a\nb"\n2,c,d\n', None, "line 4: expected 2 cells like the header, found 3"),
         ("id,text\n1,a\n2\n", None, "line 3: expected 2 cells like the header, found 1"),
         ('id,text\n1,a\n2,"cut sho', None, "line 3: a cell opens"),
+        ('id,text\n1,"cut\n2,b\n3,"c"\n', None, "line 2: a cell opens"),
     ],
 )
 def test_doubtful_tables_are_refused(saved, text, column, message):

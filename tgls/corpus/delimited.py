@@ -6,12 +6,13 @@ from itertools import chain, islice
 from pathlib import Path
 
 from tgls.corpus import limits
-from tgls.corpus.cells import Row, UnclosedQuote, split_rows, tsv_is_quoted
+from tgls.corpus.cells import split_rows, tsv_is_quoted, typed_rows, unquoted
 from tgls.corpus.folders import format_suffix
 from tgls.corpus.formulas import restore
 from tgls.corpus.tables import (
     HEADER_WITHIN_ROWS,
     IsWanted,
+    Row,
     Table,
     header_by_name,
     header_by_shape,
@@ -21,7 +22,7 @@ from tgls.errors import UserError
 
 DELIMITERS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 _SAMPLE_CHARACTERS = 500_000
-_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
+_SEP_LINE = re.compile(r'"?sep=([^"])"?[,;\t]*', re.IGNORECASE)
 _COMMA_IN_PROSE = re.compile(r'(?<![\d"]), (?=[a-z]|I\b)')
 _MARKDOWN_FENCE = re.compile(r"```\w*")
 
@@ -50,7 +51,7 @@ def parse_table(path: Path, lines: Iterable[str], is_wanted: IsWanted) -> Table:
     delimiter, header = header_by_name(starts, is_wanted) or header_by_shape(shapes)
     limits.check_columns(len(header.cells), path)
     if delimiter == "," and len(header.cells) == 1 and modal_width(shapes[","]) == 1:
-        delimiter = "\n"  # One column has nothing to separate, so its commas are text.
+        delimiter = "\0"  # No line holds a NUL, so the commas of a lone column stay text.
     rows = _rows_below(path, chain(start, lines), delimiter, header)
     return Table(path, [restore(name) for name in header.cells], rows)
 
@@ -71,33 +72,38 @@ def _sample(lines: Iterator[str]) -> list[str]:
 
 
 def _rows_below(path: Path, lines: Iterator[str], delimiter: str, header: Row) -> Iterator[Row]:
-    rows = _tsv_rows(lines) if delimiter == "\t" else split_rows(lines, delimiter, strict=True)
-    try:
-        for row in rows:
-            # Joined exports repeat their header.
-            if row.line > header.line and row.cells != header.cells:
-                if len(row.cells) != len(header.cells):
-                    row = _fitted(path, row, header, delimiter)
-                row.cells[:] = map(restore, row.cells)
-                yield row
-    except UnclosedQuote as error:
-        raise UserError(
-            f'{path}, line {error}: a cell opens with " and is not closed, or not within '
-            f"{limits.MAX_LINE_CHARACTERS:,} characters.\n"
-            'Close the quote, and write a " inside a quoted cell as "".'
-        ) from None
+    rows = _tsv_rows(lines) if delimiter == "\t" else unquoted(_csv_rows(path, lines, delimiter))
+    for row in rows:
+        # Joined exports repeat their header.
+        if row.line > header.line and row.cells != header.cells:
+            if len(row.cells) != len(header.cells):
+                row = _fitted(path, row, header, delimiter)
+            row.cells[:] = map(restore, row.cells)
+            yield row
+
+
+def _csv_rows(path: Path, lines: Iterator[str], delimiter: str) -> Iterator[Row]:
+    """Streams the rows as they were typed, and refuses one with an unclosed quote."""
+    for row in typed_rows(lines, delimiter):
+        for cell in row.cells:
+            if cell[:1] == '"' and cell.count('"') == 1:
+                raise UserError(
+                    f'{path}, line {row.line}: a cell opens with " and is not closed, or not '
+                    f"within {limits.MAX_LINE_CHARACTERS:,} characters.\n"
+                    'Close the quote, and write a " inside a quoted cell as "".'
+                )
+        yield row
 
 
 def _tsv_rows(lines: Iterator[str]) -> Iterator[Row]:
-    """The first stretch of the file that has a quote in it decides what quotes mean."""
+    """Streams TSV rows. The first stretch that has a quote in it decides what quotes mean."""
     above: list[str] = []
     done = 0
     while sample := _sample(lines):
         has_quotes = any('"' in line for line in sample)
         quoting = has_quotes and tsv_is_quoted(above + sample)
-        for row in split_rows(
-            chain(sample, lines) if has_quotes else sample, "\t", quoting=quoting
-        ):
+        rows = typed_rows(chain(sample, lines) if has_quotes else sample, "\t", quoting=quoting)
+        for row in unquoted(rows) if quoting else rows:
             yield Row(done + row.line, row.cells)
         done, above = done + len(sample), sample[-1:]
 

@@ -1,20 +1,20 @@
-"""JSON Lines as a table: an object on each line, and a column for each key."""
+"""Reads and writes JSON Lines as a table, with a column for each key."""
 
 import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
-from tgls.corpus.cells import Row
 from tgls.corpus.limits import check_columns, check_line
 from tgls.corpus.lines import read_lines
-from tgls.corpus.tables import Table, name_key
+from tgls.corpus.tables import Row, Table, name_key
 from tgls.corpus.typed import as_text, as_value
 from tgls.errors import UserError
 from tgls.files import Record, json_line
 
-_BLOCK_CHARACTERS = 1 << 16
+_LINES_AT_ONCE = 64
 # Space, an array's commas and its end, comments, and Markdown's fences.
 _BETWEEN_RECORDS = re.compile(r"(?:[\s,\]]++|(?:#|//|```).*+)*+")
 _REMEDY = 'Give each line one object, such as {"text": "Where is my order?"}.'
@@ -53,9 +53,9 @@ def _same_keys(path: Path, names: Iterable[str]) -> dict[str, str]:
 
 
 def _records(path: Path) -> Iterator[tuple[int, Record]]:
-    """Also takes objects that span lines, and one array around them all."""
+    """Streams each object with its line. Objects may span lines, or stand in one array."""
     decode = json.JSONDecoder().raw_decode
-    lines = read_lines(path)
+    lines = (f"{line}\n" for line in read_lines(path))
     text, at, line, at_start = "", 0, 1, True
     while True:
         gap = _BETWEEN_RECORDS.match(text, at)
@@ -69,7 +69,8 @@ def _records(path: Path) -> Iterator[tuple[int, Record]]:
         except (ValueError, RecursionError) as error:
             is_cut_off = isinstance(error, json.JSONDecodeError) and error.pos == len(text)
             # Doubling what is at hand keeps the time linear.
-            if is_cut_off and (more := _take(lines, max(_BLOCK_CHARACTERS, len(text) - at))):
+            wanted = _LINES_AT_ONCE + text.count("\n", at)
+            if is_cut_off and (more := "".join(islice(lines, wanted))):
                 check_line(len(text) - at, path, line)
                 text, at = text[at:] + more, 0
                 continue
@@ -81,12 +82,3 @@ def _records(path: Path) -> Iterator[tuple[int, Record]]:
             raise UserError(f"{path}, line {line}: not a JSON object.\n{_REMEDY}")
         yield line, value if isinstance(value, dict) else {"text": value}
         at, line, at_start = end, line + text.count("\n", at, end), False
-
-
-def _take(lines: Iterator[str], characters: int) -> str:
-    """Whole lines, to at least that length if there are enough."""
-    taken = []
-    while characters > 0 and (line := next(lines, None)) is not None:
-        taken.append(f"{line}\n")
-        characters -= len(line) + 1
-    return "".join(taken)

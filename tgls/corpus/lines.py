@@ -1,4 +1,7 @@
-"""Bytes to lines, whatever the encoding and line ending."""
+"""Reads a file or a pipe as lines of text, whatever its encoding and line endings.
+
+No library chooses the encoding, because detectors misread short files and files that mix two.
+"""
 
 import codecs
 import gzip
@@ -17,13 +20,6 @@ from tgls.errors import UserError
 
 _CHUNK_BYTES = 1 << 16
 _GZIP_START = b"\x1f\x8b"
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_ENCODING_BY_MARK = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _BINARY_STARTS = (b"PK\x03\x04", _GZIP_START, b"%PDF-", b"\x89PNG", b"\xff\xd8\xff")
 _NO_TEXT_BYTES = re.compile("[\0-\x08\x0e-\x1f\udc80-\udcff]")
 # Bytes that are not UTF-8, or that are so by chance: É and a curly quote spell a phonetic letter.
@@ -42,7 +38,7 @@ def read_lines(path: Path | None, *, keep_controls: bool = False) -> Iterator[st
 
 
 def read_ready_lines(path: Path | None, *, keep_controls: bool) -> Iterator[list[str]]:
-    """`read_lines`, as many at a time as have arrived."""
+    """Streams the same lines as `read_lines`, as many at a time as have arrived."""
     if path is None:
         stdin = cast(io.BufferedIOBase, sys.stdin.buffer)
         yield from _lines(stdin, "standard input", keep_controls)
@@ -60,7 +56,7 @@ def read_ready_lines(path: Path | None, *, keep_controls: bool) -> Iterator[list
 
 
 def open_bytes(path: Path) -> io.BufferedReader:
-    """Says why, where the path is no file of a kind that can be read."""
+    """Opens a file, or raises an error that says why it cannot be read."""
     if path.is_dir():
         raise UserError(f"{path} is a folder.\nName a file inside it.")
     if not path.exists():
@@ -80,7 +76,7 @@ def open_bytes(path: Path) -> io.BufferedReader:
 def _unpacked_lines(
     file: io.BufferedReader, path: Path, keep_controls: bool
 ) -> Iterator[list[str]]:
-    """Measures the content first, which is far quicker than reading its lines."""
+    """Reads gzip. It checks the unpacked size first, which is far quicker than reading lines."""
     try:
         with gzip.GzipFile(fileobj=file) as unpacked:
             while unpacked.read(16 * _CHUNK_BYTES):
@@ -111,12 +107,10 @@ def _is_binary(start: str) -> bool:
 
 
 def _decoded(file: io.BufferedIOBase, name: str, keep_controls: bool) -> Iterator[str]:
-    """Text with "\\n" endings, as it arrives: `read1` does not wait for a pipe to fill."""
+    """Streams text with "\\n" endings as it arrives, without waiting for a pipe to fill."""
     chunk = file.read1(_CHUNK_BYTES)
-    while (
-        0 < len(chunk) < _CHUNK_BYTES and b"\n" not in chunk and (more := file.read1(_CHUNK_BYTES))
-    ):
-        chunk += more
+    if chunk and b"\n" not in chunk:
+        chunk += file.readline(_CHUNK_BYTES)
     if chunk.startswith(_BINARY_STARTS):
         raise _not_text(name, "it starts like an archive, a document or an image")
     encoding = _encoding(chunk)
@@ -136,9 +130,12 @@ def _decoded(file: io.BufferedIOBase, name: str, keep_controls: bool) -> Iterato
 
 
 def _encoding(start: bytes) -> str:
-    for mark, encoding in _ENCODING_BY_MARK.items():
-        if start.startswith(mark):
-            return encoding
+    """The encoding that the first bytes show. Windows-1252 passes for UTF-8 until `_mended`."""
+    # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
     # Without a mark, UTF-16 shows in that every other byte of English text is zero.
     even, odd = start[::2], start[1::2]
     for high, low, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):

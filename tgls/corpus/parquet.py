@@ -1,4 +1,4 @@
-"""Parquet files, a row group at a time."""
+"""Reads and writes Parquet files with pyarrow."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -6,10 +6,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, BinaryIO
 
-from tgls.corpus.cells import Row
 from tgls.corpus.limits import check_columns, check_line, check_unpacked
 from tgls.corpus.lines import open_bytes
-from tgls.corpus.tables import Table
+from tgls.corpus.tables import Row, Table
 from tgls.corpus.typed import Numeral, as_text, as_value, library, parsing
 
 _BYTES_FOR_A_VALUE = 4  # A run of equal values takes no room in the file, but does once read.
@@ -40,7 +39,7 @@ def write_parquet(
 
 
 def _column(cells: Sequence[str], arrow: ModuleType) -> Any:
-    """Numbers if all its values are, and fit one type. Otherwise text."""
+    """Makes a column of numbers if the cells all fit one such type, and otherwise of text."""
     if {type(cell) for cell in cells if cell} == {Numeral}:
         with suppress(arrow.ArrowException, OverflowError):
             return arrow.array([as_value(cell) if cell else None for cell in cells])
@@ -62,9 +61,10 @@ def _rows(path: Path, chunks: Sequence[Any]) -> Iterator[Row]:
 
 
 def _batches(file: BinaryIO, path: Path, chunks: Sequence[Any]) -> Iterator[Any]:
-    """Text stays in a dictionary until it is measured: one long value may fill every row.
+    """Streams batches with each distinct text stored once, so that they can be measured safely.
 
-    Arrow cannot do that for delta-encoded text, which therefore comes a few rows at a time.
+    One long text may fill every row. Arrow cannot store delta-encoded text in this way, so that
+    comes a few rows at a time.
     """
     is_delta = any(_DELTA_TEXT.intersection(chunk.encodings) for chunk in chunks)
     leaves = None if is_delta else list({chunk.path_in_schema for chunk in chunks})

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tgls.corpus import gyafc
-from tgls.corpus.cells import Row, split_rows
+from tgls.corpus.cells import split_rows
 from tgls.corpus.delimited import parse_table
 from tgls.corpus.folders import JSON_LINES, PARQUET, TABLES, WORKBOOKS, data_files, format_suffix
 from tgls.corpus.json_lines import read_json_lines
 from tgls.corpus.lines import read_lines
 from tgls.corpus.normal import collapse
 from tgls.corpus.parquet import read_parquet
-from tgls.corpus.tables import HEADER_WITHIN_ROWS, IsWanted, Table, name_key
+from tgls.corpus.tables import HEADER_WITHIN_ROWS, IsWanted, Row, Table, name_key
 from tgls.corpus.workbooks import read_workbook
 from tgls.errors import UserError
 

@@ -8,11 +8,20 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from tgls.corpus.cells import Row
 from tgls.errors import UserError
 
 HEADER_WITHIN_ROWS = 30
 _TITLE_ROWS = 4  # More rows than this, as wide as the header and right above it, are data.
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
 
 IsWanted = Callable[[str], bool]  # Knows the keys of the columns sought.
 Starts = Mapping[str, Sequence[Row]]  # The first rows, under each way of reading them.
@@ -76,7 +85,7 @@ def header_by_name(starts: Starts, is_wanted: IsWanted) -> Layout | None:
 
 
 def _continues_table(row: Row, above: Sequence[Row]) -> bool:
-    """A cell such as "question" is a value, not a name, below a row of the same table."""
+    """Whether the row goes on from a table above, so that a cell such as "question" is data."""
     below = row
     for earlier in reversed(above):
         if earlier.line + sum(cell.count("\n") for cell in earlier.cells) < below.line - 1:
@@ -91,7 +100,7 @@ def _continues_table(row: Row, above: Sequence[Row]) -> bool:
 
 
 def _heads_text(rows: Sequence[Row], index: int, is_wanted: IsWanted) -> bool:
-    """A name with sentences below it and no data about it, however wide the title above is."""
+    """Whether the row names a column of sentences and holds no data, whatever is above it."""
     names = rows[index].cells
     columns = [column for column, name in enumerate(names) if is_wanted(name_key(name))]
     others = [name for column, name in enumerate(names) if column not in columns]
@@ -120,7 +129,7 @@ def header_by_shape(starts: Starts) -> Layout:
 
 
 def _lone_header(rows: Sequence[Row]) -> Row:
-    """A name of one or two words, first or below a title. One column may also have no header."""
+    """Finds a lone column's name of one or two words. If it has none, the row is at line 0."""
     header = above = Row(0, [""])
     for row in takewhile(lambda row: not row.cells[-1].endswith(("?", ".", "!")), rows[:4]):
         set_apart = not above.line or above.line < row.line - 1 or above.cells[0].startswith("#")

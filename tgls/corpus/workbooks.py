@@ -1,4 +1,8 @@
-"""Excel workbooks: the one sheet that holds the data, and sheets in which text stays text."""
+"""Reads and writes Excel workbooks.
+
+An .xlsx file goes straight to openpyxl, because pandas reads a cell such as #N/A as missing, and
+loads a whole sheet before its size can be checked.
+"""
 
 import re
 import warnings
@@ -8,10 +12,16 @@ from io import BytesIO
 from itertools import chain, islice
 from pathlib import Path
 
-from tgls.corpus.cells import Row
 from tgls.corpus.limits import check_columns, check_line, check_unpacked
 from tgls.corpus.lines import open_bytes
-from tgls.corpus.tables import HEADER_WITHIN_ROWS, IsWanted, Table, header_by_name, header_by_shape
+from tgls.corpus.tables import (
+    HEADER_WITHIN_ROWS,
+    IsWanted,
+    Row,
+    Table,
+    header_by_name,
+    header_by_shape,
+)
 from tgls.corpus.typed import Numeral, as_text, library, parsing
 from tgls.errors import UserError
 
@@ -25,7 +35,7 @@ Sheets = dict[str, Iterable[Sequence[object]]]
 
 
 def read_workbook(path: Path, is_wanted: IsWanted) -> Table:
-    """Of several sheets, the one that has the columns sought."""
+    """Reads the one sheet that has data, or the one that has the columns sought."""
     with open_bytes(path) as file, parsing(path, "an Excel workbook"):
         check_unpacked(path.stat().st_size, path, is_workbook=True)
         content = BytesIO(file.read())
@@ -73,8 +83,9 @@ def _xlsx_sheets(content: BytesIO, path: Path) -> Sheets:
     # `zipfile` reads no more of a member than the size that it declares.
     size = sum(member.file_size for member in zipfile.ZipFile(content).infolist())
     check_unpacked(size, path, is_workbook=True)
-    with warnings.catch_warnings(action="ignore"):  # They are about styles.
-        book = library("openpyxl", path).load_workbook(content, read_only=True, data_only=True)
+    # It warns of each style and feature that it could not write back.
+    warnings.filterwarnings("ignore", module="openpyxl")
+    book = library("openpyxl", path).load_workbook(content, read_only=True, data_only=True)
     visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     for sheet in visible:
         sheet.reset_dimensions()  # Many programs write wrong ones.
@@ -93,7 +104,7 @@ def _rows(path: Path, sheet: Iterable[Sequence[object]]) -> Iterator[Row]:
     """The rows that are not empty, without their empty cells at the end."""
     size = 0
     with parsing(path, "an Excel workbook"):
-        for line, values in enumerate(_quietly(iter(sheet)), 1):
+        for line, values in enumerate(sheet, 1):
             if line > _MAX_ROWS:
                 raise UserError(f"{path} has more rows than Excel allows.\nExport it as CSV.")
             cells = [_unescaped(as_text(value)) for value in values]
@@ -105,16 +116,6 @@ def _rows(path: Path, sheet: Iterable[Sequence[object]]) -> Iterator[Row]:
             check_unpacked(size := size + characters + len(values), path, is_workbook=True)
             if cells:
                 yield Row(line, cells)
-
-
-def _quietly(rows: Iterator[Sequence[object]]) -> Iterator[Sequence[object]]:
-    """openpyxl warns of each feature that it could not write back."""
-    while True:
-        with warnings.catch_warnings(action="ignore"):
-            block = list(islice(rows, 256))
-        if not block:
-            return
-        yield from block
 
 
 def _padded(rows: Sequence[Row]) -> list[Row]:
