@@ -25,6 +25,31 @@ def test_encodings_and_line_endings_give_the_same_lines(tmp_path, encoding, endi
 
 
 @pytest.mark.parametrize(
+    "line",
+    [
+        "Is the café open?",
+        "It’s late.",
+        "Why £20?",
+        "Why €20?",
+        "“Pending” means what?",
+        "Well…",
+        "Voilà",
+        "½ price",
+        "Acme™ kit",
+    ],
+)
+@pytest.mark.parametrize("above", [0, 2, 20_000])
+def test_a_lone_accent_or_sign_is_read_in_a_short_file_and_late_in_a_long_one(
+    tmp_path, line, above
+):
+    """These are the files that libraries for detecting an encoding misread."""
+    lines, path = ["Where is my order?"] * above + [line], tmp_path / "in.txt"
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"):
+        path.write_bytes("\n".join(lines).encode(encoding))
+        assert list(read_lines(path)) == lines, encoding
+
+
+@pytest.mark.parametrize(
     ("data", "lines"),
     [
         (b"", []),
