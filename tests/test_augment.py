@@ -154,6 +154,22 @@ def test_repeated_rows_get_different_rewrites():
     assert [parent for parent, _ in selection.extras] == [0, 1]
 
 
+def test_the_rewrites_with_the_most_words_new_to_their_class_are_taken():
+    offered = ["My card was lost", "I misplaced my card", "I have misplaced my card", "I lost that"]
+    extras = selected(ROWS, {LOST: offered}, 2).extras
+    assert [text for _, text in extras] == ["I have misplaced my card", "I lost that"]
+
+
+def test_a_rewrite_that_the_classifier_only_doubts_is_kept():
+    topics = ("fees", "limits", "rates", "loans", "savings", "cheques")
+    rows = [*ROWS, *(Labelled(f"Where is the page on {topic}?", topic) for topic in topics)]
+    vague = "Where has it gone?"
+    assert Classifier(rows).predict([vague]) != ["card"]
+    selection = selected(rows, {LOST: [vague, "Where is the refund, please?"]}, 2)
+    assert selection.extras == [Extra(0, vague)]
+    assert selection.shortfall["label_moved"] == 1
+
+
 def test_a_mistake_on_the_parent_is_not_held_against_its_rewrite():
     rows = [Labelled(LOST, "odd"), ROWS[0], *ROWS, Labelled("Quirky zebra", "odd")]
     assert Classifier(rows).predict([LOST]) == ["card"]

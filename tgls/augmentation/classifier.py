@@ -35,3 +35,11 @@ class Classifier:
         if self._only_label is not None:
             return [self._only_label] * len(texts)
         return self._model.predict(texts).tolist() if texts else []
+
+    def predict_if_sure(self, texts: Sequence[str]) -> list[str | None]:
+        """Each text's label, or None where no label is likelier than all the others together."""
+        if self._only_label is not None or not texts:
+            return list(self.predict(texts))
+        labels = self._model.classes_.tolist()
+        chances = self._model.predict_proba(texts)
+        return [labels[own.argmax()] if own.max() >= 0.5 else None for own in chances]

@@ -1,13 +1,14 @@
 """Which rewrites become extra rows, and why there are fewer than were asked for."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from tgls.augmentation.classifier import Classifier
-from tgls.augmentation.labelled import Labelled, wording
+from tgls.augmentation.labelled import Labelled, complete, wording
 from tgls.results import Result
+from tgls.text.rewording import plain_words
 
 OFFERED_PER_ROW = 2  # rewrites to ask for, for each extra row: spares replace the dropped
 
@@ -26,30 +27,45 @@ class Selection:
 def select(
     rows: Sequence[Labelled], results: dict[str, Result], n: int, classifier: Classifier
 ) -> Selection:
-    """Up to `n` rewrites of each row, in the order of the result for its text.
+    """Up to `n` rewrites of each row. Those that bring its class the most new words come first.
 
-    A rewrite has moved when the classifier gives it neither its parent's label nor the label
-    that it gives the parent. A mistake that it also makes on the parent is not the rewrite's.
+    A rewrite has moved when the classifier is sure of a label that is neither its parent's nor
+    the one that it gives the parent. Mere doubt is no fault: such a row has the most to teach.
     """
-    texts = [text for r in results.values() for text in (r.source, *(w.text for w in r.rewrites))]
-    predicted = dict(zip(texts, classifier.predict(texts), strict=True))
+    sources = [result.source for result in results.values()]
+    texts = [rewrite.text for result in results.values() for rewrite in result.rewrites]
+    predicted = dict(zip(sources, classifier.predict(sources), strict=True))
+    sure = dict(zip(texts, classifier.predict_if_sure(texts), strict=True))
     taken = {wording(row.text): "copy_of_original" for row in rows}
+    known: dict[str, set[str]] = defaultdict(set)  # the words of each class
+    for row in complete(rows):
+        known[row.label].update(plain_words(row.text))
     extras, shortfall = [], Counter[str]()
     for parent, row in enumerate(rows):
         if row.gap:
             shortfall[row.gap] += n
             continue
         result, missing, reasons = results[row.text], n, []
-        for rewrite in result.rewrites:
-            key = wording(rewrite.text)
+        for text in _freshest_first(result, known[row.label]):
+            key = wording(text)
             if key in taken:
                 reasons.append("copy_of_parent" if key == wording(row.text) else taken[key])
-            elif predicted[rewrite.text] not in (row.label, predicted[row.text]):
+            elif sure[text] not in (None, row.label, predicted[row.text]):
                 reasons.append("label_moved")
             elif missing:
-                extras.append(Extra(parent, rewrite.text))
+                extras.append(Extra(parent, text))
                 taken[key] = "copy_of_extra"
+                known[row.label].update(plain_words(text))
                 missing -= 1
         rest = "too_few_rewrites" if result.rewrites else result.reason or "no_safe_rewrite"
         shortfall.update((reasons + [rest] * n)[:missing])
     return Selection(extras, dict(shortfall.most_common()))
+
+
+def _freshest_first(result: Result, known: set[str]) -> Iterator[str]:
+    """The caller adds to `known` between rewrites. A tie goes to the model's own order."""
+    left = [rewrite.text for rewrite in result.rewrites]
+    while left:
+        text = max(left, key=lambda text: len(set(plain_words(text)) - known))
+        left.remove(text)
+        yield text
