@@ -1,5 +1,6 @@
 import csv
 import json
+import random
 import sys
 from functools import partial
 from pathlib import Path
@@ -168,6 +169,18 @@ def test_a_rewrite_that_the_classifier_only_doubts_is_kept():
     selection = selected(rows, {LOST: [vague, "Where is the refund, please?"]}, 2)
     assert selection.extras == [Extra(0, vague)]
     assert selection.shortfall["label_moved"] == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_classifier_is_fitted_to_the_end_with_many_labels(seed, monkeypatch):
+    rng = random.Random(seed)
+    words = ["".join(rng.choices("abcdefgh", k=4)) for _ in range(150)]
+    texts = [" ".join(rng.choices(words, k=4)) for _ in range(500)]
+    rows = [Labelled(text, str(number % 60)) for number, text in enumerate(texts[:300])] * 3
+    found = Classifier(rows).predict(texts[300:])
+    monkeypatch.setattr("tgls.augmentation.classifier.TOLERANCE", 1e-6)
+    exact = Classifier(rows).predict(texts[300:])
+    assert np.mean(np.array(found) == exact) >= 0.98
 
 
 def test_a_mistake_on_the_parent_is_not_held_against_its_rewrite():

@@ -11,6 +11,8 @@ from sklearn.pipeline import make_pipeline, make_union
 from tgls.augmentation.labelled import Labelled, complete
 
 MAX_FEATURES = 30_000  # of each kind; memory grows with this times the number of labels
+# With many labels, scikit-learn's own tolerance can end a fit several points short of its accuracy.
+TOLERANCE = 1e-5
 
 
 class Classifier:
@@ -24,7 +26,8 @@ class Classifier:
             TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|\S", **shared),
             TfidfVectorizer(ngram_range=(2, 5), analyzer="char_wb", **shared),
         )
-        self._model = make_pipeline(features, LogisticRegression(C=30, solver="newton-cg"))
+        regression = LogisticRegression(C=30, solver="newton-cg", tol=TOLERANCE)
+        self._model = make_pipeline(features, regression)
         if self._only_label is None:
             with warnings.catch_warnings():
                 # One example of each class is a usual reason to augment.
