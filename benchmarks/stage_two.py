@@ -15,30 +15,32 @@ from pathlib import Path
 from tgls.allocator import keep_freed_memory
 from tgls.config import Params, load_params
 from tgls.corpus.prepared import write_pairs
-from tgls.models.causal import FrozenCausalModel
+from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.device import find_device
 from tgls.models.generator import FreeGenerator, WithStandIns
+from tgls.models.losses import Lesson, make_lesson
+from tgls.search.free.verdicts import verdict_lessons
 from tgls.stages.layout import CANDIDATES, GENERATORS, MINED, REFERENCES
 from tgls.stages.train_ce import train_ce
 from tgls.stored import read_outcomes, write_outcomes
 from tgls.text.sentences import sentences_of
 
 
-def words(*texts: str) -> int:
-    return sum(len(text.split()) for text in texts)
+def tokens(lesson: Lesson) -> int:
+    return len(lesson.prompt) + sum(map(len, lesson.targets))
 
 
 def train_control(params: Params, out: Path) -> None:
+    lm, negatives = CausalModel(GENERATORS / "ce", find_device()), params.train_mm.negatives
     budget = params.train_mm.epochs * sum(
-        words(o["source"], o["positives"][0], *o["negatives"][: params.train_mm.negatives])
+        tokens(lesson)
         for name in params.rounds
-        for o in read_outcomes(CANDIDATES / f"{name}.jsonl")
-        if o["positives"]
+        for lesson in verdict_lessons(lm, read_outcomes(CANDIDATES / f"{name}.jsonl"), negatives)
     )
     outcomes, chosen = [o for o in read_outcomes(REFERENCES) if o["positives"]], []
     for outcome in random.Random(0).sample(outcomes, len(outcomes)):
         if budget > 0:
-            budget -= words(outcome["source"], *outcome["positives"])
+            budget -= tokens(make_lesson(lm, outcome["source"], outcome["positives"], free=True))
             chosen.append(outcome)
     write_outcomes(out / "references.jsonl", chosen)
     write_pairs(out / "pairs.jsonl", [])

@@ -11,6 +11,7 @@ from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.losses import Lesson, cross_entropy_loss, hinge, mask_tokens, max_margin_loss
 from tgls.models.masked import Features
 from tgls.search.anneal import acceptance_floor, temperature
+from tgls.search.free.verdicts import verdict_lessons
 from tgls.search.objective import Objective
 from tgls.search.scorers import (
     Difference,
@@ -129,6 +130,36 @@ def test_eq_5_with_each_energy(biased, cpu, quick, energy, gap):
     params = quick.train_mm.model_copy(update=update)
     loss = max_margin_loss(lm, lm.commonest(None), params, [Lesson(lm.prompt([b]), [[b], [a]])])
     assert loss.item() == pytest.approx(1 + gap, abs=1e-4)
+
+
+def test_a_copy_loses_to_a_good_rewording_and_beats_only_bad_ones(biased, cpu):
+    lm, source = CausalModel(biased, cpu), "How do I close my account?"
+    good, slight = "How do I delete my profile?", "How can I close my account?"
+    bad = [f"How do I {verb} my card?" for verb in ("open", "find", "use")]
+    outcomes = [
+        {"source": source, "positives": [good], "negatives": [source, slight, *bad]},
+        {"source": source, "positives": [], "negatives": [source, slight, *bad]},
+        {"source": source, "positives": [], "negatives": [source, slight]},
+    ]
+    lessons = verdict_lessons(lm, outcomes, negatives=2)
+    assert [(lesson.targets, lesson.is_last_resort) for lesson in lessons] == [
+        (lm.encode([good, slight, bad[0], source]), False),
+        (lm.encode([source, *bad[:2]]), True),
+    ]
+
+
+def test_a_last_resort_needs_no_margin_and_is_not_learned(biased, cpu, quick):
+    lm = CausalModel(biased, cpu)
+    (a,), (b,) = lm.encode(["a", "b"])
+    update = {"energy": "log_probability", "margin": 50.0, "cross_entropy_weight": 1.0}
+    params = quick.train_mm.model_copy(update=update)
+
+    def loss(*targets):
+        lesson = Lesson(lm.prompt([b]), targets, is_last_resort=True)
+        return max_margin_loss(lm, lm.commonest(None), params, [lesson]).item()
+
+    assert loss([a], [b]) == 0
+    assert loss([b], [a]) == pytest.approx(math.log(601), abs=1e-4)
 
 
 def test_temperature_falls_by_the_papers_constant():

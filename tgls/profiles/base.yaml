@@ -118,7 +118,7 @@ train_mm:
   batch_size: 16
   learning_rate: 8.0e-5
   vocabulary: 4096
-  negatives: 7
+  negatives: 4
   margin: 2.0
   energy: log_probability
   margin_weight: 0.3

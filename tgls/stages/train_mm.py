@@ -11,6 +11,7 @@ from tgls.models.causal import CausalModel
 from tgls.models.losses import make_lesson, max_margin_loss
 from tgls.models.training import fit
 from tgls.search.free.lessons import own_lessons
+from tgls.search.free.verdicts import verdict_lessons
 from tgls.stored import read_outcomes
 
 
@@ -26,17 +27,19 @@ def train_mm(
 ) -> list[float]:
     """Returns the losses."""
     lm, settings = CausalModel(base, device), params.train_mm
-    count = settings.negatives if settings.margin_weight else 0
-    free = params.freedom is not None
-    # The user's pairs outrank the judge. They stand for their sources, and are not forgotten.
-    own = read_pairs(pairs) if free else []
-    taught = {source for source, _ in own}
-    lessons = [
-        make_lesson(lm, o["source"], [o["positives"][0], *o["negatives"][:count]], free)
-        for o in read_outcomes(candidates)
-        if o["positives"] and o["source"] not in taught
-    ]
-    lessons += own_lessons(lm, own)
+    count, outcomes = settings.negatives if settings.margin_weight else 0, read_outcomes(candidates)
+    if params.freedom:
+        # The user's pairs outrank the judge. They stand for their sources, and are not forgotten.
+        own = read_pairs(pairs)
+        taught = {source for source, _ in own}
+        others = (outcome for outcome in outcomes if outcome["source"] not in taught)
+        lessons = [*verdict_lessons(lm, others, count), *own_lessons(lm, own)]
+    else:
+        lessons = [
+            make_lesson(lm, o["source"], [o["positives"][0], *o["negatives"][:count]])
+            for o in outcomes
+            if o["positives"]
+        ]
     losses = fit(
         lm.model,
         lessons,
