@@ -116,7 +116,7 @@ search_beam:
 train_mm:
   epochs: 1
   batch_size: 16
-  learning_rate: 8.0e-5
+  learning_rate: 1.6e-4
   vocabulary: 4096
   negatives: 4
   margin: 2.0
