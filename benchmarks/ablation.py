@@ -16,26 +16,27 @@ from pathlib import Path
 from statistics import fmean
 from time import perf_counter
 
-from tgls.allocator import keep_freed_memory
 from tgls.config import Params, SearchParams, load_params
 from tgls.corpus.cleaning import load_split
-from tgls.corpus.prepared import read_train, read_validation, write_pairs
-from tgls.corpus.readers import Example
 from tgls.evaluation.overlap import overlap_scores
-from tgls.model_folder import replace_generator
 from tgls.models.device import find_device
 from tgls.models.judge import MeaningJudge
 from tgls.models.pretrained import locate
 from tgls.rewriter import Rewriter
-from tgls.search.assembly import build_searcher, load_generator, load_objective
-from tgls.search.mining import MOST_TRIED, group_sentences, most_typical_first
+from tgls.runtime.allocator import keep_freed_memory
 from tgls.search.searcher import Searcher
-from tgls.stages.layout import CANDIDATES, GENERATORS, LM, MINED, MODEL, PAIRS, TRAIN, VALIDATION
 from tgls.stages.package import mean_objective
 from tgls.stages.train_ce import train_ce
 from tgls.stages.train_mm import train_mm
-from tgls.stored import read_recipe, read_rules, write_outcomes
+from tgls.store.layout import CANDIDATES, GENERATORS, LM, MINED, MODEL, PAIRS, TRAIN, VALIDATION
+from tgls.store.model_folder import replace_generator
+from tgls.store.outcomes import write_outcomes
+from tgls.store.prepared import read_train, read_validation, write_pairs
+from tgls.tasks.assembly import build_searcher, load_generator, load_objective
+from tgls.tasks.paraphrase.groups import MOST_TRIED, group_sentences, most_typical_first
+from tgls.tasks.protocol import read_recipe
 from tgls.text.lexicon import content_stems
+from tgls.text.pair import Example
 
 System = Callable[[Sequence[str]], Sequence[str]]
 JUDGED = 100  # changed outputs of each system
@@ -58,7 +59,7 @@ def systems(
         return build_searcher(
             causal=LM / "causal",
             masked=LM / "masked",
-            rules=read_rules(MINED),
+            mined=MINED,
             recipe=recipe,
             params=params,
             schedule=schedule,

@@ -27,17 +27,17 @@ import numpy as np
 from augment_rivals import ChatParaphraser, Generate, nearest_sentences, wordnet_synonyms
 
 import tgls
-from tgls.allocator import keep_freed_memory
 from tgls.augmentation.benefit import Marks, compare, doubts, mark, mark_training_sets
 from tgls.augmentation.classifier import Classifier
 from tgls.augmentation.labelled import Labelled, labelled_rows
 from tgls.augmentation.selection import OFFERED_PER_ROW, select
 from tgls.corpus.rows import read_rows
 from tgls.evaluation.verification import violations
-from tgls.files import Record, read_records, write_records
-from tgls.manifest import model_id
-from tgls.progress import progress
-from tgls.search.guards import rule_guards
+from tgls.guards import rule_guards
+from tgls.runtime.allocator import keep_freed_memory
+from tgls.runtime.files import Record, read_records, write_records
+from tgls.runtime.progress import progress
+from tgls.store.manifest import model_id
 from tgls.text.pair import Pair
 
 SEEDS, SHOTS = range(5), (10, 5)

@@ -13,13 +13,14 @@ from time import perf_counter
 import torch
 from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast
 
-from tgls.allocator import keep_freed_memory
-from tgls.corpus.readers import Example, read_examples
+from tgls.corpus.readers import read_examples
 from tgls.evaluation.overlap import overlap_scores
-from tgls.manifest import GENERATOR, read_manifest
 from tgls.models.beam import longest_output
 from tgls.models.device import find_device
 from tgls.models.generator import Generator
+from tgls.runtime.allocator import keep_freed_memory
+from tgls.store.manifest import GENERATOR, read_manifest
+from tgls.text.pair import Example
 from tgls.text.words import is_copy
 
 Decoder = Callable[[Sequence[str]], list[list[str]]]

@@ -14,8 +14,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import tgls
-from tgls.allocator import keep_freed_memory
 from tgls.corpus.readers import read_columns
+from tgls.runtime.allocator import keep_freed_memory
 from tgls.text.rewording import is_changed, is_reworded
 
 INPUTS = Path(__file__).with_name("hard_inputs.tsv")

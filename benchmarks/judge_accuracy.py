@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
-from tgls.allocator import keep_freed_memory
 from tgls.corpus.readers import read_columns
 from tgls.models.device import find_device
 from tgls.models.judge import MeaningJudge
 from tgls.models.pretrained import locate
 from tgls.profiles import load_profile
+from tgls.runtime.allocator import keep_freed_memory
 
 SAME_FROM = {"label": 1, "score": 4}  # STS calls 4 of 5 "mostly equivalent"
 

@@ -28,9 +28,9 @@ from pathlib import Path
 
 import psutil
 
-from tgls.files import file_digest
-from tgls.manifest import model_id
-from tgls.stages.layout import MODEL, REFERENCES
+from tgls.runtime.files import file_digest
+from tgls.store.layout import MODEL, REFERENCES
+from tgls.store.manifest import model_id
 
 STAGE = re.compile(r"\[(\d+)/(\d+)\] (\S+)")
 DONE = re.compile(r"(done in \d+ s|up to date)$")  # DVC's cursor codes may come before it.

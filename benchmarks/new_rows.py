@@ -16,10 +16,10 @@ import yaml
 from tgls.cli.main import main as tgls
 from tgls.config import load_params
 from tgls.corpus.readers import read_placed
-from tgls.ops.intake import take_in
-from tgls.ops.runner import run_stage
-from tgls.stages.layout import REFERENCES, SCRATCH
-from tgls.stored import read_outcomes
+from tgls.ops.intake.new_data import take_in
+from tgls.ops.running.runner import reproduce_stage
+from tgls.store.layout import REFERENCES, SCRATCH
+from tgls.store.outcomes import read_outcomes
 
 
 def cpu_seconds() -> float:
@@ -31,9 +31,13 @@ def cpu_seconds() -> float:
 def search(root: Path) -> tuple[float, list[str], dict[str, list[str]]]:
     """The search's CPU seconds, the stages before it that ran, and the pseudo-references."""
     take_in(root, load_params(root / "params.yaml"), accept=False, refresh_snapshot=False)
-    ran = [stage for stage in ("code", "prepare", "finetune_lm", "mine") if run_stage(root, stage)]
+    ran = [
+        stage
+        for stage in ("code", "prepare", "finetune_lm", "mine")
+        if reproduce_stage(root, stage)
+    ]
     start = cpu_seconds()
-    run_stage(root, "search_sa")
+    reproduce_stage(root, "search_sa")
     seconds = cpu_seconds() - start
     return seconds, ran, {o["source"]: o["positives"] for o in read_outcomes(root / REFERENCES)}
 

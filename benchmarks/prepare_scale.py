@@ -60,7 +60,8 @@ def measure(corpus: Path, pinned: bool) -> dict[str, float]:
         files["snapshot"] = str(shutil.copy(corpus, corpus.with_name("snapshot.csv")))
         with corpus.open("a", encoding="utf-8") as file:
             file.write("0,2025-02-01 10:00,open,Is this row a new one?\n")
-    params = load_profile("cpu").data.model_copy(update=files)
+    profile = load_profile("cpu")
+    params = profile.model_copy(update={"data": profile.data.model_copy(update=files)})
     start, cpu_start = time.perf_counter(), time.process_time()
     counts = prepare(**{name: corpus.with_name(f"{name}.jsonl") for name in OUTPUTS}, params=params)
     return {name: counts[name] for name in ("rows", "read", "kept")} | {

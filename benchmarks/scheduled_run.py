@@ -16,9 +16,9 @@ from pathlib import Path
 import httpx
 import psutil
 
-from flows.server import starting_server
-from tgls.ops.processes import tethered
-from tgls.ops.telemetry import telemetry_off
+from tgls.flows.server import starting_server
+from tgls.ops.running.processes import tethered
+from tgls.ops.running.telemetry import telemetry_off
 
 PATIENCE_SECONDS = 1800
 

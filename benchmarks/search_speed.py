@@ -19,17 +19,17 @@ from pathlib import Path
 from statistics import fmean
 from time import perf_counter
 
-from tgls.allocator import keep_freed_memory
 from tgls.config import Params
 from tgls.corpus.readers import read_examples
-from tgls.files import write_json
 from tgls.models.device import find_device
 from tgls.models.probe import probe_precision
 from tgls.profiles import load_profile
-from tgls.search.assembly import pretrained_searcher
+from tgls.runtime.allocator import keep_freed_memory
+from tgls.runtime.files import write_json
 from tgls.search.objective import Objective
 from tgls.search.scorers import Fluency
 from tgls.search.searcher import Searcher
+from tgls.tasks.untrained import pretrained_searcher
 from tgls.text.pair import Pair
 
 KEPT_SCORES = Path(__file__).with_name("yardstick_scores.json")

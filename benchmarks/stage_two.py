@@ -12,17 +12,17 @@ import random
 from contextlib import chdir
 from pathlib import Path
 
-from tgls.allocator import keep_freed_memory
 from tgls.config import Params, load_params
-from tgls.corpus.prepared import write_pairs
 from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.device import find_device
 from tgls.models.generator import FreeGenerator, WithStandIns
 from tgls.models.losses import Lesson, make_lesson
-from tgls.search.free.verdicts import verdict_lessons
-from tgls.stages.layout import CANDIDATES, GENERATORS, MINED, REFERENCES
+from tgls.runtime.allocator import keep_freed_memory
+from tgls.stages.lessons import verdict_lessons
 from tgls.stages.train_ce import train_ce
-from tgls.stored import read_outcomes, write_outcomes
+from tgls.store.layout import CANDIDATES, GENERATORS, MINED, REFERENCES
+from tgls.store.outcomes import read_outcomes, write_outcomes
+from tgls.store.prepared import write_pairs
 from tgls.text.sentences import sentences_of
 
 

@@ -15,11 +15,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from tgls.corpus.prepared import read_train
 from tgls.corpus.readers import read_columns
 from tgls.models.device import find_device
-from tgls.models.style import FormalityModel
-from tgls.stages.layout import FORMAL, LM, SNAPSHOT
+from tgls.store.layout import FORMAL, LM, SNAPSHOT
+from tgls.store.prepared import read_train
+from tgls.tasks.formality.classifier import FormalityModel
 from tgls.text.tokenised import detokenise
 
 SENTENCES = 300  # of each domain

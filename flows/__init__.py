@@ -1,1 +1,1 @@
-"""The only code that imports Prefect."""
+"""The Prefect flows. The link tgls/flows makes this folder the package `tgls.flows`."""

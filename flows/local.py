@@ -7,16 +7,16 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from flows.options import Options
-from flows.server import starting_server
 from tgls.config import load_params
-from tgls.ops.disk import naming_full_disk
-from tgls.ops.notification import alarmed
-from tgls.ops.outcome import Outcome
-from tgls.ops.workspace import LOCAL, find_workspace, locked
+from tgls.flows.options import Options
+from tgls.flows.server import starting_server
+from tgls.ops.running.notification import alarmed
+from tgls.ops.running.summary import RunSummary
+from tgls.ops.workspace.disk import naming_full_disk
+from tgls.ops.workspace.root import LOCAL, find_workspace, locked
 
 
-def run_locally(workspace: Path, **options: Any) -> Outcome:
+def run_locally(workspace: Path, **options: Any) -> RunSummary:
     """Prefect reads its settings on import, so nothing before this may import it."""
     # Failures are reported once, by the command, without Prefect's tracebacks.
     for name in ("PREFECT_LOGGING_LEVEL", "PREFECT_LOGGING_INTERNAL_LEVEL"):
@@ -28,8 +28,8 @@ def run_locally(workspace: Path, **options: Any) -> Outcome:
                 load_params(Path("params.yaml"))  # Before the wait for the server.
             with naming_full_disk(root):  # So that the alarm does not call it a crash.
                 url = os.environ.get("PREFECT_API_URL") or stack.enter_context(_own_server(root))
-            from flows.connection import connected, require_answer
-            from flows.retrain import retrain
+            from tgls.flows.connection import connected, require_answer
+            from tgls.flows.retrain import retrain
 
             require_answer(url)
         with connected(url):
@@ -42,9 +42,9 @@ def _own_server(root: Path) -> Iterator[str]:
     home = root / LOCAL / "prefect"
     with locked(root, "prefect"), starting_server(home, "--no-services") as server:
         os.environ.setdefault("PREFECT_HOME", str(home))
-        import_module("flows.retrain")  # While the server starts: each takes seconds.
-        from flows.connection import connected
-        from flows.slots import free_all_slots
+        import_module("tgls.flows.retrain")  # While the server starts: each takes seconds.
+        from tgls.flows.connection import connected
+        from tgls.flows.slots import free_all_slots
 
         server.wait()
         with connected(server.url):

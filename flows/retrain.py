@@ -10,25 +10,25 @@ from prefect import flow
 from prefect.artifacts import create_markdown_artifact
 from prefect.states import Completed
 
-from flows.options import Options
-from flows.slots import gpu_slot
-from flows.stage import say, update_stage
 from tgls.config import Params, load_params
 from tgls.errors import Held
-from tgls.ops import git
-from tgls.ops.disk import naming_full_disk
-from tgls.ops.graph import CODE, forget_removed_rounds, stages_in_order, stale_stages
-from tgls.ops.intake import take_in
-from tgls.ops.keeping import commit_results, push
-from tgls.ops.notification import Alarm, alarmed
-from tgls.ops.outcome import Outcome, describe_time
-from tgls.ops.promotion import Decision, consider, is_decided, is_published
-from tgls.ops.publishing import publish
-from tgls.ops.recovery import recover
-from tgls.ops.results import main_figures
-from tgls.ops.store import afterthought
-from tgls.ops.tracking import Run, end_abandoned_runs, tracked_run
-from tgls.ops.workspace import EVALUATION, LOCAL, REPORT, RESULTS, find_workspace, locked
+from tgls.flows.options import Options
+from tgls.flows.slots import gpu_slot
+from tgls.flows.stage import say, update_stage
+from tgls.ops.intake.new_data import take_in
+from tgls.ops.registry.connection import afterthought
+from tgls.ops.registry.promotion import Decision, consider, is_decided, is_published
+from tgls.ops.registry.publishing import publish
+from tgls.ops.registry.tracking import Run, end_abandoned_runs, tracked_run
+from tgls.ops.running.figures import main_figures
+from tgls.ops.running.notification import Alarm, alarmed
+from tgls.ops.running.saving import commit_results, push
+from tgls.ops.running.summary import RunSummary, describe_time
+from tgls.ops.workspace import git
+from tgls.ops.workspace.disk import naming_full_disk
+from tgls.ops.workspace.graph import CODE, forget_removed_rounds, stages_in_order, stale_stages
+from tgls.ops.workspace.recovery import recover
+from tgls.ops.workspace.root import EVALUATION, LOCAL, REPORT, RESULTS, find_workspace, locked
 from tgls.plugins import look_in
 from tgls.reporting.page import write_report
 
@@ -37,7 +37,7 @@ UNFINISHED = LOCAL / "unfinished"
 
 
 @flow(name="tgls-retrain", persist_result=False)
-def retrain(workspace: Path, options: Options) -> Outcome:
+def retrain(workspace: Path, options: Options) -> RunSummary:
     """A hold is no failure: the run ends in a completed state that is named Held."""
     with alarmed(workspace.resolve()) as alarm:
         root = find_workspace(workspace)
@@ -57,7 +57,7 @@ def retrain(workspace: Path, options: Options) -> Outcome:
     return state
 
 
-def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> Outcome:
+def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> RunSummary:
     for note in recover(root):
         say(note)
     alarm.step = "intake"
@@ -68,7 +68,7 @@ def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> Outc
             say(note)
     except Held as verdict:
         headline = "The new data was held, and nothing was trained."
-        return Outcome("data held", headline, str(verdict).splitlines())
+        return RunSummary("data held", headline, str(verdict).splitlines())
     alarm.step = "plan"
     end_abandoned_runs(root)
     stages = stages_in_order(root)
@@ -78,7 +78,7 @@ def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> Outc
     if not stale and not git.changed(root, RESULTS) and _is_settled(root, params, options):
         alarm.step = "push"
         push(root)  # The last push may have failed, or the remote may be new.
-        return Outcome("unchanged", "Nothing to do: the data, settings and code are unchanged.")
+        return RunSummary("unchanged", "Nothing to do: the data, settings and code are unchanged.")
     (root / UNFINISHED).touch()
     (root / REPORT).unlink(missing_ok=True)
     with tracked_run(root) as run:
@@ -104,7 +104,7 @@ def _is_settled(root: Path, params: Params, options: Options) -> bool:
     return is_decided(root, params) if options.promote else is_published(root, params)
 
 
-def _deliver(run: Run, params: Params, options: Options, alarm: Alarm) -> Outcome:
+def _deliver(run: Run, params: Params, options: Options, alarm: Alarm) -> RunSummary:
     """Each step comes after those that make its result recoverable."""
     root, decision = run.root, None
     alarm.step = "commit"
@@ -127,14 +127,14 @@ def _deliver(run: Run, params: Params, options: Options, alarm: Alarm) -> Outcom
     return replace(outcome, run_id=run.run_id, figures=main_figures(root / EVALUATION))
 
 
-def _conclude(name: str, decision: Decision | None, promote: bool) -> Outcome:
+def _conclude(name: str, decision: Decision | None, promote: bool) -> RunSummary:
     if decision is None:
         reason = "data.gate is null in params.yaml, so there is nothing to judge a model on."
-        return Outcome("trained", "The model is trained. Publishing was skipped.", [reason])
+        return RunSummary("trained", "The model is trained. Publishing was skipped.", [reason])
     version, model = decision.challenger, f"{name} version {decision.challenger}"
     if not decision.promoted:
-        return Outcome("model held", f"{model} was held.", decision.reasons)
+        return RunSummary("model held", f"{model} was held.", decision.reasons)
     if promote:
-        return Outcome("promoted", f"{model} is the champion.", decision.reasons)
+        return RunSummary("promoted", f"{model} is the champion.", decision.reasons)
     headline = f"{model} passes the gate. `tgls promote {version}` makes it the champion."
-    return Outcome("published", headline, decision.reasons)
+    return RunSummary("published", headline, decision.reasons)

@@ -9,11 +9,11 @@ from prefect.client.schemas.schedules import CronSchedule
 from prefect.deployments.runner import RunnerDeployment
 from prefect.types.entrypoint import EntrypointType
 
-from flows.connection import connected, require_answer
-from flows.options import Options
-from flows.retrain import retrain
-from flows.stage import say
 from tgls.errors import UserError
+from tgls.flows.connection import connected, require_answer
+from tgls.flows.options import Options
+from tgls.flows.retrain import retrain
+from tgls.flows.stage import say
 
 # A run that falls due while another is working would find nothing new, so it is not queued.
 ONE_AT_A_TIME = ConcurrencyLimitConfig(

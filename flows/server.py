@@ -14,13 +14,13 @@ from urllib.parse import quote
 import httpx
 
 from tgls.errors import UserError
-from tgls.ops.processes import tethered
+from tgls.ops.running.processes import tethered
 
 START_SECONDS = 300  # The first start builds a database, perhaps on busy cores.
 
 
 @dataclass(frozen=True)
-class Server:
+class PrefectServer:
     url: str
     home: Path
     process: subprocess.Popen[bytes]
@@ -41,7 +41,7 @@ class Server:
 
 
 @contextmanager
-def starting_server(home: Path, *options: str) -> Iterator[Server]:
+def starting_server(home: Path, *options: str) -> Iterator[PrefectServer]:
     """Keeps its files in `home`, and ends with the block or with this process."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -62,4 +62,4 @@ def starting_server(home: Path, *options: str) -> Iterator[Server]:
         (home / "server.log").open("wb") as log,
         tethered(command, cwd=home, env=environment, stdout=log, stderr=log) as process,
     ):
-        yield Server(f"http://127.0.0.1:{port}/api", home, process)
+        yield PrefectServer(f"http://127.0.0.1:{port}/api", home, process)

@@ -8,7 +8,7 @@ from prefect import get_client
 from prefect.concurrency.sync import concurrency
 from prefect.exceptions import ObjectNotFound
 
-from tgls.ops.hardware import count_gpus
+from tgls.ops.running.gpus import count_gpus
 
 # A holder renews its lease. The server frees the slot of a killed one when the lease runs out.
 LEASE_SECONDS = 60

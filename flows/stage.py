@@ -10,11 +10,11 @@ from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas import TaskRun
 from prefect.runtime import task_run
 
-from flows.options import Options
-from flows.slots import gpu_slot
 from tgls.errors import Unavailable
-from tgls.ops.recovery import recover
-from tgls.ops.runner import StageKilled, run_stage
+from tgls.flows.options import Options
+from tgls.flows.slots import gpu_slot
+from tgls.ops.running.runner import StageKilled, reproduce_stage
+from tgls.ops.workspace.recovery import recover
 
 CPU_STAGES = ("code", "prepare")
 RETRY_DELAYS = [10.0, 60.0]  # seconds
@@ -31,7 +31,7 @@ def reproduce(root: Path, stage: str, options: Options) -> bool:
         recover(root)
     gpus = (options.workers or 1) if stage.startswith("search_") else 1
     with nullcontext() if stage in CPU_STAGES else gpu_slot(options.gpu_slots, gpus):
-        return run_stage(root, stage, options.stage_variables())
+        return reproduce_stage(root, stage, options.stage_variables())
 
 
 @flow(name="tgls-stage", flow_run_name="{stage}", persist_result=False)

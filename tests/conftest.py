@@ -8,10 +8,10 @@ from tiny import make_workspace, train
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 from transformers import GPT2Config, GPT2LMHeadModel, RobertaConfig, RobertaForMaskedLM
 
-from tgls.allocator import collect_seldom, keep_freed_memory
 from tgls.models.pretrained import save_model
-from tgls.ops.telemetry import telemetry_off
+from tgls.ops.running.telemetry import telemetry_off
 from tgls.profiles import load_profile
+from tgls.runtime.allocator import collect_seldom, keep_freed_memory
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 VOCABULARY = 600

@@ -3,11 +3,11 @@
 import yaml
 
 from tgls.config import Params
-from tgls.files import write_json, write_records, write_text
-from tgls.manifest import Manifest, write_manifest
 from tgls.profiles import load_profile
 from tgls.results import Result, Rewrite
-from tgls.stages.layout import MODEL, REWRITES
+from tgls.runtime.files import write_json, write_records, write_text
+from tgls.store.layout import MODEL, REWRITES
+from tgls.store.manifest import Manifest, write_manifest
 
 SCRIPT = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
 HELD = {

@@ -11,8 +11,8 @@ import psutil
 import pytest
 from kill_trial import is_alive
 
-from flows.server import starting_server
-from tgls.ops.processes import tethered
+from tgls.flows.server import starting_server
+from tgls.ops.running.processes import tethered
 
 BUCKET = "bucket"
 S3_VARIABLES = {
@@ -46,7 +46,7 @@ def prefect_server(folder, *, scheduler=False):
         starting_server(folder, *([] if scheduler else ["--no-services"])) as server,
         _variables({"PREFECT_API_URL": server.url, "PREFECT_HOME": str(folder)}),
     ):
-        from flows.connection import connected  # Prefect reads PREFECT_HOME on import.
+        from tgls.flows.connection import connected  # Prefect reads PREFECT_HOME on import.
 
         server.wait()
         with connected(server.url):

@@ -5,12 +5,12 @@ import yaml
 
 from tgls.config import Pretrained, load_params
 from tgls.errors import UserError
-from tgls.files import read_records, write_records
 from tgls.models.causal import CausalModel
 from tgls.models.device import find_device
 from tgls.models.preflight import check_layers
 from tgls.models.pretrained import locate
 from tgls.profiles import profile_text
+from tgls.runtime.files import read_records, write_records
 
 
 @pytest.mark.parametrize(

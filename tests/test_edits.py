@@ -3,15 +3,15 @@ from itertools import product
 
 import pytest
 
-from tgls.corpus.prepared import read_pairs
 from tgls.models.masked import MaskedModel
 from tgls.models.pretrained import locate
-from tgls.search import mining
 from tgls.search.edits import Delete, Insert, Replace, State, SwapPhrase
 from tgls.search.phrases import phrases_of
 from tgls.search.recipe import Recipe
 from tgls.search.synonyms import confirm_swaps, suggest_swaps, synonyms_of
-from tgls.stored import NEIGHBOURS_FILE, read_rules, read_synonyms, write_mined
+from tgls.store.mined import NEIGHBOURS_FILE, read_rules, read_synonyms, write_mined
+from tgls.store.prepared import read_pairs
+from tgls.tasks.paraphrase import groups as mining
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,6 @@ from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.losses import Lesson, cross_entropy_loss, hinge, mask_tokens, max_margin_loss
 from tgls.models.masked import Features
 from tgls.search.anneal import acceptance_floor, temperature
-from tgls.search.free.verdicts import verdict_lessons
 from tgls.search.objective import Objective
 from tgls.search.scorers import (
     Difference,
@@ -21,6 +20,7 @@ from tgls.search.scorers import (
     rake_keywords,
     sentence_similarity,
 )
+from tgls.stages.lessons import verdict_lessons
 from tgls.text.pair import Pair
 
 

@@ -10,10 +10,10 @@ from tiny import EXAMPLES, edit_params, make_workspace, metrics, train
 
 import tgls
 from tgls.cli.main import main
-from tgls.manifest import read_manifest, write_manifest
 from tgls.models.adapting import Adapter
-from tgls.models.style import FormalityModel
-from tgls.stages.layout import MODEL
+from tgls.store.layout import MODEL
+from tgls.store.manifest import read_manifest, write_manifest
+from tgls.tasks.formality.classifier import FormalityModel
 
 FORMAL = (EXAMPLES / "formality/formal.txt").read_text().splitlines()
 

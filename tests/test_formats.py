@@ -15,9 +15,10 @@ from hypothesis import strategies as st
 from tgls.corpus import limits
 from tgls.corpus.gyafc import find_roles
 from tgls.corpus.lines import read_lines
-from tgls.corpus.readers import Example, read_examples, read_placed
+from tgls.corpus.readers import read_examples, read_placed
 from tgls.corpus.rows import read_rows, write_rows
 from tgls.errors import UserError
+from tgls.text.pair import Example
 
 SUFFIXES = ["csv", "tsv", "jsonl", "parquet", "xlsx"]
 TEXTS = ["Where is it?", "Why £5, then?"]

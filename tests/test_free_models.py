@@ -17,15 +17,15 @@ from transformers import (
 import tgls
 from tgls.cli.main import main
 from tgls.config import load_params
-from tgls.corpus.readers import Example
 from tgls.evaluation.report import build_report
 from tgls.models.entailment import EntailmentModel
 from tgls.models.pretrained import save_model
 from tgls.models.sentence_encoder import SentenceEncoder
-from tgls.ops.origin import free_settings_changed
+from tgls.ops.registry.origin import free_settings_changed
 from tgls.profiles import profile_text
-from tgls.search.assembly import pretrained_searcher
-from tgls.stages.layout import MODEL
+from tgls.store.layout import MODEL
+from tgls.tasks.untrained import pretrained_searcher
+from tgls.text.pair import Example
 
 SIZE = {
     "vocab_size": 600,

@@ -13,8 +13,10 @@ from tgls.corpus.readers import read_examples
 from tgls.models.causal import CausalModel
 from tgls.models.losses import make_lesson, score_targets
 from tgls.profiles import profile_text
-from tgls.stages.layout import CANDIDATES, GENERATORS, MODEL, REFERENCES, STAGES
-from tgls.stored import read_outcomes, read_recipe
+from tgls.stages.algorithm import STAGES
+from tgls.store.layout import CANDIDATES, GENERATORS, MODEL, REFERENCES
+from tgls.store.outcomes import read_outcomes
+from tgls.tasks.protocol import read_recipe
 from tgls.text.pair import Pair
 from tgls.text.rewording import is_reworded
 

@@ -5,18 +5,18 @@ import random
 import numpy as np
 import pytest
 
+from tgls.guards.applying import Entailment
 from tgls.profiles import load_profile
 from tgls.search.edits import State
-from tgls.search.free import neighbours
 from tgls.search.free.objective import Rewording
 from tgls.search.free.referee import Referee
 from tgls.search.free.swaps import Reword, learn_swaps
-from tgls.search.free.vocabulary import ordinary_stems, shared_vocabulary, taught_stems, word_stems
-from tgls.search.guarding import Entailment
 from tgls.search.recipe import Recipe
+from tgls.tasks.paraphrase import neighbours
 from tgls.text.pair import Pair
 from tgls.text.rewording import is_changed, is_reworded, styled_like
 from tgls.text.stand_ins import disguise, exchange, stand_in
+from tgls.text.vocabulary import ordinary_stems, shared_vocabulary, taught_stems, word_stems
 
 COMMON = word_stems("""
     card account close delete fee charge transfer send money fail work go move savings checking

@@ -7,9 +7,9 @@ import pytest
 
 from tgls.profiles import load_profile
 from tgls.results import Rewrite
-from tgls.search.free.vocabulary import word_stems
 from tgls.search.recipe import Recipe
-from tgls.writers import FreeWriter
+from tgls.tasks.paraphrase.writing import FreeWriter
+from tgls.text.vocabulary import word_stems
 
 CLOSE = "in close wording"
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tgls.errors import UserError
-from tgls.search.guards import rule_guards, rule_names
+from tgls.guards import rule_guards, rule_names
 from tgls.text.language import is_english
 from tgls.text.lexicon import stem
 from tgls.text.pair import Pair

@@ -13,11 +13,12 @@ from tgls.cli.main import main
 from tgls.config import load_params
 from tgls.corpus.cleaning import load_split
 from tgls.corpus.readers import read_examples
-from tgls.ops import create, requirements
-from tgls.ops.graph import stages_in_order
-from tgls.ops.keeping import track_data
-from tgls.ops.telemetry import SWITCHES, telemetry_off
-from tgls.ops.template import fill_params
+from tgls.ops.running.saving import track_data
+from tgls.ops.running.telemetry import SWITCHES, telemetry_off
+from tgls.ops.workspace import create
+from tgls.ops.workspace import tools as requirements
+from tgls.ops.workspace.graph import stages_in_order
+from tgls.ops.workspace.template import fill_params
 from tgls.profiles import profile_text
 
 CHECKOUT = Path(__file__).resolve().parent.parent

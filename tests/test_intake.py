@@ -10,10 +10,10 @@ from toy import QUESTIONS, files_under, git_lines, make_workspace, set_params, w
 
 from tgls.config import IntakeParams, load_params
 from tgls.errors import Held, Unavailable, UserError
-from tgls.ops import s3
-from tgls.ops.counts import Counts, jumps
-from tgls.ops.intake import take_in
-from tgls.ops.keeping import commit_results
+from tgls.ops.intake import s3
+from tgls.ops.intake.counts import CorpusCounts, jumps
+from tgls.ops.intake.new_data import take_in
+from tgls.ops.running.saving import commit_results
 
 LIMITS = IntakeParams(
     source=None, max_volume_change=2, max_dropped_rise=0.1, max_duplicate_rise=0.2
@@ -53,7 +53,7 @@ def intake(root, accept=False):
     ],
 )
 def test_jumps_are_measured_against_the_last_accepted_counts(after, expected):
-    before, now = Counts(100, 10, 10, "a", {}), Counts(*after, "b", {})
+    before, now = CorpusCounts(100, 10, 10, "a", {}), CorpusCounts(*after, "b", {})
     assert [expected in reason for reason in jumps(before, now, LIMITS)] == [True] * bool(expected)
     assert jumps(before, now, IntakeParams(**dict.fromkeys(IntakeParams.model_fields))) == []
 

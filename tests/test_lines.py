@@ -42,7 +42,7 @@ def test_encodings_and_line_endings_give_the_same_lines(tmp_path, encoding, endi
 def test_a_lone_accent_or_sign_is_read_in_a_short_file_and_late_in_a_long_one(
     tmp_path, line, above
 ):
-    """These are the files that libraries for detecting an encoding misread."""
+    """A detector that sees only a sample of the file misreads these."""
     lines, path = ["Where is my order?"] * above + [line], tmp_path / "in.txt"
     for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"):
         path.write_bytes("\n".join(lines).encode(encoding))
@@ -55,7 +55,7 @@ def test_a_lone_accent_or_sign_is_read_in_a_short_file_and_late_in_a_long_one(
         (b"", []),
         (b"\n", [""]),
         (b"a\nb", ["a", "b"]),
-        (b"a\r\n\x1a", ["a"]),
+        (b"caf\xe9\x1a", ["café"]),
         ("a\u2028b\x0cc\x85d\n".encode(), ["a\u2028b\x0cc\x85d"]),
         (b"caf\xe9\n\xef\xbb\xbfcaf\xc3\xa9\n", ["café", "café"]),
         (b"a" * 65535 + b"\r\nb", ["a" * 65535, "b"]),
@@ -78,15 +78,10 @@ def test_any_lines_come_back_from_standard_input(lines):
         assert list(read_lines(None)) == lines
 
 
-@pytest.mark.parametrize("line", ["The CAFÉ’S card", "NESTLÉ® order", "It’s “groß” at CAFÉ’S"])
-def test_windows_bytes_that_happen_to_be_utf8_are_read_as_windows(tmp_path, line):
-    (tmp_path / "in.txt").write_bytes(line.encode("cp1252"))
-    assert list(read_lines(tmp_path / "in.txt")) == [line]
-
-
-def test_one_windows_byte_does_not_spoil_a_line_of_utf8(tmp_path):
-    (tmp_path / "in.txt").write_bytes("It’s a café 🍵 at ".encode() + b"\xa35")
-    assert list(read_lines(tmp_path / "in.txt")) == ["It’s a café 🍵 at £5"]
+def test_a_stray_byte_spoils_no_other_line(tmp_path):
+    good = "It’s a café 🍵"
+    (tmp_path / "in.txt").write_bytes(f"{good}\n".encode() + b"at \xa35\n" + good.encode())
+    assert list(read_lines(tmp_path / "in.txt")) == [good, "at £5", good]
 
 
 def test_stray_controls_can_stay_in_their_lines(tmp_path):

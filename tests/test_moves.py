@@ -2,7 +2,7 @@
 
 import pytest
 
-from tgls.search.guards import rule_guards
+from tgls.guards import rule_guards
 from tgls.text.pair import Pair
 
 

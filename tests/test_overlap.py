@@ -1,7 +1,7 @@
 import pytest
 
-from tgls.corpus.readers import Example
 from tgls.evaluation.overlap import mean_interval, overlap_scores, sentence_bleus
+from tgls.text.pair import Example
 
 NEAR = 100 * (3 / 4 * 2 / 3 * 1 / 2 * 0.1) ** 0.25  # The last of four words differs.
 EXAMPLES = [Example("a b c d", ("a b c x",)), Example("e f g h", ("e f g y",))]

@@ -14,10 +14,10 @@ from tiny import CHECKOUT, edit_params, metrics
 
 import tgls
 from tgls.cli.main import main
-from tgls.corpus.readers import Example
-from tgls.ops.graph import stale_stages
-from tgls.ops.runner import stage_environment
-from tgls.ops.store import open_experiment
+from tgls.ops.registry.connection import open_experiment
+from tgls.ops.running.runner import stage_environment
+from tgls.ops.workspace.graph import stale_stages
+from tgls.text.pair import Example
 from tgls.text.words import is_copy
 
 UNSEEN = (CHECKOUT / "examples" / "unseen.txt").read_text().splitlines()
@@ -82,7 +82,7 @@ def workspace(tmp_path_factory, rclone):
 
 @pytest.fixture(scope="module")
 def model(workspace):
-    from tgls.addresses import find_model
+    from tgls.ops.registry.addresses import find_model
 
     return find_model("models:/support/1")
 

@@ -10,9 +10,9 @@ from tiny import EXAMPLES, edit_params, make_workspace, positives, train
 
 import tgls
 from tgls.cli.main import main
-from tgls.search.guarding import permitted
-from tgls.stages.layout import MODEL, PLUGIN_STAGES, REFERENCES
-from tgls.stored import read_outcomes
+from tgls.guards.applying import permitted
+from tgls.store.layout import MODEL, REFERENCES
+from tgls.store.outcomes import read_outcomes
 
 
 @pytest.fixture
@@ -50,9 +50,10 @@ def test_a_plugins_code_and_its_helpers_reach_the_fingerprints(root):
         return {stage for stage, value in fingerprints().items() if value != before[stage]}
 
     (root / "fillers.py").touch()
+    users = {"mine", "search_sa", "search_beam", "package", "evaluate"}
     assert changed_by("shorten.py", "# A comment.\n") == set()
-    assert changed_by("shorten.py", "import fillers\n") == set(PLUGIN_STAGES)
-    assert changed_by("fillers.py", "MORE = 1\n") == set(PLUGIN_STAGES)
+    assert changed_by("shorten.py", "import fillers\n") == users
+    assert changed_by("fillers.py", "MORE = 1\n") == users
 
 
 @pytest.mark.parametrize(

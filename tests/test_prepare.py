@@ -1,6 +1,7 @@
 import json
 import tracemalloc
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from prepare_scale import measure, write_export
@@ -8,13 +9,13 @@ from prepare_scale import measure, write_export
 from tgls.corpus.cleaning import load_split
 from tgls.corpus.forgetting import FORGOTTEN, add_forgotten, read_forgotten, sentence_keys
 from tgls.corpus.lines import read_lines
-from tgls.corpus.prepared import read_pairs, read_train, read_validation
-from tgls.corpus.readers import Example
 from tgls.corpus.rows import write_rows
 from tgls.corpus.sieve import sift
 from tgls.errors import UserError
 from tgls.profiles import load_profile
 from tgls.stages.prepare import prepare
+from tgls.store.prepared import read_pairs, read_train, read_validation
+from tgls.text.pair import Example
 
 SETTINGS = {"corpus": "corpus.txt", "min_words": 3, "max_words": 20, "validation_sentences": 3}
 PARAMS = load_profile("cpu").data.model_copy(update=SETTINGS)
@@ -48,7 +49,8 @@ def saved(name, lines):
 
 
 def run(lines, corpus="corpus.txt", **settings):
-    params = PARAMS.model_copy(update={"corpus": saved(corpus, lines), **settings})
+    data = PARAMS.model_copy(update={"corpus": saved(corpus, lines), **settings})
+    params = SimpleNamespace(data=data)
     metrics = prepare(**{name: Path(name) for name in OUTPUTS}, params=params)
     return metrics, read_train(Path("train")), read_validation(Path("validation"))
 

@@ -11,7 +11,7 @@ from services import survivors
 PARENT = """
 import os, signal
 from tgls.cli.run import signals_interrupt
-from tgls.ops import processes
+from tgls.ops.running import processes
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # The tests may run under nohup.
 signal.signal(signal.SIGHUP, signal.SIG_DFL)

@@ -12,7 +12,7 @@ import tgls
 from tgls.cli.main import main
 from tgls.corpus.rows import read_rows, write_rows
 from tgls.models.generator import Draft
-from tgls.stages.layout import MODEL
+from tgls.store.layout import MODEL
 
 SPECIAL = [
     "<|endoftext|>",

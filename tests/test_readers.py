@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tgls.corpus.readers import Example, read_columns, read_examples, read_placed
+from tgls.corpus.readers import read_columns, read_examples, read_placed
 from tgls.errors import UserError
+from tgls.text.pair import Example
 
 TEXTS = ["Where is it?", "Why, then?"]
 

@@ -11,21 +11,21 @@ from toy import files_under, git_lines, make_workspace, set_params
 
 from tgls.config import load_params
 from tgls.errors import UserError
-from tgls.ops import git
-from tgls.ops.disk import naming_full_disk
-from tgls.ops.graph import forget_removed_rounds, stages_in_order, stale_stages
-from tgls.ops.keeping import track_data
-from tgls.ops.recovery import recover
-from tgls.ops.runner import run_stage
-from tgls.ops.workspace import RESULTS
+from tgls.ops.running.runner import reproduce_stage
+from tgls.ops.running.saving import track_data
+from tgls.ops.workspace import git
+from tgls.ops.workspace.disk import naming_full_disk
+from tgls.ops.workspace.graph import forget_removed_rounds, stages_in_order, stale_stages
+from tgls.ops.workspace.recovery import recover
+from tgls.ops.workspace.root import RESULTS
 
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     root = make_workspace(tmp_path_factory.mktemp("trained"))
     set_params(root, rounds={"r1": "ce", "r2": "r1"})
-    assert run_stage(root, "train")
-    assert run_stage(root, "evaluate")
+    assert reproduce_stage(root, "train")
+    assert reproduce_stage(root, "evaluate")
     (root / ".tgls").mkdir()
     return root
 
@@ -49,8 +49,8 @@ def test_stale_stages_see_new_code_and_change_no_file(root):
         "stages:\n  code: {cmd: tgls fingerprint code, always_changed: true, outs: [code/mine]}\n"
         "  mine: {cmd: 'true', deps: [code/mine]}\n"
     )
-    assert run_stage(root, "code")
-    assert run_stage(root, "mine")
+    assert reproduce_stage(root, "code")
+    assert reproduce_stage(root, "mine")
     assert stale_stages(root) == []
     # As an earlier release would have left it.
     lock = yaml.safe_load((root / "dvc.lock").read_text())
@@ -82,14 +82,14 @@ def test_search_is_offered_its_earlier_results(root):
         "cp .tgls/scratch/search_sa/previous.jsonl artifacts/pseudo_references.jsonl}}"
     )
     (root / "artifacts/pseudo_references.jsonl").write_text("pulled")
-    assert run_stage(root, "search_sa")
+    assert reproduce_stage(root, "search_sa")
     assert (root / "artifacts/pseudo_references.jsonl").read_text() == "pulled"
 
 
 def test_lock_that_was_never_committed_is_rebuilt_from_the_run_cache(root, capfd):
     (root / "dvc.lock").write_text("")
     assert recover(root) == ["dvc.lock was damaged, and is now as in the last commit."]
-    run_stage(root, "train")
+    reproduce_stage(root, "train")
     assert "training" not in capfd.readouterr().err
     assert stale_stages(root) == ["evaluate"]
 

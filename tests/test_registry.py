@@ -24,21 +24,23 @@ from mlflow.utils.file_utils import local_file_uri_to_path
 from tgls.cli.main import main
 from tgls.config import load_params
 from tgls.corpus.forgetting import FORGOTTEN, add_forgotten, read_forgotten, sentence_keys
-from tgls.corpus.prepared import write_train
 from tgls.errors import Unavailable, UserError
 from tgls.evaluation.gate import Scores
-from tgls.manifest import Manifest, model_id, write_manifest
-from tgls.ops import git, lease, promotion, store
-from tgls.ops.audit import audit
-from tgls.ops.comparison import compare
-from tgls.ops.fetch import fetch, resolve
-from tgls.ops.history import read_history
-from tgls.ops.promotion import is_decided
-from tgls.ops.publishing import publish
-from tgls.ops.rollback import roll_back
-from tgls.ops.store import open_store
-from tgls.ops.versions import Registry
+from tgls.ops.registry import connection as store
+from tgls.ops.registry import lease, promotion
+from tgls.ops.registry.audit import audit
+from tgls.ops.registry.comparison import compare
+from tgls.ops.registry.connection import open_store
+from tgls.ops.registry.fetch import fetch, resolve
+from tgls.ops.registry.history import read_history
+from tgls.ops.registry.promotion import is_decided
+from tgls.ops.registry.publishing import publish
+from tgls.ops.registry.rollback import roll_back
+from tgls.ops.registry.versions import Registry
+from tgls.ops.workspace import git
 from tgls.profiles import profile_text
+from tgls.store.manifest import Manifest, model_id, write_manifest
+from tgls.store.prepared import write_train
 
 SECRET = "Why was Ada Quill charged twice for one coffee?"
 PLAIN = ["How do I reset my password?", "Where is my new card?"]

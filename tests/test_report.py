@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from sample_run import EVALUATION, HELD, ROWS, figure, row, write_run
 
 from tgls.errors import UserError
-from tgls.manifest import model_id
 from tgls.reporting import cases
 from tgls.reporting.charts import loss_curve
 from tgls.reporting.differences import differences
 from tgls.reporting.page import write_report
-from tgls.stages.layout import MODEL
+from tgls.store.layout import MODEL
+from tgls.store.manifest import model_id
 
 
 def report(root, decision=None):

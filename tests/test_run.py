@@ -31,11 +31,11 @@ from toy import (
 
 from tgls.cli.main import main
 from tgls.evaluation.gate import Scores
-from tgls.ops import git
-from tgls.ops.graph import stale_stages
-from tgls.ops.promotion import consider
-from tgls.ops.runner import stage_environment
-from tgls.ops.store import open_experiment
+from tgls.ops.registry.connection import open_experiment
+from tgls.ops.registry.promotion import consider
+from tgls.ops.running.runner import stage_environment
+from tgls.ops.workspace import git
+from tgls.ops.workspace.graph import stale_stages
 
 
 def score(model, examples, root, params):
@@ -58,10 +58,11 @@ def services(tmp_path_factory, rclone):
         patch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{folder}/mlflow.db")
         patch.setenv("TGLS_CACHE", str(folder / "cache"))
         patch.setenv("TGLS_DEVICE", "cpu")
-        patch.setattr("flows.stage.RETRY_DELAYS", [0, 0])
-        patch.setattr("flows.retrain.consider", partial(consider, score=score))
+        patch.setattr("tgls.flows.stage.RETRY_DELAYS", [0, 0])
+        patch.setattr("tgls.flows.retrain.consider", partial(consider, score=score))
         patch.setattr(
-            "flows.retrain.write_report", lambda _, out, decision: out.write_text(str(decision))
+            "tgls.flows.retrain.write_report",
+            lambda _, out, decision: out.write_text(str(decision)),
         )
         mlflow, experiment = open_experiment(folder)
         with get_client(sync_client=True) as prefect:
@@ -275,7 +276,7 @@ def test_events_go_to_the_present_server_and_not_to_an_earlier_one(services):
     """Or the process would hang at its exit, on events for a server that has gone."""
     from prefect.events.worker import EventsWorker
 
-    from flows.connection import connected
+    from tgls.flows.connection import connected
 
     ours = os.environ["PREFECT_API_URL"]
     for url in (f"{ours}/", ours):
@@ -326,22 +327,22 @@ def test_a_newer_pipeline_is_refused(root):
 
 
 def test_gpu_stages_hold_slots_and_others_do_not(services, tmp_path, monkeypatch):
-    from flows.options import Options
-    from flows.slots import limit_name
-    from flows.stage import update_stage
+    from tgls.flows.options import Options
+    from tgls.flows.slots import limit_name
+    from tgls.flows.stage import update_stage
 
     def taken():
         return services.prefect.read_global_concurrency_limit_by_name(limit_name()).active_slots
 
     seen = []
-    monkeypatch.setattr("flows.stage.run_stage", lambda *_: seen.append(taken()))
+    monkeypatch.setattr("tgls.flows.stage.reproduce_stage", lambda *_: seen.append(taken()))
     for stage, slots in [("train_ce", 2), ("search_sa", 2), ("prepare", 2), ("train_ce", None)]:
         update_stage(tmp_path, stage, Options(gpu_slots=slots, workers=3), True)
     assert (seen, taken()) == ([1, 2, 0, 0], 0)
 
 
 def test_a_server_of_our_own_frees_the_slots_of_a_killed_run(services):
-    from flows.slots import free_all_slots, gpu_slot, limit_name
+    from tgls.flows.slots import free_all_slots, gpu_slot, limit_name
 
     services.prefect.upsert_global_concurrency_limit_by_name(limit_name(), 1)
     services.prefect.increment_concurrency_slots([limit_name()], 1, "concurrency")
@@ -354,7 +355,7 @@ def test_a_server_of_our_own_frees_the_slots_of_a_killed_run(services):
 
 def test_schedule_is_a_deployment_whose_runs_cannot_overlap(root, services, monkeypatch, capsys):
     served = []
-    monkeypatch.setattr("flows.schedule.serve", lambda one, **_: served.append(one.apply()))
+    monkeypatch.setattr("tgls.flows.schedule.serve", lambda one, **_: served.append(one.apply()))
     command = ["schedule", "--workspace", str(root), "--cron"]
     assert main([*command, "0 3 * * 1", "--timezone", "Asia/Tokyo", "--workers", "2"]) == 0
     deployment = services.prefect.read_deployment(served[0])

@@ -12,9 +12,9 @@ from tiny import edit_params, positives, train
 
 from tgls.errors import Unavailable, UserError
 from tgls.search.searcher import Outcome, Searcher
-from tgls.shards import search_in_shards
-from tgls.stages.layout import REFERENCES, SCRATCH
-from tgls.workers import Job, search_shards
+from tgls.stages.shards import search_in_shards
+from tgls.stages.workers import Job, search_shards
+from tgls.store.layout import REFERENCES, SCRATCH
 
 SHARDS = SCRATCH / "search_sa"
 
@@ -94,7 +94,7 @@ def test_new_rows_cost_only_their_own_search_and_give_what_a_cold_run_gives(root
 def test_two_workers_give_what_one_process_gives_though_one_is_killed(
     root, paraphraser, monkeypatch
 ):
-    from tgls import shards
+    from tgls.stages import shards
 
     others, killed, real = psutil.Process().children(), [], shards.write_outcomes
 
@@ -134,7 +134,7 @@ def test_a_cluster_that_is_lost_midway_is_named(quick, cpu, monkeypatch, lost):
         cluster.sync((cluster.workers[0] if lost == "worker" else cluster.scheduler).close)
         return wait(*arguments, **options)
 
-    monkeypatch.setattr("tgls.workers.WAIT_SECONDS", 1)
+    monkeypatch.setattr("tgls.stages.workers.WAIT_SECONDS", 1)
     monkeypatch.setattr("distributed.wait", lose_it_and_wait)
     options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
     with (
@@ -148,7 +148,7 @@ def test_a_cluster_that_is_lost_midway_is_named(quick, cpu, monkeypatch, lost):
 
 
 def test_a_dead_scheduler_and_a_bad_count_are_named(root, monkeypatch):
-    monkeypatch.setattr("tgls.workers.WAIT_SECONDS", 1)
+    monkeypatch.setattr("tgls.stages.workers.WAIT_SECONDS", 1)
     with dead_address() as address, pytest.raises(Unavailable, match="does not answer"):
         monkeypatch.setenv("TGLS_SCHEDULER", address.replace("http", "tcp"))
         search(root)

@@ -1,6 +1,6 @@
 import pytest
 
-from tgls.search.guards import rule_guards
+from tgls.guards import rule_guards
 from tgls.text.pair import Pair
 
 

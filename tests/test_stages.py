@@ -13,21 +13,20 @@ from tiny import CHECKOUT, edit_params, make_workspace, metrics, positives, trai
 
 from tgls.cli.main import main
 from tgls.config import Pretrained, load_params
-from tgls.corpus.prepared import write_validation
-from tgls.corpus.readers import Example
 from tgls.errors import Unavailable, UserError
-from tgls.manifest import model_id
 from tgls.models import pretrained, training
-from tgls.stages.layout import (
+from tgls.stages.algorithm import STAGES
+from tgls.stages.run import TRAINING_SECTIONS
+from tgls.stages.trial import run_trial
+from tgls.store.layout import (
     CHECKPOINTS,
     MODEL,
     REFERENCES,
-    STAGES,
-    TRAINING_SECTIONS,
-    TRAINING_STAGES,
     VALIDATION,
 )
-from tgls.stages.trial import run_trial
+from tgls.store.manifest import model_id
+from tgls.store.prepared import write_validation
+from tgls.text.pair import Example
 
 
 @pytest.fixture
@@ -99,7 +98,7 @@ def test_a_checkpoint_outlives_new_rows_and_other_stages_settings(root, monkeypa
     assert steps.taken == metrics(root, "train_ce")["steps"]
 
 
-@pytest.mark.parametrize("stage", TRAINING_STAGES)
+@pytest.mark.parametrize("stage", ["finetune_lm", "train_ce", "train_mm", "train_judges"])
 def test_a_checkpoint_is_keyed_by_every_setting_that_dvc_follows(stage):
     declared = yaml.safe_load((CHECKOUT / "dvc.yaml").read_text())["stages"][stage]
     sections = {name.partition(".")[0] for name in declared.get("do", declared)["params"]}

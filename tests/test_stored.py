@@ -14,18 +14,19 @@ from tiny import make_workspace, train
 
 import tgls
 from tgls.config import load_params
-from tgls.corpus import prepared
 from tgls.corpus.forgetting import read_forgotten, sentence_keys
-from tgls.evaluation.judges import has_judges
-from tgls.files import file_digest, read_records
-from tgls.manifest import read_manifest
 from tgls.models.causal import CausalModel
-from tgls.ops.counts import read_counts
-from tgls.ops.graph import stages_in_order
-from tgls.ops.origin import read_origin
-from tgls.ops.versions import ORIGIN, Version, read_learned
-from tgls.stages.layout import MODEL
-from tgls.stored import read_outcomes, read_rules, read_vocabulary
+from tgls.ops.intake.counts import read_counts
+from tgls.ops.registry.origin import read_origin
+from tgls.ops.registry.versions import ORIGIN, Version, read_learned
+from tgls.ops.workspace.graph import stages_in_order
+from tgls.runtime.files import file_digest, read_records
+from tgls.store import prepared
+from tgls.store.judges import has_judges
+from tgls.store.layout import MODEL
+from tgls.store.manifest import read_manifest
+from tgls.store.mined import read_rules, read_vocabulary
+from tgls.store.outcomes import read_outcomes
 
 SAMPLES = Path(__file__).parent / "samples" / "1"
 READERS = {

@@ -6,19 +6,17 @@ import random
 import pytest
 from tiny import EXAMPLES
 
-from tgls.corpus.readers import Example
 from tgls.corpus.rules import read_rule_file
-from tgls.evaluation.formality import table_row
 from tgls.evaluation.verification import violations
 from tgls.profiles import load_profile
-from tgls.search.formal_mining import learn_rules, restored_pairs
-from tgls.search.recipe import Recipe
-from tgls.style.choices import Choices
-from tgls.style.mining import Usage, usual_spellings
-from tgls.style.roughen import style_labels
-from tgls.text.pair import Pair
+from tgls.tasks.formality.guarding import FormalRecipe
+from tgls.tasks.formality.measuring import table_row
+from tgls.tasks.formality.mining import learn_rules, restored_pairs
+from tgls.tasks.formality.rules.roughen import style_labels
+from tgls.tasks.formality.usage import Usage, usual_spellings
+from tgls.text.pair import Example, Pair
 
-RECIPE = Recipe(load_profile("cpu", "formality").guards, choices=Choices())
+RECIPE = FormalRecipe(load_profile("cpu", "formality").guards)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from tgls.corpus.rows import write_rows
 from tgls.errors import UserError
-from tgls.ops.texts import texts_in
+from tgls.ops.forget.stored_texts import texts_in
 
 TEXT = 'Is "Ada Quill", who paid <5 euros, still a member?'
 

@@ -4,14 +4,13 @@ import pytest
 
 from tgls.evaluation.verification import violations
 from tgls.profiles import load_profile
-from tgls.search.guards.formal import tidying_keeps_numbers
-from tgls.search.recipe import Recipe
-from tgls.style.choices import Choices
-from tgls.style.rules import Rules, parse_rules
-from tgls.style.tidy import tidy
+from tgls.tasks.formality.guarding import FormalRecipe
+from tgls.tasks.formality.guards import tidying_keeps_numbers
+from tgls.tasks.formality.rules.notation import Rule, Rules
+from tgls.tasks.formality.rules.tidy import tidy
 from tgls.text.pair import Pair
 
-RECIPE = Recipe(load_profile("cpu", "formality").guards, choices=Choices())
+RECIPE = FormalRecipe(load_profile("cpu", "formality").guards)
 
 
 @pytest.mark.parametrize("reword", [False, True])
@@ -132,8 +131,8 @@ def test_tidying_may_not_change_a_number(source, tidied):
 
 
 def test_a_faulty_rule_costs_only_its_sentence_and_is_seen(monkeypatch):
-    faulty = Rules(parse_rules("tons of > many"))
-    monkeypatch.setattr("tgls.style.tidy.wording_rules", lambda: faulty)
+    faulty = Rules([Rule(("tons", "of"), "many")])
+    monkeypatch.setattr("tgls.tasks.formality.rules.tidy.wording_rules", lambda: faulty)
     text = "I can't lift it. It's 40 tons of bricks."
     assert RECIPE.tidy(text) == "I cannot lift it. It's 40 tons of bricks."
     assert (

@@ -9,8 +9,10 @@ import yaml
 
 from tgls.config import load_params
 from tgls.profiles import profile_text
-from tgls.stages.layout import REFERENCES, ROUND_STAGES, STAGES, run_stage
-from tgls.stored import read_outcomes
+from tgls.stages.algorithm import ROUND_STAGES, STAGES
+from tgls.stages.run import run_stage
+from tgls.store.layout import REFERENCES
+from tgls.store.outcomes import read_outcomes
 
 CHECKOUT = Path(__file__).parent.parent
 EXAMPLES = CHECKOUT / "examples"

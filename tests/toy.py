@@ -5,11 +5,11 @@ from pathlib import Path
 
 import yaml
 
-from tgls.manifest import Manifest, write_manifest
-from tgls.ops import git
-from tgls.ops.counts import ACCEPTED, count, write_counts
-from tgls.ops.create import create_workspace
+from tgls.ops.intake.counts import ACCEPTED, count, write_counts
+from tgls.ops.workspace import git
+from tgls.ops.workspace.create import create_workspace
 from tgls.profiles import load_profile, profile_text
+from tgls.store.manifest import Manifest, write_manifest
 
 QUESTIONS = (Path(__file__).parent.parent / "examples/support.txt").read_text().splitlines()
 

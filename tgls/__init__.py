@@ -30,7 +30,7 @@ def load(
     `device` is "cpu", "cuda" or "cuda:N"; by default, the best found.
     The default `precision` is the one that was fastest where the model was trained.
     """
-    from tgls.addresses import find_model
+    from tgls.ops.registry.addresses import find_model
     from tgls.rewriter import Rewriter  # brings in torch
 
     return Rewriter(find_model(model), device, precision)

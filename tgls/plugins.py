@@ -11,8 +11,8 @@ from tgls.errors import UserError
 
 if TYPE_CHECKING:
     from tgls.config import PluginParams
+    from tgls.guards import Guard
     from tgls.search.edits import Edit
-    from tgls.search.guards import Guard
     from tgls.search.objective import Scorer
 
 _NEEDS = {"scorer": ["log_scores"], "edit": ["propose"], "guard": ["allows", "name"]}

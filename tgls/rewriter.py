@@ -1,6 +1,5 @@
 """Inference on whole texts, sentence by sentence. No annealing."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
@@ -9,18 +8,16 @@ from typing import get_args
 
 from tgls.config import Precision, Wording
 from tgls.errors import UserError
-from tgls.manifest import NOT_FREE, STYLE, check_files, model_id, read_manifest
+from tgls.guards import Guard, is_users_own
+from tgls.guards.applying import permitted
 from tgls.models.device import find_device
-from tgls.models.style import FormalityModel
-from tgls.progress import progress
 from tgls.results import Result, Rewrite
-from tgls.search.guarding import permitted
-from tgls.search.guards import Guard, is_users_own
-from tgls.search.scorers import Formality
-from tgls.stored import read_recipe
+from tgls.runtime.progress import progress
+from tgls.store.manifest import NOT_FREE, check_files, model_id, read_manifest
+from tgls.tasks.protocol import WRITING, read_recipe
+from tgls.tasks.writer import Writer
 from tgls.text.limits import MAX_TEXT_CHARACTERS, check_count, reason_to_skip
 from tgls.text.sentences import sentences_of, whole_sentences
-from tgls.writers import Writer, load_writers
 
 SENTENCES_AT_ONCE, TEXTS_AT_ONCE = 512, 256
 
@@ -33,16 +30,13 @@ class Rewriter:
     ) -> None:
         if precision not in (None, *get_args(Precision)):
             raise UserError(f'There is no precision "{precision}".\nChoose fp32, bf16 or int8.')
-        self._manifest = manifest = read_manifest(folder)
+        manifest = read_manifest(folder)
         check_files(folder, manifest)
         self.version, self.wording = model_id(folder), manifest.wording
         self._recipe = recipe = read_recipe(folder, manifest)
         where, precision = find_device(device), precision or manifest.precision
-        scorers = list(recipe.plugins.scorers)
-        if manifest.formality:
-            self._style = FormalityModel.load(folder / STYLE, where, precision)
-            scorers.append(Formality(self._style, manifest.formality.ranking))
-        self._writers = load_writers(folder, manifest, recipe, scorers, where, precision)
+        load_writers = WRITING.of(manifest).load_writers
+        self._writers = load_writers(folder, manifest, recipe, where, precision)
 
     def rewrite(
         self,
@@ -61,14 +55,18 @@ class Rewriter:
         check_count(n)
         writer, rules = self._writer(wording), self._recipe.guards(protect)
         sentences = [sentences_of(t) if len(t) <= MAX_TEXT_CHARACTERS else [] for t in texts]
-        formal = self._already_formal(chain.from_iterable(sentences), protect)
-        done = {row for row, own in enumerate(sentences) if own and formal.issuperset(own)}
-        keep = [formal.intersection(own) for row, own in enumerate(sentences) if row not in done]
+        needless = writer.needless(chain.from_iterable(sentences), protect)
+        done = {
+            row: needless[own[0]]
+            for row, own in enumerate(sentences)
+            if own and all(sentence in needless for sentence in own)
+        }
+        keep = [needless.keys() & own for row, own in enumerate(sentences) if row not in done]
         wanted = [text for row, text in enumerate(texts) if row not in done]
         tidied = [self._tidy(*row, protect, rules) for row in zip(wanted, keep, strict=True)]
         found = iter(self._rewrite_texts(tidied, keep, n, writer, protect))
         return [
-            Result(text, (), "already_formal") if row in done else _of(text, next(found))
+            Result(text, (), done[row]) if row in done else _of(text, next(found))
             for row, text in enumerate(texts)
         ]
 
@@ -88,20 +86,6 @@ class Rewriter:
         tidied = self._recipe.tidy(text, protect, keep=keep)
         own = [guard for guard in rules if is_users_own(guard)]
         return tidied if tidied == text or permitted(own, text, [tidied], 1) else text
-
-    def _already_formal(self, sentences: Iterable[str], protect: Sequence[str]) -> set[str]:
-        """Those that have nothing plainly informal, and that the classifier takes for formal."""
-        if not (settings := self._manifest.formality):
-            return set()
-        plain = [
-            sentence
-            for sentence in dict.fromkeys(sentences)
-            if reason_to_skip(sentence) in (None, "too_long")
-            and self._recipe.tidy(sentence, protect, reword=False) == sentence
-        ]
-        found = self._style.log_probabilities(list(map(_encodable, plain)))
-        chances = zip(plain, map(math.exp, found), strict=True)
-        return {sentence for sentence, chance in chances if chance >= settings.already_formal}
 
     def _rewrite_texts(
         self,
@@ -159,10 +143,6 @@ def _of(text: str, result: Result) -> Result:
     reason = None if result.reason in ("no_safe_rewrite", "too_short") else result.reason
     rewrites = tuple(rewrite for rewrite in result.rewrites if rewrite.text != text)
     return Result(text, rewrites or (Rewrite(result.source, 0.0),), reason)
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()
 
 
 def _strings(values: Iterable[str], name: str) -> list[str]:

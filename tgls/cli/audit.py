@@ -26,8 +26,8 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 def run(args: argparse.Namespace) -> None:
     with in_workspace(args.workspace, "audit") as (root, params):
-        from tgls.ops.audit import audit
-        from tgls.ops.versions import full_address
+        from tgls.ops.registry.audit import audit
+        from tgls.ops.registry.versions import full_address
 
         record = audit(root, full_address(args.version, params.gate.model_name))
     if args.json:

@@ -14,9 +14,10 @@ from tgls.corpus.gyafc import find_roles
 from tgls.corpus.masking import KINDS
 from tgls.corpus.sieve import Counts
 from tgls.errors import UserError
-from tgls.files import Record
-from tgls.ops.requirements import require_pipeline_tools
+from tgls.ops.workspace.tools import require_pipeline_tools
 from tgls.profiles import load_profile
+from tgls.runtime.files import Record
+from tgls.tasks.protocol import GUARDING
 
 FILES_NAMED = PAIRS_NAMED = 20
 
@@ -70,7 +71,7 @@ def _local(file: str, downloads: Path) -> Path:
     if not file.startswith("s3://"):
         return Path(file)
     require_pipeline_tools("check")
-    from tgls.ops.s3 import mirror
+    from tgls.ops.intake.s3 import mirror
 
     return mirror(file, downloads)
 
@@ -97,11 +98,9 @@ def _params(args: argparse.Namespace, file: Path | None) -> Params:
 
 
 def _blocked_pairs(split: Split, params: Params) -> list[Record]:
-    if not split.pairs or params.formality:
+    if not split.pairs:
         return []
-    from tgls.evaluation.pairs import obstacles
-
-    found = obstacles(split.pairs, split.snapshot, params)
+    found = GUARDING.of(params).obstacles(split.pairs, split.snapshot, params)
     return [{"source": s, "reference": r, "by": why} for (s, r), why in found.items()]
 
 

@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
     with in_workspace(args.workspace, "compare") as (root, params):
         from tgls.evaluation.gate import describe
         from tgls.evaluation.overlap import Figure
-        from tgls.ops.comparison import compare
+        from tgls.ops.registry.comparison import compare
 
         a, b = (_folder(text, here, root, params.gate.model_name) for text in (args.a, args.b))
         result = compare(root, params, a, b)
@@ -39,8 +39,8 @@ def run(args: argparse.Namespace) -> None:
 def _folder(text: str, here: Path, root: Path, name: str) -> Path:
     """A number is always a version. Another name is a folder if there is one."""
     if text.isdecimal() or not (here / text).is_dir():
-        from tgls.ops.fetch import fetch
-        from tgls.ops.versions import full_address
+        from tgls.ops.registry.fetch import fetch
+        from tgls.ops.registry.versions import full_address
 
         if (address := full_address(text, name)).startswith("models:"):
             return fetch(address, root)

@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from tgls.addresses import find_model
 from tgls.cli import options
 from tgls.corpus.readers import read_examples
 from tgls.errors import UserError
-from tgls.files import write_text
+from tgls.ops.registry.addresses import find_model
+from tgls.runtime.files import write_text
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -37,18 +37,20 @@ def run(args: argparse.Namespace) -> None:
     examples, params = read_examples(args.file), options.settings(args).evaluate
     if args.outputs:
         options.require_output(args.outputs, "--outputs", [args.file])
-    from tgls.evaluation.judges import has_judges
     from tgls.evaluation.report import build_report
-    from tgls.manifest import read_manifest
     from tgls.models.device import find_device
     from tgls.rewriter import Rewriter, rewrite_all
+    from tgls.store.judges import has_judges
+    from tgls.store.manifest import read_manifest
+    from tgls.tasks.protocol import MEASURING
 
     model = find_model(args.model)
     judges = args.judges or model.resolve().parent / "judges"
-    if read_manifest(model).formality and not has_judges(judges):
+    manifest = read_manifest(model)
+    if MEASURING.of(manifest).NEEDS_JUDGES and not has_judges(judges):
         raise UserError(
-            f"{judges} holds no judges of formality.\n"
-            "Give --judges the folder artifacts/judges of a formality workspace."
+            f"{judges} holds no judges of {manifest.task}.\n"
+            f"Give --judges the folder artifacts/judges of a {manifest.task} workspace."
         )
     sources = [example.source for example in examples]
     rewriter = Rewriter(model, args.device, args.precision)

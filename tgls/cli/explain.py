@@ -7,7 +7,7 @@ from pathlib import Path
 from tgls.cli import options
 from tgls.config import load_params
 from tgls.errors import UserError
-from tgls.stages.layout import LM, MINED, REFERENCES
+from tgls.store.layout import LM, MINED, REFERENCES
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -27,8 +27,8 @@ def run(args: argparse.Namespace) -> None:
         )
     from tgls.evaluation.explanation import find_outcome, steps_of
     from tgls.models.device import find_device
-    from tgls.search.assembly import load_objective
-    from tgls.stored import read_recipe
+    from tgls.tasks.assembly import load_objective
+    from tgls.tasks.protocol import read_recipe
 
     with chdir(args.workspace):
         params = load_params(Path("params.yaml"))

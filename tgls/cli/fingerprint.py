@@ -3,7 +3,11 @@
 import argparse
 from pathlib import Path
 
-from tgls.stages.layout import PLUGIN_STAGES, STAGES, free_mark
+from tgls.config import load_params
+from tgls.plugins import load_plugins
+from tgls.runtime.files import write_text
+from tgls.stages.algorithm import STAGES
+from tgls.stages.run import stage_fingerprint
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -15,16 +19,8 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from tgls.config import load_params
-    from tgls.files import write_text
-    from tgls.fingerprint import plugin_fingerprint, stage_fingerprint
-    from tgls.plugins import load_plugins, references
-
     # This stage runs first, so a bad setting stops `dvc repro` before any weights load.
     params = load_params(Path("params.yaml"))
     load_plugins(params.task, params.plugins)
-    plugins = plugin_fingerprint(references(params.task, params.plugins))
     for stage in STAGES:
-        own = plugins if stage in PLUGIN_STAGES else ""
-        own += free_mark(stage, params)
-        write_text(args.folder / stage, f"{stage_fingerprint(stage)}{own}\n")
+        write_text(args.folder / stage, f"{stage_fingerprint(stage, params)}\n")

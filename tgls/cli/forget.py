@@ -14,7 +14,7 @@ from tgls.corpus.lines import read_lines
 from tgls.errors import Unavailable, UserError
 
 if TYPE_CHECKING:
-    from tgls.ops.forget import Findings
+    from tgls.ops.forget.request import Findings
 
 REMEDIES = {
     "data": "Data. Delete the rows, here and in the export that feeds it:",
@@ -39,7 +39,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 def run(args: argparse.Namespace) -> None:
     keys = _read_keys(args.file)
     with in_workspace(args.workspace, "forget") as (root, params):
-        from tgls.ops.forget import bar_and_search, record_request
+        from tgls.ops.forget.request import bar_and_search, record_request
 
         new = record_request(root, keys)
         print(

@@ -14,15 +14,16 @@ from tempfile import TemporaryDirectory
 from pydantic import TypeAdapter, ValidationError
 
 from tgls.cli import options
-from tgls.config import DataParams, Params, TaskName
-from tgls.corpus.readers import Example, read_examples
+from tgls.config import KEY_OWNERS, TASKS, DataParams, Params, TaskName, built_in
+from tgls.corpus.readers import read_examples
 from tgls.errors import UserError
-from tgls.ops.requirements import require_pipeline_tools
+from tgls.ops.workspace.tools import require_pipeline_tools
 from tgls.profiles import PROFILES, load_profile, profile_text
+from tgls.text.pair import Example
 
 FILE_OPTIONS = {
-    "formal": "formal sentences, for the formality task",
-    "rules": "phrases and their formal replacements, for the formality task",
+    "formal": "formal sentences (--task formality)",
+    "rules": "phrases and their formal replacements (--task formality)",
     "references": "validation pairs, in the columns source and reference",
     "pairs": "pairs to train on as well, in the same columns",
     "gate": "what each model must pass on (default: today's validation data, frozen)",
@@ -63,9 +64,9 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 def run(args: argparse.Namespace) -> None:
     require_pipeline_tools("init")
-    from tgls.ops.counts import ACCEPTED, count, write_counts
-    from tgls.ops.create import create_workspace, data_paths, require_vacant
-    from tgls.ops.template import fill_params
+    from tgls.ops.intake.counts import ACCEPTED, count, write_counts
+    from tgls.ops.workspace.create import create_workspace, data_paths, require_vacant
+    from tgls.ops.workspace.template import fill_params
 
     require_vacant(args.folder)
     choice = args.profile, args.task, args.wording
@@ -140,18 +141,18 @@ def _find_files(args: argparse.Namespace, scratch: Path) -> dict[str, Path]:
 
     corpus = Path(args.data)
     if args.data.startswith("s3://"):
-        from tgls.ops.s3 import mirror
+        from tgls.ops.intake.s3 import mirror
 
         files = {"corpus": mirror(args.data, scratch / "s3")}
     else:
         files = find_roles(corpus) or {"corpus": corpus}
     files |= {role: path for role in FILE_OPTIONS if (path := getattr(args, role))}
-    if args.task == "formality" and "formal" not in files:
-        raise UserError("The formality task needs formal sentences.\nName them with --formal FILE.")
-    if args.task != "formality" and files.keys() & {"formal", "rules"}:
-        raise UserError(
-            "--formal, --rules and GYAFC folders are for the formality task.\nAdd --task formality."
-        )
+    for role, meaning in FILE_OPTIONS.items():
+        owner = KEY_OWNERS.get(f"data.{role}", args.task)
+        if role in files and owner != args.task:
+            raise UserError(f"{files[role]} is data for the {owner} task.\nAdd --task {owner}.")
+        if role not in files and f"data.{role}" in TASKS[built_in(args.task)].needed:
+            raise UserError(f"The task needs {meaning}.\nName them with --{role} FILE.")
     for path in files.values():
         # A pipe can be read only once, and we read to check and again to copy.
         if path.exists() and not path.is_file() and not path.is_dir():

@@ -13,8 +13,8 @@ from tgls.config import Params, Precision, Wording, load_params
 from tgls.corpus.folders import TABLES, format_suffix
 from tgls.corpus.lines import read_ready_lines
 from tgls.errors import UserError
-from tgls.files import json_line
 from tgls.profiles import PROFILES, load_profile
+from tgls.runtime.files import json_line
 
 LINES_NAMED = 20  # for each reason
 

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from tgls.cli import options
 from tgls.config import load_params
-from tgls.ops.requirements import require_pipeline_tools
+from tgls.ops.workspace.tools import require_pipeline_tools
 
 SAMPLES = 10
 
@@ -25,8 +25,8 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 def run(args: argparse.Namespace) -> None:
     require_pipeline_tools("preview")
-    from tgls.ops.graph import stale_stages
-    from tgls.ops.workspace import find_workspace
+    from tgls.ops.workspace.graph import stale_stages
+    from tgls.ops.workspace.root import find_workspace
     from tgls.stages.trial import Trial, run_trial
 
     root = find_workspace(args.workspace)

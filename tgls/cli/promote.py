@@ -8,7 +8,7 @@ from tgls.cli.registry import in_workspace, print_figures
 from tgls.errors import Held, UserError
 
 if TYPE_CHECKING:
-    from tgls.ops.promotion import Decision
+    from tgls.ops.registry.promotion import Decision
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -31,8 +31,8 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 def run(args: argparse.Namespace) -> None:
     with in_workspace(args.workspace, "promote") as (root, params):
-        from tgls.ops.promotion import consider
-        from tgls.ops.versions import full_address, parse_address
+        from tgls.ops.registry.promotion import consider
+        from tgls.ops.registry.versions import full_address, parse_address
 
         name, which = parse_address(full_address(args.version, params.gate.model_name))
         if name != params.gate.model_name:

@@ -14,8 +14,8 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 def run(args: argparse.Namespace) -> None:
     with in_workspace(args.workspace, "publish") as (root, params):
-        from tgls.ops.publishing import publish
-        from tgls.ops.workspace import locked
+        from tgls.ops.registry.publishing import publish
+        from tgls.ops.workspace.root import locked
 
         with locked(root):
             print(f"models:/{params.gate.model_name}/{publish(root, params)}")

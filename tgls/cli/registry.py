@@ -5,14 +5,14 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 
 from tgls.config import Params, load_params
-from tgls.ops.requirements import require_pipeline_tools
+from tgls.ops.workspace.tools import require_pipeline_tools
 
 
 @contextmanager
 def in_workspace(folder: Path, command: str) -> Iterator[tuple[Path, Params]]:
     """Paths in params.yaml start from the workspace, so the command runs there."""
     require_pipeline_tools(command)
-    from tgls.ops.workspace import find_workspace
+    from tgls.ops.workspace.root import find_workspace
 
     root = find_workspace(folder)
     with chdir(root):

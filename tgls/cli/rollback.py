@@ -16,7 +16,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 def run(args: argparse.Namespace) -> None:
     with in_workspace(args.workspace, "rollback") as (root, params):
-        from tgls.ops.rollback import roll_back
+        from tgls.ops.registry.rollback import roll_back
 
         name = params.gate.model_name
         event, passed_over = roll_back(root, name)

@@ -6,14 +6,13 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from tgls.cli.options import add_workspace
 from tgls.errors import Held
-from tgls.ops.outcome import Outcome
-from tgls.ops.requirements import require_pipeline_tools
+from tgls.ops.running.summary import RunSummary
+from tgls.ops.workspace.tools import require_pipeline_tools
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -58,13 +57,13 @@ def flow_options(args: argparse.Namespace) -> dict[str, Any]:
 
 def run(args: argparse.Namespace) -> None:
     require_pipeline_tools("run")
-    from tgls.ops.runner import StageFailed
+    from tgls.flows.local import run_locally
+    from tgls.ops.running.runner import StageFailed
 
     try:
         with signals_interrupt():
             print("Starting Prefect and MLflow...", file=sys.stderr)
-            # By name: flows is the layer above, and this command is only its launcher.
-            outcome: Outcome = import_module("flows.local").run_locally(
+            outcome = run_locally(
                 args.workspace,
                 refresh_snapshot=args.refresh_snapshot,
                 accept_data=args.accept_data,
@@ -101,10 +100,10 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def _report(workspace: Path, outcome: Outcome) -> None:
-    from tgls.ops import git
-    from tgls.ops.workspace import EVALUATION, INPUTS, REPORT
-    from tgls.stages.layout import MODEL
+def _report(workspace: Path, outcome: RunSummary) -> None:
+    from tgls.ops.workspace import git
+    from tgls.ops.workspace.root import EVALUATION, INPUTS, REPORT
+    from tgls.store.layout import MODEL
 
     if changed := git.changed(workspace, INPUTS):
         print(

@@ -3,13 +3,12 @@
 import argparse
 import os
 from contextlib import chdir
-from importlib import import_module
 from pathlib import Path
 
 from tgls.cli.run import add_flow_options, flow_options, signals_interrupt
 from tgls.config import load_params
 from tgls.errors import UserError
-from tgls.ops.requirements import require_pipeline_tools
+from tgls.ops.workspace.tools import require_pipeline_tools
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -24,7 +23,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 def run(args: argparse.Namespace) -> None:
     require_pipeline_tools("schedule")
-    from tgls.ops.workspace import find_workspace
+    from tgls.ops.workspace.root import find_workspace
 
     root = find_workspace(args.workspace)
     with chdir(root):
@@ -35,7 +34,6 @@ def run(args: argparse.Namespace) -> None:
             "`prefect server start`, and set PREFECT_API_URL=http://127.0.0.1:4200/api."
         )
     with signals_interrupt():
-        # By name: flows is the layer above, and this command is only its launcher.
-        import_module("flows.schedule").serve_schedule(
-            url, root, name, args.cron, args.timezone, **flow_options(args)
-        )
+        from tgls.flows.schedule import serve_schedule
+
+        serve_schedule(url, root, name, args.cron, args.timezone, **flow_options(args))

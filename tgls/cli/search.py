@@ -6,7 +6,7 @@ from time import perf_counter
 
 from tgls.cli import options
 from tgls.config import Params
-from tgls.progress import progress
+from tgls.runtime.progress import progress
 from tgls.text.limits import reason_to_skip
 
 
@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
     size = params.search_sa.shard_size
     every = [line for lines in options.line_batches(args.file, size) for line in lines]
     from tgls.models.device import find_device
-    from tgls.search.assembly import pretrained_searcher
+    from tgls.tasks.untrained import pretrained_searcher
 
     searcher = pretrained_searcher(_with_precision(params, args), find_device(args.device))
     tally, total, start = options.Tally(), len(every), perf_counter()

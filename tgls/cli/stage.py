@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 
 from tgls.config import load_params
-from tgls.stages.layout import STAGES, run_stage
+from tgls.stages.algorithm import STAGES
+from tgls.stages.run import run_stage
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:

@@ -6,11 +6,11 @@ from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 
-from tgls.addresses import find_model
 from tgls.cli import options
 from tgls.corpus.readers import open_table
 from tgls.corpus.rows import require_writable, write_rows
 from tgls.errors import UserError
+from tgls.ops.registry.addresses import find_model
 from tgls.text.pair import Pair
 
 COLUMNS = ("source", "rewrite")

@@ -10,9 +10,10 @@ from tgls.corpus.folders import same_content
 from tgls.corpus.forgetting import FORGOTTEN, read_forgotten, sentence_keys
 from tgls.corpus.masking import mask
 from tgls.corpus.normal import letters, normalise, split_message
-from tgls.corpus.readers import Example, Placed, read_examples, read_placed
+from tgls.corpus.readers import Placed, read_examples, read_placed
 from tgls.corpus.sieve import REMEDY_BY_REASON, Counts, fault, sift, without
 from tgls.errors import UserError
+from tgls.text.pair import Example
 
 MIN_SENTENCES = 20
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tgls.corpus.normal import letters, normalise, split_message
-from tgls.files import read_records, write_records
+from tgls.runtime.files import read_records, write_records
 
 FORGOTTEN = Path("data/forgotten.jsonl")
 _FORMAT = "tgls-forgotten"

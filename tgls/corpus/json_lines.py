@@ -12,7 +12,7 @@ from tgls.corpus.lines import read_lines
 from tgls.corpus.tables import Row, Table, name_key
 from tgls.corpus.typed import as_text, as_value
 from tgls.errors import UserError
-from tgls.files import Record, json_line
+from tgls.runtime.files import Record, json_line
 
 _LINES_AT_ONCE = 64
 # Space, an array's commas and its end, comments, and Markdown's fences.

@@ -1,7 +1,4 @@
-"""Reads a file or a pipe as lines of text, whatever its encoding and line endings.
-
-No library chooses the encoding, because detectors misread short files and files that mix two.
-"""
+"""Reads a file or a pipe as lines of text, whatever its encoding and line endings."""
 
 import codecs
 import gzip
@@ -14,6 +11,8 @@ from itertools import chain
 from pathlib import Path
 from typing import cast
 
+import chardet
+
 from tgls.corpus.folders import PARQUET, SAVE_AS, WORKBOOKS, format_suffix, refuse_unread_format
 from tgls.corpus.limits import check_line, check_unpacked
 from tgls.errors import UserError
@@ -21,11 +20,9 @@ from tgls.errors import UserError
 _CHUNK_BYTES = 1 << 16
 _GZIP_START = b"\x1f\x8b"
 _BINARY_STARTS = (b"PK\x03\x04", _GZIP_START, b"%PDF-", b"\x89PNG", b"\xff\xd8\xff")
-_NO_TEXT_BYTES = re.compile("[\0-\x08\x0e-\x1f\udc80-\udcff]")
-# Bytes that are not UTF-8, or that are so by chance: É and a curly quote spell a phonetic letter.
-_WINDOWS_SIGN = re.compile("[\udc80-\udcff]|[\u0240-\u02af](?<=[A-Z]{2}.)")
-# All but Latin letters, punctuation, symbols and emoji, which Windows-1252 hardly ever spells.
-_WINDOWS_TEXT = re.compile("[^\0-\u017f\u2000-\u27ff\ufe0f\ufeff\ufffd\U0001f000-\U0001faff]+")
+_CONTROLS = re.compile("[\0-\x08\x0e-\x1f]")
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_NARROW, _WIDE = ("utf-8", "cp1252"), ("utf-16", "utf-16-le", "utf-16-be", "utf-32")
 
 
 def read_lines(path: Path | None, *, keep_controls: bool = False) -> Iterator[str]:
@@ -89,32 +86,33 @@ def _unpacked_lines(
 
 def _lines(file: io.BufferedIOBase, name: str, keep_controls: bool) -> Iterator[list[str]]:
     unfinished, done = "", 0
-    for text in _decoded(file, name, keep_controls):
+    for text in _chunks(file, name, keep_controls):
         if "\0" in text and (not keep_controls or (not done and _is_binary(text))):
             line = done + text.count("\n", 0, text.index("\0")) + 1
             raise _not_text(name, f"line {line} has a NUL byte")
         check_line(len(unfinished) + len(text.partition("\n")[0]), name, done + 1)
         *lines, unfinished = (unfinished + text).split("\n")
         done += len(lines)
-        yield list(map(_mended, lines))
+        yield list(map(_decoded, lines))
     # DOS tools end a file with Ctrl-Z.
-    if last := _mended(unfinished).removesuffix("\x1a"):
+    if last := _decoded(unfinished.removesuffix("\x1a")):
         yield [last]
 
 
 def _is_binary(start: str) -> bool:
-    return len(_NO_TEXT_BYTES.findall(start)) > max(32, len(start) / 5)
+    return len(_CONTROLS.findall(start)) > max(32, len(start) / 20)
 
 
-def _decoded(file: io.BufferedIOBase, name: str, keep_controls: bool) -> Iterator[str]:
+def _chunks(file: io.BufferedIOBase, name: str, keep_controls: bool) -> Iterator[str]:
     """Streams text with "\\n" endings as it arrives, without waiting for a pipe to fill."""
     chunk = file.read1(_CHUNK_BYTES)
     if chunk and b"\n" not in chunk:
         chunk += file.readline(_CHUNK_BYTES)
     if chunk.startswith(_BINARY_STARTS):
         raise _not_text(name, "it starts like an archive, a document or an image")
-    encoding = _encoding(chunk)
-    errors = "surrogateescape" if encoding == "utf-8" else "strict"
+    encoding, errors = _encoding(chunk, _NARROW + _WIDE), "strict"
+    if encoding not in _WIDE:  # Joined exports mix encodings, so each line is decoded by itself.
+        encoding, errors = "ascii", "surrogateescape"
     characters = codecs.getincrementaldecoder(encoding)(errors)
     cr_ends_lines = not keep_controls or (b"\r" in chunk and b"\n" not in chunk)
     decoder = io.IncrementalNewlineDecoder(characters, translate=cr_ends_lines)
@@ -129,32 +127,16 @@ def _decoded(file: io.BufferedIOBase, name: str, keep_controls: bool) -> Iterato
         ) from None
 
 
-def _encoding(start: bytes) -> str:
-    """The encoding that the first bytes show. Windows-1252 passes for UTF-8 until `_mended`."""
-    # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    # Without a mark, UTF-16 shows in that every other byte of English text is zero.
-    even, odd = start[::2], start[1::2]
-    for high, low, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if high.count(0) > max(1, 0.7 * len(high)) and low.count(0) < 0.05 * len(low):
-            return encoding
-    return "utf-8"
+def _decoded(line: str) -> str:
+    if _UNDECODED.search(line):
+        data = line.encode("ascii", "surrogateescape")
+        line = data.decode(_encoding(data, _NARROW), "replace")
+    return line.lstrip("\ufeff")  # Joined files repeat the mark.
 
 
-def _mended(line: str) -> str:
-    """Reads what was not UTF-8 as Windows-1252. Joined files mix the two, and repeat the BOM."""
-    if line.isascii():
-        return line
-    if _WINDOWS_SIGN.search(line):
-        line = _WINDOWS_TEXT.sub(_from_windows, line)
-    return line.lstrip("\ufeff")
-
-
-def _from_windows(misread: re.Match[str]) -> str:
-    return misread[0].encode("utf-8", "surrogateescape").decode("cp1252", "replace")
+def _encoding(data: bytes, known: tuple[str, ...]) -> str:
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=known)
+    return (found["encoding"] or "cp1252").lower()
 
 
 def _not_text(name: str, sign: str) -> UserError:

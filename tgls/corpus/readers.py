@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
 
 from tgls.corpus import gyafc
 from tgls.corpus.cells import split_rows
@@ -17,6 +16,7 @@ from tgls.corpus.parquet import read_parquet
 from tgls.corpus.tables import HEADER_WITHIN_ROWS, IsWanted, Row, Table, name_key
 from tgls.corpus.workbooks import read_workbook
 from tgls.errors import UserError
+from tgls.text.pair import Example
 
 _TEXT_NAME = re.compile("(text|question|sentence|utterance|message|prompt|body)s?|query|source")
 _REFERENCE_NAME = re.compile(r"(ref|reference)\d*")
@@ -25,11 +25,6 @@ _CHOOSE_COLUMN = "Choose one with --text-column, or with data.text_column in par
 
 # A text, its file and its line. A corpus holds millions, and plain tuples cost least.
 Placed = tuple[str, Path, int]
-
-
-class Example(NamedTuple):
-    source: str
-    references: tuple[str, ...]
 
 
 def read_placed(

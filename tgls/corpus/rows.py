@@ -13,7 +13,7 @@ from tgls.corpus.readers import open_table
 from tgls.corpus.tables import Table, name_key
 from tgls.corpus.workbooks import write_workbook
 from tgls.errors import UserError
-from tgls.files import replacing
+from tgls.runtime.files import replacing
 
 _WRITTEN = (".csv", ".tsv", *JSON_LINES, *PARQUET, ".xlsx")
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from tgls.corpus.normal import letters, normalise
 from tgls.errors import UserError
-from tgls.files import Record
+from tgls.runtime.files import Record
 from tgls.search.objective import Objective
 from tgls.search.recipe import Recipe
-from tgls.stored import read_outcomes
+from tgls.store.outcomes import read_outcomes
 from tgls.text.pair import Pair
 
 

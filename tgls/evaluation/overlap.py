@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from sacrebleu.metrics import BLEU
 
-from tgls.corpus.readers import Example
 from tgls.text.bleu import tokens
+from tgls.text.pair import Example
 
 
 class Figure(NamedTuple):

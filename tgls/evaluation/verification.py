@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from tgls.guards import Guard, is_users_own
 from tgls.models.causal import FrozenCausalModel
-from tgls.search.guards import Guard, is_users_own
 from tgls.search.recipe import Recipe
 from tgls.text.bleu import bleu
 from tgls.text.limits import MAX_TEXT_CHARACTERS, fits

@@ -6,17 +6,15 @@ from pathlib import Path
 
 import torch
 
-from tgls.config import Params, Precision, Wording
-from tgls.manifest import ENTAILMENT, FLUENCY, JUDGE, check_files, read_manifest
+from tgls.config import TASKS, Params, Precision, Wording, built_in
+from tgls.guards import Guard
 from tgls.models.pretrained import locate, token_ids
-from tgls.plugins import load_plugins
 from tgls.profiles import load_profile
-from tgls.search.assembly import entailment_folder, load_judge
-from tgls.search.free.vocabulary import ordinary_stems
-from tgls.search.guards import Guard
 from tgls.search.recipe import Recipe
-from tgls.stored import read_recipe
-from tgls.style.choices import Choices
+from tgls.store.manifest import ENTAILMENT, FLUENCY, JUDGE, check_files, read_manifest
+from tgls.tasks.assembly import entailment_folder, load_judge
+from tgls.tasks.protocol import GUARDING, read_recipe
+from tgls.text.vocabulary import ordinary_stems
 
 # A model's own bar is higher, since it has other beams to fall back on and a row has none.
 LIKELIER_THAN_NOT = 0.5
@@ -51,9 +49,8 @@ def of_model(model: Path, wording: Wording | None) -> Verifier:
 
 
 def of_settings(params: Params, wording: Wording | None) -> Verifier:
-    plugins = load_plugins(params.task, params.plugins)
     close = Verifier(
-        Recipe(params.guards, {}, Choices() if params.formality else None, plugins=plugins),
+        GUARDING.of(params).plain_recipe(params),
         locate(params.models.causal),
         entailment_folder(params),
         params.guards.min_entailment,
@@ -61,7 +58,7 @@ def of_settings(params: Params, wording: Wording | None) -> Verifier:
     )
     if (wording or params.wording) == "close":
         return close
-    has_judge = params.free and not params.formality
+    has_judge = params.free and TASKS[built_in(params.task)].may_be_free
     return _freed(close, params if has_judge else load_profile("cpu", params.task, "free"))
 
 

@@ -1,10 +1,11 @@
 """Fine-tunes pretrained models on plain sentences (Appendix A)."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -13,7 +14,6 @@ from tgls.models.causal import CausalModel
 from tgls.models.encoder import Encoder
 from tgls.models.losses import Lesson, cross_entropy_loss, masked_lm_loss
 from tgls.models.pretrained import save_model
-from tgls.models.style import Styled, add_head, formality_loss, joint_loss
 from tgls.models.training import fit
 
 
@@ -48,20 +48,17 @@ class Adapter:
     def masked(self, base: Path, sentences: Sequence[str], params: TrainParams) -> list[float]:
         encoder, rng = Encoder("AutoModelForMaskedLM", base, self.device), random.Random()
         loss = partial(masked_lm_loss, encoder, rng)
-        encoded = encoder.encode(sentences)
-        losses = self._fit("masked")(encoder.model, encoded, loss, params, rng=rng)
-        save_model(encoder.model, encoder.tokenizer, self.out / "masked")
-        return losses
+        return self.encoder(encoder, encoder.encode(sentences), loss, params, rng)
 
-    def formality(
-        self, base: Path, labelled: Sequence[tuple[str, float]], params: TrainParams, *, mask: bool
+    def encoder(
+        self,
+        encoder: Encoder,
+        examples: Sequence[Any],
+        loss: Callable[[Sequence[Any]], torch.Tensor],
+        params: TrainParams,
+        rng: random.Random,
     ) -> list[float]:
-        """With `mask`, the model learns masked words and formality together."""
-        encoder, rng = Encoder("AutoModelForMaskedLM", base, self.device), random.Random()
-        add_head(encoder, self.seed)
-        texts, labels = [text for text, _ in labelled], [label for _, label in labelled]
-        examples = list(map(Styled, encoder.encode(texts), labels))
-        loss = partial(joint_loss, encoder, rng) if mask else partial(formality_loss, encoder)
+        """Trains a masked model by any loss. `rng` is the one that the loss draws from."""
         losses = self._fit("masked")(encoder.model, examples, loss, params, rng=rng)
         save_model(encoder.model, encoder.tokenizer, self.out / "masked")
         return losses

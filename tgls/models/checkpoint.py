@@ -13,7 +13,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from tgls.errors import UserError
-from tgls.files import replacing
+from tgls.runtime.files import replacing
 
 INTERVAL_VARIABLE, DEFAULT_INTERVAL = "TGLS_CHECKPOINT_SECONDS", 120
 

@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.representer import RoundTripRepresenter, SafeRepresenter
 
-from tgls.config import Params, Wording
+from tgls.config import TASKS, Params, Wording, built_in
 from tgls.errors import UserError
 
 PROFILES = ("quick", "cpu", "paper", "gpu")
@@ -46,16 +46,16 @@ def _layers(name: str, task: str, wording: Wording | None) -> list[str]:
     """
     if name not in PROFILES:
         raise UserError(f'There is no profile "{name}".\nChoose one of {", ".join(PROFILES)}.')
-    if wording == "free" and (task == "formality" or name == "paper"):
+    family = built_in(task)
+    may_be_free = TASKS[family].may_be_free and name != "paper"
+    if wording == "free" and not may_be_free:
         raise UserError(
-            "The formality task and the paper profile have no free wording.\n"
+            f"The {name} profile of the {family} task has no free wording.\n"
             "Leave out --wording free."
         )
-    if task == "formality":
-        return ["base", "close", "formality", name, f"formality-{name}"]
-    if wording == "free" or (wording is None and task == "paraphrase" and name != "paper"):
+    if wording == "free" or (wording is None and may_be_free and task in TASKS):
         return ["base", name]
-    return ["base", "close", name, f"close-{name}"]
+    return ["base", "close", f"close-{family}", name, f"close-{family}-{name}"]
 
 
 def _parse(text: str) -> CommentedMap:

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tgls.files import Record
-from tgls.reporting.differences import Piece, differences
+from tgls.reporting.differences import Fragment, differences
+from tgls.runtime.files import Record
 
 SHOWN = 10
 REASONS = {
@@ -17,8 +17,8 @@ REASONS = {
 
 
 class Case(NamedTuple):
-    source: list[Piece]
-    rewrite: list[Piece]
+    source: list[Fragment]
+    rewrite: list[Fragment]
     references: Sequence[str]
     faults: list[str]
     quality: float | None

@@ -8,12 +8,12 @@ from typing import NamedTuple
 _TOKEN = re.compile(r"\s*(?:\w+(?:['’]\w+)*|\S)|\s+")  # a word or a mark, with the space before it
 
 
-class Piece(NamedTuple):
+class Fragment(NamedTuple):
     text: str
     is_changed: bool
 
 
-def differences(source: str, rewrite: str) -> tuple[list[Piece], list[Piece]]:
+def differences(source: str, rewrite: str) -> tuple[list[Fragment], list[Fragment]]:
     """Each text in pieces that join to give it back, with the words that the other lacks marked."""
     before, after = _TOKEN.findall(source), _TOKEN.findall(rewrite)
     words = [token.strip() for token in before], [token.strip() for token in after]
@@ -24,10 +24,10 @@ def differences(source: str, rewrite: str) -> tuple[list[Piece], list[Piece]]:
     )
 
 
-def _pieces(runs: Iterable[tuple[Sequence[str], bool]]) -> list[Piece]:
+def _pieces(runs: Iterable[tuple[Sequence[str], bool]]) -> list[Fragment]:
     pieces = []
     for tokens, is_changed in runs:
         text = "".join(tokens)
         words = text.lstrip() if is_changed else text
-        pieces += [Piece(text.removesuffix(words), False), Piece(words, is_changed)]
+        pieces += [Fragment(text.removesuffix(words), False), Fragment(words, is_changed)]
     return [piece for piece in pieces if piece.text]

@@ -11,7 +11,7 @@ class Measure(NamedTuple):
     is_share: bool = False
 
 
-class Row(NamedTuple):
+class FigureRow(NamedTuple):
     label: str
     meaning: str
     value: str
@@ -51,7 +51,7 @@ MEASURES = {
 }
 
 
-def quality_rows(evaluation: Mapping[str, Any]) -> list[Row]:
+def quality_rows(evaluation: Mapping[str, Any]) -> list[FigureRow]:
     """The known measures in their order, then any other figure that has a `copy_` twin."""
     twinned = [name for name in evaluation if f"copy_{name}" in evaluation]
     rows = []
@@ -65,7 +65,7 @@ def quality_rows(evaluation: Mapping[str, Any]) -> list[Row]:
         if isinstance(figure, Mapping):
             interval = " to ".join(show(figure[end], measure.is_share) for end in ("low", "high"))
         value, baseline = (show(side, measure.is_share) for side in (figure, copied))
-        rows.append(Row(measure.label, measure.meaning, value, interval, baseline))
+        rows.append(FigureRow(measure.label, measure.meaning, value, interval, baseline))
     return rows
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tgls.reporting.charts import Curve, loss_curve
 from tgls.reporting.figures import label, show
 from tgls.reporting.measurements import read_curve, read_metrics
-from tgls.stages.layout import ROUND_STAGES
+from tgls.stages.algorithm import ROUND_STAGES
 
 JOBS = {
     "prepare": "Cleans the corpus",
@@ -29,7 +29,7 @@ CHANGES = (
 )
 
 
-class Stage(NamedTuple):
+class StageRow(NamedTuple):
     name: str
     job: str
     changes: list[tuple[str, str, str]]  # what, before, after
@@ -37,7 +37,7 @@ class Stage(NamedTuple):
     curve: Curve | None
 
 
-class Generator(NamedTuple):
+class GeneratorRow(NamedTuple):
     name: str
     score: float
     gain: float | None  # over the generator that it started from
@@ -48,28 +48,28 @@ def stage_metrics(root: Path, stage: str) -> dict[str, Any]:
     return read_metrics(root / "metrics" / f"{stage}.json")
 
 
-def read_stages(root: Path, rounds: Sequence[str]) -> list[Stage]:
+def read_stages(root: Path, rounds: Sequence[str]) -> list[StageRow]:
     """In the order of running. Files of rounds that params.yaml no longer names are ignored."""
     names = [name for name in JOBS if name not in ROUND_STAGES]
     names += [f"{stage}-{name}" for name in rounds for stage in ROUND_STAGES]
     return [_stage(root, name, found) for name in names if (found := stage_metrics(root, name))]
 
 
-def generators(package: Mapping[str, Any], rounds: Sequence[str]) -> tuple[str, list[Generator]]:
+def generators(package: Mapping[str, Any], rounds: Sequence[str]) -> tuple[str, list[GeneratorRow]]:
     """The measure that `package` chose by, and each generator's score on validation data."""
     measure = next((key.removesuffix("_ce") for key in package if key.endswith("_ce")), "")
-    found: list[Generator] = []
+    found: list[GeneratorRow] = []
     for index, name in enumerate(["ce", *rounds]):
         if (score := package.get(f"{measure}_{name}")) is not None:
             gain = score - found[-1].score if found else None
-            found.append(Generator(name, score, gain, index == package["best_round"]))
+            found.append(GeneratorRow(name, score, gain, index == package["best_round"]))
     return measure, found
 
 
-def _stage(root: Path, name: str, metrics: Mapping[str, Any]) -> Stage:
+def _stage(root: Path, name: str, metrics: Mapping[str, Any]) -> StageRow:
     changes = [change for change in CHANGES if metrics.keys() >= set(change[1:])]
     used = {key for _, *keys in changes for key in keys}
-    return Stage(
+    return StageRow(
         name.replace("-", "@"),
         JOBS[name.partition("-")[0]],
         [(what, show(metrics[before]), show(metrics[after])) for what, before, after in changes],

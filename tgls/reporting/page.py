@@ -14,10 +14,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from tgls.config import load_params
 from tgls.errors import UserError
 from tgls.evaluation.gate import LABELS
-from tgls.files import read_records, write_text
-from tgls.manifest import model_id, read_manifest
 from tgls.reporting import cases, charts, figures, gains
-from tgls.stages.layout import MODEL, REWRITES
+from tgls.runtime.files import read_records, write_text
+from tgls.store.layout import MODEL, REWRITES
+from tgls.store.manifest import model_id, read_manifest
 from tgls.text import limits
 
 PACKAGES = ("tgls", "torch", "transformers")

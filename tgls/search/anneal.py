@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from tgls.config import AnnealParams
+from tgls.guards import Guard
+from tgls.guards.applying import permitted
 from tgls.search.edits import Edit, State
-from tgls.search.guarding import permitted
-from tgls.search.guards import Guard
 from tgls.search.objective import Objective, Scorer, total
 from tgls.text.pair import Pair
 

@@ -8,9 +8,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tgls.search.guards.reading import read
-from tgls.text.lexicon import FILLERS, STOP_WORDS, Synonyms, stem, word_classes
+from tgls.guards.reading import read
+from tgls.text.lexicon import FILLERS, STOP_WORDS, Synonyms, stem
 from tgls.text.pair import Pair
+from tgls.text.tables import word_classes
 
 _IDLE = FILLERS - {"some"} | {"not"}  # The negation guard minds where "not" goes.
 _ALIKE = word_classes("someone somebody anyone anybody, can could, who whom")

@@ -6,9 +6,6 @@ from typing import NamedTuple
 from tgls.text.lexicon import content_stems
 from tgls.text.words import split_words
 
-# (place, old phrase) -> [(new phrase, how many groups of sentences showed the swap)]
-PhraseRules = dict[tuple[str, str], list[tuple[str, int]]]
-
 OPENING, WORD = "opening", "word"
 
 

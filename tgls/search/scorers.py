@@ -16,7 +16,6 @@ from tgls.config import ObjectiveParams
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.masked import Features, MaskedModel
 from tgls.models.packing import to_device
-from tgls.models.style import FormalityModel
 from tgls.search.doubt import Doubt
 from tgls.search.objective import Objective
 from tgls.text.bleu import bleu
@@ -73,18 +72,6 @@ def rake_keywords(ignore_frame_words: bool) -> Keywords:
         return {word for phrase in rake.get_ranked_phrases() for word in phrase.split()}
 
     return keywords
-
-
-@dataclass(frozen=True)
-class Formality:
-    """p(formal | candidate) ** delta."""
-
-    model: FormalityModel
-    weight: float
-
-    def log_scores(self, pairs: Sequence[Pair]) -> list[float]:
-        found = self.model.log_probabilities([pair.candidate for pair in pairs])
-        return [self.weight * log_p for log_p in found]
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tgls.guards import Guard
+from tgls.guards.applying import first_permitted
 from tgls.search.anneal import Annealer, Chain
 from tgls.search.free.referee import Referee
-from tgls.search.guarding import first_permitted
-from tgls.search.guards import Guard
 from tgls.text.words import is_copy
 
 

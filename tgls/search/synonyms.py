@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from tgls.progress import progress
+from tgls.runtime.progress import progress
 from tgls.text.lexicon import content_stem, stem
 from tgls.text.pair import Pair
 from tgls.text.words import splice, split_words
 
+# A synonym is trusted in every sentence, so it must clear a far higher bar than one rewrite.
+SYNONYM_ENTAILMENT = 0.8
 MOST_RIVALS = 8  # A slot that more words fill than this holds topics ("learn X"), not synonyms.
 # Support over the geometric mean of the two words' counts. "Get" and "use" meet by chance.
 MIN_ASSOCIATION = 0.008

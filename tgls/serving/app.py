@@ -10,16 +10,16 @@ from fastapi import Depends, FastAPI, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse
 from starlette.requests import ClientDisconnect
 
-from tgls.manifest import NOT_FREE
 from tgls.serving import limits
 from tgls.serving.access import token_check
-from tgls.serving.batching import Answer, Batcher, Closed, Failed, Full
+from tgls.serving.batching import Answer, Closed, Failed, Full, RequestQueue
 from tgls.serving.body import read_request
 from tgls.serving.front import FAILED, Front
 from tgls.serving.metrics import CONTENT_TYPE, Metrics
 from tgls.serving.page import build_page
 from tgls.serving.schema import Health, Refusal, RewriteReply, RewriteRequest
 from tgls.serving.source import Model, Source
+from tgls.store.manifest import NOT_FREE
 
 REFUSALS = {
     401: "The server has a token, and the request lacks it.",
@@ -34,7 +34,7 @@ RETRY = {"Retry-After": str(limits.RETRY_SECONDS)}
 
 
 def build_app(
-    source: Source, batcher: Batcher, metrics: Metrics, *, token: str | None, is_local: bool
+    source: Source, batcher: RequestQueue, metrics: Metrics, *, token: str | None, is_local: bool
 ) -> FastAPI:
     release = version("tgls")
     # FastAPI's own pages of documentation load their scripts from the internet.

@@ -50,7 +50,7 @@ class _Job:
     model: Model | None = None  # fixed by its first batch, so that one version makes a whole reply
 
 
-class Batcher:
+class RequestQueue:
     def __init__(self, source: Source, metrics: Metrics, thread: Executor) -> None:
         self._source, self._metrics, self._thread = source, metrics, thread
         self._jobs: dict[_Job, int] = {}  # in the order of their turns, with their characters

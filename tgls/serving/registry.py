@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from tgls.ops.fetch import resolve
-from tgls.ops.store import open_existing_store, reaching_mlflow
-from tgls.ops.versions import Registry, parse_address
+from tgls.ops.registry.connection import open_existing_store, reaching_mlflow
+from tgls.ops.registry.fetch import resolve
+from tgls.ops.registry.versions import Registry, parse_address
 
 
 class Resolver:

@@ -12,7 +12,7 @@ import uvicorn
 from tgls.errors import UserError
 from tgls.serving import limits
 from tgls.serving.app import build_app
-from tgls.serving.batching import Batcher
+from tgls.serving.batching import RequestQueue
 from tgls.serving.log import log
 from tgls.serving.metrics import Metrics
 from tgls.serving.source import Source
@@ -67,7 +67,7 @@ class Server(uvicorn.Server):
         self._follower = threading.Thread(target=source.follow, args=[self._stop], daemon=True)
         self._model_thread = ThreadPoolExecutor(1, "model")
         metrics = Metrics(source)
-        self._batcher = Batcher(source, metrics, self._model_thread)
+        self._batcher = RequestQueue(source, metrics, self._model_thread)
         logging.getLogger("uvicorn.access").disabled = True  # A path may hold the user's text.
         config = uvicorn.Config(
             build_app(source, self._batcher, metrics, token=token, is_local=is_local),

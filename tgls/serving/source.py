@@ -15,7 +15,7 @@ POLLS_BEFORE_RETRY = 60  # of a version that would not load
 TRIAL = "How do I reset my password?"
 
 
-class Rewriter(Protocol):
+class Servable(Protocol):
     @property
     def version(self) -> str: ...
 
@@ -33,7 +33,7 @@ class Rewriter(Protocol):
 
 
 class Model(NamedTuple):
-    rewriter: Rewriter
+    rewriter: Servable
     address: str | None  # models:/name/3
 
     def __str__(self) -> str:
@@ -47,7 +47,7 @@ class Source:
     """
 
     def __init__(
-        self, name: str, load: Callable[[str], Rewriter], resolve: Callable[[str], str] | None
+        self, name: str, load: Callable[[str], Servable], resolve: Callable[[str], str] | None
     ) -> None:
         self._name, self._load = name, load
         self._resolve = resolve if "@" in name else None

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import torch
 
-from tgls.config import EvaluateParams
-from tgls.corpus.prepared import read_validation
+from tgls.config import Params
 from tgls.evaluation.report import Report, build_report
-from tgls.files import write_records
 from tgls.rewriter import Rewriter, rewrite_all
+from tgls.runtime.files import write_records
+from tgls.store.prepared import read_validation
 
 
 def evaluate(
@@ -17,14 +17,14 @@ def evaluate(
     judges: Path,
     validation: Path,
     out: Path,
-    params: EvaluateParams,
+    params: Params,
     device: torch.device,
 ) -> Report:
     examples = read_validation(validation)
     sources = [example.source for example in examples]
     results = rewrite_all(Rewriter(model, str(device)), sources, "evaluate")
     outputs = [result.text for result in results]
-    report = build_report(model, examples, outputs, params, device, judges=judges)
+    report = build_report(model, examples, outputs, params.evaluate, device, judges=judges)
     records = (
         result.to_json()
         | {"references": example.references}

@@ -1,6 +1,5 @@
 """Makes the model folder from the generator that does best on validation data."""
 
-import shutil
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -9,21 +8,16 @@ from statistics import fmean
 import torch
 
 from tgls.config import Params
-from tgls.corpus.prepared import read_pairs, read_validation
-from tgls.corpus.readers import Example
 from tgls.evaluation.overlap import overlap_scores
-from tgls.model_folder import add_free_wording, replace_generator, write_model_folder
-from tgls.models.pretrained import locate, token_ids
-from tgls.progress import progress
 from tgls.rewriter import Rewriter, rewrite_all
-from tgls.search.assembly import encoder_folder, entailment_folder, load_objective
-from tgls.search.free.vocabulary import ordinary_stems, taught_stems
+from tgls.runtime.progress import progress
 from tgls.search.objective import Objective
-from tgls.stored import read_recipe, read_vocabulary
+from tgls.store.model_folder import replace_generator, start_model_folder
+from tgls.store.prepared import read_validation
+from tgls.tasks.assembly import entailment_folder, load_objective
+from tgls.tasks.protocol import MEASURING, WRITING, read_recipe
 from tgls.text.limits import fits
-from tgls.text.pair import Pair
-
-ALPHA = 0.9  # Fixed, so that evaluation's own settings never decide which model is shipped.
+from tgls.text.pair import Example, Pair
 
 
 def package(
@@ -40,12 +34,8 @@ def package(
     examples = read_validation(validation)
     sources = [example.source for example in examples]
     measure_name, measure = _choose_measure(examples, lm, mined, params, device)
-    shutil.rmtree(out, ignore_errors=True)
-    write_model_folder(out, params, lm, entailment_folder(params), mined)
-    if free := params.freedom:
-        ordinary = ordinary_stems(token_ids(lm / "causal"))
-        vocabulary = read_vocabulary(mined) | taught_stems(read_pairs(pairs), ordinary)
-        add_free_wording(out, encoder_folder(params, lm / "masked"), locate(free.judge), vocabulary)
+    start_model_folder(out, lm, entailment_folder(params))
+    WRITING.of(params).pack(out, lm, mined, pairs, params)
 
     # Each generator is tried inside the real folder, so what is measured is what users get.
     names, scores = ["ce", *params.rounds], {}
@@ -63,7 +53,7 @@ def _choose_measure(
 ) -> tuple[str, Callable[[Sequence[str]], float]]:
     """The search's own objective, or for close wording the gain in iBLEU, given references."""
     if examples[0].references and not params.freedom:
-        alpha = 1.0 if params.formality else ALPHA  # Staying near the source is no fault of style.
+        alpha = MEASURING.of(params).ALPHA
         return (
             "gain",
             lambda outputs: (

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from tgls.config import DataParams
+from tgls.config import Params
 from tgls.corpus.cleaning import load_split
-from tgls.corpus.prepared import write_pairs, write_rules, write_train, write_validation
 from tgls.corpus.rules import read_rule_file
+from tgls.store.prepared import write_pairs, write_rules, write_train, write_validation
 
 
 def prepare(
@@ -16,14 +16,14 @@ def prepare(
     validation: Path,
     pairs: Path,
     rules: Path,
-    params: DataParams,
+    params: Params,
 ) -> dict[str, float]:
     """Each corpus is ordered by a hash of the text, so any prefix of it is a fair sample."""
-    split = load_split(params)
+    split = load_split(data := params.data)
     write_train(train, split.train)
     write_train(snapshot, split.snapshot)
     write_train(formal, split.formal)
     write_validation(validation, split.validation)
     write_pairs(pairs, split.pairs)
-    write_rules(rules, read_rule_file(Path(params.rules)) if params.rules else ())
+    write_rules(rules, read_rule_file(Path(data.rules)) if data.rules else ())
     return split.metrics

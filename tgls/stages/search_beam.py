@@ -8,15 +8,15 @@ from pathlib import Path
 import torch
 
 from tgls.config import Params
-from tgls.corpus.prepared import read_train
+from tgls.guards import Guard
+from tgls.guards.applying import permitted
 from tgls.models.generator import Drafter, FreeGenerator, WithStandIns
-from tgls.search.assembly import build_searcher, load_generator
-from tgls.search.guarding import permitted
-from tgls.search.guards import Guard
 from tgls.search.searcher import Outcome
-from tgls.shards import search_in_shards
-from tgls.stored import read_recipe, read_rules, read_starts
-from tgls.workers import Job, Search
+from tgls.stages.shards import search_in_shards
+from tgls.stages.workers import Job, Search
+from tgls.store.prepared import read_train
+from tgls.tasks.assembly import build_searcher, load_generator
+from tgls.tasks.protocol import read_recipe
 
 JUDGED_BEAMS = 8  # With free wording, the judge gives its verdict on the likeliest so many.
 
@@ -53,13 +53,12 @@ def load_search(
     searcher = build_searcher(
         causal=lm / "causal",
         masked=lm / "masked",
-        rules=read_rules(mined),
+        mined=mined,
         recipe=recipe,
         params=params,
         schedule=settings,
         round_name=round_name,
         device=device,
-        paraphrases=read_starts(mined, params).items(),
         generator=model.model,
     )
     if params.freedom:

@@ -6,11 +6,12 @@ from pathlib import Path
 import torch
 
 from tgls.config import FirstSearchParams, Params
-from tgls.corpus.prepared import read_train
-from tgls.search.assembly import build_searcher
-from tgls.shards import search_in_shards
-from tgls.stored import read_recipe, read_rules, read_starts
-from tgls.workers import Job, Search
+from tgls.stages.shards import search_in_shards
+from tgls.stages.workers import Job, Search
+from tgls.store.mined import read_starts
+from tgls.store.prepared import read_train
+from tgls.tasks.assembly import build_searcher
+from tgls.tasks.protocol import read_recipe
 
 
 def search_sa(
@@ -40,13 +41,12 @@ def load_search(*, lm: Path, mined: Path, params: Params, device: torch.device) 
     searcher = build_searcher(
         causal=lm / "causal",
         masked=lm / "masked",
-        rules=read_rules(mined),
+        mined=mined,
         recipe=read_recipe(mined, params),
         params=params,
         schedule=params.search_sa,
         round_name="sa",
         device=device,
-        paraphrases=neighbours.items(),
     )
     return lambda shard: searcher.from_sources(shard, neighbours, params.search_sa.keep)
 

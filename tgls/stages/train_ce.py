@@ -9,13 +9,15 @@ from pathlib import Path
 import torch
 
 from tgls.config import Params
-from tgls.corpus.prepared import read_pairs
 from tgls.errors import UserError
 from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.losses import cross_entropy_loss, make_lesson
 from tgls.models.training import fit
-from tgls.search.free.lessons import free_lessons
-from tgls.stored import RELATIVES_FILE, read_outcomes
+from tgls.stages.lessons import free_lessons
+from tgls.store.mined import RELATIVES_FILE
+from tgls.store.outcomes import read_outcomes
+from tgls.store.prepared import read_pairs
+from tgls.tasks.protocol import LEARNING
 
 FAMILY = 8  # Sorted texts share their openings, which a family scores once.
 
@@ -34,7 +36,7 @@ def train_ce(
     """Mined relatives and the user's own pairs join the pseudo-references. Returns the losses."""
     relatives = read_pairs(mined / RELATIVES_FILE)
     random.Random(params.seed).shuffle(relatives)
-    searched = list(_searched(references, copies=params.formality is not None))
+    searched = list(_searched(references, copies=LEARNING.of(params).LEARNS_COPIES))
     fluent = list(_fluent(relatives[: params.train_ce.relatives], base, params, device))
     own = read_pairs(pairs)
     if not (searched or fluent or own):

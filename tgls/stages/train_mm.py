@@ -6,13 +6,12 @@ from pathlib import Path
 import torch
 
 from tgls.config import Params
-from tgls.corpus.prepared import read_pairs
 from tgls.models.causal import CausalModel
 from tgls.models.losses import make_lesson, max_margin_loss
 from tgls.models.training import fit
-from tgls.search.free.lessons import own_lessons
-from tgls.search.free.verdicts import verdict_lessons
-from tgls.stored import read_outcomes
+from tgls.stages.lessons import own_lessons, verdict_lessons
+from tgls.store.outcomes import read_outcomes
+from tgls.store.prepared import read_pairs
 
 
 def train_mm(

@@ -8,9 +8,13 @@ from time import perf_counter
 from typing import Any
 
 from tgls.config import Params
-from tgls.corpus.prepared import JUDGES_EVERY, read_train, read_validation, write_validation
-from tgls.progress import timing_bars
-from tgls.stages import layout
+from tgls.runtime.progress import timing_bars
+from tgls.stages.algorithm import ROUND_STAGES, STAGES
+from tgls.stages.run import run_stage
+from tgls.store import layout
+from tgls.store.judges import JUDGES_EVERY
+from tgls.store.prepared import read_train, read_validation, write_validation
+from tgls.tasks.protocol import LEARNING
 
 BATCHES = 2  # of each kind of training
 MINED, TRIALS, SEARCHED, DECODED = 10_000, 100, 64, 16
@@ -27,18 +31,18 @@ def run_trial(params: Params, root: Path, announce: Callable[[str], None]) -> Tr
     small, first_round = _shrunk(params), next(iter(params.rounds), None)
     start = perf_counter()
     from tgls.models.preflight import check_models
-    from tgls.stored import read_outcomes
+    from tgls.store.outcomes import read_outcomes
 
     imports = perf_counter() - start  # Each real stage pays this again, in a process of its own.
     check_models(params)  # Downloads are not timed.
     timings: dict[str, tuple[float, dict[str, float]]] = {}
-    for stage in layout.STAGES:
-        round_name = first_round if stage in layout.ROUND_STAGES else None
-        if round_name or stage not in layout.ROUND_STAGES:
+    for stage in STAGES:
+        round_name = first_round if stage in ROUND_STAGES else None
+        if round_name or stage not in ROUND_STAGES:
             announce(stage)
             with timing_bars() as bars:
                 start = perf_counter()
-                layout.run_stage(stage, round_name, small, root)
+                run_stage(stage, round_name, small, root)
                 timings[stage] = perf_counter() - start, bars
         if stage == "prepare":
             validation = read_validation(root / layout.VALIDATION)
@@ -52,7 +56,7 @@ def run_trial(params: Params, root: Path, announce: Callable[[str], None]) -> Tr
     for stage, (total, bars) in timings.items():
         keys = {label: label if label in whole else stage for label in bars}
         more = sum(bars[label] * (whole[k] / max(1, tried[k]) - 1) for label, k in keys.items())
-        names = [f"{stage}@{r}" for r in params.rounds] if stage in layout.ROUND_STAGES else [stage]
+        names = [f"{stage}@{r}" for r in params.rounds] if stage in ROUND_STAGES else [stage]
         seconds |= dict.fromkeys(names, total + more + imports * (stage != "prepare"))
     outcomes = read_outcomes(root / layout.REFERENCES)
     return Trial(seconds, [(o["source"], [*o["positives"], o["source"]][0]) for o in outcomes])
@@ -101,7 +105,7 @@ def _sizes(params: Params, root: Path, validation: int) -> dict[str, float]:
         spent(params.search_sa.sentences, train),
     )
     relatives = spent(params.train_ce.relatives, mine["share_with_relatives"] * mined)
-    taught = searched * (1 if params.formality else search["improved_share"])
+    taught = searched * (1 if LEARNING.of(params).LEARNS_COPIES else search["improved_share"])
     decoded = spent(params.search_beam.sentences, train)
     return {
         "finetune_lm causal": spent(causal.sentences, formal or snapshot) * causal.epochs,

@@ -2,7 +2,8 @@
 
 import re
 
-from tgls.text.lexicon import STOP_WORDS, expand, word_set
+from tgls.text.lexicon import STOP_WORDS, expand
+from tgls.text.tables import word_set
 from tgls.text.words import is_mark, split_words
 
 # Common words of other languages in Latin script, less those that are also common in English.

@@ -5,44 +5,25 @@ from collections.abc import Collection, Mapping
 from functools import lru_cache
 from itertools import chain
 
+from tgls.text.tables import listed, listed_classes, word_set
 from tgls.text.words import split_words
 
 Synonyms = Mapping[str, Collection[str]]  # a stem, and the stems that may replace it
 
 
-def word_set(words: str) -> frozenset[str]:
-    """The space-separated words, as a set."""
-    return frozenset(words.split())
-
-
-def word_classes(classes: str) -> dict[str, str]:
-    """Map each word of the comma-separated classes to the first word of its class."""
-    groups = [group.split() for group in classes.split(",")]
-    return {word: group[0] for group in groups for word in group}
-
-
 ARTICLES = word_set("a an the")
-DETERMINERS = ARTICLES | word_set("this that these those any some my your his her its our their")
+DETERMINERS = ARTICLES | listed(__name__, "determiners")
 BE = word_set("am is are was were be been being")
 DO = word_set("do does did")
 HAVE = word_set("have has had having")
-MODALS = word_set("can could may might must shall should will would")
+MODALS = listed(__name__, "modals")
 AUXILIARIES = (BE | DO | HAVE | MODALS) - word_set("be been being having")
-QUESTION_WORDS = word_set("what which who whom whose why when where how")
-NEGATORS = word_set("not no never without none nothing nobody nowhere neither nor")
-PREPOSITIONS = word_set("""
-    about above across after against along among amongst around as at before behind below beside
-    between beyond by down during for from in inside into near of off on onto out outside over
-    per regarding since than through till to toward towards under until up upon versus via vs with
-    within without
-""")
-CONJUNCTIONS = word_set("and or but if unless because although though while whether so then")
-PRONOUNS = word_set("""
-    i me mine myself you yours yourself yourselves he him himself she hers herself it itself we us
-    ours ourselves they them theirs themselves one oneself someone somebody anyone anybody everyone
-    everybody something anything everything there
-""")
-QUANTIFIERS = word_set("all each every both either only more most less least few many much")
+QUESTION_WORDS = listed(__name__, "question_words")
+NEGATORS = listed(__name__, "negators")
+PREPOSITIONS = listed(__name__, "prepositions")
+CONJUNCTIONS = listed(__name__, "conjunctions")
+PRONOUNS = listed(__name__, "pronouns")
+QUANTIFIERS = listed(__name__, "quantifiers")
 
 STOP_WORDS = (
     DETERMINERS
@@ -60,50 +41,24 @@ STOP_WORDS = (
 )
 
 # Paraphrases add and drop these freely when they only frame the question.
-FILLERS = word_set("some really ever please kindly actually exactly currently basically")
+FILLERS = listed(__name__, "fillers")
 PRAISE = word_set("best good great")
-FRAME_NOUNS = word_set("way ways tip tips step steps method methods reason reasons")
+FRAME_NOUNS = listed(__name__, "frame_nouns")
 FRAME_WORDS = FILLERS | PRAISE | FRAME_NOUNS | {"possible"}
 
 # In capitals these are names, not function words.
 ACRONYMS = word_set("US IT WHO")
 
-_IRREGULAR_VERBS = word_classes("""
-    be was were been, have had, do did done, go went gone, become became, begin began begun,
-    break broke broken, bring brought, build built, buy bought, catch caught, choose chose chosen,
-    come came, deal dealt, draw drew drawn, drink drank, drive drove driven, eat ate eaten,
-    fall fell fallen, feed fed, feel felt, fight fought, find found, fly flew flown,
-    forget forgot forgotten, freeze froze frozen, get got gotten, give gave given, grow grew grown,
-    hear heard, hide hid hidden, hold held, keep kept, know knew known, lead led, learn learnt,
-    lend lent, lose lost, make made, meet met, pay paid, ride rode ridden, run ran, say said,
-    see saw seen, seek sought, sell sold, send sent, show shown, sing sang sung, sit sat,
-    sleep slept, speak spoke spoken, spend spent, stand stood, steal stole stolen, swim swam,
-    take took taken, teach taught, tell told, think thought, throw threw thrown,
-    understand understood, wake woke woken, wear wore worn, win won, write wrote written,
-    agree agreed, free freed, guarantee guaranteed, die died, lie lied, tie tied
-""")
-_IRREGULAR_OTHERS = word_classes("""
-    be am is are being, have has, do does doing, go goes going, mean meant, die dying, lie lying,
-    tie tying, man men, woman women, child children, foot feet, tooth teeth, mouse mice,
-    wife wives, knife knives, wolf wolves, half halves, shelf shelves, thief thieves, bus buses,
-    gas gases, quiz quizzes, analysis analyses, crisis crises, criterion criteria, menu menus
-""")
+_IRREGULAR_VERBS = listed_classes(__name__, "irregular_verbs")
+_IRREGULAR_OTHERS = listed_classes(__name__, "irregular_others")
 _IRREGULARS = _IRREGULAR_VERBS | _IRREGULAR_OTHERS
-_UNINFLECTED = word_set("""
-    news series species physics economics politics ethics mathematics statistics mechanics
-    electronics goods lens always perhaps evening morning wedding ceiling earring clothing
-    marketing accounting engineering interesting boring hundred sacred naked wicked
-""")
+_UNINFLECTED = listed(__name__, "uninflected")
 
 _NEGATED = {"can't": "can", "cannot": "can", "won't": "will", "shan't": "shall", "ain't": "is"}
 _CLITICS = {"m": "am", "re": "are", "ve": "have", "ll": "will", "d": "would"}
 _TAKES_IS = QUESTION_WORDS | word_set("it he she that there")
 _APOSTROPHE_LEFT_OUT = {
-    word.replace("'", ""): word
-    for word in word_set("""
-        don't doesn't didn't isn't aren't wasn't weren't haven't hasn't can't won't couldn't
-        shouldn't wouldn't what's i'm i've
-    """)
+    word.replace("'", ""): word for word in listed(__name__, "apostrophe_left_out")
 }
 
 _MAY_SPAN_SPACES = re.compile(r"[`{\[<]")  # Only code and placeholders hold spaces.

@@ -1,4 +1,4 @@
-"""The unit that scorers and guards judge."""
+"""A sentence with what it may become."""
 
 from typing import NamedTuple
 
@@ -8,3 +8,8 @@ class Pair(NamedTuple):
 
     source: str
     candidate: str
+
+
+class Example(NamedTuple):
+    source: str
+    references: tuple[str, ...]

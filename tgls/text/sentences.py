@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from tgls.text.lexicon import STOP_WORDS, expand, word_set
+from tgls.text.lexicon import STOP_WORDS, expand
+from tgls.text.tables import listed
 from tgls.text.words import Word, is_mark, split_words
 
 _LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
@@ -15,18 +16,14 @@ _LIST_MARKERS = re.compile(r"(?:\s*+(?:>|(?:[-*+•]|\d{1,3}[.)]|[a-z]\)|\[[ xX]
 
 _ENDS = frozenset(".?!…")
 _CLOSERS = frozenset("\"'”’)]*")
-_TITLES = word_set("mr mrs ms dr prof st mt sgt capt gen rev hon vs cf e.g. i.e.")
-_ABBREVIATIONS = word_set("""
-    etc inc ltd co corp jr sr no nos fig vol approx dept est rs ave rd p pp
-    jan feb mar apr jun jul aug sep sept oct nov dec
-    al assoc blvd bros govt univ lb lbs oz ft yd sq tsp tbsp min hr
-""")
+_TITLES = listed(__name__, "titles")
+_ABBREVIATIONS = listed(__name__, "abbreviations")
 NAMES_WITH_A_MARK = ("Yahoo!", "Jeopardy!", "Wham!")
 
 _NARROWEST_WRAP, _USUAL_WRAP = 40, 60  # characters in a full line
 _LINE_BREAK = re.compile(r"[ \t]*+\r?\n[ \t>]*+")
 _CLOSED = re.compile(r"[.?!…:][\"'”’)\]*]*$")
-_DANGLING = word_set("a an the my your our their of and or than")
+_DANGLING = listed(__name__, "dangling")
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tgls.config import FreeObjectiveParams
-from tgls.search.guarding import Entailment
+from tgls.guards.applying import Entailment
 from tgls.text.pair import Pair
 from tgls.text.rewording import plain_words
 

@@ -1,0 +1,110 @@
+"""How guards are applied, and the one guard that needs a model."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from itertools import compress, islice
+from pathlib import Path
+
+import torch
+
+from tgls.config import GuardsParams, Params, Precision
+from tgls.errors import UserError
+from tgls.guards import Guard
+from tgls.models.entailment import EntailmentModel
+from tgls.models.pretrained import locate
+from tgls.text.pair import Pair
+
+Same = Callable[[Sequence[Pair]], list[bool]]  # whether each pair means the same
+
+
+@dataclass(frozen=True)
+class Entailment:
+    """Each sentence must follow from the other."""
+
+    model: EntailmentModel
+    threshold: float
+    name: str = "entailment"
+
+    def allows(self, pairs: Sequence[Pair]) -> list[bool]:
+        return [chance >= self.threshold for chance in self.chances(pairs)]
+
+    def chances(self, pairs: Sequence[Pair]) -> list[float]:
+        """The lower of the two directions. The second is not asked once the first has failed."""
+        forward = self.model.probabilities(pairs)
+        passed = [p for p, chance in zip(pairs, forward, strict=True) if chance >= self.threshold]
+        backward = iter(self.model.probabilities([(p.candidate, p.source) for p in passed]))
+        return [min(p, next(backward)) if p >= self.threshold else p for p in forward]
+
+
+@dataclass(frozen=True)
+class Remembered:
+    """Asks a two-way guard once about each two texts, since neighbours come in both orders."""
+
+    guard: Entailment
+    name: str = "entailment"
+    _verdicts: dict[frozenset[str], bool] = field(default_factory=dict)
+
+    def allows(self, pairs: Sequence[Pair]) -> list[bool]:
+        new = {key: pair for pair in pairs if (key := frozenset(pair)) not in self._verdicts}
+        self._verdicts.update(zip(new, self.guard.allows(list(new.values())), strict=True))
+        return [self._verdicts[frozenset(pair)] for pair in pairs]
+
+
+def build_checks(
+    folder: Path | None, params: GuardsParams, device: torch.device, precision: Precision
+) -> Sequence[Guard]:
+    """The guards that need a model."""
+    if folder is None:
+        return []
+    return [Entailment(EntailmentModel(folder, device, precision), params.min_entailment)]
+
+
+def same_meaning(threshold: float, params: Params, device: torch.device) -> Same:
+    """Settings that ask for trials without an entailment model are refused before this."""
+    if params.models.entailment is None:
+        return lambda pairs: [False] * len(pairs)
+    folder, precision = locate(params.models.entailment), params.precision.inference
+    model = cache(partial(EntailmentModel, folder, device, precision))  # loaded at its first use
+    return lambda pairs: Entailment(model(), threshold).allows(pairs) if pairs else []
+
+
+def _allowed(guards: Sequence[Guard], pairs: Sequence[Pair]) -> list[int]:
+    """The indices of the pairs that every guard allows. No guard sees what an earlier refused."""
+    rows = list(range(len(pairs)))
+    for guard in guards:
+        if rows:
+            verdicts = list(guard.allows([pairs[row] for row in rows]))
+            if len(verdicts) != len(rows):
+                raise UserError(
+                    f'The guard "{guard.name}" gave {len(verdicts)} verdicts on {len(rows)} pairs.'
+                    "\nMake its `allows` return one for each pair."
+                )
+            rows = list(compress(rows, verdicts))
+    return rows
+
+
+def permitted(guards: Sequence[Guard], source: str, texts: Iterable[str], count: int) -> list[str]:
+    """The first `count` distinct texts that every guard allows. It takes no more than it needs."""
+    found: dict[str, None] = {}
+    remaining = iter(texts)
+    while batch := [Pair(source, text) for text in islice(remaining, count - len(found))]:
+        found |= dict.fromkeys(batch[row].candidate for row in _allowed(guards, batch))
+    return list(found)
+
+
+def first_permitted(
+    guards: Sequence[Guard], sources: Sequence[str], rankings: Sequence[Sequence[str]], count: int
+) -> list[list[str]]:
+    """`permitted` for many sources together, which suits guards that need a model."""
+    found: list[list[str]] = [[] for _ in sources]
+    remaining = [iter(ranking) for ranking in rankings]
+    while batch := [
+        (row, text)
+        for row, texts in enumerate(remaining)
+        for text in islice(texts, count - len(found[row]))
+    ]:
+        for index in _allowed(guards, [Pair(sources[row], text) for row, text in batch]):
+            row, text = batch[index]
+            found[row].append(text)
+    return found

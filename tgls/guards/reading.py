@@ -1,0 +1,111 @@
+"""One analysis of a text, shared by every guard."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from tgls.guards.openings import HOW_TO, Opening, find_openings
+from tgls.text.lexicon import content_stem, expand
+from tgls.text.tables import word_set
+from tgls.text.words import split_words
+
+# Guards cache what they derive from a reading, since a source meets many candidates.
+CACHED_SOURCES = 2_048
+
+_SENTENCE_ENDS = word_set(". ? ! :")
+_PART_OF_OPENING = word_set("take order ones")
+
+
+class Token(NamedTuple):
+    """A word or a mark. A contraction gives two tokens, of which the second has no text."""
+
+    text: str
+    word: str  # Lower case, spelt out.
+    stem: str | None  # None unless it is a content word.
+    protected: bool
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Reading:
+    """A text's tokens, and its body: those left once the stock question openings are removed."""
+
+    text: str
+    tokens: tuple[Token, ...]
+    words: tuple[str, ...]
+    initials: frozenset[int]  # Tokens that begin a sentence or a quotation.
+    openings: tuple[Opening, ...]
+    body: tuple[Token, ...]
+    body_words: tuple[str, ...]
+    stems: tuple[str, ...]
+
+
+@lru_cache(maxsize=16_384)
+def read(text: str) -> Reading:
+    """Analyse the text."""
+    tokens = [token for word in split_words(text) for token in _tokens(word.text, word.protected)]
+    words = tuple([token.word for token in tokens])
+    openings = [o for o in find_openings(words) if not _asks_directions(tokens, o)]
+    body = _body(tokens, openings)
+    return Reading(
+        text=text,
+        tokens=tuple(tokens),
+        words=words,
+        initials=_initials(words),
+        openings=tuple(openings),
+        body=tuple(body),
+        body_words=tuple([token.word for token in body]),
+        stems=tuple([token.stem for token in body if token.stem]),
+    )
+
+
+def word_at(words: tuple[str, ...], index: int) -> str:
+    """The word at `index`, or "" beyond either end."""
+    return words[index] if 0 <= index < len(words) else ""
+
+
+@lru_cache(maxsize=65_536)
+def _tokens(text: str, protected: bool) -> tuple[Token, ...]:
+    if protected:
+        return (Token(text, text.lower().replace(" ", "_"), text.lower(), True),)
+    if text == "&":
+        return (Token(text, "and", None, False),)
+    host, *clitics = expand(text)
+    return Token(text, host, content_stem(text), False), *[
+        Token("", clitic, None, False) for clitic in clitics
+    ]
+
+
+def _initials(words: tuple[str, ...]) -> frozenset[int]:
+    initials = []
+    expected = True
+    for index, word in enumerate(words):
+        if word in _SENTENCE_ENDS:
+            expected = True
+        elif expected and (len(word) > 1 or word.isalnum()):
+            initials.append(index)
+            expected = False
+    return frozenset(initials)
+
+
+def _asks_directions(tokens: list[Token], opening: Opening) -> bool:
+    """In "the best way to Paris", a name stands where a how-to question has its verb."""
+    if opening.kind != HOW_TO or opening.end >= len(tokens):
+        return False
+    after = tokens[opening.end]
+    return (
+        tokens[opening.end - 1].text == "to"
+        and tokens[opening.start].word != "how"
+        and after.text.istitle()
+    )
+
+
+def _body(tokens: list[Token], openings: list[Opening]) -> list[Token]:
+    body = list(tokens)
+    for opening in reversed(openings):
+        # "Easiest" in "What is the easiest way to" is content, and stays.
+        body[opening.start : opening.end] = [
+            token
+            for token in tokens[opening.start : opening.end]
+            if token.stem and token.word not in _PART_OF_OPENING
+        ]
+    return body

@@ -1,0 +1,159 @@
+"""Finds the stored copies that still hold forgotten sentences. It changes none of them."""
+
+import hashlib
+import tempfile
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from botocore.exceptions import BotoCoreError, ClientError
+from dvc.exceptions import DvcException
+from dvc.repo import Repo
+from mlflow import MlflowClient
+from mlflow.entities import ViewType
+
+from tgls.corpus.forgetting import FORGOTTEN, sentence_keys
+from tgls.errors import UserError
+from tgls.ops.forget.stored_texts import texts_in
+from tgls.ops.intake.s3 import require_answer
+from tgls.ops.registry.connection import EXPERIMENT
+from tgls.ops.registry.publishing import PUBLISHED
+from tgls.ops.registry.versions import LEARNED_FILE, read_learned
+from tgls.ops.workspace import git
+from tgls.ops.workspace.graph import quiet_dvc
+from tgls.ops.workspace.root import LOCAL, REPORT
+
+# Weights and vocabularies hold no sentences, and take long to read.
+_NO_TEXT = (".safetensors", "tokenizer.json", ".dvc", ".lock", "-shm", "-wal")
+_FOLDERS = {"data": Path("data"), "artifacts": Path("artifacts"), "scratch": LOCAL}
+
+
+@dataclass(frozen=True)
+class Copy:
+    kind: str  # data, artifacts, scratch, git, cache, remote, mlflow or model_cache
+    place: str
+    of: str | None = None  # what a DVC object or a cached model is a copy of
+
+
+@dataclass
+class Finder:
+    keys: set[str]
+    copies: list[Copy] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    unreached: list[str] = field(default_factory=list)
+    _holds: dict[str, bool] = field(default_factory=dict)  # by MD5, which DVC names objects by
+
+    def search_workspace(self, root: Path) -> None:
+        in_git = set(git.tracked(root, ["."]))
+        places = [("artifacts", root / REPORT)] + [
+            (kind, path)
+            for kind, folder in _FOLDERS.items()
+            for path in sorted((root / folder).rglob("*"))
+        ]
+        for kind, path in places:
+            name = path.relative_to(root).as_posix()
+            if path.is_file() and path != root / FORGOTTEN and self._check(path, name):
+                self.copies += [Copy(k, name) for k in [kind] + ["git"] * (name in in_git)]
+
+    def search_dvc(self, root: Path) -> None:
+        """All of the cache, and on each remote those objects and the ones that git names."""
+        with quiet_dvc(), Repo(str(root)) as repo:
+            cache, names = repo.cache.local, {}
+            try:
+                names = _object_names(repo)
+            except (OSError, BotoCoreError, ClientError) as error:
+                self.note_unreached("DVC's history", error)
+            wanted = sorted(
+                oid
+                for oid in {*cache.all(), *names}
+                if not oid.endswith(".dir") and not names.get(oid, "").endswith(_NO_TEXT)
+            )
+            for oid in wanted:
+                path = Path(cache.oid_to_path(oid))
+                if path.exists() and self._check(path, str(path), oid):
+                    self.copies.append(Copy("cache", str(path), names.get(oid)))
+            suspects = {oid: names.get(oid) for oid in wanted if self._holds.get(oid, True)}
+            for remote in repo.config["remote"]:
+                try:
+                    self._search_remote(repo, remote, suspects)
+                except (UserError, DvcException, OSError, BotoCoreError, ClientError) as error:
+                    self.note_unreached(f"the DVC remote {remote}", error)
+
+    def search_runs(self, client: MlflowClient, sources: Collection[str]) -> None:
+        """Deleted runs too, whose files stay until `mlflow gc`. `sources` are the versions'."""
+        experiment, token = client.get_experiment_by_name(EXPERIMENT), None
+        while experiment:
+            runs = client.search_runs(
+                [experiment.experiment_id], run_view_type=ViewType.ALL, page_token=token
+            )
+            for run in runs:
+                for name in _artifacts(client, run.info.run_id, None):
+                    place = f"{run.info.artifact_uri}/{name}"
+                    is_model, above = name.startswith(f"{PUBLISHED}/"), place.rpartition("/")[0]
+                    if is_model and f"{above}/pyfunc" in sources:
+                        continue
+                    with tempfile.TemporaryDirectory() as folder:
+                        path = Path(client.download_artifacts(run.info.run_id, name, folder))
+                        if is_model and not self.keys.isdisjoint(read_learned(path)):
+                            self.copies.append(Copy("mlflow", above, "a model with no version"))
+                        elif not is_model and self._check(path, place):
+                            self.copies.append(Copy("mlflow", place))
+            if not (token := runs.token):
+                return
+
+    def note_unreached(self, what: str, error: Exception) -> None:
+        cause = str(error).partition("\n")[0]
+        self.unreached.append(f"{what}: {cause}")
+
+    def _search_remote(self, repo: Repo, remote: str, suspects: dict[str, str | None]) -> None:
+        settings = repo.config["remote"][remote]
+        if settings["url"].startswith("s3://"):  # DVC would try a dead server for minutes.
+            require_answer(settings["url"], settings.get("endpointurl"))
+        store = repo.cloud.get_remote_odb(remote)
+        for oid, name in suspects.items():
+            source = store.oid_to_path(oid)
+            if not store.fs.exists(source):
+                continue
+            place = store.fs.unstrip_protocol(source)
+            if oid not in self._holds:
+                with tempfile.TemporaryDirectory() as folder:
+                    store.fs.get_file(source, str(Path(folder, oid)))
+                    self._check(Path(folder, oid), place, oid)
+            if self._holds[oid]:
+                self.copies.append(Copy("remote", place, name))
+
+    def _check(self, path: Path, place: str, md5: str | None = None) -> bool:
+        if path.name.endswith(_NO_TEXT):
+            return False
+        try:
+            md5 = md5 or _md5(path)
+            if md5 not in self._holds:
+                self._holds[md5] = False
+                self._holds[md5] = any(self.keys & sentence_keys(text) for text in texts_in(path))
+        except FileNotFoundError:  # A run has just removed it.
+            return False
+        except (UserError, OSError):  # The message might quote the file.
+            self.unread.append(place)
+            return False
+        return self._holds[md5]
+
+
+def _object_names(repo: Repo) -> dict[str, str]:
+    """The path that each object had, in any commit or experiment."""
+    used = repo.used_objs(all_commits=True, all_experiments=True, force=True, skip_failed=True)
+    return {found.value: found.obj_name or "" for objects in used.values() for found in objects}
+
+
+def _artifacts(client: MlflowClient, run_id: str, folder: str | None) -> Iterator[str]:
+    """Of a published model, only the list of what it learned from."""
+    is_model = Path(folder or "").parent.name == PUBLISHED
+    for entry in client.list_artifacts(run_id, folder):
+        if entry.is_dir and not is_model:
+            yield from _artifacts(client, run_id, entry.path)
+        elif not is_model or Path(entry.path).name == LEARNED_FILE:
+            yield entry.path
+
+
+def _md5(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()

@@ -1,0 +1,1 @@
+"""Fetches new data, and holds it back if it looks unlike the last."""

@@ -1,0 +1,1 @@
+"""MLflow: tracking runs, and publishing, promoting and fetching model versions."""

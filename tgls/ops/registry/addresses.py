@@ -1,0 +1,13 @@
+"""MODEL, wherever a command or `tgls.load` takes one."""
+
+import os
+from pathlib import Path
+
+
+def find_model(model: str | os.PathLike[str]) -> Path:
+    """The folder itself, or a local copy of a registry address."""
+    if not os.fspath(model).startswith("models:/"):
+        return Path(model)
+    from tgls.ops.registry.fetch import fetch  # Only this needs MLflow.
+
+    return fetch(os.fspath(model))

@@ -1,0 +1,176 @@
+"""Finds MLflow's store, and turns its failures into errors that name a remedy."""
+
+import logging
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import cast
+from urllib.parse import quote
+
+import requests
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.entities import Experiment
+from mlflow.exceptions import MlflowException
+from mlflow.utils.credentials import get_default_host_creds
+from mlflow.utils.rest_utils import http_request
+from sqlalchemy import make_url
+from sqlalchemy.exc import SQLAlchemyError
+
+from tgls.errors import Unavailable, UserError
+from tgls.ops.workspace.root import LOCAL
+
+EXPERIMENT = "tgls"
+ALREADY_EXISTS, DOES_NOT_EXIST = "RESOURCE_ALREADY_EXISTS", "RESOURCE_DOES_NOT_EXIST"
+GREETING_SECONDS = 5
+# Left to itself, MLflow tries a server that is down for four minutes, and prints to stdout.
+DEFAULTS = {
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
+    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_UV_AUTO_DETECT": "false",
+}
+# MLflow passes on many failures as text alone, its server's and S3's among them.
+_PASSING = re.compile(
+    r"Max retries exceeded|Could not connect|Connection (refused|reset|aborted|broken|was closed)"
+    r"|timed out|[Tt]imeout|Service ?Unavailable|SlowDown|TEMPORARILY_UNAVAILABLE"
+    r"|REQUEST_LIMIT_EXCEEDED|database is locked|\b50[0234] Server Error|error code 50[0234]"
+)
+
+
+def tracking_uri(root: Path) -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or _sqlite_uri(root.absolute() / "mlflow.db")
+
+
+def has_store(root: Path) -> bool:
+    """False for a SQLite file that is not there yet. Looking does not make it."""
+    with reaching_mlflow():
+        file = _sqlite_file(tracking_uri(root))
+    return file is None or file.exists()
+
+
+def open_store(root: Path) -> MlflowClient:
+    """The first call makes a SQLite store, which takes seconds."""
+    uri = tracking_uri(root)
+    with reaching_mlflow():
+        if (file := _sqlite_file(uri)) and not file.exists():
+            _create_sqlite(file, root)
+        if uri.startswith(("http:", "https:")):
+            _greet(uri)
+        return MlflowClient(uri)
+
+
+def open_existing_store(root: Path) -> MlflowClient:
+    if not has_store(root):
+        raise UserError(
+            f"There is no model registry at {_sqlite_file(tracking_uri(root))}.\n"
+            "Use the workspace that published the model, or set MLFLOW_TRACKING_URI."
+        )
+    return open_store(root)
+
+
+def open_experiment(root: Path) -> tuple[MlflowClient, str]:
+    """A client and the experiment's id."""
+    client = open_store(root)
+    # A server chooses where its artifacts go. A bare database would use our working folder.
+    is_database = tracking_uri(root).startswith(("sqlite", "postgresql", "mysql", "mssql"))
+    location = (root.absolute() / "mlruns").as_uri() if is_database else None
+    with reaching_mlflow():
+        if not client.get_experiment_by_name(EXPERIMENT):
+            with tolerating(ALREADY_EXISTS):  # Another process has just made it.
+                client.create_experiment(EXPERIMENT, artifact_location=location)
+        return client, cast(Experiment, client.get_experiment_by_name(EXPERIMENT)).experiment_id
+
+
+@contextmanager
+def reaching_mlflow() -> Iterator[None]:
+    """Makes MLflow give up within seconds. What may pass is Unavailable, the rest a UserError."""
+    for name, value in DEFAULTS.items():
+        os.environ.setdefault(name, value)
+    for name in ("mlflow", "alembic"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)  # It raises them too.
+    try:
+        yield
+    except Exception as error:
+        ours = isinstance(error, MlflowException | SQLAlchemyError | requests.RequestException)
+        if not ours and not type(error).__module__.startswith(("boto3", "botocore")):
+            raise
+        raise _explain(error) from None
+
+
+@contextmanager
+def afterthought(what: str) -> Iterator[None]:
+    """For records that follow a change. An error would tell the user to make that change again."""
+    try:
+        with reaching_mlflow():
+            yield
+    except UserError as error:
+        print(f"warning: {what} was not recorded: {str(error).splitlines()[0]}", file=sys.stderr)
+
+
+@contextmanager
+def tolerating(error_code: str) -> Iterator[None]:
+    try:
+        yield
+    except MlflowException as error:
+        if error.error_code != error_code:
+            raise
+
+
+def _explain(error: Exception) -> UserError:
+    text = re.sub(r"(?<=://)[^/\s]*@", "", " ".join(str(error).split()))  # without passwords
+    if found := _PASSING.search(f"{text} {getattr(error, 'error_code', '')}"):
+        address = re.search(r"https?://[\w.:\[\]-]*[\w\]]", text)
+        cause = re.search(r"Connection refused|timed out|Failed to resolve|too many \d+", text)
+        return Unavailable(
+            f"MLflow or its artifact store does not answer{f' at {address[0]}' if address else ''}"
+            f" ({(cause or found)[0]}).\nCheck that it is running and that MLFLOW_TRACKING_URI is "
+            "right, then run the command again."
+        )
+    return UserError(
+        f"MLflow cannot use its store: {text[:500]}\n"
+        "Mend that or MLFLOW_TRACKING_URI. When it is unset, the store is the workspace's "
+        "mlflow.db."
+    )
+
+
+def _greet(uri: str) -> None:
+    """A server that hangs would hold a real request for minutes, since uploads may need them."""
+    timeout = None if "MLFLOW_HTTP_REQUEST_TIMEOUT" in os.environ else GREETING_SECONDS
+    http_request(
+        get_default_host_creds(uri), "/health", "GET", timeout=timeout, retry_read_errors=False
+    )
+
+
+def _create_sqlite(file: Path, root: Path) -> None:
+    """MLflow builds its tables in many steps, and cannot open a file that a kill left half made."""
+    try:
+        (root / LOCAL).mkdir(exist_ok=True)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with (
+            FileLock(root / LOCAL / "store.lock"),
+            tempfile.TemporaryDirectory(prefix=f"{file.name}-", dir=file.parent) as folder,
+        ):
+            if not file.exists():
+                MlflowClient(_sqlite_uri(Path(folder, file.name)))
+                Path(folder, file.name).replace(file)
+    except OSError as error:
+        raise UserError(
+            f"Cannot make MLflow's store {file}: {error.strerror}.\n"
+            "Mend that, or set MLFLOW_TRACKING_URI."
+        ) from None
+
+
+def _sqlite_uri(file: Path) -> str:
+    return f"sqlite:///{quote(str(file))}"
+
+
+def _sqlite_file(uri: str) -> Path | None:
+    database = make_url(uri).database if uri.startswith("sqlite") else None
+    return Path(database).absolute() if database else None

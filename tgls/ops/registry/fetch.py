@@ -1,0 +1,153 @@
+"""Brings a registered model to a local folder. It runs no code from the registry."""
+
+import hashlib
+import logging
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from tgls.errors import Unavailable, UserError
+from tgls.ops.registry.connection import open_existing_store, reaching_mlflow, tracking_uri
+from tgls.ops.registry.versions import Registry, Version, parse_address
+from tgls.ops.workspace.disk import is_full
+from tgls.runtime.files import read_document, write_json
+from tgls.store.manifest import MANIFEST_FILE, check_files, model_id, read_manifest
+
+FORMAT = "tgls-resolved"
+
+logger = logging.getLogger(__name__)
+
+
+class Damaged(UserError):
+    """The registry answers, and has lost or spoiled a version's files."""
+
+
+def resolve(address: str, root: Path = Path()) -> str:
+    """The version that `address` names now, as models:/name/3."""
+    try:
+        return _look_up(address, root)[1].address
+    except Unavailable as error:
+        return _fall_back(address, root, error)[0]
+
+
+def fetch(address: str, root: Path = Path()) -> Path:
+    """A model folder in the cache. The store is MLFLOW_TRACKING_URI, or mlflow.db in `root`."""
+    try:
+        registry, version = _look_up(address, root)
+    except Unavailable as error:
+        return _fall_back(address, root, error)[1]
+    return fetch_version(registry, version)
+
+
+def fetch_version(registry: Registry, version: Version) -> Path:
+    folder = cached_folder(version.model_id)
+    if _is_whole(folder, version.model_id):
+        return folder
+    with _filling(folder) as scratch, reaching_mlflow():
+        if not _is_whole(folder, version.model_id):  # Or another fetched it while we waited.
+            copy = _download(registry, version, scratch)
+            shutil.rmtree(folder, ignore_errors=True)
+            copy.rename(folder)
+    return folder
+
+
+def is_stored_whole(registry: Registry, version: Version) -> bool:
+    """Asks the registry itself, whatever the cache holds."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="tgls-check-") as scratch:
+            _download(registry, version, Path(scratch))
+    except Damaged:
+        return False
+    return True
+
+
+def cached_folder(identity: str) -> Path:
+    return _cache() / "models" / identity
+
+
+def _cache() -> Path:
+    return Path(os.environ.get("TGLS_CACHE") or user_cache_path("tgls")).absolute()
+
+
+def _look_up(address: str, root: Path) -> tuple[Registry, Version]:
+    name, which = parse_address(address)
+    with reaching_mlflow():
+        registry = Registry(open_existing_store(root), name)
+        version = registry.get(which)
+    note = {"format": FORMAT, "version": 1, "address": version.address, "id": version.model_id}
+    for known_as in {address, version.address}:
+        with suppress(OSError):  # A read-only cache still serves what it holds.
+            write_json(_note_path(known_as, root), note)
+    return registry, version
+
+
+def _fall_back(address: str, root: Path, error: Unavailable) -> tuple[str, Path]:
+    """What `address` named when the store last answered, if the cache holds that model."""
+    try:
+        note = read_document(_note_path(address, root), FORMAT)
+    except UserError:
+        raise error from None
+    if not _is_whole(folder := cached_folder(note["id"]), note["id"]):
+        raise error
+    cause = str(error).partition("\n")[0]
+    logger.warning("warning: %s Using the cached %s for %s.", cause, note["address"], address)
+    return note["address"], folder
+
+
+def _note_path(address: str, root: Path) -> Path:
+    digest = hashlib.sha256(f"{tracking_uri(root)} {address}".encode()).hexdigest()
+    return _cache() / "addresses" / f"{digest[:32]}.json"
+
+
+@contextmanager
+def _filling(folder: Path) -> Iterator[Path]:
+    """An empty folder beside `folder`, for one process at a time."""
+    prefix = f".{folder.name}."
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_name(f"{prefix}lock")):
+            for left_by_a_kill in folder.parent.glob(f"{prefix}*.partial"):
+                shutil.rmtree(left_by_a_kill)
+            with tempfile.TemporaryDirectory(".partial", prefix, folder.parent) as scratch:
+                yield Path(scratch)
+    except OSError as error:
+        raise UserError(
+            f"Cannot write to the model cache {_cache()}: {error.strerror}.\n"
+            "Set TGLS_CACHE to a folder that you can write to, with room for the model."
+        ) from None
+
+
+def _is_whole(folder: Path, identity: str) -> bool:
+    try:
+        check_files(folder, read_manifest(folder))
+    except (UserError, OSError):
+        return False
+    return model_id(folder) == identity
+
+
+def _download(registry: Registry, version: Version, scratch: Path) -> Path:
+    try:
+        copy = registry.download(f"{version.source}/artifacts/model", scratch)
+    except UserError as error:
+        if isinstance(error, Unavailable) or is_full(scratch, error):
+            raise
+        raise _damaged(version, f"cannot be read ({str(error).splitlines()[0]})") from None
+    if (copy / MANIFEST_FILE).exists():
+        read_manifest(copy)  # Refuses a newer format by name.
+    if not _is_whole(copy, version.model_id):
+        raise _damaged(version, "are damaged")
+    return copy
+
+
+def _damaged(version: Version, problem: str) -> Damaged:
+    return Damaged(
+        f"The registry's files of {version.address} {problem}.\n"
+        "If that lasts, `tgls publish` the model again from its workspace. "
+        f"`tgls audit {version.number}` shows how to restore that."
+    )

@@ -1,0 +1,121 @@
+"""Who was champion and why: one tag on the registered model for each event.
+
+An event is written before the alias moves, so a kill can leave a move that never happened. Each
+event notes the champion that it found, which tells such moves apart.
+"""
+
+import getpass
+import os
+import socket
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from pydantic import Field, ValidationError
+
+from tgls.config import Section
+from tgls.errors import Held, Unavailable, UserError
+from tgls.ops.registry.connection import afterthought
+from tgls.ops.registry.lease import leased
+from tgls.ops.registry.versions import BARRED, CHAMPION, WITHDRAWN, Registry, read_tag, write_tag
+
+PREFIX, FORMAT = "tgls.history.", "tgls-event"
+
+
+def _user() -> str:
+    try:
+        user = getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        user = str(os.getuid())
+    return f"{user}@{socket.gethostname()}"
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class Event(Section):
+    action: Literal["promoted", "held", "withdrawn"]
+    subject: int  # the version that was promoted, held or withdrawn
+    model_id: str  # the subject's
+    before: int | None  # the champion
+    after: int | None
+    who: str = Field(default_factory=_user)
+    when: str = Field(default_factory=now)
+    gate: str | None = None  # a hash of the gate's set and settings
+    decision: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class History:
+    events: tuple[Event, ...]  # oldest first
+    champion: int | None
+    next_key: str
+
+    def completed(self) -> list[Event]:
+        """Without the moves that were interrupted."""
+        found_next = [*(event.before for event in self.events[1:]), self.champion]
+        return [
+            event
+            for event, found in zip(self.events, found_next, strict=False)
+            if event.action == "held" or found != event.before
+        ]
+
+    def moves(self) -> list[Event]:
+        return [event for event in self.events if event.action != "held"]
+
+    def past_champions(self) -> list[int]:
+        """The latest first, with any that were named by hand in MLflow."""
+        reigns = [number for event in self.completed() for number in (event.before, event.after)]
+        return [n for n in dict.fromkeys(reversed(reigns)) if n and n != self.champion]
+
+    def withdrawal(self, model_id: str) -> Event | None:
+        """Goes by the model's id, so that deleting and publishing it again changes nothing."""
+        moves = [e for e in self.completed() if e.model_id == model_id and e.action != "held"]
+        return moves[-1] if moves and moves[-1].action == "withdrawn" else None
+
+
+def read_history(registry: Registry) -> History:
+    model = registry.model()
+    tags, aliases = (model.tags, model.aliases) if model else ({}, {})
+    keys = sorted(key for key in tags if key.startswith(PREFIX) and key[len(PREFIX) :].isdecimal())
+    count = int(keys[-1].removeprefix(PREFIX)) if keys else 0
+    return History(
+        tuple(_event(key, tags[key]) for key in keys),
+        int(aliases[CHAMPION]) if CHAMPION in aliases else None,
+        f"{PREFIX}{count + 1:06}",
+    )
+
+
+def record(registry: Registry, seen: History, event: Event) -> None:
+    """Writes the event and then moves the champion, unless another has moved it since `seen`."""
+    with leased(registry.client, registry.name) as confirm:
+        history = read_history(registry)
+        if (history.champion, history.moves()) != (seen.champion, seen.moves()):
+            raise Unavailable(
+                f"Another promotion or rollback of {registry.name} came first, and the champion is "
+                f"now version {history.champion}. This one changed nothing.\n"
+                "Run it again if you still want it."
+            )
+        moves_to = registry.get(event.after) if event.after and event.action != "held" else None
+        if moves_to and BARRED in moves_to.tags:
+            raise Held(f"Version {moves_to.number} has just been barred by `tgls forget`.")
+        text = write_tag(FORMAT, event.model_dump(mode="json"))
+        confirm()
+        registry.client.set_registered_model_tag(registry.name, history.next_key, text)
+        if moves_to:
+            confirm()
+            registry.point(CHAMPION, moves_to.number)
+            if WITHDRAWN in moves_to.tags:
+                number = str(moves_to.number)
+                with afterthought("the tag's removal"):
+                    registry.client.delete_model_version_tag(registry.name, number, WITHDRAWN)
+
+
+def _event(key: str, text: str) -> Event:
+    try:
+        return Event.model_validate(read_tag(FORMAT, key, text))
+    except ValidationError:
+        raise UserError(
+            f"The registry's tag {key} is damaged.\nRestore or delete it in MLflow."
+        ) from None

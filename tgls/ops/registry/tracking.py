@@ -1,0 +1,149 @@
+"""Mirrors a run of the pipeline into MLflow, from the files that its stages wrote."""
+
+import re
+import time
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, RunTag
+
+from tgls.errors import UserError
+from tgls.ops.registry.connection import afterthought, open_experiment, reaching_mlflow
+from tgls.ops.running.figures import flat_metrics, flatten
+from tgls.ops.workspace import git
+from tgls.ops.workspace.graph import DvcStage
+from tgls.ops.workspace.root import INPUTS, LOCAL
+from tgls.reporting.measurements import read_curve
+from tgls.runtime.files import write_text
+
+# Tells this workspace's runs from those of others in the same store, whatever the host's name.
+WORKSPACE_ID = LOCAL / "workspace-id"
+_WORKSPACE_TAG = "tgls.workspace"
+_LONGEST_VALUE = 6000  # MLflow's limit for a parameter
+
+
+@dataclass(frozen=True)
+class Run:
+    """One MLflow run of the workspace at `root`: a whole retraining, or one stage of it."""
+
+    client: MlflowClient
+    experiment: str
+    run_id: str
+    root: Path
+
+    @contextmanager
+    def child(self, stage: DvcStage) -> Iterator["Run"]:
+        """The stage's own run. It gets the stage's files, just written or not, at the end."""
+        tags = {"mlflow.parentRunId": self.run_id}
+        with _started(self.client, self.experiment, self.root, stage.name, tags) as child:
+            child.log_params(stage.params)
+            yield child
+            for path in filter(Path.is_file, stage.outs):
+                if path.parent == self.root / "metrics" and path.suffix == ".json":
+                    child._log_metrics("", path)
+                    self._log_metrics(f"{stage.name.replace('@', '/')}/", path)
+                elif path.parent == self.root / "plots" and path.suffix == ".csv":
+                    child._log_curve(path)
+
+    def log_params(self, sections: Sequence[str] | None = None) -> None:
+        """All of params.yaml, or what is at and under the dotted keys in `sections`."""
+        settings = yaml.safe_load((self.root / "params.yaml").read_text(encoding="utf-8"))
+        params = [
+            Param(_key(name), str(value)[:_LONGEST_VALUE])
+            for name, value in flatten(settings, ".")
+            if sections is None or any(f"{name}.".startswith(f"{key}.") for key in sections)
+        ]
+        self._log(params=params)
+
+    def log_commit(self) -> None:
+        """Names the commit, and the inputs that differ from it."""
+        tags = {
+            "mlflow.source.git.commit": git.head(self.root),
+            "uncommitted": ", ".join(git.changed(self.root, INPUTS)),
+        }
+        self.log_tags({name: value for name, value in tags.items() if value})
+
+    def log_tags(self, tags: Mapping[str, str]) -> None:
+        self._log(tags=[RunTag(_key(name), text[:_LONGEST_VALUE]) for name, text in tags.items()])
+
+    def log_file(self, path: Path) -> None:
+        with reaching_mlflow():
+            self.client.log_artifact(self.run_id, str(path))
+
+    def _log_metrics(self, prefix: str, path: Path) -> None:
+        values = {_key(prefix + name): value for name, value in flat_metrics(path).items()}
+        numbers = {name: value for name, value in values.items() if isinstance(value, int | float)}
+        self._log(metrics=[Metric(name, float(n), _now(), 0) for name, n in numbers.items()])
+        self.log_tags({name: value for name, value in values.items() if isinstance(value, str)})
+
+    def _log_curve(self, path: Path) -> None:
+        now = _now()
+        self._log(
+            metrics=[Metric("curve/loss", loss, now, step) for step, loss in read_curve(path)]
+        )
+
+    def _log(self, **entries: Any) -> None:
+        with reaching_mlflow():
+            self.client.log_batch(self.run_id, **entries, synchronous=True)
+
+
+@contextmanager
+def tracked_run(root: Path) -> Iterator[Run]:
+    """The parent run. The caller holds the workspace's lock."""
+    client, experiment = open_experiment(root)
+    if not (root / WORKSPACE_ID).exists():
+        write_text(root / WORKSPACE_ID, uuid.uuid4().hex)
+    with _started(client, experiment, root, f"retrain {root.name}", {}) as run:
+        run.log_params()
+        yield run
+
+
+def end_abandoned_runs(root: Path) -> None:
+    """Ends those that a kill or an outage left RUNNING. The caller holds the workspace's lock."""
+    if not (root / WORKSPACE_ID).exists():
+        return
+    client, experiment = open_experiment(root)
+    ours = f"tags.`{_WORKSPACE_TAG}` = '{_workspace_id(root)}' and attributes.status = 'RUNNING'"
+    with reaching_mlflow():
+        for run in client.search_runs([experiment], ours):
+            client.set_terminated(run.info.run_id, "KILLED")
+
+
+@contextmanager
+def _started(
+    client: MlflowClient, experiment: str, root: Path, name: str, tags: Mapping[str, str]
+) -> Iterator[Run]:
+    """A run that ends as FINISHED, FAILED or, when interrupted, KILLED."""
+    tags = {**tags, _WORKSPACE_TAG: _workspace_id(root)}
+    with reaching_mlflow():
+        run_id = client.create_run(experiment, run_name=name, tags=tags).info.run_id
+    run = Run(client, experiment, run_id, root)
+    try:
+        yield run
+    except BaseException as error:
+        # An MLflow that is down must not hide the cause.
+        with suppress(UserError), reaching_mlflow():
+            client.set_terminated(run_id, "FAILED" if isinstance(error, Exception) else "KILLED")
+            run.log_tags({"error": type(error).__name__})  # Its message may quote the data.
+        raise
+    with afterthought("the run's end"):
+        client.set_terminated(run_id)
+
+
+def _workspace_id(root: Path) -> str:
+    return (root / WORKSPACE_ID).read_text(encoding="utf-8")
+
+
+def _key(name: str) -> str:
+    """MLflow allows few characters in a name."""
+    return re.sub(r"[^\w\-. /]", "_", name)
+
+
+def _now() -> int:
+    return int(time.time() * 1000)

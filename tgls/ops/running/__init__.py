@@ -1,0 +1,1 @@
+"""Runs DVC's stages as child processes, saves their results and tells of them."""

@@ -1,0 +1,78 @@
+"""Runs one DVC stage, and tells the failures that may pass from those that will not."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Mapping
+from pathlib import Path
+
+from tgls.errors import Unavailable, UserError
+from tgls.ops.running.processes import tethered
+from tgls.ops.workspace.disk import full_disk, is_full
+from tgls.runtime.files import replacing
+from tgls.store.layout import REFERENCES, SCRATCH
+from tgls.store.outcomes import PREVIOUS
+
+
+class StageFailed(Exception):
+    """A stage crashed. It has already printed what it had to say."""
+
+
+class StageKilled(StageFailed):
+    """A signal ended the stage, so it may well finish another time."""
+
+
+def reproduce_stage(root: Path, stage: str, variables: Mapping[str, str] | None = None) -> bool:
+    """Brings `stage` up to date, without looking upstream. False if it already was."""
+    if stage == "search_sa":
+        _offer_earlier_search(root)
+    with tethered(
+        [sys.executable, "-P", "-m", "tgls.ops.running.reproduce", stage],
+        cwd=root,
+        env={**stage_environment(), **(variables or {})},
+        stdout=subprocess.PIPE,
+    ) as process:
+        report, _ = process.communicate()
+    match json.loads(report or "{}"):
+        case {"ran": bool(ran)}:
+            return ran
+        case {"full": True}:
+            raise full_disk(root)
+        case {"refusal": reason}:
+            raise UserError(f"DVC cannot run {stage}: {reason}\nMend that, then `tgls run` again.")
+        case {"status": status}:
+            raise _failure(root, stage, status)
+    raise _failure(root, f"DVC, running {stage},", process.returncode)
+
+
+def stage_environment() -> dict[str, str]:
+    """Stages call `tgls`, and must find this one even if its environment is not activated."""
+    folders = [sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)]
+    return {**os.environ, "PATH": os.pathsep.join(folders)}
+
+
+def _offer_earlier_search(root: Path) -> None:
+    """DVC deletes a stage's output before it runs, and a fresh clone has no other copy."""
+    previous = root / SCRATCH / "search_sa" / PREVIOUS
+    if (root / REFERENCES).is_file() and not previous.exists():
+        with replacing(previous) as partial:
+            shutil.copyfile(root / REFERENCES, partial)
+
+
+def _failure(root: Path, name: str, status: int) -> Exception:
+    if status == UserError.exit_code:
+        return UserError(f"{name} stopped for the reason above.\nMend it and `tgls run` again.")
+    if is_full(root):
+        return full_disk(root)
+    if status == Unavailable.exit_code:
+        return Unavailable(f"{name} could not reach what it needs.\n`tgls run` again later.")
+    # A shell reports its command's signal as 128 and the number.
+    number = -status if status < 0 else status - 128
+    if number in signal.valid_signals():
+        hint = ", perhaps for lack of memory" if number == signal.SIGKILL else ""
+        return StageKilled(f"{name} was killed by signal {number}{hint}.")
+    return StageFailed(f"{name} failed with exit status {status}.")

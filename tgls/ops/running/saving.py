@@ -1,0 +1,82 @@
+"""Puts a workspace's state where it can be had again: DVC's cache, a commit and the remote."""
+
+import subprocess
+import sys
+from contextlib import chdir
+from pathlib import Path
+
+from dvc.repo import Repo
+
+from tgls.config import DataParams
+from tgls.corpus.forgetting import FORGOTTEN
+from tgls.errors import UserError
+from tgls.ops.intake.counts import ACCEPTED
+from tgls.ops.running.processes import tethered
+from tgls.ops.workspace import git
+from tgls.ops.workspace.graph import quiet_dvc
+from tgls.ops.workspace.root import RESULTS
+
+
+def track_data(root: Path, data: DataParams) -> None:
+    """`dvc add` for the data that has changed, and for files newly named in params.yaml."""
+    files = (data.corpus, data.snapshot, data.formal, data.rules, data.references, data.pairs)
+    named = {root / file for file in (*files, data.gate, FORGOTTEN) if file}
+    with quiet_dvc(), chdir(root), Repo(str(root)) as repo:
+        sources = [stage for stage in repo.index.stages if not stage.cmd and not stage.deps]
+        outs = {Path(out.fs_path): out for stage in sources for out in stage.outs}
+        if missing := sorted(path for path in outs if not path.exists()):
+            raise UserError(
+                f"{missing[0]} is missing.\n"
+                "Fetch it with `dvc pull`, or delete its .dvc file if it is no longer needed."
+            )
+        kept = [Path(out.fs_path) for out in repo.index.outs]
+        kept += [root / name for name in git.tracked(root, ["data"])]
+        new = [
+            path
+            for path in named
+            if path.exists()
+            and path.is_relative_to(root / "data")
+            and not any(path.is_relative_to(other) or other.is_relative_to(path) for other in kept)
+        ]
+        if waiting := new + [path for path, out in outs.items() if out.status()]:
+            # Relinking deletes each file and copies it back, so a kill would lose new rows.
+            repo.add(sorted(map(str, waiting)), relink=False)
+
+
+def commit_results(root: Path, run_id: str) -> None:
+    """With the settings and the data's hashes, so that the commit alone restores the run."""
+    pointers = [
+        name for name in git.changed(root, ["data"]) if name.endswith((".dvc", "/.gitignore"))
+    ]
+    inputs = ["dvc.yaml", "params.yaml", str(ACCEPTED), *pointers, *git.tracked(root, ["data"])]
+    git.commit(root, [*RESULTS, *inputs], f"Record the results of a run\n\nMLflow run {run_id}")
+
+
+def push(root: Path) -> None:
+    """`dvc push`, if the workspace has a default remote."""
+    with quiet_dvc(), Repo(str(root)) as repo:
+        name = repo.config["core"].get("remote")
+        remote = repo.config["remote"].get(name.lower(), {}) if name else None
+    if remote is None:
+        return
+    _require_answer(remote)
+    command = [sys.executable, "-P", "-m", "dvc", "push"]
+    with tethered(command, cwd=root, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        _, complaints = process.communicate()
+    if process.returncode:
+        _require_answer(remote)
+        lines = complaints.decode(errors="replace").splitlines()
+        cause = next((line for line in lines if line.startswith("ERROR: ")), "it was stopped")
+        raise UserError(
+            f"`dvc push` failed: {cause.removeprefix('ERROR: ')}\n"
+            f"Mend the remote {name} or your credentials, then `tgls run` again: the results are "
+            "committed, and nothing will be retrained."
+        )
+
+
+def _require_answer(remote: dict[str, str]) -> None:
+    """DVC itself would try a dead S3 server for minutes."""
+    if remote.get("url", "").startswith("s3://"):
+        from tgls.ops.intake.s3 import require_answer
+
+        require_answer(remote["url"], remote.get("endpointurl"))

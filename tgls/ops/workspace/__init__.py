@@ -1,0 +1,1 @@
+"""A workspace as a git and DVC repository: making it, reading its graph and mending it."""

@@ -1,0 +1,52 @@
+"""Copies and hashes data that may be one file or a folder of files."""
+
+import hashlib
+import os
+import shutil
+from pathlib import Path
+
+from tgls.runtime.files import file_digest
+
+
+def content_digest(path: Path) -> str | None:
+    """The same for data and its copy, and None if there is none."""
+    if not path.exists():
+        return None
+    whole = hashlib.sha256()
+    for file in _files(path):
+        whole.update(bytes.fromhex(file_digest(file)))
+        whole.update(os.fsencode(file.relative_to(path)) + b"\0")
+    return whole.hexdigest()
+
+
+def copy_data(original: Path, copy: Path) -> None:
+    """Replaces `copy`. A kill leaves the old one, the new one or none, and never a part."""
+    spare = copy.with_name(f".{copy.name}.partial")
+    shutil.rmtree(spare, ignore_errors=True)
+    if original.is_dir():
+        files = _files(original)
+        (spare / "new").mkdir(parents=True)
+        for file in files:
+            target = spare / "new" / file.relative_to(original)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, target)
+    else:
+        spare.mkdir(parents=True)
+        shutil.copyfile(original, spare / "new")
+    if copy.exists():
+        copy.rename(spare / "old")
+    (spare / "new").rename(copy)
+    shutil.rmtree(spare)
+
+
+def _files(path: Path) -> list[Path]:
+    """Hidden files and DVC's own are no data."""
+    if not path.is_dir():
+        return [path]
+    return sorted(
+        file
+        for file in path.rglob("*")
+        if file.is_file()
+        and file.suffix != ".dvc"
+        and not any(part.startswith(".") for part in file.relative_to(path).parts)
+    )

@@ -1,0 +1,1 @@
+"""What any process of ours needs: safe writes, hashes of code, progress bars and memory."""

@@ -1,0 +1,94 @@
+"""What a free generator learns from: both wordings, the judge's verdicts and the user's pairs."""
+
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+from tgls.config import LessonParams
+from tgls.models.causal import CausalModel
+from tgls.models.losses import Lesson, make_lesson
+from tgls.runtime.files import Record
+from tgls.text.lexicon import content_stem
+from tgls.text.rewording import is_reworded
+from tgls.text.stand_ins import STAND_INS, disguise, hide_both
+
+Examples = Sequence[tuple[str, Sequence[str]]]
+
+WRONG_BEAMS = 2  # of a source with no positive. Its likeliest are the ones that users would get.
+CLOSE_DISGUISED = 0.75  # Close wording is mostly for text that is unlike the corpus.
+
+
+def free_lessons(
+    lm: CausalModel,
+    searched: Examples,
+    close: Examples,
+    own: Examples,
+    params: LessonParams,
+    seed: int,
+) -> list[Lesson]:
+    """Also puts the tokens of the user's `own` targets first among those that `lm` may write."""
+    rng = random.Random(seed)
+    stranger = partial(_strange_word, *_word_pieces(lm), rng)
+
+    def lessons(examples: Examples, disguised: float, free: bool) -> list[Lesson]:
+        shown = (disguise(*e, stranger, rng) if rng.random() < disguised else e for e in examples)
+        return [make_lesson(lm, source, targets, free) for source, targets in shown]
+
+    taught = own_lessons(lm, own)
+    tokens = (token for lesson in taught for target in lesson.targets for token in target)
+    lm.ranking = list(dict.fromkeys([*tokens, *lm.ranking]))
+    # Search's own rewordings of a taught source would compete with the user's.
+    sources = {source for source, _ in own}
+    return [
+        *lessons([e for e in searched if e[0] not in sources], params.disguised, free=True),
+        *lessons(close, CLOSE_DISGUISED, free=False),
+        *taught * params.pair_repeats,
+    ]
+
+
+def verdict_lessons(
+    lm: CausalModel, outcomes: Iterable[Record], negatives: int | None
+) -> Iterator[Lesson]:
+    """A good rewording must beat a copy of the source, and a copy must beat a bad rewording.
+
+    Without the second half, the sentences on which the generator errs most would teach nothing.
+    Without the first, it would learn to copy everything.
+    """
+    for outcome in outcomes:
+        source = outcome["source"]
+        refused = [text for text in outcome["negatives"] if text != source]
+        if outcome["positives"]:
+            targets = [outcome["positives"][0], *refused[:negatives], source]
+            yield make_lesson(lm, source, targets, free=True)
+        elif wrong := [text for text in refused if is_reworded(source, text)][:WRONG_BEAMS]:
+            yield make_lesson(lm, source, [source, *wrong], free=True)._replace(is_last_resort=True)
+
+
+def own_lessons(lm: CausalModel, own: Examples) -> list[Lesson]:
+    """The user's pairs as the generator will meet them, with stand-ins for their codes.
+
+    Each is taught both ways, since the objective refuses a rewrite with no way back.
+    """
+    there = [hide_both(source, target) for source, targets in own for target in targets]
+    back = [(target, source) for source, target in there]
+    return [make_lesson(lm, source, [target], free=True) for source, target in [*there, *back]]
+
+
+def _word_pieces(lm: CausalModel) -> tuple[list[str], list[str]]:
+    """The tokenizer's content words, and its endings."""
+    pieces = lm.tokenizer.decode_batch([[token] for token in range(len(lm.embeddings))])
+    plain = [piece for piece in pieces if piece.isascii() and piece.strip().isalpha()]
+    words = [piece[1:] for piece in plain if piece[0] == " " and content_stem(piece[1:])]
+    return words, [piece for piece in plain if piece[0] != " " and piece.islower()]
+
+
+def _strange_word(words: Sequence[str], endings: Sequence[str], rng: random.Random) -> str:
+    """A real word, a made-up one of several tokens, two words, or a stand-in."""
+    word = rng.choice(words)
+    kinds = [
+        word,
+        word[:4] + "".join(rng.choices(endings, k=rng.randint(1, 2))),
+        f"{word} {rng.choice(words)}",
+        rng.choice(STAND_INS),
+    ]
+    return rng.choices(kinds, [0.5, 0.2, 0.15, 0.15])[0]

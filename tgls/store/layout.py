@@ -1,0 +1,22 @@
+"""Where each stage finds its files in a workspace. dvc.yaml declares the same paths."""
+
+from pathlib import Path
+
+ARTIFACTS = Path("artifacts")
+CORPUS = ARTIFACTS / "corpus"
+TRAIN = CORPUS / "train.jsonl"
+SNAPSHOT = CORPUS / "snapshot.jsonl"
+FORMAL = CORPUS / "formal.jsonl"
+VALIDATION = CORPUS / "validation.jsonl"
+PAIRS = CORPUS / "pairs.jsonl"
+RULES = CORPUS / "rules.jsonl"
+LM = ARTIFACTS / "lm"
+JUDGES = ARTIFACTS / "judges"
+MINED = ARTIFACTS / "mined"
+REFERENCES = ARTIFACTS / "pseudo_references.jsonl"
+GENERATORS = ARTIFACTS / "generators"
+CANDIDATES = ARTIFACTS / "candidates"
+MODEL = ARTIFACTS / "model"
+REWRITES = ARTIFACTS / "validation_rewrites.jsonl"
+SCRATCH = Path(".tgls", "scratch")
+CHECKPOINTS = SCRATCH / "checkpoints"

@@ -1,0 +1,1 @@
+"""What differs between paraphrasing and formality. `protocol` says what a task must provide."""

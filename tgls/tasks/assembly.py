@@ -1,0 +1,107 @@
+"""Puts a searcher and a generator together from model folders, a recipe and parameters."""
+
+from pathlib import Path
+
+import torch
+
+from tgls.config import AnnealParams, BeamParams, Params, Precision, Pretrained
+from tgls.errors import UserError
+from tgls.guards.applying import Entailment, Remembered, build_checks
+from tgls.models.causal import FrozenCausalModel
+from tgls.models.entailment import EntailmentModel
+from tgls.models.generator import Generator
+from tgls.models.masked import MaskedModel
+from tgls.models.preflight import check_layers
+from tgls.models.pretrained import locate
+from tgls.search.anneal import Annealer
+from tgls.search.edits import word_edits
+from tgls.search.free.objective import free_objective, load_reader
+from tgls.search.free.referee import Referee
+from tgls.search.objective import Objective
+from tgls.search.recipe import Recipe
+from tgls.search.scorers import paraphrase_objective
+from tgls.search.searcher import Searcher
+from tgls.tasks.protocol import SEARCHING
+from tgls.text.rewording import is_reworded
+
+
+def entailment_folder(params: Params) -> Path | None:
+    """Where the entailment guard's model is, if that guard is on."""
+    model = params.models.entailment
+    return locate(model) if model and params.guards.min_entailment else None
+
+
+def encoder_folder(params: Params, masked: Path) -> Path:
+    """Where the model is that compares two sentences' words, for free wording."""
+    encoder = params.free and params.free.encoder
+    return locate(encoder) if isinstance(encoder, Pretrained) else masked
+
+
+def load_judge(
+    folder: Path, min_meaning: float, device: torch.device, precision: Precision
+) -> Entailment:
+    return Entailment(EntailmentModel(folder, device, precision), min_meaning)
+
+
+def load_objective(
+    causal: Path,
+    masked: Path,
+    recipe: Recipe,
+    params: Params,
+    device: torch.device,
+    generator: FrozenCausalModel | None = None,
+) -> tuple[Objective, MaskedModel]:
+    """Also returns the masked model, which the word edits share."""
+    precision, settings = params.precision.inference, params.objective
+    check_layers(masked, settings)
+    fluency = FrozenCausalModel(causal, device, precision, settings.vocabulary)
+    encoder = MaskedModel(masked, device, precision)
+    if free := params.freedom:
+        read = load_reader(encoder_folder(params, masked), device, precision)
+        extra = recipe.plugins.scorers
+        return free_objective(fluency, read, free.objective, extra, generator), encoder
+    shared = paraphrase_objective(fluency, encoder, recipe.synonyms, settings)
+    lazy = [*shared.lazy, *SEARCHING.of(params).scorers(encoder, masked, params)]
+    return Objective([*shared.eager, *recipe.plugins.scorers], lazy), encoder
+
+
+def build_searcher(
+    *,
+    causal: Path,
+    masked: Path,
+    mined: Path | None,
+    recipe: Recipe,
+    params: Params,
+    schedule: AnnealParams,
+    round_name: str,
+    device: torch.device,
+    generator: FrozenCausalModel | None = None,
+) -> Searcher:
+    """With nothing `mined`, it has only the word edits and the user's own."""
+    objective, encoder = load_objective(causal, masked, recipe, params, device, generator)
+    phrases = SEARCHING.of(params).edits(recipe, mined, params) if mined else []
+    edits = [*word_edits(encoder, params.edits), *phrases, *recipe.plugins.edits]
+    if not any(weight for _, weight in edits):
+        raise UserError("Every edit has the weight 0.\nRaise one under `edits` in params.yaml.")
+    precision, stream = params.precision.inference, f"{params.seed}/{round_name}"
+    if free := params.freedom:
+        annealer = Annealer(objective, edits, recipe.own_guards(), schedule, params.search_sa.keep)
+        judge = load_judge(locate(free.judge), free.objective.min_meaning, device, precision)
+        if generator:
+            return Searcher(annealer, [], stream, _is_slight, Referee(judge, free.objective))
+        return Searcher(annealer, [Remembered(judge)], stream, _is_slight)
+    annealer = Annealer(objective, edits, recipe.guards(), schedule)
+    checks = build_checks(entailment_folder(params), params.guards, device, precision)
+    return Searcher(annealer, checks, stream, recipe.is_copy)
+
+
+def _is_slight(source: str, rewrite: str) -> bool:
+    return not is_reworded(source, rewrite)
+
+
+def load_generator(
+    folder: Path, recipe: Recipe, device: torch.device, precision: Precision, params: BeamParams
+) -> Generator:
+    """It is kept to the words that the content guard would allow, if that guard is on."""
+    limits = recipe.word_limits() if "content" in recipe.settings.rules else (None, None)
+    return Generator(folder, device, precision, params, *limits)

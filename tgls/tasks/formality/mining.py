@@ -1,0 +1,124 @@
+"""What the two corpora of the formality task teach: rules, and pairs that need no search."""
+
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from statistics import fmean
+
+import torch
+
+from tgls.config import Params
+from tgls.guards import rule_guards
+from tgls.guards.applying import Same, permitted, same_meaning
+from tgls.models.causal import FrozenCausalModel
+from tgls.models.encoder import Encoder
+from tgls.models.pretrained import locate
+from tgls.runtime.progress import progress
+from tgls.search.recipe import Recipe
+from tgls.search.synonyms import SYNONYM_ENTAILMENT, Swap, confirm_swaps
+from tgls.store.mined import write_mined, write_style
+from tgls.store.prepared import read_offered_rules
+from tgls.tasks.formality.guarding import read_recipe
+from tgls.tasks.formality.rules.roughen import run_on
+from tgls.tasks.formality.usage import Usage, usual_spellings
+from tgls.tasks.protocol import Figures
+from tgls.text.limits import reason_to_skip
+from tgls.text.pair import Pair
+from tgls.text.sentences import sentence_spans
+from tgls.text.words import splice
+
+CONTEXTS = 4  # sentences in which a rule is tried
+MIN_GAIN = 0.7  # in log odds for the formal corpus: the new phrase is twice as much at home there
+RULES_PER_PHRASE = 3
+MAX_LOSS = 4.0  # nats a sentence. A rarer word costs less, and a wrong part of speech more.
+# Between embeddings. Below it come pairs such as "always" and "often", which entailment passes.
+SIMILAR_WORDS = 0.47
+# The other guards cannot judge a new word, and search excuses a rule from them.
+_FACTS = ("spans", "numbers", "negation", "logic", "terms")
+
+
+def mine(
+    corpus: Sequence[str],
+    formal: Sequence[str],
+    rules: Path,
+    out: Path,
+    params: Params,
+    device: torch.device,
+) -> Figures:
+    usage, spellings = Usage(corpus, formal), usual_spellings([*corpus, *formal])
+    encoder = Encoder("AutoModelForMaskedLM", locate(params.models.masked), device)
+    offered = chain(
+        usage.misspellings(),
+        usage.casual_words(partial(encoder.nearest_words, min_cosine=SIMILAR_WORDS)),
+        read_offered_rules(rules),
+    )
+    lm = FrozenCausalModel(
+        locate(params.models.causal),
+        device,
+        params.precision.inference,
+        params.objective.vocabulary,
+    )
+    same = same_meaning(SYNONYM_ENTAILMENT, params, device)
+    learned = learn_rules(offered, usage, params.mine.synonym_trials, lm.log_probabilities, same)
+    write_style(out, spellings, learned)
+    # Informal writers often set their marks well, and theirs are the sentences that will come.
+    texts = [*corpus, *formal[: len(corpus) // 4]] if params.mine.relatives else []
+    with progress("mine", len(texts), "sentences") as bar:
+        relatives = restored_pairs(texts, read_recipe(out, params), params.seed)
+        bar.update(len(texts))
+    write_mined(out, {}, relatives, {}, {})
+    return {
+        "share_with_relatives": len(relatives) / len(corpus),
+        "phrase_rules": sum(map(len, learned.values())),
+        "capitalised_words": sum(word != form for word, form in spellings.items()),
+    }
+
+
+def learn_rules(
+    offered: Iterable[tuple[str, str]],
+    usage: Usage,
+    count: int,
+    log_probabilities: Callable[[Sequence[str]], list[float]],
+    same: Same,
+) -> dict[str, list[str]]:
+    """Of the offered rules that make a phrase more formal, tries the `count` most useful.
+
+    Rule files are noisy, so a rule stays only if it reads well and keeps the meaning where tried.
+    """
+    guards, swaps = rule_guards(_FACTS), {}
+    for old, new in offered:
+        uses = usage.uses(old)
+        if uses and usage.is_known(new) and usage.formality(new) > usage.formality(old) + MIN_GAIN:
+            trials = [Pair(text, splice(text, a, b, new)) for text, a, b in uses[:CONTEXTS]]
+            swaps[old, new] = Swap(old, new, trials, len(uses))
+    useful = sorted(swaps.values(), key=lambda swap: (-swap.support, swap.old, swap.new))
+    safe = (s for s in useful if all(permitted(guards, old, [new], 1) for old, new in s.trials))
+    rules: dict[str, list[str]] = defaultdict(list)
+    tried = list(islice(safe, count))
+    with progress("mine trials", len(tried), "rules") as bar:
+        losses = [fmean(a - b for a, b in map(log_probabilities, swap.trials)) for swap in tried]
+        bar.update(len(tried))
+    fluent = [swap for swap, loss in zip(tried, losses, strict=True) if loss <= MAX_LOSS]
+    for swap in confirm_swaps(fluent, same):
+        rules[swap.old].append(swap.new)
+    return {
+        old: sorted(own, key=usage.formality, reverse=True)[:RULES_PER_PHRASE]
+        for old, own in rules.items()
+    }
+
+
+def restored_pairs(texts: Iterable[str], recipe: Recipe, seed: int) -> dict[str, list[str]]:
+    """Each well-set text, under its form as typed in a hurry. These teach the marks."""
+    guards, pairs = recipe.guards(), {}
+    for written in texts:
+        text = recipe.tidy(written)
+        if len(sentence_spans(text)) > len(sentence_spans(written)):
+            continue  # A stop is worth learning only where the writer put it.
+        source = recipe.tidy(run_on(text, random.Random(f"{seed}/{text}")))
+        is_usable = source != text and reason_to_skip(source) is None
+        if is_usable and permitted(guards, source, [text], 1):
+            pairs[source] = [text]
+    return pairs

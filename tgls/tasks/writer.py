@@ -1,0 +1,108 @@
+"""From single sentences to their best rewrites: beam search, the guards, and a ranking."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import torch
+
+from tgls.config import Precision, RankingParams
+from tgls.guards import Guard
+from tgls.guards.applying import build_checks, first_permitted, permitted
+from tgls.guards.reading import read
+from tgls.models.causal import FrozenCausalModel
+from tgls.models.generator import Draft, Drafter, Generator
+from tgls.results import Rewrite
+from tgls.search.objective import total
+from tgls.search.ranking import score_drafts
+from tgls.search.recipe import Recipe
+from tgls.search.scorers import Fluency
+from tgls.store.manifest import ENTAILMENT, FLUENCY, GENERATOR, Manifest
+from tgls.tasks.assembly import load_generator
+from tgls.text.pair import Pair
+
+Rewrites = tuple[Rewrite, ...]  # best first
+
+
+class Writer(Protocol):
+    def write(self, sources: Sequence[str], n: int, protect: Sequence[str]) -> list[Rewrites]:
+        """Up to `n` safe rewrites of each sentence."""
+
+    def needless(self, sentences: Iterable[str], protect: Sequence[str]) -> dict[str, str]:
+        """The sentences that are already what the task wants, each with the reason to report."""
+        return {}
+
+
+class Models(NamedTuple):
+    """What every model folder holds."""
+
+    generator: Generator
+    lm: FrozenCausalModel
+    checks: Sequence[Guard]
+
+
+def load_models(
+    folder: Path, manifest: Manifest, recipe: Recipe, device: torch.device, precision: Precision
+) -> Models:
+    guards, decoding = manifest.guards, manifest.decoding
+    entailment = folder / ENTAILMENT if guards.min_entailment else None
+    return Models(
+        load_generator(folder / GENERATOR, recipe, device, precision, decoding),
+        FrozenCausalModel(folder / FLUENCY, device, precision, decoding.vocabulary),
+        build_checks(entailment, guards, device, precision),
+    )
+
+
+class CloseWriter(Writer):
+    """Keeps the source's content words."""
+
+    def __init__(
+        self, generator: Drafter, models: Models, recipe: Recipe, ranking: RankingParams
+    ) -> None:
+        self._generator, self._checks, self._ranking = generator, models.checks, ranking
+        self._fluency = Fluency(models.lm, weight=1.0, per_source_token=True)
+        self._recipe, self._scorers = recipe, list(recipe.plugins.scorers)
+
+    def write(self, sources: Sequence[str], n: int, protect: Sequence[str]) -> list[Rewrites]:
+        beams, rules = self._generator.drafts(sources), self._recipe.guards(protect)
+        safe = [self._safe(*row, rules) for row in zip(sources, beams, strict=True)]
+        families = [[s, *(d.text for d in own)] for s, own in zip(sources, safe, strict=True)]
+        pairs = [Pair(family[0], text) for family in families for text in family]
+        fluencies = dict(zip(pairs, self._fluency.log_scores(pairs), strict=True))
+        extra = dict(zip(pairs, total(self._scorers, pairs), strict=True))
+        scores = []
+        for family, every, drafts in zip(families, beams, safe, strict=True):
+            source, own = family[0], [fluencies[Pair(family[0], text)] for text in family]
+            found = score_drafts(source, every, drafts, own, self._recipe.synonyms, self._ranking)
+            base = extra[Pair(source, source)]
+            scores.append({t: score + extra[Pair(source, t)] - base for t, score in found.items()})
+        return best_rewrites(self._checks, sources, scores, n)
+
+    def _safe(self, source: str, beams: Sequence[Draft], rules: Sequence[Guard]) -> list[Draft]:
+        """The beams that the rules allow, less any copy."""
+        allowed = permitted(rules, source, (beam.text for beam in beams), len(beams))
+        return [b for b in beams if b.text in allowed and not self._recipe.is_copy(source, b.text)]
+
+
+def best_rewrites(
+    checks: Sequence[Guard], sources: Sequence[str], scores: Sequence[Mapping[str, float]], n: int
+) -> list[Rewrites]:
+    chosen = first_permitted(checks, sources, list(map(_ranking, sources, scores)), n)
+    return [
+        tuple(Rewrite(text, own[text]) for text in texts)
+        for texts, own in zip(chosen, scores, strict=True)
+    ]
+
+
+def _ranking(source: str, scores: Mapping[str, float]) -> list[str]:
+    """Best first, and only those that beat the source where it competes."""
+    ranking = sorted(scores, key=scores.__getitem__, reverse=True)
+    return _distinct(ranking[: ranking.index(source)] if source in scores else ranking)
+
+
+def _distinct(texts: Sequence[str]) -> list[str]:
+    """The first of each set of texts that differ only in case, punctuation and contractions."""
+    wordings: dict[str, str] = {}
+    for text in texts:
+        wordings.setdefault("".join(filter(str.isalnum, "".join(read(text).words))), text)
+    return list(wordings.values())
