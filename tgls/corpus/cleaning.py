@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tgls.config import DataParams
 from tgls.corpus.folders import same_content
-from tgls.corpus.forgetting import FORGOTTEN, read_forgotten, sentence_keys
+from tgls.corpus.forgetting import FORGOTTEN, is_forgotten, read_forgotten
 from tgls.corpus.masking import mask
 from tgls.corpus.normal import letters, normalise, split_message
 from tgls.corpus.readers import Placed, read_examples, read_placed
@@ -45,7 +45,7 @@ def survey(params: DataParams) -> Split:
     forgotten = read_forgotten(FORGOTTEN)
     given = read_examples(Path(params.references)) if params.references else []
     gate = read_examples(Path(params.gate)) if params.gate else []
-    references = [_changed(one, mask) for one in given if not _is_forgotten(one, forgotten)]
+    references = [_changed(one, mask) for one in given if not is_forgotten(one, forgotten)]
     corpus, pinned = Path(params.corpus), Path(params.snapshot or params.corpus)
     is_current = same_content(corpus, pinned)
 
@@ -120,7 +120,7 @@ def _pairs(
     given = read_examples(path)
     if not given[0].references:
         raise UserError(f"{path} holds no pairs.\nGive it the columns source and reference.")
-    remembered = [_changed(pair, normalise) for pair in given if not _is_forgotten(pair, forgotten)]
+    remembered = [_changed(pair, normalise) for pair in given if not is_forgotten(pair, forgotten)]
     pairs, reasons = [], +Counter(forgotten=len(given) - len(remembered))
     for pair in remembered:
         faults = (fault(text, params) or reserved.get(letters(text)) for text in _texts(pair))
@@ -137,10 +137,6 @@ def _reserved(examples: Iterable[Example], reason: str, params: DataParams) -> d
     long = [text for text in texts if fault(text, params) == "too_long"]
     parts = [part for text in long for part in split_message(text)]
     return dict.fromkeys(map(letters, texts + parts), reason)
-
-
-def _is_forgotten(example: Example, forgotten: Set[str]) -> bool:
-    return bool(forgotten) and any(sentence_keys(text) & forgotten for text in _texts(example))
 
 
 def _changed(example: Example, change: Callable[[str], str]) -> Example:

@@ -2,11 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from pathlib import Path
 
 from tgls.corpus.normal import letters, normalise, split_message
 from tgls.runtime.files import read_records, write_records
+from tgls.text.pair import Example
 
 FORGOTTEN = Path("data/forgotten.jsonl")
 _FORMAT = "tgls-forgotten"
@@ -28,6 +29,11 @@ def sentence_keys(text: str) -> set[str]:
 
 def whole_key(normalised: str) -> str:
     return hashlib.blake2b(letters(normalised), digest_size=16).hexdigest()
+
+
+def is_forgotten(example: Example, forgotten: Set[str]) -> bool:
+    texts = (example.source, *example.references)
+    return bool(forgotten) and any(sentence_keys(text) & forgotten for text in texts)
 
 
 def read_forgotten(path: Path) -> set[str]:

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from tgls.config import Params
-from tgls.corpus.forgetting import FORGOTTEN, read_forgotten, sentence_keys
+from tgls.corpus.forgetting import FORGOTTEN, is_forgotten, read_forgotten
 from tgls.corpus.readers import read_examples
 from tgls.errors import UserError
-from tgls.evaluation.gate import Scores
+from tgls.evaluation.gate import Scores, difference
 from tgls.runtime.files import digest
 from tgls.store.layout import JUDGES
-from tgls.store.manifest import model_id
+from tgls.store.manifest import model_id, read_manifest
 from tgls.text.pair import Example
 
 Scorer = Callable[[Path, Sequence[Example], Path, Params], Scores]
@@ -23,14 +24,8 @@ def gate_examples(root: Path, params: Params) -> list[Example]:
             "There is no set of sentences to judge models on: data.gate is null in params.yaml.\n"
             "Put a few hundred sentences in a file under data/, and name it there."
         )
-    forgotten = read_forgotten(root / FORGOTTEN)
-    examples = [
-        example
-        for example in read_examples(root / params.data.gate)
-        if all(
-            forgotten.isdisjoint(sentence_keys(t)) for t in (example.source, *example.references)
-        )
-    ]
+    forgotten, given = read_forgotten(root / FORGOTTEN), read_examples(root / params.data.gate)
+    examples = [example for example in given if not is_forgotten(example, forgotten)]
     if not examples:
         raise UserError(f"Every sentence of {params.data.gate} is forgotten.\nAdd new ones.")
     return examples
@@ -60,3 +55,23 @@ def score_model(model: Path, examples: Sequence[Example], root: Path, params: Pa
         wording=params.wording,
     )
     return Scores(report.sentences, report.quality_name)
+
+
+def compare(
+    root: Path, params: Params, a: Path, b: Path, score: Scorer = score_model
+) -> dict[str, Any]:
+    """`a` and `b` are model folders. The difference is a's quality less b's."""
+    examples, tasks = gate_examples(root, params), [read_manifest(m).task for m in (a, b)]
+    if tasks[0] != tasks[1]:
+        raise UserError(
+            f"One model's task is {tasks[0]} and the other's is {tasks[1]}, so they cannot be "
+            "compared.\nName two models of one task."
+        )
+    first, second = (score(model, examples, root, params) for model in (a, b))
+    gap, others = difference(first, second, params.evaluate.resamples), second.figures()
+    return {
+        "model_ids": {"a": model_id(a), "b": model_id(b)},
+        "sentences": len(examples),
+        "figures": {name: {"a": own, "b": others[name]} for name, own in first.figures().items()},
+        "difference": {"name": first.quality_name, **gap.to_json()} if gap else None,
+    }
