@@ -7,7 +7,6 @@ from typing import Any
 import yaml
 
 from tgls.cli import options
-from tgls.cli.registry import in_workspace
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -21,11 +20,10 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     )
     options.add_workspace(parser)
     options.add_json(parser, "the record")
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
-    with in_workspace(args.workspace, "audit") as (root, params):
+    with options.in_workspace(args.workspace, "audit") as (root, params):
         from tgls.ops.registry.audit import audit
         from tgls.ops.registry.versions import full_address
 

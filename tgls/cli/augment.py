@@ -42,7 +42,6 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     options.add_json(parser, "the counts and the measurement")
     options.add_precision(parser, "the model's own")
     options.add_device(parser)
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -70,10 +69,7 @@ def run(args: argparse.Namespace) -> None:
         written.append([*table.rows[parent], Numeral(parent + 1), rewriter.version])
         written[-1][column] = text
     if defused := write_rows(args.out, [*table.names, *ADDED_COLUMNS], written):
-        warnings.append(
-            f"An apostrophe was put before {defused} of the cells in {args.out}, which a "
-            "spreadsheet would run as formulas. For the exact text, write .jsonl or .parquet."
-        )
+        warnings.append(options.apostrophe_warning(defused, args.out))
         print(f"warning: {warnings[-1]}", file=sys.stderr)
 
     report: dict[str, Any] = {

@@ -38,7 +38,6 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         help="whose settings to use (default: this folder; for a FILE, the cpu profile)",
     )
     options.add_json(parser, "the counts and examples")
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 
 from tgls.cli import options
-from tgls.cli.registry import in_workspace, print_figures
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -15,22 +14,21 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("b", metavar="B", help="the model to hold it against")
     options.add_workspace(parser)
     options.add_json(parser, "the figures")
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
     here = Path.cwd()
-    with in_workspace(args.workspace, "compare") as (root, params):
+    with options.in_workspace(args.workspace, "compare") as (root, params):
         from tgls.evaluation.gate import describe
         from tgls.evaluation.overlap import Figure
-        from tgls.ops.registry.comparison import compare
+        from tgls.ops.registry.scoring import compare
 
         a, b = (_folder(text, here, root, params.gate.model_name) for text in (args.a, args.b))
         result = compare(root, params, a, b)
     if args.json:
         options.print_json({"a": args.a, "b": args.b} | result)
         return
-    print_figures(result["figures"], {"a": args.a, "b": args.b})
+    options.print_figures(result["figures"], {"a": args.a, "b": args.b})
     if gap := result["difference"]:
         words = describe(Figure(gap["value"], gap["low"], gap["high"]), gap["name"])
         print(f"{args.a} against {args.b}, on {result['sentences']} sentences: {words}.")

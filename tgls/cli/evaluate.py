@@ -30,7 +30,6 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     options.add_json(parser, "the scores")
     options.add_precision(parser, "the model's own")
     options.add_device(parser)
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:

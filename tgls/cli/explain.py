@@ -16,7 +16,6 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     options.add_workspace(parser)
     options.add_json(parser, "the steps")
     options.add_device(parser)
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -15,7 +15,6 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         "fingerprint", help="check params.yaml and hash each stage's code (run by DVC)"
     )
     parser.add_argument("folder", type=Path, metavar="DIR", help="gets one file for each stage")
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tgls.cli import options
-from tgls.cli.registry import in_workspace
 from tgls.corpus.folders import TABLES, format_suffix
 from tgls.corpus.forgetting import FORGOTTEN, sentence_keys
 from tgls.corpus.lines import read_lines
@@ -33,12 +32,11 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("file", metavar="FILE", help="a text on each line; - is standard input")
     options.add_workspace(parser)
     options.add_json(parser, "the versions and copies that hold them")
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
     keys = _read_keys(args.file)
-    with in_workspace(args.workspace, "forget") as (root, params):
+    with options.in_workspace(args.workspace, "forget") as (root, params):
         from tgls.ops.forget.request import bar_and_search, record_request
 
         new = record_request(root, keys)

@@ -14,8 +14,12 @@ from tempfile import TemporaryDirectory
 from pydantic import TypeAdapter, ValidationError
 
 from tgls.cli import options
-from tgls.config import KEY_OWNERS, TASKS, DataParams, Params, TaskName, built_in
+from tgls.config import KEY_OWNERS, TASKS, DataParams, TaskName, built_in
+from tgls.corpus.cleaning import load_split
+from tgls.corpus.gyafc import find_roles
 from tgls.corpus.readers import read_examples
+from tgls.corpus.rows import write_rows
+from tgls.corpus.rules import read_rule_file
 from tgls.errors import UserError
 from tgls.ops.workspace.tools import require_pipeline_tools
 from tgls.profiles import PROFILES, load_profile, profile_text
@@ -59,7 +63,6 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         choices=("fp32", "bf16", "int8"),
         help="(default: whichever is measured to be fastest on this machine)",
     )
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -75,7 +78,8 @@ def run(args: argparse.Namespace) -> None:
     with TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         files = _find_files(args, scratch)
-        data = _data_params(profile, files, args.text_column)
+        paths = {role: str(path) for role, path in files.items()}
+        data = profile.data.model_copy(update={**paths, "text_column": args.text_column})
         counts, validation = _check_data(data)
         files["snapshot"] = files["corpus"]
         files["gate"] = args.gate or _freeze(validation, scratch)
@@ -137,8 +141,6 @@ def _modules_to_copy(task: str) -> list[Path]:
 
 def _find_files(args: argparse.Namespace, scratch: Path) -> dict[str, Path]:
     """The file or folder in each role. An option wins over what a GYAFC folder holds."""
-    from tgls.corpus.gyafc import find_roles
-
     corpus = Path(args.data)
     if args.data.startswith("s3://"):
         from tgls.ops.intake.s3 import mirror
@@ -160,16 +162,8 @@ def _find_files(args: argparse.Namespace, scratch: Path) -> dict[str, Path]:
     return files
 
 
-def _data_params(profile: Params, files: dict[str, Path], column: str | None) -> DataParams:
-    update = {role: str(path) for role, path in files.items()} | {"text_column": column}
-    return profile.data.model_copy(update=update)
-
-
 def _check_data(data: DataParams) -> tuple[dict[str, float], Sequence[Example]]:
     """Raises now whatever a stage would raise later. Returns the counts and the validation data."""
-    from tgls.corpus.cleaning import load_split
-    from tgls.corpus.rules import read_rule_file
-
     if data.rules:
         deque(read_rule_file(Path(data.rules)), maxlen=0)
     if data.gate:
@@ -180,8 +174,6 @@ def _check_data(data: DataParams) -> tuple[dict[str, float], Sequence[Example]]:
 
 def _freeze(examples: Sequence[Example], folder: Path) -> Path:
     """As TSV, which is easy to edit, unless that would change a character."""
-    from tgls.corpus.rows import write_rows
-
     width = max(len(example.references) for example in examples)
     names = ["source", *(f"reference{number}" for number in range(1, width + 1))]
     rows = [[source, *others, *[""] * (width - len(others))] for source, others in examples]

@@ -5,6 +5,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import chdir, contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, get_args
@@ -13,6 +14,7 @@ from tgls.config import Params, Precision, Wording, load_params
 from tgls.corpus.folders import TABLES, format_suffix
 from tgls.corpus.lines import read_ready_lines
 from tgls.errors import UserError
+from tgls.ops.workspace.tools import require_pipeline_tools
 from tgls.profiles import PROFILES, load_profile
 from tgls.runtime.files import json_line
 
@@ -70,6 +72,17 @@ def settings(args: argparse.Namespace, wording: Wording = "close") -> Params:
     return load_params(args.params) if args.params else load_profile(args.profile, wording=wording)
 
 
+@contextmanager
+def in_workspace(folder: Path, command: str) -> Iterator[tuple[Path, Params]]:
+    """Paths in params.yaml start from the workspace, so the command runs there."""
+    require_pipeline_tools(command)
+    from tgls.ops.workspace.root import find_workspace
+
+    root = find_workspace(folder)
+    with chdir(root):
+        yield root, load_params(root / "params.yaml")
+
+
 def line_batches(file: str, size: int) -> Iterator[list[str]]:
     """Up to `size` lines at a time, without waiting for more than have arrived.
 
@@ -102,6 +115,35 @@ def require_output(out: Path, option: str, inputs: Iterable[Path]) -> None:
 
 def print_json(value: Mapping[str, Any]) -> None:
     print(json_line(value))
+
+
+def print_figures(
+    figures: Mapping[str, Mapping[str, float | None]], headings: Mapping[str, str]
+) -> None:
+    """`headings` names the columns to show, by their keys in each figure."""
+    from tgls.evaluation.gate import LABELS
+
+    formats = {
+        "meaning_kept": ".1%",
+        "changed": ".1%",
+        "reworded": ".1%",
+        "violations": ".0f",
+        "quality": ".2f",
+    }
+    rows = [["", *headings.values()]]
+    for name, values in figures.items():
+        cells = (values[key] for key in headings)
+        rows.append([LABELS[name], *("-" if c is None else f"{c:{formats[name]}}" for c in cells)])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for label, *texts in rows:
+        print(label.ljust(widths[0]), *map(str.rjust, texts, widths[1:]), sep="  ")
+
+
+def apostrophe_warning(cells: int, out: Path) -> str:
+    return (
+        f"An apostrophe was put before {cells} of the cells in {out}, which a "
+        "spreadsheet would run as formulas. For the exact text, write .jsonl or .parquet."
+    )
 
 
 class Tally:

@@ -2,13 +2,10 @@
 
 import argparse
 import sys
-from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tgls.cli import options
-from tgls.config import load_params
-from tgls.ops.workspace.tools import require_pipeline_tools
 
 SAMPLES = 10
 
@@ -20,20 +17,17 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         "--stale", action="store_true", help="only list the stages to recompute; loads no model"
     )
     options.add_json(parser, "the stages and the samples")
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
-    require_pipeline_tools("preview")
-    from tgls.ops.workspace.graph import stale_stages
-    from tgls.ops.workspace.root import find_workspace
-    from tgls.stages.trial import Trial, run_trial
+    with options.in_workspace(args.workspace, "preview") as (root, params):
+        from tgls.ops.workspace.graph import stale_stages
+        from tgls.stages.trial import Trial, run_trial
 
-    root = find_workspace(args.workspace)
-    with chdir(root), TemporaryDirectory(prefix="tgls-preview-") as folder:
-        params, stale, trial = load_params(Path("params.yaml")), stale_stages(root), Trial({}, [])
+        stale, trial = stale_stages(root), Trial({}, [])
         if stale and not args.stale:
-            trial = run_trial(params, Path(folder), _announce)
+            with TemporaryDirectory(prefix="tgls-preview-") as folder:
+                trial = run_trial(params, Path(folder), _announce)
     seconds = {name: trial.seconds.get(name) for name in stale}
     if args.json:
         pairs = [{"source": source, "rewrite": rewrite} for source, rewrite in trial.samples]

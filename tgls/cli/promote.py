@@ -4,7 +4,6 @@ import argparse
 from typing import TYPE_CHECKING
 
 from tgls.cli import options
-from tgls.cli.registry import in_workspace, print_figures
 from tgls.errors import Held, UserError
 
 if TYPE_CHECKING:
@@ -26,11 +25,10 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     )
     options.add_workspace(parser)
     options.add_json(parser, "the decision")
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
-    with in_workspace(args.workspace, "promote") as (root, params):
+    with options.in_workspace(args.workspace, "promote") as (root, params):
         from tgls.ops.registry.promotion import consider
         from tgls.ops.registry.versions import full_address, parse_address
 
@@ -54,7 +52,7 @@ def _print(decision: "Decision", name: str) -> None:
         headings = {"challenger": f"version {decision.challenger}"}
         if decision.champion:
             headings["champion"] = f"champion ({decision.champion})"
-        print_figures(decision.figures, headings | {"floor": "limit"})
+        options.print_figures(decision.figures, headings | {"floor": "limit"})
     if decision.promoted:
         print(*decision.reasons, sep="\n")
         verb = "would be" if decision.dry_run else "is"

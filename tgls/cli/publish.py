@@ -3,17 +3,15 @@
 import argparse
 
 from tgls.cli import options
-from tgls.cli.registry import in_workspace
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("publish", help="register the trained model as the challenger")
     options.add_workspace(parser)
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
-    with in_workspace(args.workspace, "publish") as (root, params):
+    with options.in_workspace(args.workspace, "publish") as (root, params):
         from tgls.ops.registry.publishing import publish
         from tgls.ops.workspace.root import locked
 

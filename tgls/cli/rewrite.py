@@ -20,7 +20,6 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     options.add_json(parser, "each line's rewrites, scores and status")
     options.add_precision(parser, "the model's own")
     options.add_device(parser)
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -4,18 +4,16 @@ import argparse
 import sys
 
 from tgls.cli import options
-from tgls.cli.registry import in_workspace
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("rollback", help="withdraw the champion for the one before it")
     options.add_workspace(parser)
     options.add_json(parser, "the two versions")
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
-    with in_workspace(args.workspace, "rollback") as (root, params):
+    with options.in_workspace(args.workspace, "rollback") as (root, params):
         from tgls.ops.registry.rollback import roll_back
 
         name = params.gate.model_name

@@ -26,7 +26,6 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "--accept-data", action="store_true", help="train on data that would be held"
     )
-    parser.set_defaults(run=run)
 
 
 def add_flow_options(parser: argparse.ArgumentParser) -> None:

@@ -2,13 +2,10 @@
 
 import argparse
 import os
-from contextlib import chdir
-from pathlib import Path
 
+from tgls.cli import options
 from tgls.cli.run import add_flow_options, flow_options, signals_interrupt
-from tgls.config import load_params
 from tgls.errors import UserError
-from tgls.ops.workspace.tools import require_pipeline_tools
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -18,16 +15,11 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     )
     parser.add_argument("--timezone", default="UTC", metavar="ZONE", help="(default: UTC)")
     add_flow_options(parser)
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
-    require_pipeline_tools("schedule")
-    from tgls.ops.workspace.root import find_workspace
-
-    root = find_workspace(args.workspace)
-    with chdir(root):
-        name = load_params(Path("params.yaml")).gate.model_name
+    with options.in_workspace(args.workspace, "schedule") as (root, params):
+        name = params.gate.model_name
     if not (url := os.environ.get("PREFECT_API_URL")):
         raise UserError(
             "A schedule needs a Prefect server, and PREFECT_API_URL is not set.\nStart one with "

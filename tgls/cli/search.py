@@ -17,7 +17,6 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     options.add_precision(parser, "that of --params, or else the fastest on this machine")
     options.add_json(parser, "each line's result and scores")
     options.add_device(parser)
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:

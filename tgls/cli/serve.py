@@ -25,7 +25,6 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("--port", type=int, default=8000, help="0 takes a free one (default: 8000)")
     options.add_precision(parser, "the model's own")
     options.add_device(parser)
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -12,7 +12,6 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("stage", help="run one stage, fresh or not (for dvc.yaml)")
     parser.add_argument("stage", choices=STAGES)
     parser.add_argument("round", nargs="?")
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:

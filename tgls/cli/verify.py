@@ -36,7 +36,6 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     options.add_settings(parser)
     options.add_json(parser, "each row's verdict and scores")
     options.add_device(parser)
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -61,7 +60,9 @@ def run(args: argparse.Namespace) -> None:
     lm = FrozenCausalModel(verifier.causal, device, verifier.precision, None)
     verdicts = verify(guards, lm, pairs, verifier.recipe)
     if args.out:
-        _write_pairs(args.out, [(v.source, v.rewrite) for v in verdicts if v.status == "safe"])
+        safe = dict.fromkeys((v.source, v.rewrite) for v in verdicts if v.status == "safe")
+        if defused := write_rows(args.out, PAIR_COLUMNS, safe):
+            print(f"warning: {options.apostrophe_warning(defused, args.out)}", file=sys.stderr)
     for verdict in verdicts:
         if args.json:
             options.print_json(asdict(verdict))
@@ -79,12 +80,3 @@ def _read_pairs(file: Path) -> list[Pair]:
     remedy = "Give it a header row with the columns source, rewrite."
     columns = [table.require(n, remedy) for n in (PAIR_COLUMNS if is_training else COLUMNS)]
     return [Pair(*(row.cells[column].strip() for column in columns)) for row in table.rows]
-
-
-def _write_pairs(out: Path, pairs: list[tuple[str, str]]) -> None:
-    if defused := write_rows(out, PAIR_COLUMNS, dict.fromkeys(pairs)):
-        print(
-            f"warning: An apostrophe was put before {defused} of the cells in {out}, which a "
-            "spreadsheet would run as formulas. For the exact text, write .jsonl or .parquet.",
-            file=sys.stderr,
-        )
