@@ -29,13 +29,13 @@ from tgls.evaluation.gate import Scores
 from tgls.ops.registry import connection as store
 from tgls.ops.registry import lease, promotion
 from tgls.ops.registry.audit import audit
-from tgls.ops.registry.comparison import compare
 from tgls.ops.registry.connection import open_store
 from tgls.ops.registry.fetch import fetch, resolve
 from tgls.ops.registry.history import read_history
 from tgls.ops.registry.promotion import is_decided
 from tgls.ops.registry.publishing import publish
 from tgls.ops.registry.rollback import roll_back
+from tgls.ops.registry.scoring import compare
 from tgls.ops.registry.versions import Registry
 from tgls.ops.workspace import git
 from tgls.profiles import profile_text

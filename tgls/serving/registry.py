@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from tgls.ops.registry.connection import open_existing_store, reaching_mlflow
 from tgls.ops.registry.fetch import resolve
-from tgls.ops.registry.versions import Registry, parse_address
+from tgls.ops.registry.versions import open_registry, parse_address
 
 
 class Resolver:
@@ -24,5 +23,5 @@ class Resolver:
 
 def _ask_store(address: str) -> str:
     name, which = parse_address(address)
-    with reaching_mlflow():
-        return Registry(open_existing_store(Path()), name).get(which).address
+    with open_registry(Path(), name) as registry:
+        return registry.get(which).address

@@ -9,17 +9,15 @@ import yaml
 from dvc.repo import Repo
 
 from tgls.corpus.forgetting import FORGOTTEN, read_forgotten
-from tgls.ops.registry.connection import open_existing_store, reaching_mlflow
 from tgls.ops.registry.history import read_history
 from tgls.ops.registry.origin import read_origin
-from tgls.ops.registry.versions import PARAMS_FILE, TASK, Registry, Version, parse_address
+from tgls.ops.registry.versions import PARAMS_FILE, TASK, Version, open_registry, parse_address
 from tgls.ops.workspace.graph import quiet_dvc
 
 
 def audit(root: Path, address: str) -> dict[str, Any]:
     name, which = parse_address(address)
-    with reaching_mlflow(), tempfile.TemporaryDirectory() as folder:
-        registry = Registry(open_existing_store(root), name)
+    with open_registry(root, name) as registry, tempfile.TemporaryDirectory() as folder:
         version, history = registry.get(which), read_history(registry)
         params = registry.side_file(version, PARAMS_FILE, Path(folder)).read_bytes()
         aliases = sorted(alias for alias, n in registry.aliases().items() if n == version.number)

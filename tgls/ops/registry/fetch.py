@@ -13,8 +13,8 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from tgls.errors import Unavailable, UserError
-from tgls.ops.registry.connection import open_existing_store, reaching_mlflow, tracking_uri
-from tgls.ops.registry.versions import Registry, Version, parse_address
+from tgls.ops.registry.connection import reaching_mlflow, tracking_uri
+from tgls.ops.registry.versions import Registry, Version, open_registry, parse_address
 from tgls.ops.workspace.disk import is_full
 from tgls.runtime.files import read_document, write_json
 from tgls.store.manifest import MANIFEST_FILE, check_files, model_id, read_manifest
@@ -77,8 +77,7 @@ def _cache() -> Path:
 
 def _look_up(address: str, root: Path) -> tuple[Registry, Version]:
     name, which = parse_address(address)
-    with reaching_mlflow():
-        registry = Registry(open_existing_store(root), name)
+    with open_registry(root, name) as registry:
         version = registry.get(which)
     note = {"format": FORMAT, "version": 1, "address": version.address, "id": version.model_id}
     for known_as in {address, version.address}:

@@ -11,11 +11,11 @@ from tgls.corpus.forgetting import FORGOTTEN, read_forgotten
 from tgls.errors import Unavailable, UserError
 from tgls.evaluation import gate
 from tgls.evaluation.gate import Scores
-from tgls.ops.registry.connection import has_store, open_existing_store, open_store, reaching_mlflow
+from tgls.ops.registry.connection import has_store, open_store, reaching_mlflow
 from tgls.ops.registry.fetch import fetch_version
 from tgls.ops.registry.history import Event, read_history, record
 from tgls.ops.registry.scoring import Scorer, gate_examples, gate_hash, score_model
-from tgls.ops.registry.versions import TASK, Registry, Version
+from tgls.ops.registry.versions import TASK, Registry, Version, open_registry
 from tgls.store.layout import MODEL
 from tgls.store.manifest import MANIFEST_FILE, model_id, read_manifest
 
@@ -53,8 +53,7 @@ def consider(
             "An override needs a reason, which is recorded.\n"
             f"Give one of at most {MAX_OVERRIDE_CHARACTERS} characters."
         )
-    with reaching_mlflow():
-        registry = Registry(open_existing_store(root), params.gate.model_name)
+    with open_registry(root, params.gate.model_name) as registry:
         challenger, history = registry.get(version), read_history(registry)
         number, champion = challenger.number, history.champion
         if number == champion:
@@ -102,8 +101,7 @@ def is_decided(root: Path, params: Params) -> bool:
     if not (root / MODEL / MANIFEST_FILE).exists() or not has_store(root):
         return False
     identity = model_id(root / MODEL)
-    with reaching_mlflow():
-        registry = Registry(open_existing_store(root), params.gate.model_name)
+    with open_registry(root, params.gate.model_name) as registry:
         history = read_history(registry)
         same = [version for version in registry.versions() if version.model_id == identity]
         # The same weights, made without the forgotten sentences, are due a version of their own.

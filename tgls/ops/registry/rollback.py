@@ -5,16 +5,15 @@ from tempfile import TemporaryDirectory
 
 from tgls.corpus.forgetting import FORGOTTEN, read_forgotten
 from tgls.errors import Unavailable, UserError
-from tgls.ops.registry.connection import afterthought, open_existing_store, reaching_mlflow
+from tgls.ops.registry.connection import afterthought
 from tgls.ops.registry.history import Event, History, read_history, record
-from tgls.ops.registry.versions import CHAMPION, WITHDRAWN, Registry, Version
+from tgls.ops.registry.versions import CHAMPION, WITHDRAWN, Registry, Version, open_registry
 from tgls.store.manifest import MANIFEST_FILE
 
 
 def roll_back(root: Path, name: str) -> tuple[Event, list[str]]:
     """Also returns why any earlier champions were passed over."""
-    with reaching_mlflow():
-        registry = Registry(open_existing_store(root), name)
+    with open_registry(root, name) as registry:
         history = read_history(registry)
         champion = registry.get(history.champion or CHAMPION)
         earlier, passed_over = _predecessor(registry, history, read_forgotten(root / FORGOTTEN))

@@ -4,6 +4,7 @@ import json
 import re
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,12 @@ from mlflow.artifacts import download_artifacts
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
 from tgls.errors import UserError
-from tgls.ops.registry.connection import DOES_NOT_EXIST, reaching_mlflow, tolerating
+from tgls.ops.registry.connection import (
+    DOES_NOT_EXIST,
+    open_existing_store,
+    reaching_mlflow,
+    tolerating,
+)
 from tgls.runtime.files import read_records
 
 CHAMPION, CHALLENGER = "champion", "challenger"
@@ -123,6 +129,13 @@ class Registry:
     def is_barred(self, version: Version, forgotten: set[str]) -> bool:
         """The tag is missing if the registry was down when `tgls forget` ran."""
         return BARRED in version.tags or bool(self.learned_among(version, forgotten))
+
+
+@contextmanager
+def open_registry(root: Path, name: str) -> Iterator[Registry]:
+    """Opens the model `name` in a store that exists. MLflow's failures become UserErrors."""
+    with reaching_mlflow():
+        yield Registry(open_existing_store(root), name)
 
 
 def parse_address(address: str) -> tuple[str, int | str]:
