@@ -1,39 +1,23 @@
 """Where the served model comes from: a folder, a registered version, or an alias that moves."""
 
 import threading
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
-from tgls.config import Wording
 from tgls.errors import Unavailable
-from tgls.results import Result
 from tgls.serving.log import log
 from tgls.serving.schema import AliasState
+
+if TYPE_CHECKING:
+    from tgls.rewriter import Rewriter
 
 POLL_SECONDS = 5.0
 POLLS_BEFORE_RETRY = 60  # of a version that would not load
 TRIAL = "How do I reset my password?"
 
 
-class Servable(Protocol):
-    @property
-    def version(self) -> str: ...
-
-    @property
-    def wording(self) -> Wording: ...
-
-    def rewrite(
-        self,
-        texts: Sequence[str],
-        n: int = 1,
-        *,
-        protect: Sequence[str] = (),
-        wording: Wording | None = None,
-    ) -> list[Result]: ...
-
-
 class Model(NamedTuple):
-    rewriter: Servable
+    rewriter: "Rewriter"
     address: str | None  # models:/name/3
 
     def __str__(self) -> str:
@@ -47,7 +31,7 @@ class Source:
     """
 
     def __init__(
-        self, name: str, load: Callable[[str], Servable], resolve: Callable[[str], str] | None
+        self, name: str, load: Callable[[str], "Rewriter"], resolve: Callable[[str], str] | None
     ) -> None:
         self._name, self._load = name, load
         self._resolve = resolve if "@" in name else None

@@ -106,9 +106,7 @@ class Finder:
         self.unreached.append(f"{what}: {cause}")
 
     def _search_remote(self, repo: Repo, remote: str, suspects: dict[str, str | None]) -> None:
-        settings = repo.config["remote"][remote]
-        if settings["url"].startswith("s3://"):  # DVC would try a dead server for minutes.
-            require_answer(settings["url"], settings.get("endpointurl"))
+        require_answer(repo.config["remote"][remote])
         store = repo.cloud.get_remote_odb(remote)
         for oid, name in suspects.items():
             source = store.oid_to_path(oid)

@@ -1,7 +1,7 @@
 """Keeps a local copy of an S3 object, or of all the objects under a prefix."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -55,15 +55,18 @@ def mirror(url: str, folder: Path) -> Path:
     return copy
 
 
-def require_answer(url: str, endpoint: str | None) -> None:
-    """Raises Unavailable unless the bucket's server answers. A refusal is an answer."""
+def require_answer(remote: Mapping[str, str]) -> None:
+    """Raises Unavailable if a DVC remote on S3 is down, which DVC would take minutes to say."""
+    url, endpoint = remote.get("url", ""), remote.get("endpointurl")
+    if not url.startswith("s3://"):
+        return
     config = _PATIENCE.merge(Config(signature_version=UNSIGNED, read_timeout=5))
     with _reaching(url):
         client = boto3.Session().client("s3", endpoint_url=endpoint, config=config)
         try:
             client.head_bucket(Bucket=url.removeprefix("s3://").partition("/")[0])
         except ClientError as error:
-            if _status(error) >= 500:
+            if _status(error) >= 500:  # A refusal is an answer.
                 raise
 
 

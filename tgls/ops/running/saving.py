@@ -59,12 +59,14 @@ def push(root: Path) -> None:
         remote = repo.config["remote"].get(name.lower(), {}) if name else None
     if remote is None:
         return
-    _require_answer(remote)
+    from tgls.ops.intake.s3 import require_answer  # brings in boto3
+
+    require_answer(remote)
     command = [sys.executable, "-P", "-m", "dvc", "push"]
     with tethered(command, cwd=root, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         _, complaints = process.communicate()
     if process.returncode:
-        _require_answer(remote)
+        require_answer(remote)
         lines = complaints.decode(errors="replace").splitlines()
         cause = next((line for line in lines if line.startswith("ERROR: ")), "it was stopped")
         raise UserError(
@@ -72,11 +74,3 @@ def push(root: Path) -> None:
             f"Mend the remote {name} or your credentials, then `tgls run` again: the results are "
             "committed, and nothing will be retrained."
         )
-
-
-def _require_answer(remote: dict[str, str]) -> None:
-    """DVC itself would try a dead S3 server for minutes."""
-    if remote.get("url", "").startswith("s3://"):
-        from tgls.ops.intake.s3 import require_answer
-
-        require_answer(remote["url"], remote.get("endpointurl"))

@@ -24,15 +24,11 @@ def copy_data(original: Path, copy: Path) -> None:
     spare = copy.with_name(f".{copy.name}.partial")
     shutil.rmtree(spare, ignore_errors=True)
     if original.is_dir():
-        files = _files(original)
-        (spare / "new").mkdir(parents=True)
-        for file in files:
-            target = spare / "new" / file.relative_to(original)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, target)
-    else:
-        spare.mkdir(parents=True)
-        shutil.copyfile(original, spare / "new")
+        (spare / "new").mkdir(parents=True)  # It may hold no files.
+    for file in _files(original):
+        target = spare / "new" / file.relative_to(original)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, target)
     if copy.exists():
         copy.rename(spare / "old")
     (spare / "new").rename(copy)

@@ -34,17 +34,14 @@ def find_workspace(folder: Path) -> Path:
 def locked(root: Path, name: str = "run") -> Iterator[None]:
     """DVC's own lock lets a second run in while the first is inside a stage."""
     (root / LOCAL).mkdir(exist_ok=True)
-    lock = FileLock(root / LOCAL / f"{name}.lock")
     try:
-        lock.acquire(blocking=False)
+        held = FileLock(root / LOCAL / f"{name}.lock").acquire(blocking=False)
     except Timeout:
         raise UserError(
             f"Another `tgls run` is working in {root}.\nWait for it to end, or stop it."
         ) from None
-    try:
+    with held:
         yield
-    finally:
-        lock.release()
 
 
 def _check_pipeline(path: Path) -> None:
