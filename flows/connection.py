@@ -40,8 +40,10 @@ def connected(url: str) -> Iterator[None]:
 
 
 def _send_events_to(url: str) -> None:
-    """Prefect sends every waiting event before the process may exit. Left alone it keeps to the
-    first server that it knew, and spends a minute on each event if that server has gone.
+    """Makes Prefect send its events to `url`, and give up soon if that server has gone.
+
+    Prefect sends every waiting event before the process may exit. By default it keeps to the
+    first server that it knew, and spends a minute on each event if that one does not answer.
     """
     client = PrefectCloudEventsClient if emit_events_to_cloud() else PrefectEventsClient
     EventsWorker.set_client_override(client, api_url=url, reconnection_attempts=RECONNECTIONS)

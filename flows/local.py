@@ -17,7 +17,7 @@ from tgls.ops.workspace.root import LOCAL, find_workspace, locked
 
 
 def run_locally(workspace: Path, **options: Any) -> RunSummary:
-    """Prefect reads its settings on import, so nothing before this may import it."""
+    """Runs the flow here. Do not import Prefect first: it reads its settings on import."""
     # Failures are reported once, by the command, without Prefect's tracebacks.
     for name in ("PREFECT_LOGGING_LEVEL", "PREFECT_LOGGING_INTERNAL_LEVEL"):
         os.environ.setdefault(name, "CRITICAL")
@@ -38,7 +38,7 @@ def run_locally(workspace: Path, **options: Any) -> RunSummary:
 
 @contextmanager
 def _own_server(root: Path) -> Iterator[str]:
-    """Its lock keeps a second server from the database, and from the slots that this one holds."""
+    """Runs a temporary Prefect server and yields its address. A workspace may have only one."""
     home = root / LOCAL / "prefect"
     with locked(root, "prefect"), starting_server(home, "--no-services") as server:
         os.environ.setdefault("PREFECT_HOME", str(home))

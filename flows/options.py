@@ -8,7 +8,7 @@ from tgls.config import Section
 
 
 class Options(Section):
-    """A model, so that Prefect shows a form for it and checks what is typed there."""
+    """The flow's options. Prefect shows a form for this model, and checks what is typed there."""
 
     refresh_snapshot: bool = False
     accept_data: bool = False
@@ -18,7 +18,7 @@ class Options(Section):
     gpu_slots: Annotated[int, Field(ge=1)] | None = None
 
     def stage_variables(self) -> dict[str, str]:
-        """Either option overrules both variables of the caller's environment."""
+        """The environment variables that say where to search. Either option overrules both."""
         if self.workers is None and self.scheduler is None:
             return {}
         return {"TGLS_WORKERS": str(self.workers or ""), "TGLS_SCHEDULER": self.scheduler or ""}

@@ -38,7 +38,7 @@ UNFINISHED = LOCAL / "unfinished"
 
 @flow(name="tgls-retrain", persist_result=False)
 def retrain(workspace: Path, options: Options) -> RunSummary:
-    """A hold is no failure: the run ends in a completed state that is named Held."""
+    """Retrains what is out of date. A held run does not fail: it completes, in the state Held."""
     with alarmed(workspace.resolve()) as alarm:
         root = find_workspace(workspace)
         look_in(root)
@@ -105,7 +105,7 @@ def _is_settled(root: Path, params: Params, options: Options) -> bool:
 
 
 def _deliver(run: Run, params: Params, options: Options, alarm: Alarm) -> RunSummary:
-    """Each step comes after those that make its result recoverable."""
+    """Commits, pushes, publishes, gates and reports. That order keeps each result recoverable."""
     root, decision = run.root, None
     alarm.step = "commit"
     commit_results(root, run.run_id)

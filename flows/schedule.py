@@ -40,7 +40,7 @@ def deployment(root: Path, name: str, cron: str, zone: str, options: Options) ->
 
 
 def serve_schedule(url: str, root: Path, name: str, cron: str, zone: str, **options: Any) -> None:
-    """Runs until it is interrupted, and then pauses the schedule."""
+    """Serves the schedule until it is interrupted, and then pauses it."""
     with connected(url):
         scheduled = deployment(root, name, cron, zone, Options(**options))
         require_answer(url)

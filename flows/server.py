@@ -42,7 +42,7 @@ class PrefectServer:
 
 @contextmanager
 def starting_server(home: Path, *options: str) -> Iterator[PrefectServer]:
-    """Keeps its files in `home`, and ends with the block or with this process."""
+    """Starts a server with its files in `home`. It ends with the block or with this process."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]

@@ -32,7 +32,7 @@ def count_gpus() -> int:
 
 @contextmanager
 def gpu_slot(slots: int | None, wanted: int = 1) -> Iterator[None]:
-    """`slots` defaults to the number of GPUs. Without any, there is no limit."""
+    """Waits for `wanted` of the `slots`, by default one for each GPU. With none, never waits."""
     if not (slots := slots or count_gpus()):
         yield
         return
@@ -44,6 +44,6 @@ def gpu_slot(slots: int | None, wanted: int = 1) -> Iterator[None]:
 
 
 def free_all_slots() -> None:
-    """For a server that is ours alone: it remembers taken slots, but not their leases."""
+    """Frees the slots that a killed run left taken. Use it only on a server that is ours alone."""
     with get_client(sync_client=True) as client, suppress(ObjectNotFound):
         client.delete_global_concurrency_limit_by_name(limit_name())

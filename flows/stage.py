@@ -36,7 +36,7 @@ def reproduce(root: Path, stage: str, options: Options) -> bool:
 
 @flow(name="tgls-stage", flow_run_name="{stage}", persist_result=False)
 def update_stage(root: Path, stage: str, options: Options, may_be_stale: bool) -> bool:
-    """False if the stage was up to date. Asking DVC takes seconds, so only doubt does."""
+    """Runs a stage with retries, and returns whether it ran. Asks DVC only if it may be stale."""
     patient = reproduce.with_options(retries=len(RETRY_DELAYS), retry_delay_seconds=RETRY_DELAYS)
     return may_be_stale and patient(root, stage, options)
 

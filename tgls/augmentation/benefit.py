@@ -59,8 +59,10 @@ def mark(classifier: Classifier, test: Sequence[Labelled]) -> Marks:
 def mark_training_sets(
     rows: Sequence[Labelled], extras: Sequence[Extra], test: Sequence[Labelled]
 ) -> dict[str, Marks]:
-    """More rows alone weaken the penalty and shift the classes' shares, so the control repeats
-    each parent once for each of its extra rows."""
+    """Marks two classifiers: one trained with the extra rows, one with their parents repeated.
+
+    The second is the control, since more rows alone weaken the penalty and shift class shares.
+    """
     added = {
         "duplication": [rows[parent] for parent, _ in extras],
         "augmented": [Labelled(text, rows[parent].label) for parent, text in extras],
@@ -69,7 +71,7 @@ def mark_training_sets(
 
 
 def compare(marks: dict[str, Marks]) -> Benefit:
-    """Sets "augmented" against each of the others, row by row."""
+    """Compares the "augmented" marks with each of the others, row by row, and gives a verdict."""
     gains = {name: marks["augmented"] - own for name, own in marks.items() if name != "augmented"}
     gain_over = {name: mean_interval(own.tolist(), RESAMPLES) for name, own in gains.items()}
     sure = [gain_over[n] for n, own in gains.items() if np.count_nonzero(own) >= MIN_DISAGREEMENTS]
@@ -83,7 +85,7 @@ def compare(marks: dict[str, Marks]) -> Benefit:
 
 
 def doubts(rows: Sequence[Labelled], test: Sequence[Labelled]) -> list[str]:
-    """What makes these test rows a poor measure for these training rows."""
+    """Warns of anything that makes these test rows a poor measure for these training rows."""
     seen, known, usable = (
         {wording(row.text) for row in complete(rows)},
         labels(rows),

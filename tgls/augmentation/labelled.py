@@ -17,12 +17,12 @@ class Labelled(NamedTuple):
 
     @property
     def gap(self) -> str | None:
-        """What keeps a classifier from using the row."""
+        """Why a classifier cannot use the row, or None if it can."""
         return "empty_text" if not self.text else "empty_label" if not self.label else None
 
 
 def labelled_rows(table: Rows, text_column: str, label_column: str) -> list[Labelled]:
-    """One for each row of the table, even an incomplete one, so that row numbers hold."""
+    """Reads each row's text and label. Incomplete rows stay, so that row numbers still match."""
     text, label = table.index(text_column), table.index(label_column)
     if text == label:
         raise UserError(
@@ -47,7 +47,7 @@ def labels(rows: Sequence[Labelled]) -> set[str]:
 
 
 def require_classes(rows: Sequence[Labelled], path: Path) -> None:
-    """A column of identifiers would fill the memory with a class for each row."""
+    """Refuses labels that look like identifiers: a class for each row would fill the memory."""
     count, total = len(labels(rows)), len(complete(rows))
     if count > max(MANY_LABELS, total / 2):
         raise UserError(
@@ -57,6 +57,6 @@ def require_classes(rows: Sequence[Labelled], path: Path) -> None:
 
 
 def wording(text: str) -> str:
-    """The same for texts that differ only in case, spacing and punctuation."""
+    """A key that is equal for texts that differ only in case, spacing and punctuation."""
     characters = unicodedata.normalize("NFKC", text).casefold()
     return "".join(c for c in characters if unicodedata.category(c)[0] not in "PZC")

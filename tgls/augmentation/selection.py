@@ -63,7 +63,7 @@ def select(
 
 
 def _freshest_first(result: Result, known: set[str]) -> Iterator[str]:
-    """The caller adds to `known` between rewrites. A tie goes to the model's own order."""
+    """Yields the rewrites, most new words first. The caller may add to `known` in between."""
     left = [rewrite.text for rewrite in result.rewrites]
     while left:
         text = max(left, key=lambda text: len(set(plain_words(text)) - known))

@@ -97,7 +97,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _checked_inputs(args: argparse.Namespace) -> tuple[Rows, list[Labelled], list[Labelled]]:
-    """The table, its rows and the test rows. Whatever can fail does so before the model loads."""
+    """Reads the table, its rows and the test rows, and checks them before a model loads."""
     if find_spec("sklearn") is None:
         raise UserError(
             "`tgls augment` needs scikit-learn, which is not installed.\n"

@@ -76,7 +76,7 @@ def _local(file: str, downloads: Path) -> Path:
 
 
 def _params(args: argparse.Namespace, file: Path | None) -> Params:
-    """A FILE stands in for the workspace's corpus, which vets an export before it is used."""
+    """The settings to check with. A FILE takes the place of the workspace's corpus."""
     changes = {"text_column": args.text_column} if args.text_column else {}
     if file:
         file = file.absolute() if args.workspace else file
@@ -134,7 +134,7 @@ def _summary(counts: Counts) -> Record:
 
 
 def _lines(counts: Counts) -> list[str]:
-    """A sum that can be checked by eye: rows, plus splitting, less each reason, gives kept."""
+    """Lays out the counts as a sum: rows, plus splitting, less each reason, gives kept."""
     files, has_several = list(counts.rows_by_file.items()), len(counts.rows_by_file) > 1
     lines = [_figure("", counts.rows, f"rows in {len(files):,} files" if has_several else "rows")]
     for column in dict.fromkeys(counts.column_by_file.values()):
@@ -169,5 +169,5 @@ def _note(text: str) -> str:
 
 
 def _name(file: Path) -> str:
-    """A file's name need not be valid text."""
+    """A path that is safe to print, even if the file's name is not valid text."""
     return str(file).encode(errors="replace").decode()

@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _folder(text: str, here: Path, root: Path, name: str) -> Path:
-    """A number is always a version. Another name is a folder if there is one."""
+    """Finds or fetches a model. A number is always a version; for other names a folder wins."""
     if text.isdecimal() or not (here / text).is_dir():
         from tgls.ops.registry.fetch import fetch
         from tgls.ops.registry.versions import full_address

@@ -124,7 +124,7 @@ def _usable_name(text: str) -> str:
 
 
 def _modules_to_copy(task: str) -> list[Path]:
-    """Stages run in the workspace, so a module from the working folder must go along."""
+    """Finds the task's module if it is a local file, which the workspace then needs a copy of."""
     if ":" not in task:
         return []
     module = task.partition(":")[0]
@@ -140,7 +140,7 @@ def _modules_to_copy(task: str) -> list[Path]:
 
 
 def _find_files(args: argparse.Namespace, scratch: Path) -> dict[str, Path]:
-    """The file or folder in each role. An option wins over what a GYAFC folder holds."""
+    """Finds the data for each role, such as corpus or gate. Options overrule a GYAFC folder."""
     corpus = Path(args.data)
     if args.data.startswith("s3://"):
         from tgls.ops.intake.s3 import mirror
@@ -163,7 +163,7 @@ def _find_files(args: argparse.Namespace, scratch: Path) -> dict[str, Path]:
 
 
 def _check_data(data: DataParams) -> tuple[dict[str, float], Sequence[Example]]:
-    """Raises now whatever a stage would raise later. Returns the counts and the validation data."""
+    """Checks the data as the stages will, and returns the counts and the validation data."""
     if data.rules:
         deque(read_rule_file(Path(data.rules)), maxlen=0)
     if data.gate:
@@ -173,7 +173,7 @@ def _check_data(data: DataParams) -> tuple[dict[str, float], Sequence[Example]]:
 
 
 def _freeze(examples: Sequence[Example], folder: Path) -> Path:
-    """As TSV, which is easy to edit, unless that would change a character."""
+    """Saves the examples as the gate's set: TSV, or JSONL if TSV would change a character."""
     width = max(len(example.references) for example in examples)
     names = ["source", *(f"reference{number}" for number in range(1, width + 1))]
     rows = [[source, *others, *[""] * (width - len(others))] for source, others in examples]

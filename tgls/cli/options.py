@@ -68,13 +68,13 @@ def add_workspace(parser: argparse.ArgumentParser) -> None:
 
 
 def settings(args: argparse.Namespace, wording: Wording = "close") -> Params:
-    """Where a profile has both wordings, `wording` chooses."""
+    """Loads --params or --profile. `wording` chooses where the profile has both."""
     return load_params(args.params) if args.params else load_profile(args.profile, wording=wording)
 
 
 @contextmanager
 def in_workspace(folder: Path, command: str) -> Iterator[tuple[Path, Params]]:
-    """Paths in params.yaml start from the workspace, so the command runs there."""
+    """Enters the workspace, where params.yaml's paths start, and yields its root and settings."""
     require_pipeline_tools(command)
     from tgls.ops.workspace.root import find_workspace
 
@@ -100,7 +100,7 @@ def line_batches(file: str, size: int) -> Iterator[list[str]]:
 
 
 def require_output(out: Path, option: str, inputs: Iterable[Path]) -> None:
-    """Refuses a place that is an input, is inside one or cannot be written, before any work."""
+    """Refuses an output path that cannot be written, or that is an input or inside one."""
     for path in inputs:
         if out.resolve().is_relative_to(path.resolve()) or (out.exists() and out.samefile(path)):
             raise UserError(
@@ -120,7 +120,7 @@ def print_json(value: Mapping[str, Any]) -> None:
 def print_figures(
     figures: Mapping[str, Mapping[str, float | None]], headings: Mapping[str, str]
 ) -> None:
-    """`headings` names the columns to show, by their keys in each figure."""
+    """Prints the gate's figures as a table. `headings` maps each column's key to its title."""
     from tgls.evaluation.gate import LABELS
 
     formats = {

@@ -29,7 +29,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def add_flow_options(parser: argparse.ArgumentParser) -> None:
-    """Those that `tgls schedule` has too."""
+    """Adds the options that `tgls run` and `tgls schedule` share."""
     add_workspace(parser)
     spread = parser.add_mutually_exclusive_group()
     spread.add_argument(

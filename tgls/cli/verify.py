@@ -74,7 +74,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _read_pairs(file: Path) -> list[Pair]:
-    """Training pairs can be verified as they are."""
+    """Reads the columns source and rewrite, or source and reference in a file of pairs."""
     table = open_table(file, {"source", "rewrite", "reference"}.__contains__)
     is_training = table.find("rewrite") is None and table.find("reference") is not None
     remedy = "Give it a header row with the columns source, rewrite."

@@ -20,7 +20,7 @@ MIN_SENTENCES = 20
 
 @dataclass(frozen=True)
 class Split:
-    """`counts` has an entry for "corpus", and for "snapshot" and "formal" where they differ."""
+    """The cleaned data. `counts` covers "corpus", and "snapshot" and "formal" if they differ."""
 
     train: list[str]
     snapshot: list[str]
@@ -33,7 +33,7 @@ class Split:
 
 
 def load_split(params: DataParams) -> Split:
-    """Reads every file that the parameters name, from the working folder. Writes nothing."""
+    """Cleans and splits the files that `params` names. Refuses too few sentences."""
     split = survey(params)
     if shortage := next(shortages(split, params), None):
         raise UserError(shortage)
@@ -41,7 +41,7 @@ def load_split(params: DataParams) -> Split:
 
 
 def survey(params: DataParams) -> Split:
-    """`load_split`, however few sentences there are."""
+    """Does the work of `load_split`, but accepts any number of sentences. Writes nothing."""
     forgotten = read_forgotten(FORGOTTEN)
     given = read_examples(Path(params.references)) if params.references else []
     gate = read_examples(Path(params.gate)) if params.gate else []
@@ -132,7 +132,7 @@ def _pairs(
 
 
 def _reserved(examples: Iterable[Example], reason: str, params: DataParams) -> dict[bytes, str]:
-    """The letters of each sentence as a corpus would hold it: other punctuation leaks it too."""
+    """Maps the examples' sentences to `reason`, by their letters, to keep them out of training."""
     texts = [normalise(text) for example in examples for text in _texts(example)]
     long = [text for text in texts if fault(text, params) == "too_long"]
     parts = [part for text in long for part in split_message(text)]

@@ -61,7 +61,7 @@ def _first_rows(lines: Iterable[str], delimiter: str) -> list[Row]:
 
 
 def _sample(lines: Iterator[str]) -> list[str]:
-    """Enough lines to judge a file by. If it can, it ends outside any quotes."""
+    """Takes enough lines to judge a file by. If it can, it stops outside any quotes."""
     sample, size, quotes = [], 0, 0
     for line in lines:
         sample.append(line)
@@ -109,7 +109,7 @@ def _tsv_rows(lines: Iterator[str]) -> Iterator[Row]:
 
 
 def _fitted(path: Path, row: Row, header: Row, delimiter: str) -> Row:
-    """The row at the header's width. Only empty cells and unnamed columns may differ."""
+    """Pads or trims a row to the header's width. Refuses to lose text or pad a named column."""
     width = len(header.cells)
     if any(row.cells[width:]) or any(header.cells[len(row.cells) :]):
         raise UserError(

@@ -37,7 +37,7 @@ def is_forgotten(example: Example, forgotten: Set[str]) -> bool:
 
 
 def read_forgotten(path: Path) -> set[str]:
-    """Empty until something is forgotten."""
+    """Reads the keys of the forgotten sentences. There are none if the file is missing."""
     records = read_records(path, _FORMAT, remedy="Restore it from git.") if path.exists() else ()
     return {record["key"] for record in records}
 

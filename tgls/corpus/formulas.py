@@ -1,4 +1,4 @@
-"""What keeps a cell of a CSV or TSV file from running as a formula in a spreadsheet."""
+"""Keeps the cells of a CSV or TSV file from running as formulas in a spreadsheet."""
 
 import re
 

@@ -21,7 +21,7 @@ _REMEDY = 'Give each line one object, such as {"text": "Where is my order?"}.'
 
 
 def read_json_lines(path: Path) -> Table:
-    """Reads the file twice, since any line may bring a new key."""
+    """Reads JSON Lines as a table. It takes two passes, since any line may bring a new key."""
     names: Record = {}
     for _, record in _records(path):
         names |= record

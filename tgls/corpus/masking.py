@@ -49,7 +49,7 @@ _CUE_WITHIN = 40
 
 
 def mask(text: str, found: Counter[str] | None = None) -> str:
-    """Gives "{email}", "{phone}" and "{card}", and counts each kind in `found`."""
+    """Replaces personal details with {email}, {phone} or {card}, and counts them in `found`."""
     before = text
     if "@" in text:
         text = _EMAIL.sub(_email, text)
@@ -62,7 +62,7 @@ def mask(text: str, found: Counter[str] | None = None) -> str:
 
 
 def _email(match: re.Match[str]) -> str:
-    """An apostrophe may be part of a name, but not its start."""
+    """The placeholder for an address. An apostrophe at its start is a quote mark, and stays."""
     return "'{email}" if match[0].startswith("'") else "{email}"
 
 
@@ -84,7 +84,7 @@ def _card(match: re.Match[str]) -> str:
 
 
 def _phone(match: re.Match[str]) -> str:
-    """Bare digits could be anything, so they need a word such as "call" before them."""
+    """Masks a phone number. Bare digits count only after a word such as "call"."""
     is_phone = _follows(_PHONE_CUE, match) or (match["shaped"] and not _follows(_OTHER_CUE, match))
     return "{phone}" if is_phone and not _DATE_OR_SUM.match(match[0]) else match[0]
 

@@ -1,4 +1,4 @@
-"""The form in which a text is stored, its sentences, and what two texts are compared by."""
+"""Normalises texts, splits them into sentences, and makes the keys that they are compared by."""
 
 import re
 import unicodedata
@@ -25,14 +25,14 @@ _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 def collapse(text: str) -> str:
-    """One line with single spaces, free of the invisible marks that pasting leaves."""
+    """Makes one line with single spaces, without the invisible marks that pasting leaves."""
     if not text.isascii() or "\x1b" in text or "\0" in text:
         text = _INVISIBLE.sub("", text)
     return " ".join(text.split())
 
 
 def normalise(text: str, masked: Counter[str] | None = None) -> str:
-    """The text as it is stored. What was masked is counted in `masked`."""
+    """Cleans and masks a text, as it is stored. What was masked is counted in `masked`."""
     return mask(detokenise(unicodedata.normalize("NFC", collapse(text))), masked)
 
 
@@ -54,12 +54,12 @@ def has_paragraphs(raw: str) -> bool:
 
 
 def spelling(text: str) -> bytes:
-    """Equal for normalised texts that differ in case and spacing alone."""
+    """A key that is equal for normalised texts that differ only in case and spacing."""
     return text.replace(" ", "").casefold().encode(errors="replace")
 
 
 def letters(text: str) -> bytes:
-    """Equal for normalised texts that differ in case, spacing and punctuation alone."""
+    """A key that is equal for normalised texts that differ only in case, spacing and marks."""
     if text.isascii():
         return text.encode().lower().translate(None, _ASCII_MARKS)
     return "".join(filter(str.isalnum, text.casefold())).encode()
@@ -74,7 +74,7 @@ def _unwrapped(text: str) -> str:
 
 
 def _spans(line: str) -> list[tuple[int, int]]:
-    """A message is not Markdown: a letter in place of its first mark makes any line prose."""
+    """Finds a line's sentences. One that looks like Markdown is read as prose all the same."""
     if not any(map(str.isalnum, line)):
         return []
     return sentence_spans(line) or sentence_spans(f"x{line[1:]}")

@@ -66,7 +66,7 @@ def read_placed(
 
 
 def read_columns(path: Path, required: Sequence[str]) -> list[dict[str, str]]:
-    """Rows keyed by the names asked for."""
+    """Reads the `required` columns of a table, as a dictionary for each row."""
     table = open_table(path, set(map(name_key, required)).__contains__)
     remedy = f"Give it a header row with the columns {', '.join(required)}."
     indices = {name: table.require(name, remedy) for name in required}
@@ -74,7 +74,7 @@ def read_columns(path: Path, required: Sequence[str]) -> list[dict[str, str]]:
 
 
 def read_examples(path: Path) -> list[Example]:
-    """Sources, with references either for all of them or for none."""
+    """Reads sources and their references. Either every source has some, or none has."""
     if references := gyafc.reference_files(path):
         examples = _table_examples(_aligned(references[0].with_name("informal"), references))
     else:
@@ -129,7 +129,7 @@ def _aligned(sources: Path, references: Sequence[Path]) -> Table:
 
 
 def _table_or_lines(path: Path, is_wanted: IsWanted) -> Table | Iterator[str]:
-    """Spreadsheets also save tables as .txt, so a header counts as well as a suffix."""
+    """Opens a file as a table if its suffix or a header says so, and otherwise as lines."""
     if format_suffix(path) in TABLES:
         return open_table(path, is_wanted)
     lines = read_lines(path)
@@ -139,7 +139,7 @@ def _table_or_lines(path: Path, is_wanted: IsWanted) -> Table | Iterator[str]:
 
 
 def _has_header(start: Sequence[str], is_wanted: IsWanted) -> bool:
-    """Sentences hold commas too, so all but the plainest header needs rows of its width below."""
+    """Whether these first lines hold a table's header, and not just sentences with commas."""
 
     def is_name(cell: str) -> bool:
         key = name_key(cell.strip('" '))

@@ -1,4 +1,4 @@
-"""Whole tables in and out, in the format that a file's name asks for."""
+"""Reads and writes whole tables, in the format that a file's name asks for."""
 
 import csv
 from collections.abc import Iterable, Sequence
@@ -64,7 +64,7 @@ def require_writable(path: Path, names: Sequence[str]) -> None:
 
 
 def write_rows(path: Path, names: Sequence[str], rows: Iterable[Sequence[str]]) -> int:
-    """No spreadsheet will run a cell as a formula. Returns how many cells gained an apostrophe."""
+    """Writes a table. Returns how many cells got an apostrophe, so as not to run as formulas."""
     require_writable(path, names)
     suffix, rows, defused = path.suffix.lower(), list(rows), 0
     try:
@@ -87,7 +87,7 @@ def write_rows(path: Path, names: Sequence[str], rows: Iterable[Sequence[str]]) 
 
 
 def _write_delimited(path: Path, delimiter: str, rows: Sequence[Sequence[str]]) -> int:
-    """Quotes every cell if quoting only some would leave a doubt about what they hold."""
+    """Writes CSV or TSV. Quotes every cell if quoting only some could be misread."""
     # Spreadsheets in much of Europe split at semicolons, and would find a formula after one.
     doubtful = (";", "|", "\r", "\n", '"', "\t")
     is_plain = all(

@@ -30,7 +30,7 @@ _EXAMPLE_CHARACTERS = 100
 
 @dataclass
 class Counts:
-    """Splitting turns `rows` into `read` sentences, each of which is kept or dropped."""
+    """What became of a corpus. Its `rows` split into `read` sentences, each kept or dropped."""
 
     rows_by_file: Counter[Path] = field(default_factory=Counter)
     column_by_file: dict[Path, str] = field(default_factory=dict)
@@ -88,7 +88,7 @@ def sift(
 def without(
     sentences: Iterable[Placed], reserved: Mapping[bytes, str], held_out: Set[str], counts: Counts
 ) -> list[str]:
-    """`reserved` maps letters to a reason. The `held_out` sentences still count as kept."""
+    """Leaves out the `reserved` sentences. They count as dropped, unless they are `held_out`."""
     left, spellings = [], set(map(spelling, held_out))
     for placed in sentences:
         reason = reserved.get(letters(placed[0]))
@@ -137,6 +137,6 @@ def _keep(placed: Placed, kept: dict[bytes, Placed], counts: Counts) -> None:
 
 
 def _oddness(placed: Placed) -> tuple[bool, int, int, str]:
-    """Picks among duplicates without regard to row order: the most ordinary case wins."""
+    """A sort key among duplicates: the most ordinary capitals win, whatever the row order."""
     text = placed[0]
     return text.islower(), sum(map(str.isupper, text)), len(text), text

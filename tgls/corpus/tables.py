@@ -34,7 +34,7 @@ def name_key(name: str) -> str:
 
 @dataclass(frozen=True)
 class Table:
-    """The rows stream from the file, once. Each has a cell for each name."""
+    """Column names, and rows with a cell for each. The rows stream, so read them only once."""
 
     path: Path
     names: list[str]
@@ -117,7 +117,7 @@ def _heads_text(rows: Sequence[Row], index: int, is_wanted: IsWanted) -> bool:
 
 
 def header_by_shape(starts: Starts) -> Layout:
-    """With no name to go by, the header is the first row as wide as most rows."""
+    """Finds the header when no name is known: the first row that is as wide as most rows."""
     reading = max(starts, key=lambda d: modal_width(starts[d]))
     rows = starts[reading]
     width = modal_width(rows)

@@ -63,7 +63,7 @@ def library(name: str, path: Path) -> ModuleType:
 
 @contextmanager
 def parsing(path: Path, kind: str) -> Iterator[None]:
-    """These libraries report a damaged file with exceptions of any type."""
+    """Turns any exception into a UserError, since libraries report a damaged file in many ways."""
     try:
         yield
     except (UserError, MemoryError):

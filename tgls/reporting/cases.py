@@ -25,14 +25,14 @@ class Case(NamedTuple):
 
 
 def samples(rows: Sequence[Record]) -> list[Case]:
-    """Evenly spaced among the changed rows, so that no score has a say in the choice."""
+    """Picks rewrites at even intervals, so that no score has a say in the choice."""
     changed = _changed(rows)
     count = min(SHOWN, len(changed))
     return [_case(changed[index * len(changed) // count]) for index in range(count)]
 
 
 def worst(rows: Sequence[Record]) -> list[Case]:
-    """Guard violations first, then lost meanings, then the lowest quality or the model's score."""
+    """Picks the worst rewrites: guard violations, then lost meanings, then the lowest scores."""
 
     def merit(row: Record) -> tuple[float, ...]:
         own_score = row["rewrites"][0]["score"]

@@ -15,7 +15,7 @@ class Curve(NamedTuple):
 
 
 def loss_curve(losses: Sequence[tuple[int, float]]) -> Curve | None:
-    """None when there are too few finite losses to draw a line."""
+    """Lays out a chart of the losses. None if too few are finite to draw a line."""
     losses = [(step, loss) for step, loss in losses if math.isfinite(loss)]
     if len(losses) < 2:
         return None

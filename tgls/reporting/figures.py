@@ -74,7 +74,7 @@ def label(name: str) -> str:
 
 
 def show(figure: Any, is_share: bool = False) -> str:
-    """A number, or the value of a figure that has an interval."""
+    """Formats a number, or the value of a figure that has an interval."""
     match figure:
         case None:
             return "–"

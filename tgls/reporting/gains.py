@@ -49,7 +49,7 @@ def stage_metrics(root: Path, stage: str) -> dict[str, Any]:
 
 
 def read_stages(root: Path, rounds: Sequence[str]) -> list[StageRow]:
-    """In the order of running. Files of rounds that params.yaml no longer names are ignored."""
+    """Reads a row for each stage, in running order. Rounds not in `rounds` are ignored."""
     names = [name for name in JOBS if name not in ROUND_STAGES]
     names += [f"{stage}-{name}" for name in rounds for stage in ROUND_STAGES]
     return [_stage(root, name, found) for name in names if (found := stage_metrics(root, name))]

@@ -11,13 +11,13 @@ from tgls.errors import UserError
 
 
 def read_metrics(path: Path) -> dict[str, Any]:
-    """Empty for a stage that has not run."""
+    """Reads a stage's metrics, which are empty if it has not run."""
     with _parsing(path):
         return json.loads(path.read_bytes()) if path.exists() else {}
 
 
 def read_curve(path: Path) -> list[tuple[int, float]]:
-    """Steps and losses. A plot of anything else has none."""
+    """Reads the steps and losses of a plot. Empty if it is missing or plots something else."""
     if not path.exists():
         return []
     with _parsing(path), path.open(encoding="utf-8", newline="") as file:

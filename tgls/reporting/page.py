@@ -24,7 +24,7 @@ PACKAGES = ("tgls", "torch", "transformers")
 
 
 def write_report(root: Path, out: Path, decision: Mapping[str, Any] | None) -> None:
-    """Describes the workspace's last run. `decision` is the gate's, if the model has faced it."""
+    """Writes the report of the last run. `decision` is the gate's, if the model has faced it."""
     params = load_params(root / "params.yaml")
     evaluation = gains.stage_metrics(root, "evaluate")
     if not evaluation:

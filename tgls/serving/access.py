@@ -17,7 +17,7 @@ Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_
 
 
 def read_token(environment: Mapping[str, str]) -> str | None:
-    """An empty token is most likely a secret that failed to arrive, so it opens nothing."""
+    """Reads TGLS_TOKEN. An empty one is refused: most likely a secret failed to arrive."""
     if "TGLS_TOKEN" not in environment:
         return None
     token = environment["TGLS_TOKEN"].strip()
@@ -42,7 +42,7 @@ def token_check(token: str) -> Callable[[Bearer], Awaitable[None]]:
 
 
 def is_loopback(host_header: str) -> bool:
-    """A web page can point a name of its own at 127.0.0.1, but the header then gives it away."""
+    """Whether the Host header names this machine. A web page may point its own name at us."""
     try:
         name = urlsplit(f"//{host_header}").hostname or ""
         return name == "localhost" or ip_address(name).is_loopback

@@ -105,7 +105,7 @@ def build_app(
 
 
 async def _while_connected(request: Request, work: Coroutine[None, None, Answer]) -> Answer:
-    """Once the body is read, the only message still to come says that the client has left."""
+    """Awaits `work`, and cancels it if the client leaves. The body must be read already."""
 
     async def departure() -> None:
         while (await request.receive())["type"] != "http.disconnect":

@@ -61,7 +61,7 @@ class RequestQueue:
 
     @contextmanager
     def place(self) -> Iterator[None]:
-        """Held from before a body is read, so that uploads count against the limit too."""
+        """Holds a place in the queue. Take it before reading the body, so that uploads count."""
         if self._places >= limits.MAX_QUEUED_REQUESTS:
             raise Full
         self._places += 1
@@ -73,7 +73,7 @@ class RequestQueue:
     async def rewrite(
         self, texts: Sequence[str], n: int, protect: Sequence[str], wording: Wording | None = None
     ) -> Answer:
-        """Cancelling this drops whatever the model has not yet begun."""
+        """Queues the texts and awaits their results. Cancelling drops the work not yet begun."""
         characters = sum(map(len, texts))
         if self._is_closed:
             raise Closed

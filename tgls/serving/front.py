@@ -1,4 +1,4 @@
-"""What every request passes first: the Host check, the count, and the last net for errors."""
+"""Middleware for every request: checks the Host header, counts it and catches any error."""
 
 from dataclasses import dataclass
 

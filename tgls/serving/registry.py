@@ -7,9 +7,9 @@ from tgls.ops.registry.versions import open_registry, parse_address
 
 
 class Resolver:
-    """The first answer may come from the model cache, so that a server can start in an outage.
+    """Finds the version that an address names. Only the first answer may come from the cache.
 
-    Later ones must come from the store, or an outage would pass for an alias that stands still.
+    So a server can start in an outage, but never mistakes one for an alias that has not moved.
     """
 
     def __init__(self) -> None:

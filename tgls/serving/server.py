@@ -23,7 +23,7 @@ GRACE_SECONDS = 2
 
 
 def bind(host: str, port: int) -> socket.socket:
-    """Finds a taken port before a model loads. Connections are refused until `listen`."""
+    """Binds the port, to find a taken one before a model loads. `listen` then opens it."""
     listener = None
     try:
         family, kind, protocol, _, address = min(  # IPv4 first, for a name that has both
@@ -40,7 +40,7 @@ def bind(host: str, port: int) -> socket.socket:
 
 
 def listen(listener: socket.socket) -> None:
-    """Two servers that start together can both bind a port, and only one can listen on it."""
+    """Starts to listen. It can fail, since two servers that start together can both bind."""
     try:
         listener.listen()
     except OSError as error:

@@ -25,9 +25,9 @@ class Model(NamedTuple):
 
 
 class Source:
-    """`current` is always a model that has rewritten a sentence. Any thread may read it.
+    """Keeps the model to serve in `current`, once it has passed a trial. Any thread may read it.
 
-    `resolve` turns a registry address into that of one version; a folder has none.
+    `resolve` turns a registry address into that of one version. It is None for a folder.
     """
 
     def __init__(

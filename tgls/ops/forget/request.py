@@ -34,7 +34,7 @@ class Findings:
 
 
 def record_request(root: Path, keys: Iterable[str]) -> int:
-    """Needs no service, so the request holds whatever is down. Returns how many keys are new."""
+    """Commits the keys, and returns how many are new. It works even if every service is down."""
     (root / LOCAL).mkdir(exist_ok=True)
     with FileLock(root / LOCAL / "forget.lock"):  # Of two requests at once, neither may be lost.
         new = set(keys) - read_forgotten(root / FORGOTTEN)
@@ -45,7 +45,7 @@ def record_request(root: Path, keys: Iterable[str]) -> int:
 
 
 def bar_and_search(root: Path, name: str, keys: set[str]) -> Findings:
-    """Bars the versions of the model `name` that learned from forgotten sentences."""
+    """Bars the versions of `name` that learned forgotten sentences, and finds stored copies."""
     finder, versions = Finder(keys), []
     try:
         with reaching_mlflow():
@@ -62,7 +62,7 @@ def bar_and_search(root: Path, name: str, keys: set[str]) -> Findings:
 
 
 def _bar(registry: Registry, keys: set[str], forgotten: set[str], finder: Finder) -> list[Barred]:
-    """Tags for all requests so far, and lists for this one."""
+    """Tags each version that learned any `forgotten` sentence. Returns those that match `keys`."""
     champion, barred = registry.aliases().get(CHAMPION), []
     for version in registry.versions():
         try:

@@ -56,7 +56,7 @@ class Finder:
                 self.copies += [Copy(k, name) for k in [kind] + ["git"] * (name in in_git)]
 
     def search_dvc(self, root: Path) -> None:
-        """All of the cache, and on each remote those objects and the ones that git names."""
+        """Searches DVC's cache, and each remote for the objects that the cache or git knows of."""
         with quiet_dvc(), Repo(str(root)) as repo:
             cache, names = repo.cache.local, {}
             try:
@@ -80,7 +80,7 @@ class Finder:
                     self.note_unreached(f"the DVC remote {remote}", error)
 
     def search_runs(self, client: MlflowClient, sources: Collection[str]) -> None:
-        """Deleted runs too, whose files stay until `mlflow gc`. `sources` are the versions'."""
+        """Searches the files of MLflow's runs, even deleted ones. Skips the models at `sources`."""
         experiment, token = client.get_experiment_by_name(EXPERIMENT), None
         while experiment:
             runs = client.search_runs(
@@ -143,7 +143,7 @@ def _object_names(repo: Repo) -> dict[str, str]:
 
 
 def _artifacts(client: MlflowClient, run_id: str, folder: str | None) -> Iterator[str]:
-    """Of a published model, only the list of what it learned from."""
+    """Lists a run's files. For a published model, lists only its record of learned sentences."""
     is_model = Path(folder or "").parent.name == PUBLISHED
     for entry in client.list_artifacts(run_id, folder):
         if entry.is_dir and not is_model:

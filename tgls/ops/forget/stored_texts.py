@@ -1,4 +1,4 @@
-"""Every text in a stored file. It goes by content, since DVC's objects have no names."""
+"""Reads the texts in any stored file. Content tells the format: DVC's objects have no suffix."""
 
 import csv
 import json
@@ -19,7 +19,7 @@ _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def texts_in(path: Path) -> Iterator[str]:
-    """Lines, cells and JSON strings; some more than once. UserError if it cannot be read."""
+    """Yields a file's lines, cells and JSON strings, some twice. UserError if it is unreadable."""
     with path.open("rb") as file:
         start = file.read(16)
     if start[4:10] == b'\0\0\0\0{"':  # safetensors
@@ -70,7 +70,7 @@ def _line_texts(path: Path) -> Iterator[str]:
 
 
 def _workbook_texts(path: Path) -> Iterator[str]:
-    """Of every sheet, where a corpus is read from one."""
+    """Yields the texts of every sheet, although a corpus is read from only one."""
     with parsing(path, "an Excel workbook"), path.open("rb") as file:
         sheets = library("pandas", path).read_excel(file, sheet_name=None, header=None)
     for sheet in sheets.values():

@@ -1,4 +1,4 @@
-"""The counts of the last corpus that was accepted, and the jumps from them that hold a run."""
+"""Counts a corpus, and finds changes since the last accepted one that should hold a run."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -16,7 +16,7 @@ _FORMAT = "tgls-intake"
 
 @dataclass(frozen=True)
 class CorpusCounts:
-    """`dropped` leaves out the duplicates. `digest` and `settings` say what was counted how."""
+    """A corpus's counts, hash and counting settings. `dropped` leaves out the duplicates."""
 
     read: int
     dropped: int
@@ -30,7 +30,7 @@ def counting_settings(data: DataParams) -> dict[str, Any]:
 
 
 def count(corpus: Path, data: DataParams) -> CorpusCounts:
-    """Counts the corpus alone: what a reference or a gate sentence displaces is no fault of it."""
+    """Counts the corpus alone, so that overlap with references or the gate is not a drop."""
     others = dict.fromkeys(("snapshot", "formal", "references", "pairs", "gate"))
     metrics = load_split(data.model_copy(update={**others, "corpus": str(corpus)})).metrics
     read, kept, duplicates = (int(metrics[key]) for key in ("read", "kept", "dropped_duplicate"))
@@ -39,7 +39,7 @@ def count(corpus: Path, data: DataParams) -> CorpusCounts:
 
 
 def jumps(before: CorpusCounts, after: CorpusCounts, limits: IntakeParams) -> list[str]:
-    """A sentence for each limit that is passed."""
+    """Describes each change in the counts that is beyond its limit."""
     reasons = []
     factor = max(after.read / before.read, before.read / after.read)
     if limits.max_volume_change is not None and factor > limits.max_volume_change:

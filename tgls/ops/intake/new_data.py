@@ -23,7 +23,7 @@ STAGING = LOCAL / "intake"
 
 
 def take_in(root: Path, params: Params, *, accept: bool, refresh_snapshot: bool) -> list[str]:
-    """Returns a sentence for each thing that it did. Held leaves data/ as it was."""
+    """Fetches and checks new data, and returns notes on it. If Held, data/ stays as it was."""
     with chdir(root):
         try:
             notes = _update_corpus(params, accept)
@@ -103,7 +103,7 @@ def _refresh_snapshot(corpus: Path, snapshot: str | None) -> str:
 
 
 def _require_same_format(original: Path, copy: Path, key: str) -> None:
-    """A file is read by its suffix."""
+    """Refuses to copy a file to another suffix, since the suffix decides how it is read."""
     if original.is_file() and original.suffix.lower() != copy.suffix.lower():
         raise UserError(
             f"{original.name} cannot be kept as {copy}, which names another format.\n"

@@ -29,9 +29,9 @@ _PATIENCE = Config(
 
 
 def mirror(url: str, folder: Path) -> Path:
-    """Returns the copy in `folder`: a file for an object, and a folder for a prefix.
+    """Copies an object to a file in `folder`, or a prefix to a subfolder, and returns its path.
 
-    Objects that are as they were are not fetched again, and those that have gone are deleted.
+    Unchanged objects are not fetched again, and copies of deleted ones are removed.
     """
     bucket, _, key = url.removeprefix("s3://").partition("/")
     top = folder / "objects"
@@ -90,7 +90,7 @@ def _objects(client: Any, bucket: str, key: str) -> Iterator[tuple[str, dict[str
 
 
 def _stamp(entry: dict[str, Any]) -> str:
-    """Changes with the object. Some servers list no useful ETag."""
+    """A text that changes when the object does. Some servers' ETags alone would not."""
     return " ".join(
         str(entry.get(key)) for key in ("ETag", "LastModified", "Size", "ContentLength")
     )

@@ -1,4 +1,4 @@
-"""MODEL, wherever a command or `tgls.load` takes one."""
+"""Finds the folder for the MODEL that a command or `tgls.load` is given."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Leads from a registered version back to all that made it."""
+"""Traces a registered version back to its commit, data, settings and history."""
 
 import shlex
 import tempfile

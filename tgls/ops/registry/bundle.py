@@ -29,7 +29,7 @@ def write_pyfunc(model: Path, to: Path) -> None:
 
 
 def pinned_requirements() -> list[str]:
-    """TGLS is on no package index, so it travels as code and only its dependencies are listed."""
+    """Pins TGLS's dependencies. TGLS itself is on no package index, so it travels as code."""
     needs = map(Requirement, requires("tgls") or ())
     names = {need.name for need in needs if not need.marker or need.marker.evaluate({"extra": ""})}
     # No index serves a local version such as 2.13.0+cpu.

@@ -48,14 +48,14 @@ def tracking_uri(root: Path) -> str:
 
 
 def has_store(root: Path) -> bool:
-    """False for a SQLite file that is not there yet. Looking does not make it."""
+    """Whether there is a store: false only for a missing SQLite file, which it does not make."""
     with reaching_mlflow():
         file = _sqlite_file(tracking_uri(root))
     return file is None or file.exists()
 
 
 def open_store(root: Path) -> MlflowClient:
-    """The first call makes a SQLite store, which takes seconds."""
+    """Connects to MLflow's store. Makes a missing SQLite one, which takes seconds."""
     uri = tracking_uri(root)
     with reaching_mlflow():
         if (file := _sqlite_file(uri)) and not file.exists():
@@ -75,7 +75,7 @@ def open_existing_store(root: Path) -> MlflowClient:
 
 
 def open_experiment(root: Path) -> tuple[MlflowClient, str]:
-    """A client and the experiment's id."""
+    """Returns a client and the id of TGLS's experiment, which it makes if need be."""
     client = open_store(root)
     # A server chooses where its artifacts go. A bare database would use our working folder.
     is_database = tracking_uri(root).startswith(("sqlite", "postgresql", "mysql", "mssql"))
@@ -89,7 +89,7 @@ def open_experiment(root: Path) -> tuple[MlflowClient, str]:
 
 @contextmanager
 def reaching_mlflow() -> Iterator[None]:
-    """Makes MLflow give up within seconds. What may pass is Unavailable, the rest a UserError."""
+    """Makes MLflow fail fast, with Unavailable for an outage and a UserError for the rest."""
     for name, value in DEFAULTS.items():
         os.environ.setdefault(name, value)
     for name in ("mlflow", "alembic"):
@@ -106,7 +106,7 @@ def reaching_mlflow() -> Iterator[None]:
 
 @contextmanager
 def afterthought(what: str) -> Iterator[None]:
-    """For records that follow a change. An error would tell the user to make that change again."""
+    """Turns MLflow's failure into a warning, for a record of a change that is already made."""
     try:
         with reaching_mlflow():
             yield
@@ -141,7 +141,7 @@ def _explain(error: Exception) -> UserError:
 
 
 def _greet(uri: str) -> None:
-    """A server that hangs would hold a real request for minutes, since uploads may need them."""
+    """Checks quickly that the server answers. A real request would wait minutes if it hangs."""
     timeout = None if "MLFLOW_HTTP_REQUEST_TIMEOUT" in os.environ else GREETING_SECONDS
     http_request(
         get_default_host_creds(uri), "/health", "GET", timeout=timeout, retry_read_errors=False
@@ -149,7 +149,7 @@ def _greet(uri: str) -> None:
 
 
 def _create_sqlite(file: Path, root: Path) -> None:
-    """MLflow builds its tables in many steps, and cannot open a file that a kill left half made."""
+    """Builds the store aside and moves it in, since MLflow cannot open a half-made one."""
     try:
         (root / LOCAL).mkdir(exist_ok=True)
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -37,7 +37,7 @@ def resolve(address: str, root: Path = Path()) -> str:
 
 
 def fetch(address: str, root: Path = Path()) -> Path:
-    """A model folder in the cache. The store is MLFLOW_TRACKING_URI, or mlflow.db in `root`."""
+    """Fetches a model to the cache, from MLFLOW_TRACKING_URI or else mlflow.db in `root`."""
     try:
         registry, version = _look_up(address, root)
     except Unavailable as error:
@@ -58,7 +58,7 @@ def fetch_version(registry: Registry, version: Version) -> Path:
 
 
 def is_stored_whole(registry: Registry, version: Version) -> bool:
-    """Asks the registry itself, whatever the cache holds."""
+    """Whether the registry's files of a version are intact. It downloads them to find out."""
     try:
         with tempfile.TemporaryDirectory(prefix="tgls-check-") as scratch:
             _download(registry, version, Path(scratch))
@@ -106,7 +106,7 @@ def _note_path(address: str, root: Path) -> Path:
 
 @contextmanager
 def _filling(folder: Path) -> Iterator[Path]:
-    """An empty folder beside `folder`, for one process at a time."""
+    """Locks `folder` against other processes, and yields an empty scratch folder beside it."""
     prefix = f".{folder.name}."
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)

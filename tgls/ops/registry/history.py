@@ -53,7 +53,7 @@ class History:
     next_key: str
 
     def completed(self) -> list[Event]:
-        """Without the moves that were interrupted."""
+        """The events, without the promotions and rollbacks that were interrupted."""
         found_next = [*(event.before for event in self.events[1:]), self.champion]
         return [
             event
@@ -65,12 +65,12 @@ class History:
         return [event for event in self.events if event.action != "held"]
 
     def past_champions(self) -> list[int]:
-        """The latest first, with any that were named by hand in MLflow."""
+        """The earlier champions, latest first, with any that were named by hand in MLflow."""
         reigns = [number for event in self.completed() for number in (event.before, event.after)]
         return [n for n in dict.fromkeys(reversed(reigns)) if n and n != self.champion]
 
     def withdrawal(self, model_id: str) -> Event | None:
-        """Goes by the model's id, so that deleting and publishing it again changes nothing."""
+        """The event that withdrew this model, if it still stands. Republishing does not undo it."""
         moves = [e for e in self.completed() if e.model_id == model_id and e.action != "held"]
         return moves[-1] if moves and moves[-1].action == "withdrawn" else None
 

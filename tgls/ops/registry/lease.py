@@ -23,7 +23,7 @@ PAUSE_SECONDS = 0.2
 
 @contextmanager
 def leased(client: MlflowClient, name: str) -> Iterator[Callable[[], None]]:
-    """Waits for the lock on `name`. Yields a check that it is still ours, for before a write."""
+    """Holds the lock on `name`. Yields a check that it is still ours: call it before a write."""
     lock, token = Registry(client, PREFIX + name), uuid.uuid4().hex[:12]
 
     def confirm() -> None:

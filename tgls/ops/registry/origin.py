@@ -62,7 +62,7 @@ def free_settings_changed(root: Path) -> bool:
 
 
 def learned_keys(root: Path) -> list[str]:
-    """Validation sentences count too, since they choose the generator."""
+    """The keys of all prepared sentences. Validation ones count: they choose the generator."""
     keys: set[str] = set()
     for path in sorted((root / CORPUS).glob("*.jsonl")):
         with path.open(encoding="utf-8") as file:

@@ -47,7 +47,7 @@ def consider(
     override: str | None = None,
     score: Scorer = score_model,
 ) -> Decision:
-    """Puts a version, or the one that an alias names, through the gate. Holding raises nothing."""
+    """Puts a version or an alias through the gate. A hold is returned, and not raised."""
     if override is not None and not 0 < len(override.strip()) <= MAX_OVERRIDE_CHARACTERS:
         raise UserError(
             "An override needs a reason, which is recorded.\n"
@@ -124,7 +124,7 @@ def is_published(root: Path, params: Params) -> bool:
 def _with_champions_guards(
     champion: int | None, fetch: Callable[[int], Path], params: Params
 ) -> Params:
-    """Or a model trained with fewer guards would break none, by definition."""
+    """Adds the champion's guards to `params`, so that dropping a guard cannot help a model."""
     try:
         kept = read_manifest(fetch(champion)).guards.rules if champion else ()
     except Unavailable:

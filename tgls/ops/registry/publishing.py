@@ -46,7 +46,7 @@ KEYS_A_LINE = 1000
 
 
 def publish(root: Path, params: Params, run_id: str | None = None) -> int:
-    """Returns the version. The same model again gives the same version, unless that is damaged.
+    """Registers the model and returns its version. An intact version of it is used again.
 
     The version appears in one step, after its files, so a kill leaves nothing to mend.
     """
@@ -85,7 +85,7 @@ def publish(root: Path, params: Params, run_id: str | None = None) -> int:
 def _same_version(
     registry: Registry, identity: str, origin: Origin, root: Path, is_whole: Callable[[int], bool]
 ) -> Version | None:
-    """Training without a forgotten sentence may give the same weights. Those are not barred."""
+    """Finds an intact version with these weights, unless it is barred and learned other text."""
     forgotten = read_forgotten(root / FORGOTTEN)
     for version in reversed(registry.versions()):
         if (
@@ -101,7 +101,7 @@ def _same_version(
 
 
 def _complete_origin(registry: Registry, version: Version, origin: Origin, root: Path) -> None:
-    """A version that was published from uncommitted inputs gets the commit that now holds them."""
+    """Adds the commit to a version that was published before its inputs were committed."""
     old = read_origin(version)
     if old.uncommitted and not origin.uncommitted and old.learned == origin.learned:
         folder = f"{PUBLISHED}/{version.model_id}"
@@ -119,7 +119,7 @@ def _origin_tags(origin: Origin) -> dict[str, str]:
 
 @contextmanager
 def _run(client: MlflowClient, experiment: str, run_id: str | None) -> Iterator[str]:
-    """The caller's run, or one of our own."""
+    """Yields the id of the caller's MLflow run, or of a new run that ends with the block."""
     if run_id:
         yield run_id
         return
@@ -136,7 +136,7 @@ def _run(client: MlflowClient, experiment: str, run_id: str | None) -> Iterator[
 def _upload(
     client: MlflowClient, run_id: str, root: Path, identity: str, learned: Sequence[str]
 ) -> str:
-    """Returns the address of the pyfunc."""
+    """Uploads the model, its settings and its sentences' keys. Returns the pyfunc's address."""
     from tgls.ops.registry.bundle import write_pyfunc  # brings in pandas
 
     starts = range(0, len(learned), KEYS_A_LINE)

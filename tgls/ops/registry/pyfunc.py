@@ -21,7 +21,7 @@ class RewriterModel(PythonModel):
         model_input: pd.DataFrame,
         params: dict[str, Any] | None = None,
     ) -> pd.DataFrame:
-        """The signature has already made a one-column frame of a list."""
+        """Rewrites the first column. MLflow has already turned a list into a one-column frame."""
         with self._turn:
             results = self._rewriter.rewrite(model_input.iloc[:, 0].fillna("").tolist())
         rows = [(result.text, result.status, result.reason or "") for result in results]

@@ -12,7 +12,7 @@ from tgls.store.manifest import MANIFEST_FILE
 
 
 def roll_back(root: Path, name: str) -> tuple[Event, list[str]]:
-    """Also returns why any earlier champions were passed over."""
+    """Withdraws the champion. Returns the event, and why any earlier ones were passed over."""
     with open_registry(root, name) as registry:
         history = read_history(registry)
         champion = registry.get(history.champion or CHAMPION)

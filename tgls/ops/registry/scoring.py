@@ -1,4 +1,4 @@
-"""Scores model folders on the user's frozen set, all with the workspace's one judge."""
+"""Scores and compares model folders on the gate's sentences, all with the workspace's judge."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -18,7 +18,7 @@ Scorer = Callable[[Path, Sequence[Example], Path, Params], Scores]
 
 
 def gate_examples(root: Path, params: Params) -> list[Example]:
-    """Without the rows that hold a forgotten sentence."""
+    """Reads the gate's set, without the rows that hold a forgotten sentence."""
     if params.data.gate is None:
         raise UserError(
             "There is no set of sentences to judge models on: data.gate is null in params.yaml.\n"
@@ -32,7 +32,7 @@ def gate_examples(root: Path, params: Params) -> list[Example]:
 
 
 def gate_hash(examples: Sequence[Example], params: Params) -> str:
-    """Changes with the gate's set or settings."""
+    """A hash of the gate's set and settings, which tells whether a model has faced this gate."""
     settings = params.model_dump(mode="json", include={"gate", "evaluate", "guards", "wording"})
     return digest([examples, settings])
 
@@ -60,7 +60,7 @@ def score_model(model: Path, examples: Sequence[Example], root: Path, params: Pa
 def compare(
     root: Path, params: Params, a: Path, b: Path, score: Scorer = score_model
 ) -> dict[str, Any]:
-    """`a` and `b` are model folders. The difference is a's quality less b's."""
+    """Scores two model folders side by side. The difference is a's quality less b's."""
     examples, tasks = gate_examples(root, params), [read_manifest(m).task for m in (a, b)]
     if tasks[0] != tasks[1]:
         raise UserError(

@@ -39,7 +39,7 @@ class Run:
 
     @contextmanager
     def child(self, stage: DvcStage) -> Iterator["Run"]:
-        """The stage's own run. It gets the stage's files, just written or not, at the end."""
+        """Opens a run for a stage, and logs its metrics and curves at the end, even if skipped."""
         tags = {"mlflow.parentRunId": self.run_id}
         with _started(self.client, self.experiment, self.root, stage.name, tags) as child:
             child.log_params(stage.params)
@@ -52,7 +52,7 @@ class Run:
                     child._log_curve(path)
 
     def log_params(self, sections: Sequence[str] | None = None) -> None:
-        """All of params.yaml, or what is at and under the dotted keys in `sections`."""
+        """Logs all of params.yaml, or what is at and under the dotted keys in `sections`."""
         settings = yaml.safe_load((self.root / "params.yaml").read_text(encoding="utf-8"))
         params = [
             Param(_key(name), str(value)[:_LONGEST_VALUE])
@@ -62,7 +62,7 @@ class Run:
         self._log(params=params)
 
     def log_commit(self) -> None:
-        """Names the commit, and the inputs that differ from it."""
+        """Tags the run with the commit, and with the inputs that differ from it."""
         tags = {
             "mlflow.source.git.commit": git.head(self.root),
             "uncommitted": ", ".join(git.changed(self.root, INPUTS)),
@@ -95,7 +95,7 @@ class Run:
 
 @contextmanager
 def tracked_run(root: Path) -> Iterator[Run]:
-    """The parent run. The caller holds the workspace's lock."""
+    """Opens the MLflow run of a whole retraining. The caller holds the workspace's lock."""
     client, experiment = open_experiment(root)
     if not (root / WORKSPACE_ID).exists():
         write_text(root / WORKSPACE_ID, uuid.uuid4().hex)
@@ -105,7 +105,7 @@ def tracked_run(root: Path) -> Iterator[Run]:
 
 
 def end_abandoned_runs(root: Path) -> None:
-    """Ends those that a kill or an outage left RUNNING. The caller holds the workspace's lock."""
+    """Ends the runs that a kill or an outage left RUNNING. Hold the workspace's lock first."""
     if not (root / WORKSPACE_ID).exists():
         return
     client, experiment = open_experiment(root)
@@ -141,7 +141,7 @@ def _workspace_id(root: Path) -> str:
 
 
 def _key(name: str) -> str:
-    """MLflow allows few characters in a name."""
+    """Replaces the characters that MLflow does not allow in a name."""
     return re.sub(r"[^\w\-. /]", "_", name)
 
 

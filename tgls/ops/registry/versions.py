@@ -66,7 +66,7 @@ class Registry:
         return {alias: int(number) for alias, number in model.aliases.items()} if model else {}
 
     def versions(self) -> list[Version]:
-        """Those that TGLS published, oldest first."""
+        """The versions that TGLS published, oldest first."""
         found: list[Version] = []
         token = None
         while True:
@@ -76,7 +76,7 @@ class Registry:
                 return sorted(found, key=lambda version: version.number)
 
     def get(self, which: int | str) -> Version:
-        """By number or by alias."""
+        """Finds a version by its number or by an alias."""
         if (model := self.model()) is None:
             raise UserError(
                 f'The registry has no model "{self.name}".\n'
@@ -127,7 +127,7 @@ class Registry:
             )
 
     def is_barred(self, version: Version, forgotten: set[str]) -> bool:
-        """The tag is missing if the registry was down when `tgls forget` ran."""
+        """Whether it learned a forgotten sentence. The tag alone may be missing after an outage."""
         return BARRED in version.tags or bool(self.learned_among(version, forgotten))
 
 
@@ -149,7 +149,7 @@ def parse_address(address: str) -> tuple[str, int | str]:
 
 
 def full_address(text: str, name: str) -> str:
-    """On the command line, a bare number or alias belongs to the model `name`."""
+    """Expands a bare number or alias to an address of the model `name`. Other text stays."""
     if re.fullmatch(r"[0-9]+", text):
         return f"models:/{name}/{text}"
     return f"models:/{name}@{text}" if re.fullmatch(r"[\w-]+", text) else text

@@ -1,1 +1,1 @@
-"""Runs DVC's stages as child processes, saves their results and tells of them."""
+"""Runs DVC's stages as child processes, saves their results and reports on them."""

@@ -40,7 +40,7 @@ def flatten(value: Any, separator: str, prefix: str = "") -> Iterator[tuple[str,
 
 
 def flat_metrics(path: Path) -> dict[str, Any]:
-    """Nested names are joined by slashes."""
+    """Reads a metrics file, and joins nested names with slashes."""
     return dict(flatten(read_metrics(path), "/"))
 
 

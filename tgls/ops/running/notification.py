@@ -16,7 +16,7 @@ TIMEOUT_SECONDS = 10.0
 
 @dataclass
 class Alarm:
-    """Knows how far the run in `root` has come."""
+    """Tracks the step that the run in `root` has reached, and tells the webhook of trouble."""
 
     root: Path
     step: str = "start"
@@ -49,7 +49,7 @@ class Alarm:
 
 @contextmanager
 def alarmed(root: Path) -> Iterator[Alarm]:
-    """Sends any failure of the block. Its message stays here: it may quote the user's text."""
+    """Tells the webhook if the block fails. The message is not sent: it may quote user text."""
     alarm = Alarm(root)
     try:
         yield alarm

@@ -45,7 +45,7 @@ def _end_group(leader: subprocess.Popen[bytes], member: subprocess.Popen[bytes])
 
 
 def _signal_group(group: int, number: int) -> bool:
-    """False once the group is empty."""
+    """Sends a signal to a process group. Returns False once the group is empty."""
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(group, number)
         return True

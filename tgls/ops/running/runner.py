@@ -1,4 +1,4 @@
-"""Runs one DVC stage, and tells the failures that may pass from those that will not."""
+"""Runs one DVC stage, and tells the failures that are worth a retry from the others."""
 
 import json
 import os
@@ -23,7 +23,7 @@ class StageFailed(Exception):
 
 
 class StageKilled(StageFailed):
-    """A signal ended the stage, so it may well finish another time."""
+    """A signal ended the stage, so a retry may succeed."""
 
 
 def reproduce_stage(root: Path, stage: str, variables: Mapping[str, str] | None = None) -> bool:
@@ -50,13 +50,13 @@ def reproduce_stage(root: Path, stage: str, variables: Mapping[str, str] | None 
 
 
 def stage_environment() -> dict[str, str]:
-    """Stages call `tgls`, and must find this one even if its environment is not activated."""
+    """The environment for stages, with this `tgls` first on the PATH even if not activated."""
     folders = [sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)]
     return {**os.environ, "PATH": os.pathsep.join(folders)}
 
 
 def _offer_earlier_search(root: Path) -> None:
-    """DVC deletes a stage's output before it runs, and a fresh clone has no other copy."""
+    """Copies the last search's results for reuse, since DVC deletes them before the stage runs."""
     previous = root / SCRATCH / "search_sa" / PREVIOUS
     if (root / REFERENCES).is_file() and not previous.exists():
         with replacing(previous) as partial:

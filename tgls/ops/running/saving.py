@@ -1,4 +1,4 @@
-"""Puts a workspace's state where it can be had again: DVC's cache, a commit and the remote."""
+"""Saves a workspace's data and results: to DVC's cache, to a commit and to the remote."""
 
 import subprocess
 import sys
@@ -44,7 +44,7 @@ def track_data(root: Path, data: DataParams) -> None:
 
 
 def commit_results(root: Path, run_id: str) -> None:
-    """With the settings and the data's hashes, so that the commit alone restores the run."""
+    """Commits the results, settings and data's hashes, so that the commit restores the run."""
     pointers = [
         name for name in git.changed(root, ["data"]) if name.endswith((".dvc", "/.gitignore"))
     ]

@@ -10,7 +10,7 @@ Status = Literal["unchanged", "data held", "trained", "published", "promoted", "
 
 @dataclass(frozen=True)
 class RunSummary:
-    """`trained` is not published. `published` has passed the gate, but was not to be promoted."""
+    """How a run ended. `trained` was not published; `published` passed but was not promoted."""
 
     status: Status
     headline: str

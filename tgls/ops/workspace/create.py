@@ -53,7 +53,7 @@ def create_workspace(
     extras: Sequence[Path] = (),
     remote: str | None = None,
 ) -> None:
-    """`params` is the text of params.yaml, and `data` maps each copy to its original.
+    """Makes a workspace. `params` is params.yaml's text; `data` maps each copy to its original.
 
     DVC keeps the data. `extras` are copied to the top, and git keeps those.
     """
@@ -99,7 +99,7 @@ def _track(root: Path, paths: list[str], remote: str | None) -> None:
 
 @contextmanager
 def _undone_on_error(root: Path) -> Iterator[None]:
-    """`root` is empty or missing, so all that is in it afterwards is ours."""
+    """Deletes all that is in `root` if the block fails. `root` must start empty or missing."""
     new_folders = [folder for folder in (root, *root.parents) if not folder.exists()]
     try:
         yield

@@ -9,7 +9,7 @@ from tgls.runtime.files import file_digest
 
 
 def content_digest(path: Path) -> str | None:
-    """The same for data and its copy, and None if there is none."""
+    """Hashes a file or a folder, so that a copy has the same hash. None if it is missing."""
     if not path.exists():
         return None
     whole = hashlib.sha256()
@@ -36,7 +36,7 @@ def copy_data(original: Path, copy: Path) -> None:
 
 
 def _files(path: Path) -> list[Path]:
-    """Hidden files and DVC's own are no data."""
+    """Lists the file itself, or a folder's files without the hidden ones and DVC's own."""
     if not path.is_dir():
         return [path]
     return sorted(

@@ -14,7 +14,7 @@ NEARLY_NOTHING = 2**20  # bytes
 
 
 def is_full(root: Path, error: BaseException | None = None) -> bool:
-    """A failed write may have freed its room again, so the error's causes count too."""
+    """Whether the disk is full, or `error` says that it was: a failed write may free its room."""
     while error is not None:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             return True
@@ -46,7 +46,7 @@ def naming_full_disk(root: Path) -> Iterator[None]:
 
 @contextmanager
 def raising_failed_copies() -> Iterator[None]:
-    """DVC only logs a file that it could not copy to its cache, and goes on without it."""
+    """Raises an error if DVC cannot copy a file to its cache. DVC itself would only log it."""
     logger, causes = logging.getLogger("dvc_data.hashfile.transfer"), []
 
     def keep(record: logging.LogRecord) -> bool:

@@ -18,7 +18,7 @@ def init(root: Path) -> None:
 
 
 def head(root: Path) -> str | None:
-    """None before the first commit."""
+    """The hash of the last commit, or None before the first."""
     return _git(root, "rev-parse", "--verify", "--quiet", "HEAD", check=False).strip() or None
 
 
@@ -34,7 +34,7 @@ def tracked(root: Path, paths: Sequence[str]) -> list[str]:
 
 
 def committed_text(root: Path, path: str) -> str:
-    """Empty if the last commit does not have the file."""
+    """A file's text in the last commit, or "" if it is not there."""
     return _git(root, "show", f"HEAD:{path}", check=False)
 
 
@@ -81,7 +81,7 @@ def _identity(root: Path) -> list[str]:
 
 
 def _git(root: Path, *arguments: str, check: bool = True) -> str:
-    """Git is left to finish, whatever signal we get: killed, it would leave index.lock behind."""
+    """Runs git and returns its output. Our signals miss it, or it could leave index.lock."""
     with subprocess.Popen(
         ["git", "--literal-pathspecs", "--no-optional-locks", *arguments],
         cwd=root,

@@ -35,7 +35,7 @@ class DvcStage:
 
 @contextmanager
 def quiet_dvc() -> Iterator[None]:
-    """Silences DVC's advice, and turns its complaints into the user's to mend."""
+    """Silences DVC's advice, and turns its exceptions into UserErrors."""
     logger = logging.getLogger("dvc")
     level = logger.level
     logger.setLevel(logging.ERROR)
@@ -138,7 +138,7 @@ def forget_removed_rounds(root: Path, stages: list[DvcStage]) -> list[Path]:
 
 
 def _drop_lock_entries(root: Path, stages: list[DvcStage]) -> list[Path]:
-    """Returns the outputs that the dropped entries listed."""
+    """Deletes removed rounds from dvc.lock, and returns the outputs that they listed."""
     lock = root / "dvc.lock"
     entries = load_yaml(lock).get("stages", {}) if lock.exists() else {}
     removed = {name for name in entries if "@" in name} - {stage.name for stage in stages}
@@ -150,7 +150,7 @@ def _drop_lock_entries(root: Path, stages: list[DvcStage]) -> list[Path]:
 
 
 def _beside_outputs(root: Path, stages: list[DvcStage]) -> list[Path]:
-    """Subfolders of a depended-on folder of outputs: an unfinished round has no lock entry."""
+    """Lists the folders that rounds may have left, since an unfinished one is not in dvc.lock."""
     parents = {out.parent for stage in stages for out in stage.outs}
     folders = {dep for stage in stages for dep in stage.deps} & parents
     return [

@@ -16,7 +16,7 @@ _CLOCK_SLACK = 2.0  # seconds: a process's start is known only roughly
 
 
 def recover(root: Path) -> list[str]:
-    """Returns a sentence for each file that it had to put back."""
+    """Clears dead locks and restores damaged DVC files. Returns a note for each file restored."""
     git.clear_dead_commit(root)
     _clear_dead_claims(root / ".dvc" / "tmp" / "rwlock")
     notes = []
@@ -42,7 +42,7 @@ def _is_whole(path: Path) -> bool:
 
 
 def _clear_dead_claims(rwlock: Path) -> None:
-    """DVC believes any process with the holder's id, and a container gives out the same ids."""
+    """Deletes DVC's lock if its holders are dead. DVC goes by process ids, which get reused."""
     try:
         claims = json.loads(rwlock.read_bytes())
     except FileNotFoundError:

@@ -32,7 +32,7 @@ def find_workspace(folder: Path) -> Path:
 
 @contextmanager
 def locked(root: Path, name: str = "run") -> Iterator[None]:
-    """DVC's own lock lets a second run in while the first is inside a stage."""
+    """Keeps other runs out of the workspace. DVC's own lock lets one in during a stage."""
     (root / LOCAL).mkdir(exist_ok=True)
     try:
         held = FileLock(root / LOCAL / f"{name}.lock").acquire(blocking=False)
@@ -45,7 +45,7 @@ def locked(root: Path, name: str = "run") -> Iterator[None]:
 
 
 def _check_pipeline(path: Path) -> None:
-    """A dvc.yaml that names no version has the first."""
+    """Refuses a dvc.yaml that is invalid or too new. One that names no version has the first."""
     try:
         pipeline = yaml.safe_load(path.read_bytes())
     except yaml.YAMLError as error:

@@ -30,7 +30,7 @@ __pycache__/
 
 
 def pipeline_path() -> Path:
-    """dvc.yaml is inside the package in a wheel, and beside it in a checkout."""
+    """Finds dvc.yaml: inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).resolve().parents[2]
     shipped = package / "pipeline.yaml"
     return shipped if shipped.exists() else package.parent / "dvc.yaml"
@@ -49,7 +49,7 @@ def fill_params(profile: str, values: Mapping[str, str | None]) -> str:
 
 
 def _scalar(value: str | None) -> str:
-    """Always quoted: a column may be called `no`, `1e3` or `a: b`."""
+    """Writes a value as YAML. Text is always quoted: a column may be called `no` or `1e3`."""
     if value is None:
         return "null"
     return yaml.safe_dump(value, default_style='"', allow_unicode=True, width=math.inf).rstrip()
