@@ -1,23 +1,19 @@
 """`tgls search --profile paper` beside the paper's loop written plainly.
 
-    python benchmarks/search_speed.py YARDSTICK_FOLDER QUESTIONS [--techniques]
+    python benchmarks/search_speed.py QUESTIONS [--techniques]
 
-The yardstick needs minutes for a question. So its score over all the questions is kept in
-yardstick_scores.json, and each run times it again on three of them, at the quartiles of length.
+The plain loop needs minutes for a question, so it runs on three of them, at the quartiles of
+length. Its own code scores the outputs of both.
 """
 
 import argparse
-import hashlib
-import json
-import re
-import subprocess
-import sys
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from time import perf_counter
+
+from plain_search import PlainSearch
 
 from tgls.config import Params
 from tgls.corpus.readers import read_examples
@@ -25,48 +21,13 @@ from tgls.models.device import find_device
 from tgls.models.probe import probe_precision
 from tgls.profiles import load_profile
 from tgls.runtime.allocator import keep_freed_memory
-from tgls.runtime.files import write_json
 from tgls.search.objective import Objective
 from tgls.search.scorers import Fluency
 from tgls.search.searcher import Searcher
 from tgls.tasks.untrained import pretrained_searcher
 from tgls.text.pair import Pair
 
-KEPT_SCORES = Path(__file__).with_name("yardstick_scores.json")
-
-
-def run(command: Sequence[object], *files: Sequence[str]) -> subprocess.CompletedProcess[str]:
-    """Runs Python with `command`, and then a temporary file for each list of lines."""
-    with tempfile.TemporaryDirectory() as folder:
-        paths = [Path(folder, f"{number}.txt") for number in range(len(files))]
-        for path, lines in zip(paths, files, strict=True):
-            path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
-        arguments = [sys.executable, *map(str, command), *map(str, paths)]
-        return subprocess.run(arguments, check=True, capture_output=True, encoding="utf-8")
-
-
-def search(command: Sequence[object], sources: Sequence[str]) -> tuple[list[str], float]:
-    """Outputs, and seconds a sentence. Both programs leave loading their models out of that."""
-    done = run(command, sources)
-    return done.stdout.splitlines(), float(re.findall(r"([\d.]+) s a sentence", done.stderr)[-1])
-
-
-def judge(script: Path, sources: Sequence[str], outputs: Sequence[str]) -> dict[str, float]:
-    return json.loads(run([script, "judge"], sources, outputs).stdout)
-
-
-def questions_key(script: Path, questions: Sequence[str]) -> str:
-    return hashlib.sha256(script.read_bytes() + "\n".join(questions).encode()).hexdigest()[:16]
-
-
-def yardstick_score(script: Path, questions: Sequence[str]) -> float:
-    kept = json.loads(KEPT_SCORES.read_text()) if KEPT_SCORES.exists() else {}
-    key = questions_key(script, questions)
-    if key not in kept:
-        print("No kept score for these questions: the yardstick runs on all.", file=sys.stderr)
-        kept[key] = judge(script, questions, search([script, "search"], questions)[0])
-        write_json(KEPT_SCORES, kept)
-    return kept[key]["outputs"]
+Timing = tuple[dict[str, str], float]  # each source's output, and seconds a sentence
 
 
 @dataclass(frozen=True)
@@ -80,16 +41,15 @@ class Unshared:
         return [self.fluency.weight * mean for (mean,) in means]
 
 
+def load(params: Params, precision: str) -> Searcher:
+    chosen = params.precision.model_copy(update={"inference": precision})
+    return pretrained_searcher(params.model_copy(update={"precision": chosen}), find_device("cpu"))
+
+
 def ladder(params: Params, precision: str) -> Iterator[tuple[str, Searcher]]:
     """The product's search with its techniques switched on one after another."""
 
-    def load(name: str) -> Searcher:
-        chosen = params.precision.model_copy(update={"inference": name})
-        return pretrained_searcher(
-            params.model_copy(update={"precision": chosen}), find_device("cpu")
-        )
-
-    full = load("fp32")
+    full = load(params, "fp32")
     objective = full.annealer.objective
     difference, fluency = objective.eager
 
@@ -103,51 +63,48 @@ def ladder(params: Params, precision: str) -> Iterator[tuple[str, Searcher]]:
     yield "+ shared prefixes", rung(Objective([*objective.eager, *objective.lazy]), **every)
     yield "+ threshold first, lazy semantics", rung(objective, shortlist=params.edits.top_k)
     yield "+ shortlist", full
-    yield f"+ {precision}", load(precision)
+    yield f"+ {precision}", load(params, precision)
 
 
-def time_techniques(source: str, precision: str) -> Iterator[tuple[str, float]]:
-    for name, searcher in ladder(load_profile("paper"), precision):
-        start = perf_counter()
-        searcher.from_sources([source], {}, 1)
-        yield name, perf_counter() - start
+def timed(search: Callable[[Sequence[str]], list[str]], sources: Sequence[str]) -> Timing:
+    start = perf_counter()
+    return dict(zip(sources, search(sources), strict=True)), (perf_counter() - start) / len(sources)
+
+
+def timed_tgls(searcher: Searcher, sources: Sequence[str]) -> Timing:
+    return timed(lambda own: [found.text for found in searcher.from_sources(own, {}, 1)], sources)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("yardstick", type=Path, help="the folder of straight_search.py")
     parser.add_argument("questions", type=Path, help="plain lines, or a table with `source`")
     parser.add_argument("--count", type=int, default=30)
     parser.add_argument("--techniques", action="store_true", help="also time each technique")
     args = parser.parse_args()
     keep_freed_memory()
-    script = args.yardstick / "straight_search.py"
     questions = [example.source for example in read_examples(args.questions)[: args.count]]
     three = [sorted(questions, key=len)[len(questions) * k // 4] for k in (1, 2, 3)]
-    precision = probe_precision("cpu")["inference"]
-    product = ["-m", "tgls", "search", "--profile", "paper", "--device", "cpu"]
-    product += ["--precision", precision]
+    params, precision = load_profile("paper"), probe_precision("cpu")["inference"]
+    plain, searcher = PlainSearch(params), load(params, precision)
+    runs = [timed(lambda own: list(map(plain.search, own)), [question]) for question in three]
+    baseline = fmean(seconds for _, seconds in runs)
 
-    theirs = yardstick_score(script, questions)
-    outputs, our_seconds = search(product, questions)
-    scores = judge(script, questions, outputs)
-    their_seconds = [search([script, "search"], [question])[1] for question in three]
-    baseline = fmean(their_seconds)
+    def objective(outputs: dict[str, str]) -> float:
+        return fmean(plain.scores(source, [outputs[source]])[0] for source in three)
 
-    def row(name: str, seconds: float, baseline: float, objective: float | None = None) -> None:
-        score = "" if objective is None else f"{objective:11.4f}"
-        print(f"{name:36}{seconds:9.2f}{baseline / seconds:8.1f}x{score}", flush=True)
+    def row(name: str, outputs: dict[str, str], seconds: float) -> None:
+        print(f"{name:36}{seconds:9.2f}{baseline / seconds:8.1f}x{objective(outputs):11.2f}")
 
-    print(f"{f'{len(questions)} questions':36}{'s each':>9}{'ratio':>9}{'objective':>11}")
-    print(f"{'copy the input':54}{scores['sources']:11.4f}")
-    row("yardstick (timed on the three)", baseline, baseline, theirs)
-    row(f"tgls ({precision})", our_seconds, baseline, scores["outputs"])
-    row("tgls on the three alone", search(product, three)[1], baseline)
+    print(f"{'':36}{'s each':>9}{'ratio':>9}{'objective':>11} (on the three)")
+    print(f"{'copy the input':54}{objective({source: source for source in three}):11.2f}")
+    row("plain loop, on the three", runs[0][0] | runs[1][0] | runs[2][0], baseline)
+    row(f"tgls ({precision}), on the three", *timed_tgls(searcher, three))
+    row(f"tgls ({precision}), on all {len(questions)}", *timed_tgls(searcher, questions))
     if args.techniques:
-        print("\nThe median question alone")
-        row("yardstick", their_seconds[1], their_seconds[1])
-        for name, seconds in time_techniques(three[1], precision):
-            row(name, seconds, their_seconds[1])
+        print(f"\nThe median question alone\n{'plain loop':36}{runs[1][1]:9.2f}", flush=True)
+        for name, rung in ladder(params, precision):
+            _, seconds = timed_tgls(rung, three[1:2])
+            print(f"{name:36}{seconds:9.2f}{runs[1][1] / seconds:8.1f}x", flush=True)
 
 
 if __name__ == "__main__":

@@ -7,10 +7,12 @@ import sys
 import pytest
 import search_speed
 import yaml
+from plain_search import PlainSearch
 
 from tgls.cli.main import main
 from tgls.config import load_params
 from tgls.profiles import profile_text
+from tgls.text.pair import Pair
 
 
 @pytest.fixture
@@ -43,6 +45,16 @@ def test_the_techniques_of_the_speed_benchmark_that_are_exact_change_nothing(tin
     rungs = search_speed.ladder(load_params(tiny_params), "fp32")
     found = [s.from_sources(["Where is my new order now?"], {}, 1)[0].positives for _, s in rungs]
     assert found[0] == found[1] != []
+
+
+def test_the_plain_loop_of_the_speed_benchmark_has_our_objective_and_raises_it(tiny_params):
+    params, source = load_params(tiny_params), "Where is my new order now?"
+    plain, ours = PlainSearch(params), search_speed.load(params, "fp32").annealer.objective
+    texts = [source, plain.search(source)]
+    before, after = plain.scores(source, texts)
+    assert after > before
+    expected = ours.log_scores([Pair(source, text) for text in texts])
+    assert [before, after] == pytest.approx(expected, abs=0.01)
 
 
 def test_verify_names_each_guard_that_refuses(tmp_path, capsys):
