@@ -14,6 +14,7 @@ from tgls.models.adapting import Adapter
 from tgls.store.layout import MODEL
 from tgls.store.manifest import read_manifest, write_manifest
 from tgls.tasks.formality.classifier import FormalityModel
+from tgls.tasks.formality.learning import learn_style
 
 FORMAL = (EXAMPLES / "formality/formal.txt").read_text().splitlines()
 
@@ -50,7 +51,9 @@ def test_the_scorer_learns_style_with_masked_words(tiny_masked, tmp_path, quick,
     labelled = [pair for text in FORMAL[:80] for pair in ((text, 1.0), (f"lol {text}!!!", 0.0))]
     settings = quick.train_ce.model_copy(update={"epochs": 6, "learning_rate": 0.001})
     adapt = Adapter("test", tmp_path, tmp_path / "checkpoints", "fp32", 0, cpu)
-    adapt.formality(tiny_masked, labelled, settings, mask=True)
+    masked = quick.models.masked.model_copy(update={"name": str(tiny_masked)})
+    params = quick.model_copy(update={"models": quick.models.model_copy(update={"masked": masked})})
+    learn_style(adapt, labelled, params, settings, mask=True)
     model = FormalityModel.load(tmp_path / "masked", cpu, "fp32")
     unseen = FORMAL[80:]
     casual = model.log_probabilities([f"lol {text}!!!" for text in unseen])

@@ -68,7 +68,7 @@ def workspace(tmp_path_factory):
     (root / "data/own.tsv").write_text("\n".join(map("\t".join, pairs)))
     (root / "params.yaml").write_text(profile_text("quick"))
     edit_params(root, SMALLER)
-    yield train(root, STAGES[: STAGES.index("package") + 1])
+    yield train(root, [stage for stage in STAGES if stage not in ("train_judges", "evaluate")])
     shutil.rmtree(root)  # gigabytes, which pytest would keep
 
 

@@ -27,7 +27,7 @@ def adapt(
     fluent = for_scorers(formal)
     sides = for_scorers(corpus)[: masked.sentences], fluent[: masked.sentences]
     labelled = style_labels(*sides, random.Random(params.seed))
-    masked_losses = _learn_style(adapter, labelled, params, masked, mask=True)
+    masked_losses = learn_style(adapter, labelled, params, masked, mask=True)
     base, lessons = locate(params.models.causal), fluent[: causal.sentences]
     causal_losses = adapter.causal(base, lessons, causal, causal.vocabulary, [*corpus, *fluent])
     return {"causal": causal_losses, "masked": masked_losses}
@@ -40,7 +40,7 @@ def train_judges(
     assert settings
     informal_test, informal = _divide(for_judges(corpus), settings.sentences)
     formal_test, fluent = _divide(for_judges(formal), settings.sentences)
-    _learn_style(adapter, style_labels(informal, fluent, rng), params, settings, mask=False)
+    learn_style(adapter, style_labels(informal, fluent, rng), params, settings, mask=False)
     vocabulary = params.finetune_lm.causal.vocabulary
     adapter.causal(locate(params.models.causal), fluent, settings, vocabulary, fluent)
     write_judges(adapter.out, trained=True)
@@ -63,7 +63,7 @@ def _divide(sentences: Sequence[str], count: int) -> tuple[Sequence[str], Sequen
     return sentences[:held_out], sentences[held_out:][:count]
 
 
-def _learn_style(
+def learn_style(
     adapter: Adapter,
     labelled: Sequence[tuple[str, float]],
     params: Params,
