@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 
 from tgls.cli.main import main
-from tgls.corpus.forgetting import FORGOTTEN, add_forgotten, sentence_keys
+from tgls.corpus.forgetting import request_keys
 from tgls.corpus.rows import write_rows
 from tgls.profiles import profile_text
+from tgls.store.forgotten import add_forgotten
+from tgls.store.layout import FORGOTTEN
 
 QUESTIONS = [f"Where is my order {number}?" for number in range(30)]
 LONG = f"Hi! It is {'very ' * 20}late. It is {'so ' * 20}slow."
@@ -38,6 +40,8 @@ def test_the_counts_add_up_and_examples_are_masked(capsys):
         '                 line 35: "WHERE is my order 3?"',
         "  =        32  kept",
         "                 masked: 1 email",
+        "                 29 repeat a template with another number or code",
+        "                 all are used, since so few differ",
         "",
         "29 sentences to train on, 3 to validate on",
     ]
@@ -60,7 +64,7 @@ def test_json_comes_without_torch_or_pandas():
 
 
 def test_a_workspaces_data_is_checked_and_a_forgotten_sentence_is_not_shown(capsys):
-    add_forgotten("w" / FORGOTTEN, sentence_keys(QUESTIONS[7]))
+    add_forgotten("w" / FORGOTTEN, request_keys(QUESTIONS[7]))
     Path("w/params.yaml").write_text(profile_text("cpu"))
     Path("w/data/corpus.txt").write_text("\n".join(QUESTIONS))
     for arguments, read in (([], 30), (["tickets.csv", "--text-column", "note"], 36)):

@@ -26,6 +26,14 @@ from tgls.text.words import split_words
         ("since 2019 4111 1111 1111 1111", "since 2019 {card}"),
         ("Try 415-555-2671x12, Phone-415-555-2671", "Try {phone}x12, Phone-{phone}"),
         ("Try 415–555–2671", "Try {phone}"),
+        ("Use 3782 8224 6310 005 or 6205 5000 0000 0000 004.", "Use {card} or {card}."),
+        ("Use 4111&nbsp;1111&nbsp;1111&nbsp;1111 now", "Use {card} now"),
+        ("Use 4111\u202f1111\u202f1111\u202f1111 now", "Use {card} now"),
+        ("Use 4111 1111 1111 1111 123", "Use {card} 123"),
+        ("My new number is 07700900123", "My new number is {phone}"),
+        ("Try +1-202-555-0143-x12 or 0044 7700 900123", "Try {phone} or {phone}"),
+        ("Try 202\u2011555\u20110143", "Try {phone}"),
+        ("See ?email=ana%40example.com&x=1", "See ?email={email}&x=1"),
         ("Order 12345 4111111111111111", "Order 12345 {card}"),
     ],
 )
@@ -44,6 +52,7 @@ def test_contact_and_card_details_are_masked(text, masked):
         "I called on 20240102, in 2019-2020.",
         "It cost $1,234,567.89, 1 000 000 000, +1 200 000 or +1234567.89.",
         "Put 1234567 dollars on my card 4111, from 192.168.100.200.",
+        "Is logo@2x.png from 2019\u20132020, or order 07700900123?",
         "Ask @support about 3@4.50 each, or node@18.2.0.",
     ],
 )

@@ -1,4 +1,3 @@
-import json
 import tracemalloc
 from pathlib import Path
 from types import SimpleNamespace
@@ -7,13 +6,15 @@ import pytest
 from prepare_scale import measure, write_export
 
 from tgls.corpus.cleaning import load_split
-from tgls.corpus.forgetting import FORGOTTEN, add_forgotten, read_forgotten, sentence_keys
+from tgls.corpus.forgetting import request_keys, sentence_keys
 from tgls.corpus.lines import read_lines
 from tgls.corpus.rows import write_rows
 from tgls.corpus.sieve import sift
 from tgls.errors import UserError
 from tgls.profiles import load_profile
 from tgls.stages.prepare import prepare
+from tgls.store.forgotten import Forgotten, add_forgotten
+from tgls.store.layout import FORGOTTEN
 from tgls.store.prepared import read_pairs, read_train, read_validation
 from tgls.text.pair import Example
 
@@ -75,6 +76,7 @@ def test_every_dropped_row_is_counted_with_its_reason():
         "dropped_too_long": 4,
         "dropped_duplicate": 1,
         "dropped_not_english": 2,
+        "template_repeats": 39,
     }
     assert texts == set(QUESTIONS)
     assert read_train(Path("snapshot")) == read_train(Path("train"))
@@ -96,14 +98,14 @@ def test_a_long_message_is_split_and_masked_and_a_short_one_stays_whole():
 @pytest.mark.parametrize(
     ("message", "sentences"),
     [
-        ("I cannot log in.\n--\nJohn", ["I cannot log in."]),
+        ("I cannot log in.\n---\nJohn", ["I cannot log in."]),
         ("Hi,\nWhy was I charged twice?\n-----\nJohn", ["Why was I charged twice?"]),
         ("# of users is wrong. Can you fix it?\nJohn", ["# of users is wrong.", "Can you fix it?"]),
         ("Hi,\n~~~\nWhere is my order?", ["Where is my order?"]),
     ],
 )
 def test_a_message_is_not_read_as_markdown(message, sentences):
-    found, counts = sift([(message, Path("a"), 1)], PARAMS, set())
+    found, counts = sift([(message, Path("a"), 1)], PARAMS, Forgotten())
     assert sorted(text for text, _, _ in found) == sorted(sentences)
     assert counts.read == len(sentences) + message.count("John") + message.count("Hi,")
 
@@ -119,7 +121,7 @@ def test_a_message_is_not_read_as_markdown(message, sentences):
 )
 def test_a_wrap_after_a_function_word_is_undone(end, start, is_one):
     first = f"I tried to connect my new account through {end}"
-    found, _ = sift([(f"{first} \r\n{start}", Path("a"), 1)], PARAMS, set())
+    found, _ = sift([(f"{first} \r\n{start}", Path("a"), 1)], PARAMS, Forgotten())
     assert {text for text, _, _ in found} == ({f"{first} {start}"} if is_one else {first, start})
 
 
@@ -214,7 +216,7 @@ def test_gate_sentences_enter_no_role_and_leave_validation_alone():
 
 def test_forgotten_sentences_leave_every_role():
     secret = "My name is Ann Smith, at ann@example.com."
-    add_forgotten(FORGOTTEN, sentence_keys("my name is  ANN smith at {email}"))
+    add_forgotten(FORGOTTEN, Forgotten(sentence_keys("my name is  ANN smith at {email}")))
     table = f"source\treference\nWho am I now?\t{secret}\n"
     Path("valid.tsv").write_text(table + "Can I pay?\tMay I pay?\n")
     Path("own.tsv").write_text(table)
@@ -240,14 +242,28 @@ def test_a_messages_keys_cover_its_stored_sentences_but_not_its_greeting():
     assert sentence_keys("...") == set()
 
 
-def test_the_forgotten_file_grows_and_holds_hashes_alone():
-    assert read_forgotten(FORGOTTEN) == set()
-    add_forgotten(FORGOTTEN, sentence_keys("Where is Ann?"))
-    add_forgotten(FORGOTTEN, ["00"])
-    assert list(map(json.loads, FORGOTTEN.read_text().splitlines())) == [
-        {"format": "tgls-forgotten", "version": 1},
-        {"key": "00"},
-        {"key": "dccf8cf68194571fa1dac2e43c3090f7"},  # Requests already made depend on this value.
+def test_a_template_counts_once_and_the_snapshots_row_stands_for_it():
+    others = (EXAMPLES / "support.txt").read_text().splitlines()[:60]
+    metrics, train, validation = run([*others, *QUESTIONS[:5], *STATEMENTS])
+    used = [text for text in [*train, *(e.source for e in validation)] if text not in others]
+    assert (metrics["kept"], metrics["template_repeats"], len(used)) == (95, 33, 2)
+    snapshot = saved("pinned.txt", [*others, *QUESTIONS[:5], *STATEMENTS])
+    assert run([*others, *QUESTIONS, *STATEMENTS], snapshot=snapshot)[1:] == (train, validation)
+
+
+def test_a_gate_sentence_with_a_greeting_stays_out_of_training():
+    gate = saved("gate.txt", ["Hi, is there a fee?"])
+    assert kept([*QUESTIONS, "Hi, is there a fee?"], gate=gate)[1] == set(QUESTIONS)
+
+
+def test_a_request_that_drops_no_row_still_reruns_search_and_evaluation():
+    run(QUESTIONS)
+    before = {name: Path(name).read_bytes() for name in OUTPUTS}
+    add_forgotten(FORGOTTEN, request_keys("Ada Quill"))
+    run(QUESTIONS)
+    assert [name for name in OUTPUTS if Path(name).read_bytes() != before[name]] == [
+        "train",
+        "validation",
     ]
 
 
@@ -282,7 +298,7 @@ def test_a_forgotten_line_of_a_short_message_is_dropped_and_the_rest_is_kept(qui
     secret = "My name is Ada Quill and I live in Leeds"
     rows = [(f"Hi team\n{secret}\nPlease close my account", Path("a"), 1)]
     rows += [(f"hi team\n{secret.lower()}\nthanks", Path("a"), 4)]
-    kept, counts = sift(rows, quick.data, sentence_keys(secret))
+    kept, counts = sift(rows, quick.data, Forgotten(sentence_keys(secret)))
     assert ([text for text, _, _ in kept], counts.dropped["forgotten"]) == (
         ["Please close my account"],
         2,

@@ -23,7 +23,7 @@ from mlflow.utils.file_utils import local_file_uri_to_path
 
 from tgls.cli.main import main
 from tgls.config import load_params
-from tgls.corpus.forgetting import FORGOTTEN, add_forgotten, read_forgotten, sentence_keys
+from tgls.corpus.forgetting import request_keys
 from tgls.errors import Unavailable, UserError
 from tgls.evaluation.gate import Scores
 from tgls.ops.registry import connection as store
@@ -39,6 +39,8 @@ from tgls.ops.registry.scoring import compare
 from tgls.ops.registry.versions import Registry
 from tgls.ops.workspace import git
 from tgls.profiles import profile_text
+from tgls.store.forgotten import add_forgotten, read_forgotten
+from tgls.store.layout import FORGOTTEN
 from tgls.store.manifest import Manifest, model_id, write_manifest
 from tgls.store.prepared import write_train
 
@@ -129,7 +131,7 @@ def template(tmp_path_factory):
     (root / "dvc.yaml").write_text(PIPELINE)
     (root / ".gitignore").write_text("/artifacts/\n/.tgls/\n/mlflow.db*\n/mlruns/\n")
     (root / "params.yaml").write_text(profile_text("quick", wording="close"))
-    edit_params(root, "data", gate="data/gate.txt")
+    edit_params(root, "data", corpus="data/corpus.csv", gate="data/gate.txt")
     edit_params(root, "evaluate", resamples=100)
     git.init(root)
     Repo.init(str(root)).close()
@@ -263,7 +265,7 @@ def test_a_model_is_decided_until_the_gate_changes(root):
 
 
 def test_the_gate_needs_its_own_set_and_leaves_out_forgotten_sentences(root):
-    add_forgotten(root / FORGOTTEN, sentence_keys(GATE[0].upper()))
+    add_forgotten(root / FORGOTTEN, request_keys(GATE[0].upper()))
     a, b = (fetch(f"models:/tgls/{n}", root) for n in (3, 1))
     result = compare(root, settings(root), a, b, score)
     assert (result["sentences"], result["difference"]["value"]) == (1, 20)
@@ -465,6 +467,30 @@ def test_forget_bars_versions_and_lists_the_copies_without_the_text(root, tmp_pa
     assert (event.after, passed_over) == (1, ["version 2 learned from forgotten sentences"])
 
 
+def test_forget_bars_by_a_name_and_says_what_each_line_matched(root, tmp_path, capsys):
+    crown(root, 1, 2)
+    rows = [PLAIN[0], "Is ada quill a member?", "Did Mr Quill pay?"]
+    (root / "data/corpus.csv").write_text("id,text\n" + "".join(f"1,{row}\n" for row in rows))
+    (tmp_path / "request.txt").write_text("Ada Quill\n\nDmitri Vasquez\n")
+    assert command(root, "forget", str(tmp_path / "request.txt")) == 0
+    out, err = capsys.readouterr()
+    assert "line 1 matches 1 row of data/corpus.csv" in out and "data/corpus.csv, line 4" in out
+    assert "line 3 matches nothing" in out and "nothing matches line 3 of" in err
+    assert (
+        "version 2 (the champion)" in out and "version 1" not in out and "models:/tgls/1" not in out
+    )
+    assert "quill" not in (out + err).lower()
+    crown(root, 3)
+    assert not consider(root, 2, never, override="Please").promoted
+
+
+def test_forget_gives_no_all_clear_for_a_version_whose_sentences_are_gone(root, tmp_path, capsys):
+    shutil.rmtree(root / ".dvc/cache")
+    (tmp_path / "request.txt").write_text("Ada Quill")
+    assert command(root, "forget", str(tmp_path / "request.txt"), "--json") == 0
+    assert json.loads(capsys.readouterr().out)["unread"] == ["models:/tgls/2"]
+
+
 def test_forget_lists_a_model_whose_version_was_deleted(root, tmp_path, capsys):
     folder = registry(root).get(2).source.removesuffix("/pyfunc")
     registry(root).client.delete_model_version("tgls", "2")
@@ -476,7 +502,7 @@ def test_forget_lists_a_model_whose_version_was_deleted(root, tmp_path, capsys):
 
 def test_a_champion_that_was_forgotten_during_an_outage_need_not_be_matched(root):
     crown(root, 2)
-    add_forgotten(root / FORGOTTEN, sentence_keys(SECRET))
+    add_forgotten(root / FORGOTTEN, request_keys(SECRET))
     assert consider(root, 1).promoted
 
 
@@ -487,14 +513,14 @@ def test_forget_holds_while_mlflow_is_down(root, tmp_path, dead_server, monkeypa
     assert command(root, "forget", str(tmp_path / "request.txt")) == 75
     out, err = capsys.readouterr()
     assert "(data/corpus.csv)" in out and "does not answer" in err and "hunter2" not in err
-    assert read_forgotten(root / FORGOTTEN) == sentence_keys(SECRET)
+    assert read_forgotten(root / FORGOTTEN) == request_keys(SECRET)
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
     assert not consider(root, 2, never, override="Please").promoted
     assert roll_back(root, "tgls")[0].after == 1
 
 
 def test_the_same_weights_made_without_a_forgotten_sentence_are_a_new_version(root):
-    add_forgotten(root / FORGOTTEN, sentence_keys(SECRET))
+    add_forgotten(root / FORGOTTEN, request_keys(SECRET))
     train(root, VERSIONS[2][0], PLAIN)
     assert not is_decided(root, settings(root))
     assert publish(root, settings(root)) == 5

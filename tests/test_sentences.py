@@ -4,6 +4,9 @@ from hypothesis import strategies as st
 
 from tgls.text.sentences import sentence_spans, sentences_of
 
+ORDER = "My order No. 4471 went to Apt. 12 on Elm St. instead of Ste. 4."
+COLLECT = "Can J.R. Okafor collect it at approx. 5 p.m. on Mon. 3 June?"
+
 
 @pytest.mark.parametrize(
     ("text", "expected"),
@@ -19,10 +22,15 @@ from tgls.text.sentences import sentence_spans, sentences_of
             "Yahoo! Mail is down. See Ito et al. (2020).",
             ["Yahoo! Mail is down.", "See Ito et al. (2020)."],
         ),
+        ("my card was declined. how do i pay?", ["my card was declined.", "how do i pay?"]),
+        ("My card was declined.How do I pay?", ["My card was declined.", "How do I pay?"]),
+        ("Is user.Name set in ASP.NET or node.js?", ["Is user.Name set in ASP.NET or node.js?"]),
+        ("It's late. I'm off. **Go.** Now", ["It's late.", "I'm off.", "**Go.**", "Now"]),
+        (f"{ORDER} {COLLECT}", [ORDER, COLLECT]),
         ("really?! why not", ["really?!", "why not"]),
         ("## Setup\nInstall NumPy, then restart.", ["Install NumPy, then restart."]),
         ("Setup\n=====\r\nRestart.", ["Restart."]),
-        ("- One.\n  2. Two\n> - [x] Three\n\n---", ["One.", "Two", "Three"]),
+        ("- One.\n  2. Two\n- [x] Three\n\n---", ["One.", "Two", "Three"]),
         ("Run:\n```sh\nmake all. Now\n```\nDone.", ["Run:", "Done."]),
         ("| Name | Age |\nSee above.", ["See above."]),
     ],
@@ -35,7 +43,7 @@ def test_spans_hold_the_prose(text, expected):
     ("text", "expected"),
     [
         ("Hi. The code does\nnot work. Why?", ["Hi.", "The code does\nnot work.", "Why?"]),
-        ("> Send it to the\r\n> Board.", ["Send it to the\r\n> Board."]),
+        ("Send it to the\r\n Board.", ["Send it to the\r\n Board."]),
         ("im here\nu r not", ["im here", "u r not"]),
         ("Dear Ann,\nthanks for it.", ["Dear Ann,", "thanks for it."]),
         ("Buy milk and\n- eggs\n\nand tea", ["Buy milk and", "eggs", "and tea"]),

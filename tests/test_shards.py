@@ -14,6 +14,7 @@ from tgls.errors import Unavailable, UserError
 from tgls.search.searcher import Outcome, Searcher
 from tgls.stages.shards import search_in_shards
 from tgls.stages.workers import Job, search_shards
+from tgls.store.forgotten import Forgotten
 from tgls.store.layout import REFERENCES, SCRATCH
 
 SHARDS = SCRATCH / "search_sa"
@@ -162,7 +163,14 @@ def test_outcomes_are_not_held_in_memory(tmp_path, quick, cpu):
         return lambda shard: [Outcome(s, 0, [s * 5000], [1], [], 1, 1) for s in shard]
 
     job = Job("tgls.errors", load, quick, [], {})
-    run = partial(search_in_shards, job=job, size=50, out=tmp_path / "out.jsonl", device=cpu)
+    run = partial(
+        search_in_shards,
+        job=job,
+        size=50,
+        forgotten=Forgotten(),
+        out=tmp_path / "out.jsonl",
+        device=cpu,
+    )
 
     def peak(count):
         tracemalloc.start()

@@ -14,7 +14,7 @@ from tiny import make_workspace, train
 
 import tgls
 from tgls.config import load_params
-from tgls.corpus.forgetting import read_forgotten, sentence_keys
+from tgls.corpus.forgetting import sentence_keys
 from tgls.models.causal import CausalModel
 from tgls.ops.intake.counts import read_counts
 from tgls.ops.registry.origin import read_origin
@@ -22,6 +22,7 @@ from tgls.ops.registry.versions import ORIGIN, Version, read_learned
 from tgls.ops.workspace.graph import stages_in_order
 from tgls.runtime.files import file_digest, read_records
 from tgls.store import prepared
+from tgls.store.forgotten import read_forgotten
 from tgls.store.judges import has_judges
 from tgls.store.layout import MODEL
 from tgls.store.manifest import read_manifest
@@ -40,7 +41,7 @@ READERS = {
     "offered_rules.jsonl": lambda path: dict(prepared.read_offered_rules(path))["fix"] == "repair",
     "rules.jsonl": lambda path: read_rules(path.parent),
     "validation_rewrites.jsonl": lambda path: list(read_records(path, "tgls-rewrites")),
-    "forgotten.jsonl": lambda path: read_forgotten(path) == sentence_keys("where is MY parcel"),
+    "forgotten.jsonl": lambda path: read_forgotten(path).holds("where is MY parcel"),
     "intake.json": lambda path: read_counts(path).read == 120,
     "learned.jsonl": lambda path: set(read_learned(path)) == sentence_keys("where is MY parcel"),
     "origin.json": lambda path: read_origin(Version("", 1, "", None, {ORIGIN: path.read_text()})),

@@ -128,7 +128,10 @@ def test_corpora_teach_spelling_and_capitals():
     formal = ["It is a separate matter at Christmas."] * 6
     usage = Usage(["a separate room"] * 3 + ["a separtae room"], formal)
     assert list(usage.misspellings()) == [("separtae", "separate")]
-    assert usual_spellings(formal)["christmas"] == "Christmas"
+    tickets = ["Please thank Mrs Okonkwo and sara for it."] * 6
+    spellings = usual_spellings([*formal * 4, *tickets], frozenset(["thank"]))
+    assert (spellings["christmas"], spellings["thank"]) == ("Christmas", "thank")
+    assert spellings.keys().isdisjoint(["okonkwo", "sara"])
 
 
 def test_well_set_text_teaches_its_marks():

@@ -1,4 +1,4 @@
-"""Inference on whole texts, sentence by sentence. No annealing."""
+"""Rewrites whole texts with a trained model, sentence by sentence."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
@@ -17,6 +17,7 @@ from tgls.store.manifest import NOT_FREE, check_files, model_id, read_manifest
 from tgls.tasks.protocol import WRITING, read_recipe
 from tgls.tasks.writer import Writer
 from tgls.text.limits import MAX_TEXT_CHARACTERS, check_count, reason_to_skip
+from tgls.text.plain import plain
 from tgls.text.sentences import sentences_of, whole_sentences
 
 SENTENCES_AT_ONCE, TEXTS_AT_ONCE = 512, 256
@@ -80,7 +81,7 @@ class Rewriter:
     def _tidy(
         self, text: str, keep: set[str], protect: Sequence[str], rules: Sequence[Guard]
     ) -> str:
-        """The user's terms and guards bind the rules too."""
+        """Applies the tidying rules, unless the result breaks one of the user's guards."""
         if len(text) > MAX_TEXT_CHARACTERS:
             return text
         tidied = self._recipe.tidy(text, protect, keep=keep)
@@ -101,9 +102,12 @@ class Rewriter:
         )
         results = {sentence: Result(sentence, (), _why_kept(sentence)) for sentence in sentences}
         wanted = [sentence for sentence, result in results.items() if result.reason is None]
+        own_guards = list(filter(is_users_own, self._recipe.guards(protect)))
         for first in range(0, len(wanted), SENTENCES_AT_ONCE):
             batch = wanted[first : first + SENTENCES_AT_ONCE]
-            for source, found in zip(batch, writer.write(batch, n, protect), strict=True):
+            written = writer.write([plain(source).text for source in batch], n, protect)
+            for source, rewrites in zip(batch, written, strict=True):
+                found = _restored(source, rewrites, own_guards)
                 results[source] = Result(source, found, None if found else "no_safe_rewrite")
         return [_join(text, own, results) for text, own in zip(texts, spans, strict=True)]
 
@@ -116,7 +120,7 @@ def rewrite_all(
     protect: Sequence[str] = (),
     wording: Wording | None = None,
 ) -> list[Result]:
-    """With a progress bar."""
+    """Rewrites the texts in batches, and shows a progress bar."""
     results: list[Result] = []
     with progress(label, len(texts), "sentences") as bar:
         for first in range(0, len(texts), TEXTS_AT_ONCE):
@@ -136,6 +140,17 @@ def _why_kept(sentence: str) -> str | None:
     return reason_to_skip(sentence) or ("no_safe_rewrite" if "\n" in sentence else None)
 
 
+def _restored(
+    source: str, rewrites: Sequence[Rewrite], own_guards: Sequence[Guard]
+) -> tuple[Rewrite, ...]:
+    """Sets the rewrites of a plain sentence like its source. The user's guards see the result."""
+    if (shown := plain(source)).text == source:
+        return tuple(rewrites)
+    scores = {shown.restore(rewrite.text): rewrite.score for rewrite in reversed(rewrites)}
+    allowed = permitted(own_guards, source, reversed(scores), len(scores))
+    return tuple(Rewrite(text, scores[text]) for text in allowed if text != source)
+
+
 def _of(text: str, result: Result) -> Result:
     """The result for a text, given that for its tidied form, which may itself be the rewrite."""
     if result.source == text:
@@ -148,6 +163,8 @@ def _of(text: str, result: Result) -> Result:
 def _strings(values: Iterable[str], name: str) -> list[str]:
     if isinstance(values, str):
         raise TypeError(f"{name} must be a list of strings. Put a single one in a list.")
+    if hasattr(values, "columns"):  # A data frame would give the names of its columns.
+        raise TypeError(f"{name} must be a list of strings, not a table. Pass one of its columns.")
     values = list(values)
     for index, value in enumerate(values):
         if not isinstance(value, str):

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from tgls.cli import options
 from tgls.config import Params, load_params
-from tgls.corpus.cleaning import Split, shortages, survey
+from tgls.corpus.cleaning import MIN_SENTENCES, Split, shortages, survey
 from tgls.corpus.gyafc import find_roles
 from tgls.corpus.masking import KINDS
 from tgls.corpus.sieve import Counts
@@ -124,6 +124,8 @@ def _summary(counts: Counts) -> Record:
         "kept": counts.kept,
         "dropped": dict(counts.dropped.most_common()),
         "masked": {kind: counts.masked[kind] for kind in KINDS if counts.masked[kind]},
+        "removed": dict(counts.removed.most_common()),
+        "template_repeats": counts.repeats,
         "files": {_name(file): rows for file, rows in counts.rows_by_file.items()},
         "columns": {_name(file): column for file, column in counts.column_by_file.items()},
         "examples": {
@@ -157,6 +159,13 @@ def _lines(counts: Counts) -> list[str]:
     lines.append(_figure("=", counts.kept, "kept"))
     if masked := [f"{counts.masked[kind]:,} {kind}" for kind in KINDS if counts.masked[kind]]:
         lines.append(_note(f"masked: {', '.join(masked)}"))
+    if removed := [f"{n:,} {kind.replace('_', ' ')}" for kind, n in counts.removed.most_common()]:
+        lines.append(_note(f"taken out of the text: {', '.join(removed)}"))
+    if counts.repeats:
+        lines.append(_note(f"{counts.repeats:,} repeat a template with another number or code"))
+        is_whole = counts.kept - counts.repeats < MIN_SENTENCES
+        use = "all are used, since so few differ" if is_whole else "one of each template is used"
+        lines.append(_note(use))
     return lines
 
 

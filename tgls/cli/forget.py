@@ -2,15 +2,17 @@
 
 import argparse
 import sys
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tgls.cli import options
 from tgls.corpus.folders import TABLES, format_suffix
-from tgls.corpus.forgetting import FORGOTTEN, sentence_keys
 from tgls.corpus.lines import read_lines
 from tgls.errors import Unavailable, UserError
+from tgls.ops.forget.matches import Match, Request
+from tgls.store.layout import FORGOTTEN
 
 if TYPE_CHECKING:
     from tgls.ops.forget.request import Findings
@@ -28,27 +30,38 @@ REMEDIES = {
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
-    parser = commands.add_parser("forget", help="keep sentences out of every later run and model")
-    parser.add_argument("file", metavar="FILE", help="a text on each line; - is standard input")
+    parser = commands.add_parser(
+        "forget", help="keep sentences or names out of later runs and models"
+    )
+    parser.add_argument(
+        "file", metavar="FILE", help="a sentence or name on each line; - is standard input"
+    )
     options.add_workspace(parser)
     options.add_json(parser, "the versions and copies that hold them")
 
 
 def run(args: argparse.Namespace) -> None:
-    keys = _read_keys(args.file)
+    request = _read_request(args.file)
+    count = len(request.keys.every_key)
     with options.in_workspace(args.workspace, "forget") as (root, params):
         from tgls.ops.forget.request import bar_and_search, record_request
 
-        new = record_request(root, keys)
+        new = record_request(root, request.keys)
         print(
-            f"{FORGOTTEN} is committed, with {new} new keys of {len(keys)}. Looking for copies...",
+            f"{FORGOTTEN} is committed, with {new} new keys of {count}. Looking for copies...",
             file=sys.stderr,
         )
-        findings = bar_and_search(root, params.gate.model_name, keys)
+        findings = bar_and_search(root, params, request)
     if args.json:
-        options.print_json({"keys": len(keys), "new_keys": new} | asdict(findings))
+        options.print_json({"keys": count, "new_keys": new} | asdict(findings))
     else:
         _print(findings)
+    if unmatched := [str(m.line) for m in findings.lines if not m.rows and not m.stored]:
+        print(
+            f"warning: nothing matches line {', '.join(unmatched)} of the request.\n"
+            "Check the spelling, or give fewer words, such as the name alone.",
+            file=sys.stderr,
+        )
     for barred in findings.versions:
         if barred.is_champion:
             print(
@@ -64,17 +77,18 @@ def run(args: argparse.Namespace) -> None:
         )
 
 
-def _read_keys(file: str) -> set[str]:
+def _read_request(file: str) -> Request:
     if format_suffix(Path(file)) in TABLES:
         # A row's key would match nothing, and a first row would be taken for the header.
         raise UserError(f"{file} is a table.\nSave the texts to forget as .txt, one on each line.")
     lines = read_lines(None if file == "-" else Path(file))
-    if not (keys := {key for line in lines for key in sentence_keys(line)}):
+    if not (request := Request.of(dict(enumerate(lines, 1)))).keys:
         raise UserError(f"{file} holds no sentences.\nPut one on each line.")
-    return keys
+    return request
 
 
 def _print(findings: "Findings") -> None:
+    print("The request:", *(f"  {t}" for m in findings.lines for t in _told(m)), "", sep="\n")
     sections = {
         "Model versions, now barred. Delete each in MLflow, with its files, once it is replaced:": [
             f"version {b.version}{' (the champion)' * b.is_champion}  {b.source.rpartition('/')[0]}"
@@ -88,5 +102,17 @@ def _print(findings: "Findings") -> None:
     for title, lines in sections.items():
         if lines:
             print(title, *(f"  {line}" for line in lines), "", sep="\n")
-    if not any(sections.values()) and not findings.unreached:
-        print("No model version and no stored copy holds these sentences.")
+
+
+def _told(match: Match) -> Iterator[str]:
+    rows = [
+        f"{count:,} {'row' if count == 1 else 'rows'} of {file}"
+        for file, count in match.rows.items()
+    ]
+    found = ", ".join(rows) or ("only stored copies" if match.stored else "nothing")
+    yield f"line {match.line} matches {found}"
+    if not match.anywhere:
+        yield "  It has only common words, so it is not forgotten inside a longer sentence."
+    if match.similar:
+        yield f"  {match.similar_rows:,} more are like it, and stay unless you forget them too:"
+        yield from (f"    {place}" for place in match.similar)

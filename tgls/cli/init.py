@@ -203,6 +203,8 @@ def _report(
         if name.startswith("dropped_") and count:
             reason = name.removeprefix("dropped_").replace("_", " ")
             print(f"             {count:,.0f} dropped: {reason}")
+    if repeats := counts["template_repeats"]:
+        print(f"             {repeats:,.0f} of those kept repeat a template with another number")
     print(f"  precision  {precision['inference']} inference, {precision['training']} training")
     print(f"  gate       {args.folder / gate}")
     print(f"  settings   {args.folder / 'params.yaml'}")

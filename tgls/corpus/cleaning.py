@@ -1,18 +1,21 @@
 """Cleans each file that the parameters name, and keeps the held-out sentences out of them all."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from tgls.config import DataParams
 from tgls.corpus.folders import same_content
-from tgls.corpus.forgetting import FORGOTTEN, is_forgotten, read_forgotten
+from tgls.corpus.forgetting import is_forgotten
 from tgls.corpus.masking import mask
-from tgls.corpus.normal import letters, normalise, split_message
+from tgls.corpus.normal import letters, normalise
 from tgls.corpus.readers import Placed, read_examples, read_placed
-from tgls.corpus.sieve import REMEDY_BY_REASON, Counts, fault, sift, without
+from tgls.corpus.sieve import REMEDY_BY_REASON, Counts, fault, judge, sift, without
+from tgls.corpus.templates import repeats
 from tgls.errors import UserError
+from tgls.store.forgotten import Forgotten, read_forgotten
+from tgls.store.layout import FORGOTTEN
 from tgls.text.pair import Example
 
 MIN_SENTENCES = 20
@@ -30,6 +33,7 @@ class Split:
     metrics: dict[str, float]
     counts: dict[str, Counts]
     pair_reasons: dict[str, int]  # why pairs were dropped
+    forgotten: Forgotten
 
 
 def load_split(params: DataParams) -> Split:
@@ -51,6 +55,7 @@ def survey(params: DataParams) -> Split:
 
     # Validation comes from the snapshot alone, so that neither moves when the corpus grows.
     sentences, first = _sifted(pinned, params, forgotten)
+    sentences = _one_of_each_template(sentences, first)
     size = 0 if references else max(1, min(params.validation_sentences, len(sentences) // 10))
     validation = references or [Example(text, ()) for text, _, _ in sentences[:size]]
     held_out = {example.source for example in validation[:size]}
@@ -60,6 +65,7 @@ def survey(params: DataParams) -> Split:
     counts = {"corpus": first}
     if not is_current:
         sentences, current = _sifted(corpus, params, forgotten)
+        sentences = _one_of_each_template(sentences, current, {*snapshot, *held_out})
         train = without(sentences, reserved, held_out, current)
         counts = {"corpus": current, "snapshot": first}
 
@@ -74,6 +80,7 @@ def survey(params: DataParams) -> Split:
         sentences, counts["formal"] = _sifted(
             Path(params.formal), params, forgotten, column_is_optional=True
         )
+        sentences = _one_of_each_template(sentences, counts["formal"])
         formal = without(sentences, reserved, set(), counts["formal"])
         metrics |= counts["formal"].metrics("formal_")
     pairs: list[Example] = []
@@ -85,7 +92,9 @@ def survey(params: DataParams) -> Split:
             "pairs_dropped": reasons.total(),
             "pairs_dropped_forgotten": reasons["forgotten"],
         }
-    return Split(train, snapshot, formal, validation, pairs, metrics, counts, dict(reasons))
+    return Split(
+        train, snapshot, formal, validation, pairs, metrics, counts, dict(reasons), forgotten
+    )
 
 
 def shortages(split: Split, params: DataParams) -> Iterator[str]:
@@ -105,7 +114,7 @@ def shortages(split: Split, params: DataParams) -> Iterator[str]:
 
 
 def _sifted(
-    path: Path, params: DataParams, forgotten: Set[str], *, column_is_optional: bool = False
+    path: Path, params: DataParams, forgotten: Forgotten, *, column_is_optional: bool = False
 ) -> tuple[list[Placed], Counts]:
     chosen: dict[Path, str] = {}
     rows = read_placed(path, params.text_column, chosen, column_is_optional=column_is_optional)
@@ -114,8 +123,19 @@ def _sifted(
     return sentences, counts
 
 
+def _one_of_each_template(
+    sentences: list[Placed], counts: Counts, preferred: Container[str] = ()
+) -> list[Placed]:
+    """A corpus that would then be too small to train on stays whole."""
+    others = repeats([text for text, _, _ in sentences], preferred)
+    counts.repeats = len(others)
+    if len(sentences) - len(others) < MIN_SENTENCES:
+        return sentences
+    return [placed for placed in sentences if placed[0] not in others]
+
+
 def _pairs(
-    path: Path, params: DataParams, reserved: Mapping[bytes, str], forgotten: Set[str]
+    path: Path, params: DataParams, reserved: Mapping[bytes, str], forgotten: Forgotten
 ) -> tuple[list[Example], Counter[str]]:
     given = read_examples(path)
     if not given[0].references:
@@ -133,10 +153,9 @@ def _pairs(
 
 def _reserved(examples: Iterable[Example], reason: str, params: DataParams) -> dict[bytes, str]:
     """Maps the examples' sentences to `reason`, by their letters, to keep them out of training."""
-    texts = [normalise(text) for example in examples for text in _texts(example)]
-    long = [text for text in texts if fault(text, params) == "too_long"]
-    parts = [part for text in long for part in split_message(text)]
-    return dict.fromkeys(map(letters, texts + parts), reason)
+    texts = [text for example in examples for text in _texts(example)]
+    parts = [part for text in texts for part, _ in judge(text, params, Counts())]
+    return dict.fromkeys(map(letters, [*map(normalise, texts), *parts]), reason)
 
 
 def _changed(example: Example, change: Callable[[str], str]) -> Example:

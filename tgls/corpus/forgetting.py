@@ -1,46 +1,80 @@
-"""The sentences that a deletion request keeps out of every run. Only their hashes are stored."""
+"""Turns a line of a deletion request into keys, and looks for keys in text as it was exported."""
 
-import hashlib
 import re
-from collections.abc import Iterable, Set
-from pathlib import Path
+from collections import Counter
 
-from tgls.corpus.normal import letters, normalise, split_message
-from tgls.runtime.files import read_records, write_records
+from tgls.corpus.masking import mask, mask_usual
+from tgls.corpus.messages import own_words, unaddressed
+from tgls.corpus.normal import normalise, split_message, unmasked
+from tgls.store.forgotten import (
+    LEAST_WORDS_OF_A_PART,
+    Forgotten,
+    folded_words,
+    phrase,
+    sentence_key,
+)
+from tgls.text.framing import SIGN_OFFS
+from tgls.text.lexicon import STOP_WORDS
 from tgls.text.pair import Example
+from tgls.text.plain import GREETINGS
 
-FORGOTTEN = Path("data/forgotten.jsonl")
-_FORMAT = "tgls-forgotten"
-# Forgetting a message must not take with it every other one that says "Hi!" or "Thank you."
-_MIN_WORDS_OF_A_PART = 3
+# So many words in a row are no other customer's, even if a placeholder stands among them.
+_TELLING_WORDS = 6
+_COMMON = STOP_WORDS | set(" ".join([*GREETINGS, *SIGN_OFFS, "please ok okay yes m s t"]).split())
 _STOP = re.compile(r"[.?!…][\"'”’)\]*]* ")
-_LIST_MARKER = re.compile(r"[^A-Za-z]|[a-z]\)")
+_DETAIL = re.compile(r"[\d@]")
+
+
+def request_keys(line: str) -> Forgotten:
+    """The line is forgotten wherever it stands, and each of its sentences where it stands alone."""
+    own = own_words(line, Counter())
+    whole, *parts = (unaddressed(text, Counter()) for text in (normalise(own), *split_message(own)))
+    keys = Forgotten(
+        sentence_keys(line).union(*map(sentence_keys, filter(_is_part, [whole, *parts])))
+    )
+    for text in (unmasked(line), *[whole] * (len(whole.split()) >= _TELLING_WORDS)):
+        if telling_words(text):
+            keys |= phrase(text)
+    return keys
+
+
+def telling_words(text: str) -> set[str]:
+    """Its words, but for function words and greetings."""
+    return set(folded_words(text)) - _COMMON
 
 
 def sentence_keys(text: str) -> set[str]:
-    """Hashes of the text and of each sentence in it, whatever their case, spacing and marks."""
+    """Of the text and of each sentence in it. A model version keeps those of all it learned."""
     whole, parts = normalise(text), []
-    if _STOP.search(whole) or _LIST_MARKER.match(whole) or not text.isprintable():
-        # `split_message` goes by capitals, which a request may not have.
-        parts = [*split_message(text), *_STOP.split(whole), *map(normalise, text.splitlines())]
-    long_parts = (part for part in parts if len(part.split()) >= _MIN_WORDS_OF_A_PART)
-    return {whole_key(part) for part in (whole, *long_parts) if letters(part)}
+    if _STOP.search(whole) or not text.isprintable():
+        parts = [*split_message(text), *_STOP.split(whole)]
+    return {sentence_key(p) for p in (whole, *filter(_is_part, parts)) if folded_words(p)}
 
 
-def whole_key(normalised: str) -> str:
-    return hashlib.blake2b(letters(normalised), digest_size=16).hexdigest()
+def keys_in(raw: str, forgotten: Forgotten) -> set[str]:
+    """The keys that match a row, read as it stands, without its markup, and masked."""
+    if not forgotten:
+        return set()
+    return set().union(*map(forgotten.keys_in, readings(raw)))
 
 
-def is_forgotten(example: Example, forgotten: Set[str]) -> bool:
-    texts = (example.source, *example.references)
-    return bool(forgotten) and any(sentence_keys(text) & forgotten for text in texts)
+def readings(raw: str) -> set[str]:
+    """Each form in which a request may have hashed the words of this row."""
+    texts = {raw, own_words(raw, Counter())}
+    forms = {"\n".join(map(unmasked, text.splitlines())) for text in texts}
+    if _DETAIL.search(raw):
+        # What is masked depends on the words before it, and so on where the text was split.
+        for form in list(forms):
+            lines = form.split("\n")
+            sentences = [sentence for line in lines for sentence in _STOP.split(line)]
+            for pieces in ([" ".join(lines)], lines, sentences):
+                forms |= {"\n".join(map(masking, pieces)) for masking in (mask_usual, mask)}
+    return forms
 
 
-def read_forgotten(path: Path) -> set[str]:
-    """Reads the keys of the forgotten sentences. There are none if the file is missing."""
-    records = read_records(path, _FORMAT, remedy="Restore it from git.") if path.exists() else ()
-    return {record["key"] for record in records}
+def is_forgotten(example: Example, forgotten: Forgotten) -> bool:
+    return any(keys_in(text, forgotten) for text in (example.source, *example.references))
 
 
-def add_forgotten(path: Path, keys: Iterable[str]) -> None:
-    write_records(path, _FORMAT, ({"key": key} for key in sorted({*read_forgotten(path), *keys})))
+def _is_part(text: str) -> bool:
+    return len(text.split()) >= LEAST_WORDS_OF_A_PART

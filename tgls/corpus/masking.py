@@ -47,18 +47,75 @@ _PHONE_CUE = re.compile(
 )
 _CUE_WITHIN = 40
 
+_SIGN = re.compile(r"[@\d]")
+_IMAGE = re.compile(r"(@\d(?:\.\d)?x\.(?:png|jpe?g|gif|webp|svg|avif)\b)", re.IGNORECASE)
+_ENCODED_EMAIL = re.compile(
+    r"(?<![\w.+%-])(?:[\w.+-]|%2[BE]){1,64}+%40(?:[\w-]++\.)+[^\W\d_][\w-]++"
+)
+_ANY_DASH_OR_SPACE = re.compile(
+    r"(?<!\d)\+?\d++(?:(?:[\s\u2010-\u2015\u2212-]|&nbsp;|&#160;)\d++){1,7}+"
+)
+_RARER_CARD = re.compile(  # 3782 8224 6310 005, or 19 digits
+    rf"{_STARTS}(?<!\d[ -])[2-6]\d{{3}}([ .-])\d{{4}}\1\d{{4}}\1(?:\d{{4}}\1)?\d{{1,3}}"
+    rf"{_ENDS}(?!\1\d{{4}})"
+)
+_RARER_PHONE = re.compile(
+    rf"{_STARTS}(?<!\d )(?P<shaped>"
+    r"00 ?[1-9]\d{0,2}[ .-](?:\(0\) ?)?\d(?:[ .-]?\d){6,11}"  # 0044 7700 900123
+    r"|(?:07\d{9}|0[46]\d{8})"  # a British, French or Australian mobile, with no spaces
+    r"|(?:\+\d{1,3}-)?\d{3}-\d{3}-\d{4}-(?:x|ext\.?)\d{1,5}"  # +1-202-555-0143-x12
+    rf"){_ENDS}"
+)
+
 
 def mask(text: str, found: Counter[str] | None = None) -> str:
     """Replaces personal details with {email}, {phone} or {card}, and counts them in `found`."""
-    before = text
+    if not _SIGN.search(text):
+        return text
+    # File names such as logo@2x.png are set aside, since they look like addresses.
+    pieces = _IMAGE.split(text)
+    pieces[::2] = (_mask_all(_ANY_DASH_OR_SPACE.sub(_evened, piece)) for piece in pieces[::2])
+    masked = "".join(pieces)
+    if found is not None and masked != text:
+        for kind in KINDS:
+            found[kind] += masked.count(f"{{{kind}}}") - text.count(f"{{{kind}}}")
+    return masked
+
+
+def mask_usual(text: str) -> str:
+    """Masks the usual forms. Stored deletion requests are hashes of its output: never change it."""
     if "@" in text:
         text = _EMAIL.sub(_email, text)
     if _SEVEN_DIGITS.search(text):
         text = _PHONE.sub(_phone, _CARD.sub(_card, _grouped_cards(text)))
-    if found is not None and text != before:
-        for kind in KINDS:
-            found[kind] += text.count(f"{{{kind}}}") - before.count(f"{{{kind}}}")
     return text
+
+
+def _mask_all(text: str) -> str:
+    if "%40" in text:
+        text = _ENCODED_EMAIL.sub("{email}", text)
+    if _SEVEN_DIGITS.search(text):
+        text = _RARER_PHONE.sub(_phone, _RARER_CARD.sub(_rarer_card, text))
+    return mask_usual(text)
+
+
+def _evened(match: re.Match[str]) -> str:
+    """Gives a number plain hyphens and spaces, but only if it is then masked."""
+    plain = re.sub(r"&nbsp;|&#160;|\s", " ", re.sub(r"[\u2010-\u2015\u2212]", "-", match[0]))
+    if plain == match[0]:
+        return plain
+    before = match.string[max(0, match.start() - _CUE_WITHIN) : match.start()]
+    return plain if _mask_all(before + plain) != _mask_all(before) + plain else match[0]
+
+
+def _rarer_card(match: re.Match[str]) -> str:
+    """The longest run of the first groups that passes the checksum."""
+    groups = re.findall(r"[ .-]?\d+", match[0])
+    for count in range(len(groups), 2, -1):
+        digits = [int(digit) for digit in "".join(groups[:count]) if digit.isdigit()]
+        if 13 <= len(digits) <= 19 and _passes_luhn(digits) and not _follows(_OTHER_CUE, match):
+            return "{card}" + "".join(groups[count:])
+    return match[0]
 
 
 def _email(match: re.Match[str]) -> str:

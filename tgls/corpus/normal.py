@@ -6,7 +6,7 @@ from collections import Counter
 
 from tgls.corpus.masking import mask
 from tgls.text.limits import MAX_TEXT_CHARACTERS
-from tgls.text.sentences import sentence_spans
+from tgls.text.sentences import line_sentences, without_list_markers
 from tgls.text.tokenised import detokenise
 from tgls.text.words import split_words
 
@@ -33,7 +33,11 @@ def collapse(text: str) -> str:
 
 def normalise(text: str, masked: Counter[str] | None = None) -> str:
     """Cleans and masks a text, as it is stored. What was masked is counted in `masked`."""
-    return mask(detokenise(unicodedata.normalize("NFC", collapse(text))), masked)
+    return mask(unmasked(text), masked)
+
+
+def unmasked(text: str) -> str:
+    return detokenise(unicodedata.normalize("NFC", collapse(text)))
 
 
 def split_message(raw: str) -> list[str]:
@@ -74,7 +78,7 @@ def _unwrapped(text: str) -> str:
 
 
 def _spans(line: str) -> list[tuple[int, int]]:
-    """Finds a line's sentences. One that looks like Markdown is read as prose all the same."""
-    if not any(map(str.isalnum, line)):
-        return []
-    return sentence_spans(line) or sentence_spans(f"x{line[1:]}")
+    """Finds the sentences after a line's list markers. A heading is read as prose."""
+    prose = without_list_markers(line)
+    skipped = len(line) - len(prose)
+    return [(skipped + start, skipped + end) for start, end in line_sentences(prose)]

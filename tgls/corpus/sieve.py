@@ -5,14 +5,18 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import get_args
 
 from tgls.config import DataParams
-from tgls.corpus.forgetting import sentence_keys, whole_key
+from tgls.corpus.forgetting import keys_in
 from tgls.corpus.masking import KINDS
+from tgls.corpus.messages import own_words, unaddressed
 from tgls.corpus.normal import has_paragraphs, letters, normalise, spelling, split_message
 from tgls.corpus.readers import Placed
+from tgls.store.forgotten import Forgotten
 from tgls.text.language import is_english
 from tgls.text.limits import MAX_TEXT_CHARACTERS, fits
+from tgls.text.markup import Kind
 
 REMEDY_BY_REASON = {
     "empty": "Check that data.text_column (--text-column) names the column of sentences.",
@@ -27,6 +31,8 @@ REMEDY_BY_REASON = {
 _EXAMPLES_FOR_A_REASON = 2
 _EXAMPLE_CHARACTERS = 100
 
+Judged = tuple[str, str | None]  # a sentence, and why it is unusable
+
 
 @dataclass
 class Counts:
@@ -38,6 +44,8 @@ class Counts:
     read: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
     masked: Counter[str] = field(default_factory=Counter)
+    removed: Counter[Kind] = field(default_factory=Counter)  # the rows that had each kind of part
+    repeats: int = 0  # kept sentences that differ from another only in a number or a code
     examples: dict[str, list[Placed]] = field(default_factory=dict)
 
     @property
@@ -61,22 +69,26 @@ class Counts:
         values = {name: getattr(self, name) for name in ("rows", "rows_split", "read", "kept")}
         values |= {f"dropped_{reason}": self.dropped[reason] for reason in REMEDY_BY_REASON}
         values |= {f"masked_{kind}": self.masked[kind] for kind in KINDS}
+        values |= {f"removed_{kind}": self.removed[kind] for kind in get_args(Kind)}
+        values["template_repeats"] = self.repeats
         return {prefix + name: value for name, value in values.items()}
 
 
 def sift(
-    rows: Iterable[Placed], params: DataParams, forgotten: Set[str]
+    rows: Iterable[Placed], params: DataParams, forgotten: Forgotten
 ) -> tuple[list[Placed], Counts]:
     """The distinct usable sentences, in the order of their hashes."""
     kept: dict[bytes, Placed] = {}
     counts = Counts()
     for raw, file, line in rows:
-        judged = _judge(raw, params, forgotten, counts.masked)
+        judged = judge(raw, params, counts)
+        if keys := keys_in(raw, forgotten):
+            judged = _forgetting(judged, keys, forgotten)
         counts.rows_by_file[file] += 1
         counts.rows_split += len(judged) > 1
         counts.read += len(judged)
         for text, reason in judged:
-            if forgotten and not forgotten.isdisjoint(sentence_keys(text)):
+            if forgotten and forgotten.holds(text):  # Cleaning may have joined its words.
                 reason = "forgotten"
             if reason:
                 counts.drop(reason, (text, file, line))
@@ -103,28 +115,38 @@ def fault(text: str, params: DataParams) -> str | None:
     """Why a normalised text is unusable, if it is."""
     if not text:
         return "empty"
-    words = text.count(" ") + 1
-    if words > params.max_words or not fits(text):
+    if _is_too_long(text, params):
         return "too_long"
-    if words < params.min_words:
+    if text.count(" ") + 1 < params.min_words:
         return "too_short"
     return None if is_english(text) else "not_english"
 
 
-def _judge(
-    raw: str, params: DataParams, forgotten: Set[str], masked: Counter[str]
-) -> list[tuple[str, str | None]]:
+def judge(raw: str, params: DataParams, counts: Counts) -> list[Judged]:
     """A row's sentences, each with its fault. A short row of one paragraph stays whole."""
-    if len(raw) > MAX_TEXT_CHARACTERS:
-        return [(normalise(raw[:MAX_TEXT_CHARACTERS]), "too_long")]
-    whole = normalise(raw, masked)
-    if forgotten and whole_key(whole) in forgotten:
-        return [(whole, "forgotten")]
-    reason = fault(whole, params)
-    if reason != "too_long" and not has_paragraphs(raw):
-        is_forgotten = forgotten and not forgotten.isdisjoint(sentence_keys(raw))
-        return [(whole, "forgotten" if is_forgotten else reason)]
-    return [(text, fault(text, params)) for text in split_message(raw)]
+    own = own_words(raw, counts.removed)
+    if len(own) > MAX_TEXT_CHARACTERS:
+        return [(normalise(own[:MAX_TEXT_CHARACTERS]), "too_long")]
+    whole = normalise(own, counts.masked)
+    is_split = _is_too_long(whole, params) or has_paragraphs(own)
+    texts = (
+        unaddressed(text, counts.removed) for text in (split_message(own) if is_split else [whole])
+    )
+    return [(text, fault(text, params)) for text in texts]
+
+
+def _forgetting(judged: list[Judged], keys: Set[str], forgotten: Forgotten) -> list[Judged]:
+    """Drops the whole row, unless all that matched it are sentences that can go by themselves."""
+    own = [forgotten.keys_in(text) for text, _ in judged]
+    is_whole = keys - set().union(*own) or not keys.isdisjoint(forgotten.phrases)
+    return [
+        (text, "forgotten" if is_whole or found else reason)
+        for (text, reason), found in zip(judged, own, strict=True)
+    ]
+
+
+def _is_too_long(text: str, params: DataParams) -> bool:
+    return text.count(" ") >= params.max_words or not fits(text)
 
 
 def _keep(placed: Placed, kept: dict[bytes, Placed], counts: Counts) -> None:

@@ -11,6 +11,7 @@ from tgls.search.recipe import Recipe
 from tgls.text.bleu import bleu
 from tgls.text.limits import MAX_TEXT_CHARACTERS, fits
 from tgls.text.pair import Pair
+from tgls.text.plain import plain_pair
 from tgls.text.sentences import sentence_spans
 
 Even = Callable[[Pair], Pair]
@@ -36,6 +37,7 @@ def violations(guards: Sequence[Guard], pairs: Sequence[Pair], even: Even) -> li
         [(row, part) for row, pair in enumerate(own) for part in _aligned(pair)]
         for own in (pairs, map(even, pairs))
     )
+    evened = [(row, plain_pair(part)) for row, part in evened]
     found: list[list[str]] = [[] for _ in pairs]
     for guard in guards:
         parts = raw if is_users_own(guard) else evened

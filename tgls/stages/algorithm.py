@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from tgls.store.layout import (
     CANDIDATES,
+    FORGOTTEN,
     FORMAL,
     GENERATORS,
     JUDGES,
@@ -68,7 +69,7 @@ STAGES = {
     #     y = what annealing finds for s(y | x), starting from x      search.anneal.Annealer.run
     "search_sa": Stage(
         "tgls.stages.search_sa:search_sa",
-        reads={"train": TRAIN, "lm": LM, "mined": MINED},
+        reads={"train": TRAIN, "lm": LM, "mined": MINED, "forgotten": FORGOTTEN},
         writes={"out": REFERENCES, "scratch": SCRATCH / "search_sa"},
         uses_plugins=True,
     ),
@@ -84,7 +85,13 @@ STAGES = {
     #     the best of Y and y is the positive, the rest negatives     search.searcher.Searcher
     "search_beam": Stage(
         "tgls.stages.search_beam:search_beam",
-        reads={"train": TRAIN, "lm": LM, "mined": MINED, "generator": GENERATORS / "{before}"},
+        reads={
+            "train": TRAIN,
+            "lm": LM,
+            "mined": MINED,
+            "generator": GENERATORS / "{before}",
+            "forgotten": FORGOTTEN,
+        },
         writes={"out": CANDIDATES / "{round}.jsonl", "scratch": SCRATCH / "search_beam-{round}"},
         is_in_round=True,
         uses_plugins=True,
@@ -121,7 +128,7 @@ STAGES = {
     ),
     "evaluate": Stage(
         "tgls.stages.evaluate:evaluate",
-        reads={"model": MODEL, "judges": JUDGES, "validation": VALIDATION},
+        reads={"model": MODEL, "judges": JUDGES, "validation": VALIDATION, "forgotten": FORGOTTEN},
         writes={"out": REWRITES},
         uses_plugins=True,
     ),

@@ -6,8 +6,10 @@ import torch
 
 from tgls.config import Params
 from tgls.evaluation.report import Report, build_report
+from tgls.results import Result
 from tgls.rewriter import Rewriter, rewrite_all
 from tgls.runtime.files import write_records
+from tgls.store.forgotten import read_forgotten
 from tgls.store.prepared import read_validation
 
 
@@ -16,6 +18,7 @@ def evaluate(
     model: Path,
     judges: Path,
     validation: Path,
+    forgotten: Path,
     out: Path,
     params: Params,
     device: torch.device,
@@ -23,6 +26,9 @@ def evaluate(
     examples = read_validation(validation)
     sources = [example.source for example in examples]
     results = rewrite_all(Rewriter(model, str(device)), sources, "evaluate")
+    # The model may reword a sentence into one that is forgotten, which no file may hold.
+    holds = read_forgotten(forgotten).holds
+    results = [Result(r.source, (), "no_safe_rewrite") if holds(r.text) else r for r in results]
     outputs = [result.text for result in results]
     report = build_report(model, examples, outputs, params.evaluate, device, judges=judges)
     records = (

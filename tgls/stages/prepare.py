@@ -18,12 +18,14 @@ def prepare(
     rules: Path,
     params: Params,
 ) -> dict[str, float]:
-    """Each corpus is ordered by a hash of the text, so any prefix of it is a fair sample."""
+    """Writes the cleaned data. A corpus is ordered by hash, so that any prefix is a fair sample."""
     split = load_split(data := params.data)
-    write_train(train, split.train)
+    # Search and evaluation read the deletion requests too. This mark makes DVC rerun them.
+    mark = {"forgotten": split.forgotten.digest()} if split.forgotten else {}
+    write_train(train, split.train, **mark)
     write_train(snapshot, split.snapshot)
     write_train(formal, split.formal)
-    write_validation(validation, split.validation)
+    write_validation(validation, split.validation, **mark)
     write_pairs(pairs, split.pairs)
     write_rules(rules, read_rule_file(Path(data.rules)) if data.rules else ())
     return split.metrics

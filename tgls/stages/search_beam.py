@@ -14,6 +14,7 @@ from tgls.models.generator import Drafter, FreeGenerator, WithStandIns
 from tgls.search.searcher import Outcome
 from tgls.stages.shards import search_in_shards
 from tgls.stages.workers import Job, Search
+from tgls.store.forgotten import read_forgotten
 from tgls.store.prepared import read_train
 from tgls.tasks.assembly import build_searcher, load_generator
 from tgls.tasks.protocol import read_recipe
@@ -28,6 +29,7 @@ def search_beam(
     lm: Path,
     mined: Path,
     generator: Path,
+    forgotten: Path,
     out: Path,
     scratch: Path,
     params: Params,
@@ -39,6 +41,7 @@ def search_beam(
         read_recipe(mined, params).sources(sources),
         Job(__name__, partial(load_search, round_name), params, ["search_beam", "decoding"], files),
         size=settings.shard_size,
+        forgotten=read_forgotten(forgotten),
         scratch=scratch,
         out=out,
         device=device,

@@ -8,6 +8,7 @@ import torch
 from tgls.config import FirstSearchParams, Params
 from tgls.stages.shards import search_in_shards
 from tgls.stages.workers import Job, Search
+from tgls.store.forgotten import read_forgotten
 from tgls.store.mined import read_starts
 from tgls.store.prepared import read_train
 from tgls.tasks.assembly import build_searcher
@@ -19,6 +20,7 @@ def search_sa(
     train: Path,
     lm: Path,
     mined: Path,
+    forgotten: Path,
     out: Path,
     scratch: Path,
     params: Params,
@@ -30,6 +32,7 @@ def search_sa(
         read_recipe(mined, params).sources(sources),
         Job(__name__, load_search, params, ["search_sa"], {"lm": lm, "mined": mined}),
         size=settings.shard_size,
+        forgotten=read_forgotten(forgotten),
         scratch=scratch,
         out=out,
         device=device,

@@ -14,13 +14,21 @@ from tgls.errors import UserError
 from tgls.runtime.files import Record, digest, read_header, replacing
 from tgls.runtime.progress import progress
 from tgls.stages.workers import Job, search_shards
+from tgls.store.forgotten import Forgotten
 from tgls.store.outcomes import OUTCOMES, PREVIOUS, read_outcomes, write_outcomes
 
 Places = dict[str, tuple[Path, int]]  # for each source, the file and the offset of its outcome
 
 
 def search_in_shards(
-    sources: Sequence[str], job: Job, *, size: int, scratch: Path, out: Path, device: torch.device
+    sources: Sequence[str],
+    job: Job,
+    *,
+    size: int,
+    forgotten: Forgotten,
+    scratch: Path,
+    out: Path,
+    device: torch.device,
 ) -> dict[str, float]:
     """Writes each source's outcome to `out`, and returns the search's metrics.
 
@@ -39,7 +47,7 @@ def search_in_shards(
             write_outcomes(path, (outcome._asdict() for outcome in outcomes), key=key)
             places |= _index(path, key)
             bar.update(len(outcomes))
-    write_outcomes(out, _fetch(sources, places), key=key)
+    write_outcomes(out, (_without(forgotten, found) for found in _fetch(sources, places)), key=key)
     with replacing(scratch / PREVIOUS) as partial:
         shutil.copyfile(out, partial)
     for path in set(scratch.iterdir()) - {scratch / PREVIOUS}:
@@ -69,6 +77,21 @@ def _fetch(sources: Sequence[str], places: Mapping[str, tuple[Path, int]]) -> It
             for _, offset in run:
                 file.seek(offset)
                 yield json.loads(file.readline())
+
+
+def _without(forgotten: Forgotten, outcome: Record) -> Record:
+    """Search can find a forgotten sentence again, by rewording one that is like it."""
+    if not forgotten:
+        return outcome
+    scored = zip(outcome["positives"], outcome["scores"], strict=True)
+    kept = [(text, score) for text, score in scored if not forgotten.holds(text)]
+    is_path_clean = not any(forgotten.holds(text) for _, text, _ in outcome["path"])
+    return outcome | {
+        "positives": [text for text, _ in kept],
+        "scores": [score for _, score in kept],
+        "negatives": [text for text in outcome["negatives"] if not forgotten.holds(text)],
+        "path": outcome["path"] if is_path_clean else [],
+    }
 
 
 def _summarise(outcomes: Iterable[Record]) -> dict[str, float]:

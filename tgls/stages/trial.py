@@ -12,6 +12,7 @@ from tgls.runtime.progress import timing_bars
 from tgls.stages.algorithm import ROUND_STAGES, STAGES
 from tgls.stages.run import run_stage
 from tgls.store import layout
+from tgls.store.forgotten import add_forgotten, read_forgotten
 from tgls.store.judges import JUDGES_EVERY
 from tgls.store.prepared import read_train, read_validation, write_validation
 from tgls.tasks.protocol import LEARNING
@@ -35,6 +36,7 @@ def run_trial(params: Params, root: Path, announce: Callable[[str], None]) -> Tr
 
     imports = perf_counter() - start  # Each real stage pays this again, in a process of its own.
     check_models(params)  # Downloads are not timed.
+    add_forgotten(root / layout.FORGOTTEN, read_forgotten(layout.FORGOTTEN))
     timings: dict[str, tuple[float, dict[str, float]]] = {}
     for stage in STAGES:
         round_name = first_round if stage in ROUND_STAGES else None

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+FORGOTTEN = Path("data/forgotten.jsonl")
 ARTIFACTS = Path("artifacts")
 CORPUS = ARTIFACTS / "corpus"
 TRAIN = CORPUS / "train.jsonl"

@@ -7,16 +7,16 @@ from tgls.runtime.files import read_records, write_records
 from tgls.text.pair import Example
 
 
-def write_train(path: Path, texts: Iterable[str]) -> None:
-    write_records(path, "tgls-train", ({"text": text} for text in texts))
+def write_train(path: Path, texts: Iterable[str], **header: object) -> None:
+    write_records(path, "tgls-train", ({"text": text} for text in texts), **header)
 
 
 def read_train(path: Path) -> list[str]:
     return [record["text"] for record in read_records(path, "tgls-train")]
 
 
-def write_validation(path: Path, examples: Iterable[Example]) -> None:
-    write_records(path, "tgls-validation", (example._asdict() for example in examples))
+def write_validation(path: Path, examples: Iterable[Example], **header: object) -> None:
+    write_records(path, "tgls-validation", (example._asdict() for example in examples), **header)
 
 
 def read_validation(path: Path) -> list[Example]:

@@ -1,27 +1,35 @@
-"""Find the sentences in a paragraph or a Markdown document."""
+"""Finds the sentences in a paragraph, a message or a Markdown document."""
 
 import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from tgls.text.lexicon import STOP_WORDS, expand
-from tgls.text.tables import listed
-from tgls.text.words import Word, is_mark, split_words
+import sentencex
 
-_LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
+from tgls.text.framing import LINE, blanked, framing
+from tgls.text.lexicon import QUESTION_WORDS, STOP_WORDS, expand
+from tgls.text.markup import without_inline_markup
+from tgls.text.tables import listed
+from tgls.text.words import split_words
+
 _FENCE = re.compile(r"\s*+(`{3,}+(?=[^`]*$)|~{3,})")
 _KEPT_WHOLE = re.compile(r"\s*+(?:#{1,6}(?:\s|$)|\|)")  # A heading or a table row.
 _UNDERLINE = re.compile(r"\r?\n {0,3}(?:={2,}+|-{2,}+)[ \t]*+(?:[\r\n]|$)")
-_LIST_MARKERS = re.compile(r"(?:\s*+(?:>|(?:[-*+•]|\d{1,3}[.)]|[a-z]\)|\[[ xX]\])(?=\s|$)))*+\s*")
+_LIST_MARKERS = re.compile(r"(?:\s*+(?:[-*+•]|\d{1,3}[.)]|[a-z]\)|\[[ xX]\])(?=\s|$))*+\s*")
 
 _ENDS = frozenset(".?!…")
-_CLOSERS = frozenset("\"'”’)]*")
 _TITLES = listed(__name__, "titles")
 _ABBREVIATIONS = listed(__name__, "abbreviations")
-NAMES_WITH_A_MARK = ("Yahoo!", "Jeopardy!", "Wham!")
+_ABBREVIATED = re.compile(rf"\b(?:{'|'.join(sorted(_ABBREVIATIONS))})\.", re.IGNORECASE)
+_JOINT = re.compile(r"[^/@]*[a-z0-9]\.([A-Z][a-z]*)")  # as in "declined.How", which lacks a space
+_NEXT_WORD = re.compile(r"\s*+([A-Za-z']++)(?!\.)")
+_TYPED_OPENERS = QUESTION_WORDS | {"i"}
+_CLOSED_AFTER_STOP = re.compile(r"([.?!])([)\]*]++)")
+_NO_LETTER = re.compile(r"[^A-Za-z0-9]")
+_INNER_MARK = re.compile(r"(?<=\w)['’](?=\w)|[?!](?=[?!])")
 
 _NARROWEST_WRAP, _USUAL_WRAP = 40, 60  # characters in a full line
-_LINE_BREAK = re.compile(r"[ \t]*+\r?\n[ \t>]*+")
+_LINE_BREAK = re.compile(r"[ \t]*+\r?\n[ \t]*+")
 _CLOSED = re.compile(r"[.?!…:][\"'”’)\]*]*$")
 _DANGLING = listed(__name__, "dangling")
 
@@ -29,12 +37,13 @@ _DANGLING = listed(__name__, "dangling")
 def sentence_spans(text: str) -> list[tuple[int, int]]:
     """The (start, end) of each sentence to rewrite, in order. None crosses a line break.
 
-    White space, list markers, headings, table rows and fenced code lie outside every span.
+    White space, list markers, headings, table rows, fenced code and a message's framing lie
+    outside every span.
     """
     return [
         (offset + start, offset + end)
         for offset, line in prose_lines(text)
-        for start, end in _sentences(line)
+        for start, end in line_sentences(line)
     ]
 
 
@@ -83,7 +92,7 @@ def _runs_on(above: str, below: str) -> bool:
 def prose_lines(text: str) -> Iterator[tuple[int, str]]:
     """Each line of prose without its list markers, and where it starts."""
     open_fence = ""
-    for match in _LINE.finditer(text):
+    for match in LINE.finditer(text := blanked(text, framing(text))):
         line = match[0]
         fence = _FENCE.match(line)
         if open_fence:
@@ -92,9 +101,13 @@ def prose_lines(text: str) -> Iterator[tuple[int, str]]:
         elif fence:
             open_fence = fence[1]
         elif not _KEPT_WHOLE.match(line) and not _UNDERLINE.match(text, match.end()):
-            prose = _LIST_MARKERS.sub("", line, count=1)
+            prose = without_list_markers(line)
             if any(map(str.isalnum, prose)):
                 yield match.end() - len(prose), prose
+
+
+def without_list_markers(line: str) -> str:
+    return _LIST_MARKERS.sub("", line, count=1)
 
 
 def ends_in_abbreviation(text: str) -> bool:
@@ -106,42 +119,43 @@ def ends_in_abbreviation(text: str) -> bool:
     return text.endswith(".") and (is_short or is_initial)
 
 
-def _sentences(line: str) -> Iterator[tuple[int, int]]:
-    words = split_words(line)
-    first = 0
-    for index, word in enumerate(words):
-        if index == len(words) - 1 or _ends_sentence(words, index):
-            yield words[first].start, word.end
-            first = index + 1
+def line_sentences(line: str) -> Iterator[tuple[int, int]]:
+    """The sentences of one line, as sentencex finds them. Tags around one are no part of it."""
+    shown = _without_false_stops(line)
+    for found in sentencex.get_sentence_boundaries("en", shown):
+        sentence = shown[found["start_index"] : found["end_index"]]
+        start = found["end_index"] - len(sentence.lstrip())
+        if any(map(str.isalnum, line[start : (end := start + len(sentence.strip()))])):
+            yield start, end
 
 
-def _ends_sentence(words: tuple[Word, ...], index: int) -> bool:
-    following = words[index + 1]
-    if following.start == words[index].end:
-        return False
-    stop = index
-    while stop > 0 and words[stop].text in _CLOSERS:
-        stop -= 1
-    mark = words[stop].text
-    if words[stop - 1].text + mark in NAMES_WITH_A_MARK:
-        return _surely_starts_sentence(words, index + 1) and not following.text.islower()
-    if mark in ("?", "!"):
-        return stop == index or not following.text.islower()  # "Why?" she asked.
-    if mark[-1] not in _ENDS or following.text.islower():
-        return False
-
-    # "U.S." is one word with its stop; "Dr" and its stop are two.
-    before = mark if words[stop].protected else words[max(stop - 1, 0)].text
-    if before.lower() in _TITLES:
-        return False
-    is_initial = len(before) == 1 and before.isupper()
-    if words[stop].protected or is_initial or before.lower() in _ABBREVIATIONS:
-        return _surely_starts_sentence(words, index + 1)
-    return True
+def _without_false_stops(line: str) -> str:
+    """The line at its own length, with letters in place of the marks that would mislead it."""
+    pieces, cursor = [], 0
+    for word in split_words(line := without_inline_markup(line)):
+        if word.protected and word.text != "*":  # It may close an emphasis.
+            joint = _JOINT.fullmatch(word.text)
+            end = word.start + joint.start(1) - 1 if joint and _opens(joint[1]) else word.end
+            if word.text.endswith(".") and _is_followed_by_opener(line, word.end):
+                end -= 1  # "in the U.S. Is it?"
+            pieces += [line[cursor : word.start], _NO_LETTER.sub("x", line[word.start : end])]
+            cursor = end
+    shown = _ABBREVIATED.sub(_abbreviation, "".join(pieces) + line[cursor:])
+    shown = _CLOSED_AFTER_STOP.sub(lambda found: "x" * len(found[2]) + found[1], shown)
+    return _INNER_MARK.sub("x", shown)
 
 
-def _surely_starts_sentence(words: tuple[Word, ...], index: int) -> bool:
-    """A capitalised function word is not the rest of a name, unless it is the initial "A."."""
-    is_initial = index + 1 < len(words) and words[index + 1].text == "."
-    word = words[index]
-    return not is_mark(word) and not is_initial and expand(word.text)[0] in STOP_WORDS
+def _abbreviation(found: re.Match[str]) -> str:
+    is_last = _is_followed_by_opener(found.string, found.end())
+    return "x" * (len(found[0]) - 1) + ("." if is_last else "x")
+
+
+def _is_followed_by_opener(line: str, at: int) -> bool:
+    following = _NEXT_WORD.match(line, at)
+    return bool(following and _opens(following[1]))
+
+
+def _opens(word: str) -> bool:
+    """Whether a word after a doubtful stop surely starts a sentence, as "How" and "The" do."""
+    first = expand(word)[0]
+    return first in STOP_WORDS | {"please"} if word[0].isupper() else first in _TYPED_OPENERS

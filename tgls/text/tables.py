@@ -21,6 +21,10 @@ def listed(module: str, name: str) -> frozenset[str]:
     return word_set(_list(module, name))
 
 
+def listed_phrases(module: str, name: str) -> frozenset[str]:
+    return frozenset(" ".join(phrase.split()) for phrase in _list(module, name).split(","))
+
+
 def listed_classes(module: str, name: str) -> dict[str, str]:
     return word_classes(_list(module, name))
 

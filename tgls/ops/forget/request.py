@@ -1,21 +1,26 @@
-"""A deletion request: keeps sentences out of later runs, and finds what still holds them."""
+"""A deletion request: keeps texts out of later runs, and finds what still holds them."""
 
-from collections.abc import Iterable
+import hashlib
 from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 
+import yaml
 from filelock import FileLock
 
-from tgls.corpus.forgetting import FORGOTTEN, add_forgotten, read_forgotten
+from tgls.config import Params
 from tgls.errors import Unavailable, UserError
+from tgls.ops.forget.matches import Match, Request, match_lines
 from tgls.ops.forget.stored_copies import Copy, Finder
 from tgls.ops.registry.connection import has_store, open_store, reaching_mlflow
 from tgls.ops.registry.fetch import cached_folder
 from tgls.ops.registry.history import now
-from tgls.ops.registry.versions import BARRED, CHAMPION, Registry
+from tgls.ops.registry.origin import read_origin
+from tgls.ops.registry.versions import BARRED, CHAMPION, Registry, Version
 from tgls.ops.workspace import git
 from tgls.ops.workspace.root import LOCAL
+from tgls.store.forgotten import Forgotten, add_forgotten, read_forgotten
+from tgls.store.layout import CANDIDATES, CORPUS, FORGOTTEN, REFERENCES
 
 
 @dataclass(frozen=True)
@@ -27,55 +32,82 @@ class Barred:
 
 @dataclass(frozen=True)
 class Findings:
+    lines: list[Match]
     versions: list[Barred]
     copies: list[Copy]
-    unread: list[str]  # files in a format that cannot be searched
+    unread: list[str]  # files and model versions that cannot be searched
     unreached: list[str]  # services that did not answer
 
 
-def record_request(root: Path, keys: Iterable[str]) -> int:
+def record_request(root: Path, keys: Forgotten) -> int:
     """Commits the keys, and returns how many are new. It works even if every service is down."""
     (root / LOCAL).mkdir(exist_ok=True)
     with FileLock(root / LOCAL / "forget.lock"):  # Of two requests at once, neither may be lost.
-        new = set(keys) - read_forgotten(root / FORGOTTEN)
+        new = keys.every_key - read_forgotten(root / FORGOTTEN).every_key
         if new:
-            add_forgotten(root / FORGOTTEN, new)
+            add_forgotten(root / FORGOTTEN, keys)
         git.commit(root, [str(FORGOTTEN)], "Forget sentences on request")
     return len(new)
 
 
-def bar_and_search(root: Path, name: str, keys: set[str]) -> Findings:
-    """Bars the versions of `name` that learned forgotten sentences, and finds stored copies."""
-    finder, versions = Finder(keys), []
-    try:
-        with reaching_mlflow():
-            if has_store(root):
-                registry = Registry(open_store(root), name)
-                versions += _bar(registry, keys, read_forgotten(root / FORGOTTEN), finder)
-                finder.search_runs(registry.client, {one.source for one in registry.versions()})
-    except UserError as error:
-        finder.note_unreached("the registry", error)
+def bar_and_search(root: Path, params: Params, request: Request) -> Findings:
+    """Finds the stored copies of the request's texts, and bars the versions that learned them."""
+    finder, versions = Finder(request.keys), []
     finder.search_workspace(root)
     with chdir(root):  # DVC names files from the working folder.
         finder.search_dvc(root)
-    return Findings(versions, finder.copies, finder.unread, finder.unreached)
+    # A version knows only the keys of whole sentences, so those that hold the texts are added.
+    record_request(root, Forgotten(finder.learned))
+    forgotten = read_forgotten(root / FORGOTTEN)
+    try:
+        with reaching_mlflow():
+            if has_store(root):
+                registry = Registry(open_store(root), params.gate.model_name)
+                versions += _bar(registry, forgotten, finder, root)
+                finder.search_runs(registry.client, {one.source for one in registry.versions()})
+    except UserError as error:
+        finder.note_unreached("the registry", error)
+    lines = match_lines(request, forgotten, root, params.data, finder.unread)
+    for match in lines:
+        match.stored = not finder.found.isdisjoint(request.keys_by_line[match.line].every_key)
+    unread = list(dict.fromkeys(finder.unread))
+    return Findings(lines, versions, finder.copies, unread, finder.unreached)
 
 
-def _bar(registry: Registry, keys: set[str], forgotten: set[str], finder: Finder) -> list[Barred]:
-    """Tags each version that learned any `forgotten` sentence. Returns those that match `keys`."""
+def _bar(registry: Registry, forgotten: Forgotten, finder: Finder, root: Path) -> list[Barred]:
+    """Tags each version that learned any `forgotten` text. Returns those that this request bars."""
     champion, barred = registry.aliases().get(CHAMPION), []
     for version in registry.versions():
         try:
-            learned = registry.learned_among(version, forgotten)
+            learned = registry.learned_among(version, set(forgotten.sentences))
+            verdicts = {finder.holds(md5) for md5 in _lessons(version, root)} or {None}
         except Unavailable:
             raise
         except UserError:  # Its files are gone. Promotion and rollback refuse it for that.
             finder.unread.append(version.address)
             continue
-        if learned and BARRED not in version.tags:
+        finder.found |= learned
+        is_requested = True in verdicts or bool(learned & finder.sentence_keys)
+        if (learned or is_requested) and BARRED not in version.tags:
             registry.tag(version, BARRED, now())
-        if learned & keys:
+        if is_requested:
             barred.append(Barred(version.number, version.number == champion, version.source))
             if (folder := cached_folder(version.model_id)).exists():
                 finder.copies.append(Copy("model_cache", str(folder), version.address))
+        elif None in verdicts:  # The texts may stand inside sentences that we no longer have.
+            finder.unread.append(version.address)
     return barred
+
+
+def _lessons(version: Version, root: Path) -> list[str]:
+    """DVC's hashes of the texts that a version learned from. Empty if its dvc.lock is lost."""
+    origin = read_origin(version)
+    lock = git.committed_text(root, "dvc.lock", origin.commit) if origin.commit else ""
+    md5 = hashlib.md5(lock.encode(errors="surrogateescape"), usedforsecurity=False).hexdigest()
+    if md5 != origin.hashes.get("dvc.lock"):
+        return []
+    outs = (
+        out for stage in yaml.safe_load(lock)["stages"].values() for out in stage.get("outs", ())
+    )
+    places = (CORPUS, REFERENCES, CANDIDATES)
+    return [out["md5"] for out in outs if any(map(Path(out["path"]).is_relative_to, places))]

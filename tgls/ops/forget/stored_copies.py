@@ -12,7 +12,8 @@ from dvc.repo import Repo
 from mlflow import MlflowClient
 from mlflow.entities import ViewType
 
-from tgls.corpus.forgetting import FORGOTTEN, sentence_keys
+from tgls.corpus.forgetting import keys_in
+from tgls.corpus.normal import normalise
 from tgls.errors import UserError
 from tgls.ops.forget.stored_texts import texts_in
 from tgls.ops.intake.s3 import require_answer
@@ -22,9 +23,16 @@ from tgls.ops.registry.versions import LEARNED_FILE, read_learned
 from tgls.ops.workspace import git
 from tgls.ops.workspace.graph import quiet_dvc
 from tgls.ops.workspace.root import LOCAL, REPORT
+from tgls.store.forgotten import Forgotten, sentence_key
+from tgls.store.layout import FORGOTTEN
 
 # Weights and vocabularies hold no sentences, and take long to read.
 _NO_TEXT = (".safetensors", "tokenizer.json", ".dvc", ".lock", "-shm", "-wal")
+_PREPARED = (
+    b'{"format": "tgls-train"',
+    b'{"format": "tgls-validation"',
+    b'{"format": "tgls-pairs"',
+)
 _FOLDERS = {"data": Path("data"), "artifacts": Path("artifacts"), "scratch": LOCAL}
 
 
@@ -37,11 +45,22 @@ class Copy:
 
 @dataclass
 class Finder:
-    keys: set[str]
+    keys: Forgotten
+    found: set[str] = field(default_factory=set)  # the keys that matched anything
+    learned: set[str] = field(default_factory=set)  # of the prepared sentences that they matched
     copies: list[Copy] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
     unreached: list[str] = field(default_factory=list)
-    _holds: dict[str, bool] = field(default_factory=dict)  # by MD5, which DVC names objects by
+    _holds: dict[str, bool | None] = field(default_factory=dict)  # by MD5, as DVC names objects
+
+    @property
+    def sentence_keys(self) -> set[str]:
+        """The keys by which a model's record of its sentences shows that it learned the texts."""
+        return {*self.keys.sentences, *self.learned}
+
+    def holds(self, md5: str) -> bool | None:
+        """Whether a file holds any of the texts. None if it was not found, or could not be read."""
+        return self._holds.get(md5)
 
     def search_workspace(self, root: Path) -> None:
         in_git = set(git.tracked(root, ["."]))
@@ -94,7 +113,7 @@ class Finder:
                         continue
                     with tempfile.TemporaryDirectory() as folder:
                         path = Path(client.download_artifacts(run.info.run_id, name, folder))
-                        if is_model and not self.keys.isdisjoint(read_learned(path)):
+                        if is_model and not self.sentence_keys.isdisjoint(read_learned(path)):
                             self.copies.append(Copy("mlflow", above, "a model with no version"))
                         elif not is_model and self._check(path, place):
                             self.copies.append(Copy("mlflow", place))
@@ -117,7 +136,7 @@ class Finder:
                 with tempfile.TemporaryDirectory() as folder:
                     store.fs.get_file(source, str(Path(folder, oid)))
                     self._check(Path(folder, oid), place, oid)
-            if self._holds[oid]:
+            if self.holds(oid):
                 self.copies.append(Copy("remote", place, name))
 
     def _check(self, path: Path, place: str, md5: str | None = None) -> bool:
@@ -126,14 +145,25 @@ class Finder:
         try:
             md5 = md5 or _md5(path)
             if md5 not in self._holds:
-                self._holds[md5] = False
-                self._holds[md5] = any(self.keys & sentence_keys(text) for text in texts_in(path))
+                self._holds[md5] = None
+                self._holds[md5] = self._search(path)
         except FileNotFoundError:  # A run has just removed it.
             return False
         except (UserError, OSError):  # The message might quote the file.
             self.unread.append(place)
             return False
-        return self._holds[md5]
+        return bool(self._holds[md5])
+
+    def _search(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            is_prepared, is_found = file.read(30).startswith(_PREPARED), False
+        for text in texts_in(path):
+            if keys := keys_in(text, self.keys):
+                self.found |= keys
+                is_found = True
+                if is_prepared:
+                    self.learned |= {sentence_key(text), sentence_key(normalise(text))}
+        return is_found
 
 
 def _object_names(repo: Repo) -> dict[str, str]:

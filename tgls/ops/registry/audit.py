@@ -8,11 +8,12 @@ from typing import Any
 import yaml
 from dvc.repo import Repo
 
-from tgls.corpus.forgetting import FORGOTTEN, read_forgotten
 from tgls.ops.registry.history import read_history
 from tgls.ops.registry.origin import read_origin
 from tgls.ops.registry.versions import PARAMS_FILE, TASK, Version, open_registry, parse_address
 from tgls.ops.workspace.graph import quiet_dvc
+from tgls.store.forgotten import read_forgotten
+from tgls.store.layout import FORGOTTEN
 
 
 def audit(root: Path, address: str) -> dict[str, Any]:

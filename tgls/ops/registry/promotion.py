@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from tgls.config import Params
-from tgls.corpus.forgetting import FORGOTTEN, read_forgotten
 from tgls.errors import Unavailable, UserError
 from tgls.evaluation import gate
 from tgls.evaluation.gate import Scores
@@ -16,7 +15,8 @@ from tgls.ops.registry.fetch import fetch_version
 from tgls.ops.registry.history import Event, read_history, record
 from tgls.ops.registry.scoring import Scorer, gate_examples, gate_hash, score_model
 from tgls.ops.registry.versions import TASK, Registry, Version, open_registry
-from tgls.store.layout import MODEL
+from tgls.store.forgotten import read_forgotten
+from tgls.store.layout import FORGOTTEN, MODEL
 from tgls.store.manifest import MANIFEST_FILE, model_id, read_manifest
 
 MAX_OVERRIDE_CHARACTERS = 1000

@@ -12,7 +12,6 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
 from tgls.config import Params
-from tgls.corpus.forgetting import FORGOTTEN, read_forgotten
 from tgls.errors import UserError
 from tgls.ops.registry import origin as origins
 from tgls.ops.registry.connection import (
@@ -38,7 +37,8 @@ from tgls.ops.registry.versions import (
     write_tag,
 )
 from tgls.runtime.files import write_records
-from tgls.store.layout import MODEL
+from tgls.store.forgotten import read_forgotten
+from tgls.store.layout import FORGOTTEN, MODEL
 from tgls.store.manifest import check_files, model_id, read_manifest
 
 PUBLISHED = "published"  # the folder among a run's artifacts

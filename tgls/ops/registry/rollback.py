@@ -3,11 +3,12 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tgls.corpus.forgetting import FORGOTTEN, read_forgotten
 from tgls.errors import Unavailable, UserError
 from tgls.ops.registry.connection import afterthought
 from tgls.ops.registry.history import Event, History, read_history, record
 from tgls.ops.registry.versions import CHAMPION, WITHDRAWN, Registry, Version, open_registry
+from tgls.store.forgotten import Forgotten, read_forgotten
+from tgls.store.layout import FORGOTTEN
 from tgls.store.manifest import MANIFEST_FILE
 
 
@@ -31,7 +32,7 @@ def roll_back(root: Path, name: str) -> tuple[Event, list[str]]:
 
 
 def _predecessor(
-    registry: Registry, history: History, forgotten: set[str]
+    registry: Registry, history: History, forgotten: Forgotten
 ) -> tuple[Version, list[str]]:
     versions, passed_over = {version.number: version for version in registry.versions()}, []
     for number in history.past_champions():

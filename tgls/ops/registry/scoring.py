@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from tgls.config import Params
-from tgls.corpus.forgetting import FORGOTTEN, is_forgotten, read_forgotten
+from tgls.corpus.forgetting import is_forgotten
 from tgls.corpus.readers import read_examples
 from tgls.errors import UserError
 from tgls.evaluation.gate import Scores, difference
 from tgls.runtime.files import digest
-from tgls.store.layout import JUDGES
+from tgls.store.forgotten import read_forgotten
+from tgls.store.layout import FORGOTTEN, JUDGES
 from tgls.store.manifest import model_id, read_manifest
 from tgls.text.pair import Example
 

@@ -21,6 +21,7 @@ from tgls.ops.registry.connection import (
     tolerating,
 )
 from tgls.runtime.files import read_records
+from tgls.store.forgotten import Forgotten
 
 CHAMPION, CHALLENGER = "champion", "challenger"
 MODEL_ID, TASK, COMMIT, ORIGIN = "tgls.model_id", "tgls.task", "tgls.commit", "tgls.origin"
@@ -126,9 +127,9 @@ class Registry:
                 read_learned(self.side_file(version, LEARNED_FILE, Path(folder)))
             )
 
-    def is_barred(self, version: Version, forgotten: set[str]) -> bool:
+    def is_barred(self, version: Version, forgotten: Forgotten) -> bool:
         """Whether it learned a forgotten sentence. The tag alone may be missing after an outage."""
-        return BARRED in version.tags or bool(self.learned_among(version, forgotten))
+        return BARRED in version.tags or bool(self.learned_among(version, set(forgotten.sentences)))
 
 
 @contextmanager

@@ -8,13 +8,13 @@ from pathlib import Path
 from dvc.repo import Repo
 
 from tgls.config import DataParams
-from tgls.corpus.forgetting import FORGOTTEN
 from tgls.errors import UserError
 from tgls.ops.intake.counts import ACCEPTED
 from tgls.ops.running.processes import tethered
 from tgls.ops.workspace import git
 from tgls.ops.workspace.graph import quiet_dvc
 from tgls.ops.workspace.root import RESULTS
+from tgls.store.layout import FORGOTTEN
 
 
 def track_data(root: Path, data: DataParams) -> None:

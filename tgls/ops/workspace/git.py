@@ -33,9 +33,9 @@ def tracked(root: Path, paths: Sequence[str]) -> list[str]:
     return [name for name in _git(root, "ls-files", "-z", "--", *paths).split("\0") if name]
 
 
-def committed_text(root: Path, path: str) -> str:
-    """A file's text in the last commit, or "" if it is not there."""
-    return _git(root, "show", f"HEAD:{path}", check=False)
+def committed_text(root: Path, path: str, commit: str = "HEAD") -> str:
+    """A file's text in a commit, or "" if it is not there."""
+    return _git(root, "show", "--end-of-options", f"{commit}:{path}", check=False)
 
 
 def commit(root: Path, paths: Sequence[str], message: str) -> None:

@@ -15,7 +15,7 @@ from tgls.guards import rule_guards
 from tgls.guards.applying import Same, permitted, same_meaning
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.encoder import Encoder
-from tgls.models.pretrained import locate
+from tgls.models.pretrained import locate, token_ids
 from tgls.runtime.progress import progress
 from tgls.search.recipe import Recipe
 from tgls.search.synonyms import SYNONYM_ENTAILMENT, Swap, confirm_swaps
@@ -28,6 +28,7 @@ from tgls.tasks.protocol import Figures
 from tgls.text.limits import reason_to_skip
 from tgls.text.pair import Pair
 from tgls.text.sentences import sentence_spans
+from tgls.text.vocabulary import ordinary_stems
 from tgls.text.words import splice
 
 CONTEXTS = 4  # sentences in which a rule is tried
@@ -48,11 +49,13 @@ def mine(
     params: Params,
     device: torch.device,
 ) -> Figures:
-    usage, spellings = Usage(corpus, formal), usual_spellings([*corpus, *formal])
+    ordinary = ordinary_stems(token_ids(locate(params.models.causal)))
+    usage, spellings = Usage(corpus, formal), usual_spellings([*corpus, *formal], ordinary)
     encoder = Encoder("AutoModelForMaskedLM", locate(params.models.masked), device)
-    offered = chain(
-        usage.misspellings(),
-        usage.casual_words(partial(encoder.nearest_words, min_cosine=SIMILAR_WORDS)),
+    casual = usage.casual_words(partial(encoder.nearest_words, min_cosine=SIMILAR_WORDS))
+    offered = chain(  # The spellings hold no customer's name, so nor do the rules made from them.
+        ((old, new) for old, new in usage.misspellings() if new in spellings),
+        ((old, new) for old, new in casual if old in spellings and new in spellings),
         read_offered_rules(rules),
     )
     lm = FrozenCausalModel(

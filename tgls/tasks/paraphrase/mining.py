@@ -19,7 +19,8 @@ from tgls.tasks.paraphrase import groups as by_words
 from tgls.tasks.paraphrase import neighbours as by_meaning
 from tgls.tasks.paraphrase.guarding import plain_recipe, read_recipe
 from tgls.tasks.protocol import Figures
-from tgls.text.vocabulary import ordinary_stems, shared_vocabulary
+from tgls.text.lexicon import stem
+from tgls.text.vocabulary import Vocabulary, ordinary_stems, shared_vocabulary
 
 ENCODED_AT_ONCE = 1024
 
@@ -43,6 +44,8 @@ def _mine_by_words(
 ) -> Figures:
     settings, groups = params.mine, by_words.group_sentences(sentences)
     swaps = suggest_swaps(groups, settings.synonym_trials, settings.min_support)
+    public = shared_vocabulary(sentences, _ordinary(params), 1)  # No name is a synonym of another.
+    swaps = [swap for swap in swaps if {stem(swap.old), stem(swap.new)} <= public]
     swaps = confirm_swaps(swaps, same_meaning(SYNONYM_ENTAILMENT, params, device))
     synonyms = synonyms_of(swaps)
     guards = replace(plain_recipe(params), synonyms=synonyms).guards()
@@ -67,7 +70,7 @@ def _mine_by_words(
 def _mine_by_meaning(
     sentences: Sequence[str], out: Path, free: FreeParams, params: Params, device: torch.device
 ) -> Figures:
-    settings, ordinary = free.mine, ordinary_stems(token_ids(locate(params.models.causal)))
+    settings, ordinary = free.mine, _ordinary(params)
     write_vocabulary(out, vocabulary := shared_vocabulary(sentences, ordinary, settings.min_uses))
     recipe = read_recipe(out, params)
     sentences = recipe.sources(sentences)  # A model gets one sentence at a time, and so must learn.
@@ -86,6 +89,10 @@ def _mine_by_meaning(
         "paraphrase_pairs": sum(map(len, found.values())) // 2,
         "share_with_paraphrases": len(found) / len(sentences),
     }
+
+
+def _ordinary(params: Params) -> Vocabulary:
+    return ordinary_stems(token_ids(locate(params.models.causal)))
 
 
 def _encoded(

@@ -18,7 +18,7 @@ from tgls.tasks.formality.rules.pieces import (
 )
 from tgls.text.language import is_english
 from tgls.text.lexicon import AUXILIARIES, PRONOUNS
-from tgls.text.sentences import NAMES_WITH_A_MARK, passages, whole_sentences
+from tgls.text.sentences import passages, whole_sentences
 from tgls.text.tables import listed, word_set
 from tgls.text.tokenised import detokenise
 from tgls.text.words import split_words
@@ -36,7 +36,7 @@ _SALUTATION = re.compile(
 _VERBATIM = re.compile(
     r'`[^`]{1,200}`|"[^"]{1,400}"|“[^”]{1,400}”|\S{0,40}://\S+|\bwww\.\S+'
     r"|(?<=\d)(?:\.{2,9}|…)\d+|\.\.[/\\]"  # the dots of a range, or of a path
-    rf"|\b(?:{'|'.join(NAMES_WITH_A_MARK)})(?![!?])"
+    r"|\b(?:Yahoo|Jeopardy|Wham)!(?![!?])"
 )
 _MASK = "\ue000"  # stands in for text that no rule may touch, and counts as a protected word
 
@@ -89,8 +89,11 @@ def _runs(passage: str, keep: Collection[str]) -> Iterator[tuple[str, str, bool]
         spans, lambda span: passage[span[0] : span[1]] in keep and quoted.isdisjoint(span)
     ):
         run = list(group)
-        yield passage[cursor : run[0][0]], passage[run[0][0] : run[-1][1]], is_kept
-        cursor = run[-1][1]
+        # The first and last runs take in any tags and marks around the sentences.
+        start = 0 if run[0] == spans[0] else run[0][0]
+        end = len(passage) if run[-1] == spans[-1] else run[-1][1]
+        yield passage[cursor:start], passage[start:end], is_kept
+        cursor = end
 
 
 def _tidy_run(

@@ -1,0 +1,157 @@
+"""Mail, help-desk and chat text. The messages are model-written."""
+
+from pathlib import Path
+
+import pytest
+
+from tgls.corpus.sieve import sift
+from tgls.evaluation.verification import violations
+from tgls.profiles import load_profile
+from tgls.results import Rewrite
+from tgls.rewriter import Rewriter
+from tgls.search.recipe import Recipe
+from tgls.store.forgotten import Forgotten
+from tgls.tasks.writer import Writer
+from tgls.text.pair import Pair
+from tgls.text.plain import plain
+
+PARAMS = load_profile("cpu")
+ASKED, REWORDED = "How do I change my plan?", "What does it take to switch my plan?"
+OUTLOOK = f"""<!DOCTYPE html><html xmlns:o="urn:office"><head><meta charset="utf-8">
+<style><!-- p.MsoNormal {{margin:0cm; font-size:11.0pt}} --></style>
+<!--[if gte mso 9]><xml><o:shapedefaults spidmax="1026" /></xml><![endif]--></head>
+<body lang="EN-GB"><div class="WordSection1">
+<p class="MsoNormal"><span>{ASKED}</span><o:p></o:p></p>
+<p class="MsoNormal"><o:p>&nbsp;</o:p></p>
+<p>Kind regards,<br>Ana Lopez<br>Head of the Leeds office</p>
+<div><p><b>From:</b> Shop Help<br><b>Sent:</b> 3 June 2024<br></p><p>How do I help you?</p></div>
+</div></body></html>"""
+GMAIL = f"""<div>{ASKED}<div class="gmail_signature"><div>Ana Lopez of Leeds</div></div></div>
+<div class="gmail_quote">
+<div>On 3 June, Bo wrote:</div><blockquote>How do I help?</blockquote></div>"""
+FRAMED = [
+    (f"<p>{ASKED}</p>", {"markup"}),
+    (OUTLOOK, {"markup", "signature", "quoted_reply"}),
+    (GMAIL, {"markup", "signature", "quoted_reply"}),
+    (
+        f"{ASKED}\nSent from my iPhone\nOn 3 June, Bo <b@example.com> wrote:\n> How do I help?",
+        {"signature", "quoted_reply"},
+    ),
+    (
+        f"On Mon, 3 June 2024 at 09:12, Bo Chen\nwrote:\n>How do I help?\n\n{ASKED}",
+        {"quoted_reply"},
+    ),
+    (f"{ASKED}\r\n-----Original Message-----\r\nHow do I help you?", {"quoted_reply"}),
+    (f"{ASKED}\n-- \nAna Lopez\nThis mail is meant for its addressee alone.", {"signature"}),
+    (f"{ASKED}\nThanks, Ana Lopez", {"signature"}),
+    (f"[03/06/2024, 9:12:05 AM] Ana: {ASKED}", {"chat_prefix"}),
+    (f"03/06/2024, 09:12 - Ana Lopez: {ASKED}", {"chat_prefix"}),
+    (f"(09:12:05 AM) ana lopez: {ASKED}", {"chat_prefix"}),
+    (f"[09:12] <ana_92> {ASKED}", {"chat_prefix"}),
+    (f"Ana Lopez  9:12 AM\n{ASKED}", {"chat_prefix"}),
+    (f"Ana Lopez: {ASKED}", {"chat_prefix"}),
+    (f"@ShopHelp {ASKED}", {"chat_prefix"}),
+    ("Hi Ana, how do I change my plan?", {"greeting"}),
+]
+
+
+class Knows(Writer):
+    def write(self, sources, n, protect):
+        return [(Rewrite(REWORDED, 1.0),) * (source == ASKED) for source in sources]
+
+
+@pytest.fixture
+def rewriter():
+    made = object.__new__(Rewriter)
+    made.wording, made._recipe, made._writers = "free", Recipe(PARAMS.guards), {"free": Knows()}
+    return made
+
+
+def learned(row):
+    kept, counts = sift([(row, Path("a"), 1)], PARAMS.data, Forgotten())
+    return sorted(text for text, _, _ in kept), set(counts.removed)
+
+
+@pytest.mark.parametrize(("row", "kinds"), FRAMED)
+def test_only_the_writers_own_words_are_learned_and_the_rest_is_counted(row, kinds):
+    assert learned(row) == ([ASKED], kinds)
+
+
+@pytest.mark.parametrize("row", [row for row, _ in FRAMED])
+def test_a_rewrite_keeps_the_framing(row, rewriter):
+    expected = row.replace(ASKED[1:], REWORDED[1:]).replace("Hhat", "What").replace("hhat", "what")
+    assert rewriter.rewrite([row])[0].text == expected != row
+
+
+def test_quoted_lines_are_left_alone(rewriter):
+    texts = [f"> {ASKED}", f"<blockquote><p>{ASKED}</p></blockquote>"]
+    assert [result.status for result in rewriter.rewrite(texts)] == ["unchanged"] * 2
+
+
+@pytest.mark.parametrize(
+    ("row", "sentences"),
+    [
+        (
+            "<style>p {margin:0}</style><p>Do you do returns &amp; refunds?</p>",
+            ["Do you do returns & refunds?"],
+        ),
+        (
+            "<p>Is my <b>gold</b>\ncard <a href='x'>on its way</a>?</p>",
+            ["Is my gold card on its way?"],
+        ),
+        (f"<style>{'p {margin:0} ' * 3000}</style>{ASKED}", [ASKED]),
+        (f"It is too dear.\nThanks,\nAna\nP.S. {ASKED}", ["It is too dear.", ASKED]),
+        (f"Hello\nThanks\nok\n{ASKED}", [ASKED]),
+    ],
+)
+def test_markup_inside_a_sentence_goes_and_a_postscript_stays(row, sentences):
+    assert [text.removeprefix("P.S. ") for text in learned(row)[0]] in (sentences, sentences[::-1])
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "Can <name> pay R&D with ?a=1&copy=2 in the link?",
+        "Why is the <script> tag blocked?",
+        ">5 days have passed since I paid.",
+        "At 9:12 my card was declined.",
+        "Sent from my account, the money never came.",
+        "Hi how are you today?",
+        "Dear as it is, I want to keep it.",
+    ],
+)
+def test_ordinary_text_has_no_framing(row):
+    assert learned(row) == ([row], set())
+
+
+def test_shouting_is_reworded_in_capitals(rewriter):
+    assert rewriter.rewrite([ASKED.upper()])[0].text == REWORDED.upper()
+    shown = plain("WHERE IS {first_name}'S ORDER KX-22 IF I PAID?")
+    assert shown.text == "Where is {first_name}'s order KX-22 if I paid?"
+
+
+@pytest.mark.parametrize(
+    ("source", "rewrite", "expected"),
+    [
+        ("Hi, my card is late.", "I still wait for my card.", "Hi, I still wait for my card."),
+        ("Hi, is PayPal taken here?", "PayPal is taken here?", "Hi, PayPal is taken here?"),
+        ("Hi, My card is late.", "The card is late.", "Hi, The card is late."),
+    ],
+)
+def test_a_rewrite_after_a_greeting_keeps_the_capitals_that_it_needs(source, rewrite, expected):
+    assert plain(source).restore(rewrite) == expected
+
+
+def test_guards_see_a_shouted_rewrite_as_the_model_did():
+    pairs = [
+        Pair("Hi, HOW DO I PAY MY BILL?", f"Hi, HOW CAN I PAY MY {w}?") for w in ("BILL", "RENT")
+    ]
+    recipe = Recipe(PARAMS.guards)
+    assert list(map(bool, violations(recipe.guards(), pairs, recipe.comparable))) == [False, True]
+
+
+def test_a_data_frame_is_refused(rewriter):
+    import pandas
+
+    with pytest.raises(TypeError, match="not a table"):
+        rewriter.rewrite(pandas.DataFrame({"text": [ASKED]}))

@@ -1,0 +1,41 @@
+"""Takes a writer's own words out of a mail, a ticket or a chat message."""
+
+import html
+import re
+from collections import Counter
+
+from tgls.text.framing import framing
+from tgls.text.markup import Kind, without_inline_markup
+from tgls.text.plain import capitalised_like, without_lead
+
+_REFERENCE = re.compile(r"&(?:[A-Za-z]{2,8}|#\d{1,7}|#[xX][\da-fA-F]{1,6});")
+_ENDS_HTML_LINES = re.compile(r"</(?:p|div|td|li)>", re.IGNORECASE)
+
+
+def own_words(raw: str, removed: Counter[Kind]) -> str:
+    """The message without its framing and its tags. `removed` counts a row once for each kind."""
+    parts = framing(raw)
+    if not parts and "<" not in raw and "&" not in raw:
+        return raw
+    edges = [0, *(edge for start, end, _ in parts for edge in (start, end)), len(raw)]
+    pieces = [raw[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    if _ENDS_HTML_LINES.search(raw):  # In HTML, a line break is only a space.
+        pieces = [" ".join(piece.split()) for piece in pieces]
+    text = "\n\n".join(pieces)
+    bare = unescaped(without_inline_markup(text, ""))
+    removed.update({part.kind for part in parts} | ({"markup"} if bare != text else set()))
+    return bare
+
+
+def unescaped(text: str) -> str:
+    """Reads HTML's character references. "R&D" and "?a=1&copy=2" have none."""
+    return _REFERENCE.sub(lambda found: html.unescape(found[0]), text)
+
+
+def unaddressed(text: str, removed: Counter[Kind]) -> str:
+    """A normalised text without the greeting, handle or speaker's name in front of it."""
+    rest, kinds = without_lead(text)
+    if not kinds:
+        return text
+    removed.update(set(kinds))
+    return capitalised_like(text, rest)
