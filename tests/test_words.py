@@ -26,11 +26,18 @@ def test_contractions_are_words_and_marks_stand_alone():
         *["$1,049.50", "20%", "3:30", "-5", "€20", "v2.3.1", "/etc/hosts"],
         *["{name}", "{{ x }}", "[due date]", "<x>", "%s", "%(n)d", "`pip install x`"],
         *["@ana", "#help", "🍵", "👩‍💻", "抹茶", "हिन्दी", "<|endoftext|>"],
+        *["[gold](card)", "[gold card](card:gold)", '[gold]{"entity": "card", "role": "old"}'],
+        '[gold][{"entity": "card"}, {"entity": "colour"}]',
+        *["&amp;", "&#39;", "&#x27;", "don&#39;t", "AT&amp;T", "caf&eacute;"],
     ],
 )
 @pytest.mark.parametrize("end", ["?", ".", ", then", " now"])
 def test_a_protected_span_is_one_word(span, end):
     assert [word.text for word in split_words(f"Use {span}{end}") if word.protected] == [span]
+
+
+def test_a_name_with_an_ampersand_may_come_before_a_semicolon():
+    assert [word.text for word in split_words("AT&T; R & D;")] == ["AT&T", ";", "R", "&", "D", ";"]
 
 
 @quick
@@ -41,7 +48,13 @@ def test_words_cover_everything_but_white_space(text):
     assert "".join("".join(word.text for word in words).split()) == "".join(text.split())
 
 
-@pytest.mark.parametrize("unit", ["a", "a.", "a-", "{", "[a", "<a", "a@", "`", "1,", "www.", " "])
+@pytest.mark.parametrize(
+    "unit",
+    [
+        *["a", "a.", "a-", "{", "[a", "<a", "a@", "`", "1,", "www.", " "],
+        *["[a](", "[a]{", "[a][{", "&a", "&#1", "a&amp;"],
+    ],
+)
 def test_a_huge_line_splits_promptly(unit):
     start = time.process_time()
     split_words(unit * 20_000)

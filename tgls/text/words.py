@@ -17,6 +17,13 @@ class Word(NamedTuple):
 _LATIN = r"A-Za-zÀ-ÖØ-öø-\u024f\u0300-\u036f\u1e00-\u1eff"
 _LETTER = rf"[{_LATIN}]"
 _ALNUM = rf"[{_LATIN}0-9_]"
+_HTML_REFERENCE = r"&(?:[A-Za-z][A-Za-z0-9]{1,30}+|#[0-9]{1,7}+|#[Xx][0-9A-Fa-f]{1,6}+);"
+
+# An entity as Rasa annotates it: [gold](card), [gold]{"entity": "card"} or [gold][{...}, {...}].
+ANNOTATION = (
+    r"\[[^\[\]\n]{1,300}+\]"
+    r"(?:\([^)\n]{1,300}+\)|\{[^}\n]{1,500}+\}|\[ ?\{[^\]\n]{1,1000}+\])"
+)
 
 # Every repeat that can fail after reading ahead is bounded, which keeps matching linear.
 _PROTECTED = {
@@ -24,6 +31,9 @@ _PROTECTED = {
     "inline code": r"`[^`\n]{1,200}`",
     "URL": r"(?:[a-z]{2,8}://|www\.)[^\s<>\"]{0,2000}[^\s<>\".,;:!?)\]'’”]",
     "e-mail address": r"[\w.+-]{1,64}+@[\w-]++(?:\.[\w-]++)*",
+    "entity annotation or Markdown link": ANNOTATION,
+    # The letters around one, as in "don&#39;t" and "caf&eacute;", are no words by themselves.
+    "HTML character reference": rf"{_LETTER}{{0,30}}+(?:{_HTML_REFERENCE}{_LETTER}*+)++",
     "braced placeholder": r"\{\{[^{}\n]{0,80}\}\}|\$?\{[^{}\n]{0,80}\}",
     "bracketed placeholder": r"\[[^\[\]\n]{1,80}\]|</?[A-Za-z][^<>\n]{0,80}>",
     "format field": r"%(?:\(\w{1,40}\)|\d\$|\.?\d)?[sdif]\b",
