@@ -15,6 +15,8 @@ PACKAGE = Path(__file__).resolve().parents[2]
 
 def write_pyfunc(model: Path, to: Path) -> None:
     outputs = [ColSpec("string", name) for name in ("text", "status", "reason")]
+    # With a schema for the input too, MLflow would drop every column that it does not name.
+    signature = ModelSignature(outputs=Schema(list(outputs)))
     with warnings.catch_warnings():
         # MLflow asks for an input example, which would have to be someone's sentence.
         warnings.filterwarnings("ignore", message=".*input example")
@@ -23,7 +25,7 @@ def write_pyfunc(model: Path, to: Path) -> None:
             python_model=str(Path(__file__).resolve().with_name("pyfunc.py")),
             artifacts={"model": model.as_uri()},
             code_paths=[str(PACKAGE)],
-            signature=ModelSignature(Schema([ColSpec("string")]), Schema(list(outputs))),
+            signature=signature,
             pip_requirements=pinned_requirements(),
         )
 

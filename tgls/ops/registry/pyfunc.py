@@ -3,7 +3,9 @@
 import threading
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from mlflow.exceptions import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
 
@@ -21,11 +23,36 @@ class RewriterModel(PythonModel):
         model_input: pd.DataFrame,
         params: dict[str, Any] | None = None,
     ) -> pd.DataFrame:
-        """Rewrites the first column. MLflow has already turned a list into a one-column frame."""
+        """Gives a row for each text. MLflow passes on a list or a dictionary as it came."""
+        texts = _texts(model_input)
         with self._turn:
-            results = self._rewriter.rewrite(model_input.iloc[:, 0].fillna("").tolist())
+            results = self._rewriter.rewrite(texts.tolist())
         rows = [(result.text, result.status, result.reason or "") for result in results]
-        return pd.DataFrame(rows, index=model_input.index, columns=["text", "status", "reason"])
+        return pd.DataFrame(rows, index=texts.index, columns=["text", "status", "reason"])
+
+
+def _texts(model_input: Any) -> pd.Series:
+    """The column called "text", or else the first. A missing text is empty."""
+    if isinstance(model_input, dict):
+        model_input = {name: _column(values) for name, values in model_input.items()}
+    frame = pd.DataFrame(_column(model_input))
+    if frame.empty:
+        return pd.Series([], dtype=object)
+    names = [str(name).strip().lower() for name in frame.columns]
+    texts = frame.iloc[:, names.index("text") if "text" in names else 0].astype(object).fillna("")
+    if not all(isinstance(text, str) for text in texts):
+        raise MlflowException.invalid_parameter_value(
+            f'The column "{texts.name}" holds values that are not strings.\n'
+            'Give a list of strings, or a table with the texts in a column called "text".'
+        )
+    return texts
+
+
+def _column(values: Any) -> Any:
+    """Puts a lone value in a list. MLflow's server sends one as an array with no dimensions."""
+    if isinstance(values, np.ndarray):
+        values = values.tolist()
+    return values if pd.api.types.is_list_like(values) else [values]
 
 
 set_model(RewriterModel())
