@@ -12,8 +12,8 @@ import pytest
 import tgls
 from tgls.augmentation import benefit
 from tgls.augmentation.classifier import Classifier
-from tgls.augmentation.labelled import Labelled
-from tgls.augmentation.selection import Extra, select
+from tgls.augmentation.labelled import Extra, Labelled
+from tgls.augmentation.selection import select
 from tgls.cli.main import main
 from tgls.corpus.rows import read_rows
 from tgls.results import Result, Rewrite

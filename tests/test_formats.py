@@ -1,9 +1,11 @@
 import codecs
 import csv
 import gzip
+import json
 import re
 import sys
-from datetime import datetime
+from datetime import UTC, date, datetime
+from decimal import Decimal
 
 import openpyxl
 import pyarrow as pa
@@ -128,6 +130,61 @@ def test_typed_parquet_cells_are_spelt_as_in_an_export(tmp_path, options):
         ["a", "x", "3", "2025-01-02", '{"tags": ["é"]}'],
         ["", "y", "", "2025-01-02 09:30:00", ""],
     ]
+
+
+def copied(original, name):
+    table = read_rows(original, ["text"])
+    write_rows(copy := original.with_name(name), table.names, table.rows, table.types)
+    return copy
+
+
+RECORDS = [
+    {"text": "a", "labels": [0, 1], "more": {"é": [1.5]}, "open": True, "n": None, "note": ""},
+    {"text": "b", "labels": [], "more": None, "open": None, "n": 2**60 + 1, "note": None},
+]
+
+
+@pytest.mark.parametrize("by_way_of", ["copy.jsonl", "copy.parquet"])
+def test_json_values_keep_their_types(tmp_path, by_way_of):
+    content = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
+    (path := tmp_path / "in.jsonl").write_text(content)
+    assert copied(copied(path, by_way_of), "out.jsonl").read_text() == content
+
+
+def test_a_column_that_parquet_cannot_hold_becomes_text(tmp_path):
+    (path := tmp_path / "in.jsonl").write_text(
+        '{"text": "a", "x": [1], "y": {}}\n{"text": "b", "x": 2, "y": null}'
+    )
+    found = pq.read_table(copied(path, "out.parquet")).to_pydict()
+    assert found == {"text": ["a", "b"], "x": ["[1]", "2"], "y": ["{}", None]}
+
+
+def test_parquet_keeps_its_schema_and_other_formats_the_types_that_they_have(tmp_path):
+    columns = {
+        "text": pa.array(["a"], pa.large_string()),
+        "label": pa.array(["x"]).dictionary_encode(),
+        "n": pa.array([3], pa.int8()),
+        "none": pa.array([None], pa.float32()),
+        "price": [Decimal("1.50")],
+        "day": [date(2025, 1, 2)],
+        "at": pa.array([datetime(2025, 1, 2, 9, 30, tzinfo=UTC)], pa.timestamp("ns", "UTC")),
+        "days": [[date(2025, 1, 2)]],
+    }
+    pq.write_table(pa.table(columns), path := tmp_path / "in.parquet")
+    assert pq.read_table(copied(path, "out.parquet")).equals(pq.read_table(path))
+    record = json.loads(copied(path, "out.jsonl").read_text())
+    at = "2025-01-02 09:30:00+00:00"
+    assert [*record.values()] == ["a", "x", 3, None, 1.5, "2025-01-02", at, ["2025-01-02"]]
+    _, row = openpyxl.load_workbook(copied(path, "out.xlsx")).active.values
+    assert row == ("a", "x", 3, None, 1.5, datetime(2025, 1, 2), at, '["2025-01-02"]')
+
+
+def test_a_workbooks_dates_and_empty_cells_keep_their_types(tmp_path):
+    rows = [("text", "at", "open", "n"), ("a", datetime(2025, 1, 2, 9, 30), False, None)]
+    path = workbook(tmp_path / "in.xlsx", Sheet=rows)
+    assert list(openpyxl.load_workbook(copied(path, "out.xlsx")).active.values) == rows
+    found = pq.read_table(copied(path, "out.parquet")).to_pylist()
+    assert found == [dict(zip(*rows, strict=True))]
 
 
 def test_the_sheet_with_the_column_is_read_from_below_its_title(tmp_path):

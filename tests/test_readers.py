@@ -172,6 +172,28 @@ def test_doubtful_tables_are_refused(saved, text, column, message):
         list(read_texts(saved("csv", text), column))
 
 
+@pytest.mark.parametrize("column", [None, "text"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "How do I change my plan?,change_plan",
+        "How do I change my plan?,change_plan\nWhere is it?,track\n",
+        "7;i want my money back;refund\n8;where is it;track\n",
+        "hello,greet\nhi,greet\n",
+    ],
+)
+def test_a_first_row_of_data_is_named_as_a_missing_header(saved, text, column):
+    with pytest.raises(UserError, match=r"header seems to be missing.*\nAdd a first row"):
+        list(read_texts(saved("csv", text), column))
+
+
+def test_a_question_may_be_the_name_of_a_column(saved):
+    path = saved("csv", "Time,How can we help?\n9:00,Where is it?\n")
+    assert list(read_texts(path, "How can we help?")) == ["Where is it?"]
+    with pytest.raises(UserError, match=r'no column "body" \(found'):
+        list(read_texts(saved("csv", "asked,Did we help?\nWhere is it?,Yes\n"), "body"))
+
+
 def test_columns_are_keyed_as_asked(saved):
     path = saved("csv", "Rewrite,id,SOURCE\nb,1,a\n")
     rows = read_columns(path, ["source", "rewrite"])

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tgls.augmentation.classifier import Classifier
-from tgls.augmentation.labelled import Labelled, complete, labels, wording
-from tgls.augmentation.selection import Extra
+from tgls.augmentation.labelled import Extra, Labelled, complete, labels, wording
 from tgls.evaluation.overlap import Figure, mean_interval
 
 RESAMPLES = 2000

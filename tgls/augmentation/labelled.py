@@ -21,6 +21,11 @@ class Labelled(NamedTuple):
         return "empty_text" if not self.text else "empty_label" if not self.label else None
 
 
+class Extra(NamedTuple):
+    parent: int  # an index into the original rows
+    text: str
+
+
 def labelled_rows(table: Rows, text_column: str, label_column: str) -> list[Labelled]:
     """Reads each row's text and label. Incomplete rows stay, so that row numbers still match."""
     text, label = table.index(text_column), table.index(label_column)

@@ -1,21 +1,15 @@
 """Which rewrites become extra rows, and why there are fewer than were asked for."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from tgls.augmentation.classifier import Classifier
-from tgls.augmentation.labelled import Labelled, complete, wording
+from tgls.augmentation.labelled import Extra, Labelled, complete, wording
 from tgls.results import Result
 from tgls.text.rewording import plain_words
 
 OFFERED_PER_ROW = 2  # rewrites to ask for, for each extra row: spares replace the dropped
-
-
-class Extra(NamedTuple):
-    parent: int  # an index into the original rows
-    text: str
 
 
 @dataclass(frozen=True)
@@ -25,7 +19,11 @@ class Selection:
 
 
 def select(
-    rows: Sequence[Labelled], results: dict[str, Result], n: int, classifier: Classifier
+    rows: Sequence[Labelled],
+    results: dict[str, Result],
+    n: int,
+    classifier: Classifier,
+    keeps_entities: Callable[[int, str], bool] = lambda parent, text: True,
 ) -> Selection:
     """Up to `n` rewrites of each row. Those that bring its class the most new words come first.
 
@@ -50,6 +48,8 @@ def select(
             key = wording(text)
             if key in taken:
                 reasons.append("copy_of_parent" if key == wording(row.text) else taken[key])
+            elif not keeps_entities(parent, text):
+                reasons.append("entity_changed")
             elif sure[text] not in (None, row.label, predicted[row.text]):
                 reasons.append("label_moved")
             elif missing:

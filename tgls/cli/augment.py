@@ -5,26 +5,43 @@ import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import tgls
 from tgls.augmentation.labelled import Labelled, complete, labelled_rows, labels, require_classes
+from tgls.augmentation.offsets import Offsets
+from tgls.augmentation.output import SUFFIXES, Output
+from tgls.augmentation.parents import Parent, read_parents
 from tgls.cli import options
-from tgls.corpus.rows import Rows, read_rows, require_writable, write_rows
-from tgls.corpus.tables import name_key
-from tgls.corpus.typed import Numeral
+from tgls.corpus import rasa
+from tgls.corpus.entity_markup import without_markup
+from tgls.corpus.rows import Rows, read_rows
 from tgls.errors import UserError
 
-ADDED_COLUMNS = ("tgls_parent_row", "tgls_model_version")
 MAX_EXTRA_ROWS = 32  # for one row
+
+
+class Inputs(NamedTuple):
+    parents: list[Parent]
+    rows: list[Labelled]  # the text and label of each parent
+    test: list[Labelled]
+    output: Output
+    warnings: list[str]
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("augment", help="make extra rows for a labelled table")
     parser.add_argument("model", metavar="MODEL", help="a model folder or models:/name@alias")
-    parser.add_argument("file", type=Path, metavar="FILE", help="the labelled rows")
-    parser.add_argument("--text-column", required=True, metavar="C", help="the text to rewrite")
-    parser.add_argument("--label-column", required=True, metavar="L", help="the class of each row")
+    parser.add_argument("file", type=Path, metavar="FILE", help="a table, or Rasa's NLU data")
+    parser.add_argument(
+        "--text-column", default=rasa.TEXT, metavar="C", help="the text to rewrite (default: text)"
+    )
+    parser.add_argument(
+        "--label-column",
+        default=rasa.INTENT,
+        metavar="L",
+        help="the class of each row (default: intent)",
+    )
     parser.add_argument("-n", type=int, default=1, help="extra rows for each row (default: 1)")
     parser.add_argument(
         "-o",
@@ -32,7 +49,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         type=Path,
         required=True,
         metavar="OUT",
-        help="where the extra rows go: .csv, .tsv, .jsonl, .parquet or .xlsx",
+        help=f"where the extra rows go: {SUFFIXES}",
     )
     parser.add_argument(
         "--evaluate", type=Path, metavar="TEST", help="measure on these rows whether it helps"
@@ -45,44 +62,41 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    table, rows, test = _checked_inputs(args)
+    parents, rows, test, output, warnings = _checked_inputs(args)
     from tgls.augmentation import benefit
     from tgls.augmentation.classifier import Classifier
+    from tgls.augmentation.offers import offered_rewrites
     from tgls.augmentation.selection import OFFERED_PER_ROW, select
-    from tgls.rewriter import rewrite_all
 
-    warnings = benefit.doubts(rows, test)
+    warnings += benefit.doubts(rows, test)
     if len(labels(rows)) == 1:
         warnings.append("Every row has the same label, so no rewrite is checked for a moved one.")
     for warning in warnings:
         print(f"warning: {warning}", file=sys.stderr)
     rewriter = tgls.load(args.model, device=args.device, precision=args.precision)
-    texts = list(dict.fromkeys(row.text for row in complete(rows)))
+    usable = (parent for parent, row in zip(parents, rows, strict=True) if not row.gap)
     offered = OFFERED_PER_ROW * args.n
-    found = rewrite_all(rewriter, texts, "rewrite", offered, args.protect, args.wording)
-    results = dict(zip(texts, found, strict=True))
+    results = offered_rewrites(rewriter, usable, offered, args.protect, args.wording)
     print("Fitting a classifier to the original rows.", file=sys.stderr)
     classifier = Classifier(rows)
-    selection = select(rows, results, args.n, classifier)
-    column, written = table.index(args.text_column), []
-    for parent, text in selection.extras:
-        written.append([*table.rows[parent], Numeral(parent + 1), rewriter.version])
-        written[-1][column] = text
-    if defused := write_rows(args.out, [*table.names, *ADDED_COLUMNS], written):
+    selection = select(
+        rows, results, args.n, classifier, lambda row, text: parents[row].keeps_entities(text)
+    )
+    if defused := output.write(selection.extras, rewriter.version):
         warnings.append(options.apostrophe_warning(defused, args.out))
         print(f"warning: {warnings[-1]}", file=sys.stderr)
 
     report: dict[str, Any] = {
         "rows": len(rows),
         "requested": args.n * len(rows),
-        "written": len(written),
+        "written": len(selection.extras),
         "shortfall": selection.shortfall,
         "model_version": rewriter.version,
         "warnings": warnings,
         "evaluation": None,
     }
     if not args.json:
-        print(f"Wrote {len(written)} of {report['requested']} extra rows to {args.out}.")
+        print(f"Wrote {report['written']} of {report['requested']} extra rows to {args.out}.")
         for reason, count in selection.shortfall.items():
             print(f"  {count:6} missing: {reason}")
     if test:
@@ -96,7 +110,7 @@ def run(args: argparse.Namespace) -> None:
         options.print_json(report)
 
 
-def _checked_inputs(args: argparse.Namespace) -> tuple[Rows, list[Labelled], list[Labelled]]:
+def _checked_inputs(args: argparse.Namespace) -> Inputs:
     """Reads the table, its rows and the test rows, and checks them before a model loads."""
     if find_spec("sklearn") is None:
         raise UserError(
@@ -107,27 +121,27 @@ def _checked_inputs(args: argparse.Namespace) -> tuple[Rows, list[Labelled], lis
         raise UserError(
             f"Cannot make {args.n} extra rows for each row.\nGive -n 1 to {MAX_EXTRA_ROWS}."
         )
-    columns = (args.text_column, args.label_column)
-    table = read_rows(args.file, columns)
-    rows = labelled_rows(table, *columns)
+    table, rows = _read_labelled(args.file, args)
     require_classes(rows, args.file)
-    _require_free_names(table)
+    column = table.index(args.text_column)
+    offsets = Offsets(table, column)
+    parents = read_parents(table, column, offsets)
+    rows = [Labelled(own.text.strip(), row.label) for own, row in zip(parents, rows, strict=True)]
     test = []
     if args.evaluate:
-        test = labelled_rows(read_rows(args.evaluate, columns), *columns)
+        _, marked = _read_labelled(args.evaluate, args)
+        test = [Labelled(without_markup(text).strip(), label) for text, label in marked]
         _require_measurable(rows, test, args.file, args.evaluate)
-    require_writable(args.out, table.names)
+    output = Output(args.out, table, parents, rows)
+    output.check()
     options.require_output(args.out, "-o", filter(None, (args.file, args.evaluate)))
-    return table, rows, test
+    return Inputs(parents, rows, test, output, offsets.warnings)
 
 
-def _require_free_names(table: Rows) -> None:
-    for name in table.names:
-        if name_key(name) in map(name_key, ADDED_COLUMNS):
-            raise UserError(
-                f'{table.path} has a column "{name}", which `tgls augment` adds.\n'
-                "Augment the original rows, not earlier extra rows; or rename the column."
-            )
+def _read_labelled(path: Path, args: argparse.Namespace) -> tuple[Rows, list[Labelled]]:
+    columns = (args.text_column, args.label_column)
+    table = read_rows(path, columns, "Name its columns with --text-column and --label-column.")
+    return table, labelled_rows(table, *columns)
 
 
 def _require_measurable(

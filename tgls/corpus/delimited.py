@@ -16,6 +16,7 @@ from tgls.corpus.tables import (
     Table,
     header_by_name,
     header_by_shape,
+    is_data,
     modal_width,
 )
 from tgls.errors import UserError
@@ -50,10 +51,11 @@ def parse_table(path: Path, lines: Iterable[str], is_wanted: IsWanted) -> Table:
             shapes = starts | {",": prose}
     delimiter, header = header_by_name(starts, is_wanted) or header_by_shape(shapes)
     limits.check_columns(len(header.cells), path)
+    lacks_header = is_data(header, starts[delimiter])
     if delimiter == "," and len(header.cells) == 1 and modal_width(shapes[","]) == 1:
         delimiter = "\0"  # No line holds a NUL, so the commas of a lone column stay text.
     rows = _rows_below(path, chain(start, lines), delimiter, header)
-    return Table(path, [restore(name) for name in header.cells], rows)
+    return Table(path, [restore(name) for name in header.cells], rows, lacks_header=lacks_header)
 
 
 def _first_rows(lines: Iterable[str], delimiter: str) -> list[Row]:

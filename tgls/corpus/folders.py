@@ -12,14 +12,15 @@ DELIMITED = (".csv", ".tsv", ".tab")
 JSON_LINES = (".jsonl", ".ndjson")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 PARQUET = (".parquet", ".pq")
-TABLES = DELIMITED + JSON_LINES + WORKBOOKS + PARQUET
+RASA = (".yml", ".yaml")
+TABLES = DELIMITED + JSON_LINES + WORKBOOKS + PARQUET + RASA
 SAVE_AS = "Save it as plain text with a sentence on each line, or as CSV or TSV, in UTF-8."
 _UNPACK = "Unpack it, and name the file or folder inside. Only gzip is read as it is."
 _REMEDY_BY_SUFFIX = {
     **dict.fromkeys((".ods", ".numbers", ".xlsb"), "Export the sheet as CSV or .xlsx."),
     **dict.fromkeys((".feather", ".arrow", ".db", ".sqlite"), "Export it as CSV or Parquet."),
     ".json": "Save it as JSON Lines, an object on each line, under a name that ends in .jsonl.",
-    **dict.fromkeys((".xml", ".html", ".yaml", ".yml"), SAVE_AS),
+    **dict.fromkeys((".xml", ".html"), SAVE_AS),
     **dict.fromkeys((".pdf", ".doc", ".docx", ".odt", ".rtf"), SAVE_AS),
     **dict.fromkeys((".zip", ".bz2", ".xz", ".zst", ".tar", ".tgz", ".7z"), _UNPACK),
 }
@@ -65,7 +66,7 @@ def data_files(path: Path) -> list[Path]:
     if not files:
         raise UserError(
             f"{path} is a folder with no data in it.\n"
-            "Put text, CSV, TSV, JSONL, Parquet or Excel files there, or name a file."
+            "Put text, CSV, TSV, JSONL, Parquet, Excel or Rasa files there, or name a file."
         )
     return files
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from tgls.corpus.limits import check_columns, check_line
 from tgls.corpus.lines import read_lines
 from tgls.corpus.tables import Row, Table, name_key
-from tgls.corpus.typed import as_text, as_value
+from tgls.corpus.typed import as_json, as_text
 from tgls.errors import UserError
 from tgls.runtime.files import Record, json_line
 
@@ -35,7 +35,7 @@ def read_json_lines(path: Path) -> Table:
 
 
 def write_json_lines(path: Path, names: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    records = (dict(zip(names, map(as_value, row), strict=True)) for row in rows)
+    records = (dict(zip(names, map(as_json, row), strict=True)) for row in rows)
     with path.open("w", encoding="utf-8") as file:
         file.writelines(json_line(record) + "\n" for record in records)
 

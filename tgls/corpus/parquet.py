@@ -1,15 +1,15 @@
 """Reads and writes Parquet files with pyarrow."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
-from types import ModuleType
 from typing import Any, BinaryIO
 
 from tgls.corpus.limits import check_columns, check_line, check_unpacked
 from tgls.corpus.lines import open_bytes
 from tgls.corpus.tables import Row, Table
-from tgls.corpus.typed import Numeral, as_text, as_value, library, parsing
+from tgls.corpus.typed import Typed, as_text, as_value, library, parsing
 
 _BYTES_FOR_A_VALUE = 4  # A run of equal values takes no room in the file, but does once read.
 _ROWS_AT_ONCE, _DELTA_ROWS_AT_ONCE = 1024, 64
@@ -20,30 +20,47 @@ def read_parquet(path: Path) -> Table:
     parquet = library("pyarrow.parquet", path)
     with open_bytes(path) as file, parsing(path, "Parquet"):
         metadata = parquet.read_metadata(file)
-        names = metadata.schema.to_arrow_schema().names
+        schema = metadata.schema.to_arrow_schema()
         check_columns(metadata.num_columns, path)
         groups = map(metadata.row_group, range(metadata.num_row_groups))
         chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
     sizes = (max(c.total_uncompressed_size, _BYTES_FOR_A_VALUE * c.num_values) for c in chunks)
     check_unpacked(sum(sizes), path)
-    return Table(path, names, _rows(path, chunks))
+    types = {field.name: field.type for field in schema}
+    return Table(path, schema.names, _rows(path, chunks), types)
 
 
 def write_parquet(
-    path: Path, shown: Path, names: Sequence[str], rows: Sequence[Sequence[str]]
+    path: Path,
+    shown: Path,
+    names: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    types: Mapping[str, object],
 ) -> None:
     arrow, parquet = library("pyarrow", shown), library("pyarrow.parquet", shown)
-    columns = [_column([row[i] for row in rows], arrow) for i in range(len(names))]
+    columns = [
+        _column([row[index] for row in rows], types.get(name), shown)
+        for index, name in enumerate(names)
+    ]
     with path.open("wb") as file:
         parquet.write_table(arrow.table(columns, names=list(names)), file)
 
 
-def _column(cells: Sequence[str], arrow: ModuleType) -> Any:
-    """Makes a column of numbers if the cells all fit one such type, and otherwise of text."""
-    if {type(cell) for cell in cells if cell} == {Numeral}:
-        with suppress(arrow.ArrowException, OverflowError):
-            return arrow.array([as_value(cell) if cell else None for cell in cells])
-    return arrow.array(cells, arrow.string())
+def _column(cells: Sequence[str], own_type: object, path: Path) -> Any:
+    """Makes a column of the type that it had, or else of one that fits its cells, or of text."""
+    arrow, parquet = library("pyarrow", path), library("pyarrow.parquet", path)
+    values = list(map(as_value, cells))
+    attempts = [] if own_type is None else [(values, own_type)]
+    if {type(cell) for cell in cells if cell} == {Typed}:
+        attempts.append(([None if value == "" else value for value in values], None))
+    for attempt in attempts:
+        with suppress(arrow.ArrowException, OverflowError, TypeError, ValueError):
+            column = arrow.array(*attempt)
+            # Parquet cannot hold all that Arrow can, such as an object with no keys.
+            parquet.write_table(arrow.table({"trial": column[:0]}), BytesIO())
+            return column
+    texts = [None if value is None else cell for cell, value in zip(cells, values, strict=True)]
+    return arrow.array(texts, arrow.string())
 
 
 def _rows(path: Path, chunks: Sequence[Any]) -> Iterator[Row]:

@@ -8,11 +8,21 @@ from pathlib import Path
 from tgls.corpus import gyafc
 from tgls.corpus.cells import split_rows
 from tgls.corpus.delimited import parse_table
-from tgls.corpus.folders import JSON_LINES, PARQUET, TABLES, WORKBOOKS, data_files, format_suffix
+from tgls.corpus.entity_markup import without_markup
+from tgls.corpus.folders import (
+    JSON_LINES,
+    PARQUET,
+    RASA,
+    TABLES,
+    WORKBOOKS,
+    data_files,
+    format_suffix,
+)
 from tgls.corpus.json_lines import read_json_lines
 from tgls.corpus.lines import read_lines
 from tgls.corpus.normal import collapse
 from tgls.corpus.parquet import read_parquet
+from tgls.corpus.rasa import read_rasa, require_examples
 from tgls.corpus.tables import HEADER_WITHIN_ROWS, IsWanted, Row, Table, name_key
 from tgls.corpus.workbooks import read_workbook
 from tgls.errors import UserError
@@ -36,7 +46,8 @@ def read_placed(
 ) -> Iterator[Placed]:
     """A corpus's texts, uncleaned: each line of a plain file, or one column of a table.
 
-    The plain files of a folder need no column. Each table's column is noted in `chosen`.
+    Rasa's files and the plain files of a folder need no column. Each table's column is noted in
+    `chosen`.
     """
 
     def is_wanted(key: str) -> bool:
@@ -45,6 +56,9 @@ def read_placed(
         return (column_is_optional or not column) and bool(_TEXT_NAME.fullmatch(key))
 
     for file in data_files(path):
+        if format_suffix(file) in RASA:
+            yield from _rasa_texts(file, is_alone=file == path)
+            continue
         table, remedy = _table_or_lines(file, is_wanted), _CHOOSE_COLUMN
         if not isinstance(table, Table):
             if not column or column_is_optional or file != path:
@@ -102,14 +116,27 @@ def open_table(path: Path, is_wanted: IsWanted) -> Table:
         return read_parquet(path)
     if suffix in JSON_LINES:
         return read_json_lines(path)
+    if suffix in RASA:
+        return read_rasa(path)
     return parse_table(path, read_lines(path), is_wanted)
+
+
+def _rasa_texts(path: Path, *, is_alone: bool = False) -> Iterator[Placed]:
+    """The examples without their markup. In a folder, a file of stories or rules may have none."""
+    table = read_rasa(path)
+    if is_alone:
+        require_examples(table)
+    return ((without_markup(row.cells[0]), path, row.line) for row in table.rows)
 
 
 def _file_examples(path: Path) -> list[Example]:
     def is_wanted(key: str) -> bool:
         return key == "source" or bool(_REFERENCE_NAME.fullmatch(key))
 
-    table = _table_or_lines(path, is_wanted)
+    is_rasa = format_suffix(path) in RASA
+    table = (
+        (text for text, *_ in _rasa_texts(path)) if is_rasa else _table_or_lines(path, is_wanted)
+    )
     if isinstance(table, Table):
         return _table_examples(table)
     return [Example(source, ()) for source in map(collapse, table) if source]
@@ -171,9 +198,7 @@ def _text_column(table: Table, remedy: str) -> int:
     for candidates in (named, known):
         if len(candidates) == 1:
             return candidates[0]
-    raise UserError(
-        f"{table.path} has several columns that could hold the text ({table.found}).\n{remedy}"
-    )
+    raise table.column_error("several columns that could hold the text", remedy)
 
 
 def _table_examples(table: Table) -> list[Example]:

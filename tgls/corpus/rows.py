@@ -1,21 +1,24 @@
 """Reads and writes whole tables, in the format that a file's name asks for."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from tgls.corpus.folders import JSON_LINES, PARQUET, data_files
+from tgls.corpus.folders import JSON_LINES, PARQUET, RASA, data_files, format_suffix
 from tgls.corpus.formulas import defuse
 from tgls.corpus.json_lines import write_json_lines
 from tgls.corpus.parquet import write_parquet
+from tgls.corpus.rasa import require_examples
 from tgls.corpus.readers import open_table
 from tgls.corpus.tables import Table, name_key
+from tgls.corpus.typed import NULL
 from tgls.corpus.workbooks import write_workbook
 from tgls.errors import UserError
 from tgls.runtime.files import replacing
 
-_WRITTEN = (".csv", ".tsv", *JSON_LINES, *PARQUET, ".xlsx")
+WRITTEN = (".csv", ".tsv", *JSON_LINES, *PARQUET, ".xlsx")
 
 
 @dataclass(frozen=True)
@@ -23,36 +26,49 @@ class Rows:
     path: Path
     names: list[str]
     rows: list[list[str]]
+    types: Mapping[str, object]  # as in `Table`
+
+    def find(self, name: str) -> int | None:
+        """The place of a column that the table may lack. None also if it has two of that name."""
+        found = [index for index, own in enumerate(self.names) if name_key(own) == name_key(name)]
+        return found[0] if len(found) == 1 else None
 
     def index(self, name: str) -> int:
         """The place of a column, whatever the case and spacing of its name."""
         return Table(self.path, self.names, iter(())).require(name, "Name one of these.")
 
 
-def read_rows(path: Path, required: Sequence[str]) -> Rows:
+def read_rows(path: Path, required: Sequence[str], remedy: str = "") -> Rows:
     """Every column of a table, or of a folder of tables, whose columns are matched by name."""
     keys = set(map(name_key, required))
     names: dict[tuple[str, int], str] = {}
+    types: dict[str, object] = {}
     parts = []
+    remedy = remedy or f"Give it a header row with the columns {', '.join(required)}."
     for file in data_files(path):
         table = open_table(file, keys.__contains__)
+        if format_suffix(file) in RASA:
+            if file != path and not table.names:
+                continue  # It holds stories or rules.
+            require_examples(table)
         for name in required:
-            table.require(name, f"Give it a header row with the columns {', '.join(required)}.")
+            table.require(name, remedy)
+        types.update(table.types)
         own = list(map(name_key, table.names))
         places = {(key, own[:index].count(key)): index for index, key in enumerate(own)}
         names |= {column: table.names[i] for column, i in places.items() if column not in names}
         parts.append((places, [row.cells for row in table.rows]))
     rows = [
-        [cells[places[column]] if column in places else "" for column in names]
+        [cells[places[column]] if column in places else NULL for column in names]
         for places, part in parts
         for cells in part
     ]
-    return Rows(path, list(names.values()), rows)
+    return Rows(path, list(names.values()), rows, types)
 
 
 def require_writable(path: Path, names: Sequence[str]) -> None:
     """Refuses what `write_rows` would, before the work of making the rows."""
-    if path.suffix.lower() not in _WRITTEN:
+    if path.suffix.lower() not in WRITTEN:
         raise UserError(
             f"{path} does not name a format for tables.\n"
             "End the name with .csv, .tsv, .jsonl, .parquet or .xlsx."
@@ -63,27 +79,38 @@ def require_writable(path: Path, names: Sequence[str]) -> None:
         )
 
 
-def write_rows(path: Path, names: Sequence[str], rows: Iterable[Sequence[str]]) -> int:
+def write_rows(
+    path: Path,
+    names: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    types: Mapping[str, object] | None = None,
+) -> int:
     """Writes a table. Returns how many cells got an apostrophe, so as not to run as formulas."""
     require_writable(path, names)
-    suffix, rows, defused = path.suffix.lower(), list(rows), 0
+    suffix, rows = path.suffix.lower(), list(rows)
+    with writing(path) as partial:
+        if suffix in JSON_LINES:
+            write_json_lines(partial, names, rows)
+        elif suffix in PARQUET:
+            write_parquet(partial, path, names, rows, types or {})
+        elif suffix == ".xlsx":
+            write_workbook(partial, path, names, rows)
+        else:
+            return _write_delimited(partial, "," if suffix == ".csv" else "\t", [names, *rows])
+    return 0
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """As `replacing`, for a file that the user named: a failure is a UserError."""
     try:
         with replacing(path) as partial:
-            if suffix in JSON_LINES:
-                write_json_lines(partial, names, rows)
-            elif suffix in PARQUET:
-                write_parquet(partial, path, names, rows)
-            elif suffix == ".xlsx":
-                write_workbook(partial, path, names, rows)
-            else:
-                delimiter = "," if suffix == ".csv" else "\t"
-                defused = _write_delimited(partial, delimiter, [names, *rows])
+            yield partial
     except OSError as error:
         raise UserError(
             f"{path} cannot be written ({error.strerror or error}).\n"
             "Name a file in a folder that you can write to, with room for it."
         ) from None
-    return defused
 
 
 def _write_delimited(path: Path, delimiter: str, rows: Sequence[Sequence[str]]) -> int:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -39,6 +39,8 @@ class Table:
     path: Path
     names: list[str]
     rows: Iterator[Row]
+    types: Mapping[str, object] = field(default_factory=dict)  # Arrow's, of a Parquet file
+    lacks_header: bool = False  # A guess, which serves only to explain an error.
 
     def find(self, name: str) -> int | None:
         found = [i for i, own in enumerate(self.names) if name_key(own) == name_key(name)]
@@ -51,8 +53,18 @@ class Table:
     def require(self, name: str, remedy: str) -> int:
         index = self.find(name)
         if index is None:
-            raise UserError(f'{self.path} has no column "{name}" ({self.found}).\n{remedy}')
+            raise self.column_error(f'no column "{name}"', remedy)
         return index
+
+    def column_error(self, fault: str, remedy: str) -> UserError:
+        """Says why no column could be chosen. The cause may be that the names are really data."""
+        if self.lacks_header:
+            return UserError(
+                f"{self.path} has {fault}. Its header seems to be missing, since the first row "
+                f"looks like data ({self.found}).\nAdd a first row that names the columns. "
+                f"Or, if that row is the header: {remedy}"
+            )
+        return UserError(f"{self.path} has {fault} ({self.found}).\n{remedy}")
 
     @property
     def found(self) -> str:
@@ -137,6 +149,17 @@ def _lone_header(rows: Sequence[Row]) -> Row:
             header = row
         above = row
     return header
+
+
+def is_data(header: Row, start: Sequence[Row]) -> bool:
+    """Whether a supposed header is like the rows below: it repeats a cell, or holds a sentence."""
+    below = [row.cells for row in start if row.line > header.line and row.cells != header.cells]
+    for column, name in enumerate(header.cells):
+        cells = [cell for row in below for cell in row[column:][:1] if cell]
+        is_sentence = name.count(" ") > 2 or (" " in name and name.endswith(("?", ".", "!")))
+        if name in cells or (is_sentence and 2 * sum(" " in cell for cell in cells) >= len(cells)):
+            return True
+    return False
 
 
 def modal_width(rows: Sequence[Row]) -> int:

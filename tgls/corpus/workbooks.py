@@ -8,6 +8,8 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from io import BytesIO
 from itertools import chain, islice
 from pathlib import Path
@@ -21,12 +23,14 @@ from tgls.corpus.tables import (
     Table,
     header_by_name,
     header_by_shape,
+    is_data,
 )
-from tgls.corpus.typed import Numeral, as_text, library, parsing
+from tgls.corpus.typed import NULL, as_text, as_value, library, parsing
 from tgls.errors import UserError
 
 _MAX_ROWS, _MAX_CELL_CHARACTERS = 1_048_576, 32_767  # Excel's own
 _MAX_EXACT_NUMBER = 1e15  # Excel keeps 15 digits.
+_FIRST_YEAR = 1900
 # A workbook spells the characters that XML cannot hold as _x000D_.
 _TO_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _ESCAPED = re.compile("_x([0-9A-Fa-f]{4})_")
@@ -54,7 +58,8 @@ def read_workbook(path: Path, is_wanted: IsWanted) -> Table:
         )
     start = {title: _padded(starts[title])}
     header = (header_by_name(start, is_wanted) or header_by_shape(start)).header
-    return Table(path, header.cells, _below(header, chain(start[title], sheets[title])))
+    rows = _below(header, chain(start[title], sheets[title]))
+    return Table(path, header.cells, rows, lacks_header=is_data(header, start[title]))
 
 
 def write_workbook(
@@ -73,10 +78,22 @@ def write_workbook(
         cells = [openpyxl.cell.WriteOnlyCell(sheet, text) for text in escaped]
         for cell, text in zip(cells, row, strict=True):
             cell.data_type = "s"  # openpyxl would store "=1+1" as a formula.
-            if isinstance(text, Numeral) and abs(text.value) < _MAX_EXACT_NUMBER:
-                cell.value = text.value
+            if _has_excel_type(value := as_value(text)):
+                cell.value = value
         sheet.append(cells)
     book.save(path)
+
+
+def _has_excel_type(value: object) -> bool:
+    """Whether a cell can hold the value as something other than text."""
+    match value:
+        case int() | float() | Decimal():
+            return -_MAX_EXACT_NUMBER < value < _MAX_EXACT_NUMBER
+        case datetime() | time() if value.tzinfo:
+            return False
+        case date():
+            return value.year >= _FIRST_YEAR
+    return isinstance(value, time | timedelta | None)
 
 
 def _xlsx_sheets(content: BytesIO, path: Path) -> Sheets:
@@ -107,7 +124,7 @@ def _rows(path: Path, sheet: Iterable[Sequence[object]]) -> Iterator[Row]:
         for line, values in enumerate(sheet, 1):
             if line > _MAX_ROWS:
                 raise UserError(f"{path} has more rows than Excel allows.\nExport it as CSV.")
-            cells = [_unescaped(as_text(value)) for value in values]
+            cells = [_unescaped(as_text(value)) or NULL for value in values]
             while cells and not cells[-1]:
                 cells.pop()
             check_columns(len(cells), path)
@@ -120,13 +137,13 @@ def _rows(path: Path, sheet: Iterable[Sequence[object]]) -> Iterator[Row]:
 
 def _padded(rows: Sequence[Row]) -> list[Row]:
     width = max(len(row.cells) for row in rows)
-    return [Row(line, cells + [""] * (width - len(cells))) for line, cells in rows]
+    return [Row(line, cells + [NULL] * (width - len(cells))) for line, cells in rows]
 
 
 def _below(header: Row, rows: Iterable[Row]) -> Iterator[Row]:
     width = len(header.cells)
     for line, cells in rows:
-        cells = (cells + [""] * width)[:width]
+        cells = (cells + [NULL] * width)[:width]
         if line > header.line and cells != header.cells:
             yield Row(line, cells)
 

@@ -1,0 +1,85 @@
+"""Writes the extra rows, as a table or as Rasa's NLU data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tgls.augmentation.labelled import Extra, Labelled
+from tgls.augmentation.parents import Parent
+from tgls.corpus import rasa
+from tgls.corpus.folders import RASA
+from tgls.corpus.rasa_writing import IntentExample, write_rasa
+from tgls.corpus.rows import WRITTEN, Rows, require_writable, write_rows
+from tgls.corpus.tables import name_key
+from tgls.corpus.typed import NULL, as_text
+from tgls.errors import UserError
+
+ADDED_COLUMNS = PARENT_ROW, MODEL_VERSION = "tgls_parent_row", "tgls_model_version"
+SUFFIXES = ".csv, .tsv, .jsonl, .parquet, .xlsx, or .yml for Rasa"
+
+
+@dataclass(frozen=True)
+class Output:
+    path: Path
+    table: Rows
+    parents: Sequence[Parent]
+    rows: Sequence[Labelled]
+
+    def check(self) -> None:
+        """Refuses what could not be written, before the work of making the rows."""
+        self._require_originals()
+        if self.path.suffix.lower() in RASA:
+            self._require_markup()
+        elif self.path.suffix.lower() in WRITTEN:
+            require_writable(self.path, self.table.names)
+        else:
+            raise UserError(
+                f"{self.path} does not name a format for rows.\nEnd the name with {SUFFIXES}."
+            )
+
+    def write(self, extras: Sequence[Extra], model_version: str) -> int:
+        """Returns how many cells got an apostrophe, as `write_rows` does."""
+        if self.path.suffix.lower() in RASA:
+            write_rasa(self.path, map(self._example, extras), {MODEL_VERSION: model_version})
+            return 0
+        rows = (
+            [*self.parents[parent].rewritten(text), as_text(parent + 1), model_version]
+            for parent, text in extras
+        )
+        return write_rows(self.path, [*self.table.names, *ADDED_COLUMNS], rows, self.table.types)
+
+    def _example(self, extra: Extra) -> IntentExample:
+        return IntentExample(
+            self.parents[extra.parent].marked_up(extra.text),
+            self.rows[extra.parent].label,
+            self._cell(extra.parent, rasa.METADATA),
+            self._cell(extra.parent, rasa.INTENT_METADATA),
+        )
+
+    def _cell(self, row: int, name: str) -> str:
+        column = self.table.find(name)
+        return NULL if column is None else self.table.rows[row][column]
+
+    def _require_originals(self) -> None:
+        for name in self.table.names:
+            if name_key(name) in map(name_key, ADDED_COLUMNS):
+                raise UserError(
+                    f'{self.table.path} has a column "{name}", which `tgls augment` adds.\n'
+                    "Augment the original rows, not earlier extra rows; or rename the column."
+                )
+        column = self.table.find(rasa.INTENT_METADATA)
+        if column is not None and any(MODEL_VERSION in row[column] for row in self.table.rows):
+            raise UserError(
+                f'{self.table.path} has intents with "{MODEL_VERSION}" in their metadata, which '
+                "`tgls augment` adds.\nAugment the original examples, not earlier extra ones; or "
+                "delete that key."
+            )
+
+    def _require_markup(self) -> None:
+        for number, parent in enumerate(self.parents, 1):
+            if not parent.suits_markup:
+                raise UserError(
+                    f"{self.table.path}, row {number}: Rasa's markup cannot hold an entity that "
+                    "has no name, overlaps another or has brackets in it.\nWrite .jsonl instead, "
+                    'or name each entity in a column or key called "entity".'
+                )
