@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
@@ -9,13 +10,19 @@ from html.parser import HTMLParser
 from itertools import islice
 from pathlib import Path
 
+from tgls.corpus.entity_markup import without_markup
+from tgls.corpus.folders import RASA
 from tgls.corpus.lines import read_lines
 from tgls.corpus.parquet import read_parquet
+from tgls.corpus.rasa import read_rasa
 from tgls.corpus.typed import library, parsing
+from tgls.errors import UserError
 
 _DELIMITERS = ",;\t|"
 _LINES_SNIFFED = 20
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_NLU_KEY = re.compile(r"""\bnlu["']? *:""")
+_BEFORE_AN_EXAMPLE = re.compile(r"^[\s#-]*(?:text:)?")
 
 
 def texts_in(path: Path) -> Iterator[str]:
@@ -32,10 +39,14 @@ def texts_in(path: Path) -> Iterator[str]:
         yield from _database_texts(path)
     elif path.suffix == ".html":
         yield from _page_texts(path)
-    elif path.suffix in (".json", ".yaml", ".yml"):
+    elif path.suffix == ".json":
         yield from _unwrapped(path.read_text(encoding="utf-8", errors="replace"))
     else:
+        if path.suffix in RASA:  # YAML may wrap a text over several lines.
+            yield "\n".join(read_lines(path))
         yield from _line_texts(path)
+        if any(map(_NLU_KEY.search, read_lines(path))):
+            yield from _rasa_texts(path)
 
 
 def strings_in(value: object) -> Iterator[str]:
@@ -67,6 +78,18 @@ def _line_texts(path: Path) -> Iterator[str]:
                 with suppress(csv.Error):
                     yield from (cell for row in rows for cell in row)
                     break
+
+
+def _rasa_texts(path: Path) -> Iterator[str]:
+    """Yields each example as it was typed, and without its markup as a model learns it.
+
+    Each line counts as one too, since the file may be broken, or an example commented out.
+    """
+    examples = [_BEFORE_AN_EXAMPLE.sub("", line).strip() for line in read_lines(path)]
+    with suppress(UserError):
+        examples += [row.cells[0] for row in read_rasa(path).rows]
+    for example in dict.fromkeys(examples):
+        yield from {example, without_markup(example)}
 
 
 def _workbook_texts(path: Path) -> Iterator[str]:
