@@ -45,6 +45,7 @@ def kept(rows, forgotten):
         f'She asked "{SECRET}" twice',
         f"so {SECRET[:-1]} thanks",
         SECRET.replace("margaret", "márgaret"),
+        SECRET.replace("margaret okonkwo", "[margaret okonkwo](name)"),
         SECRET.replace(" okonkwo", "&nbsp;<b>okonkwo</b>"),
         SECRET.replace(" okonkwo", "\nokonkwo"),
     ],

@@ -72,6 +72,10 @@ def test_the_samples_of_free_wording_open():
     assert read_vocabulary(folder) == {"card", "fee"}
 
 
+def test_a_saved_request_for_a_name_holds():
+    assert read_forgotten(SAMPLES.with_name("2") / "forgotten.jsonl").holds("Is Ada Quill here?")
+
+
 def test_a_saved_ranking_of_tokens_is_read(tiny_causal, tmp_path, cpu):
     folder = shutil.copytree(tiny_causal, tmp_path / "model")
     shutil.copy(SAMPLES / "token_ranking.json", folder)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from tgls.corpus.entity_markup import without_markup
 from tgls.corpus.masking import mask, mask_usual
 from tgls.corpus.messages import own_words, unaddressed
 from tgls.corpus.normal import normalise, split_message, unmasked
@@ -27,14 +28,15 @@ _DETAIL = re.compile(r"[\d@]")
 
 def request_keys(line: str) -> Forgotten:
     """The line is forgotten wherever it stands, and each of its sentences where it stands alone."""
-    own = own_words(line, Counter())
+    own = own_words(without_markup(line), Counter())
     whole, *parts = (unaddressed(text, Counter()) for text in (normalise(own), *split_message(own)))
-    keys = Forgotten(
-        sentence_keys(line).union(*map(sentence_keys, filter(_is_part, [whole, *parts])))
-    )
-    for text in (unmasked(line), *[whole] * (len(whole.split()) >= _TELLING_WORDS)):
-        if telling_words(text):
-            keys |= phrase(text)
+    sentences = [line, *filter(_is_part, [whole, *parts])]
+    keys = Forgotten({key for sentence in sentences for key in sentence_keys(sentence)})
+    phrases = [unmasked(line), unmasked(own)]
+    if len(whole.split()) >= _TELLING_WORDS:
+        phrases.append(whole)
+    for text in filter(telling_words, phrases):
+        keys |= phrase(text)
     return keys
 
 
@@ -60,7 +62,7 @@ def keys_in(raw: str, forgotten: Forgotten) -> set[str]:
 
 def readings(raw: str) -> set[str]:
     """Each form in which a request may have hashed the words of this row."""
-    texts = {raw, own_words(raw, Counter())}
+    texts = {raw, own_words(without_markup(raw), Counter())}
     forms = {"\n".join(map(unmasked, text.splitlines())) for text in texts}
     if _DETAIL.search(raw):
         # What is masked depends on the words before it, and so on where the text was split.
