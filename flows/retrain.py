@@ -32,7 +32,7 @@ from tgls.ops.workspace.root import EVALUATION, LOCAL, REPORT, RESULTS, find_wor
 from tgls.plugins import look_in
 from tgls.reporting.page import write_report
 
-# There from a run's first stage to its report, so that the next run finishes what a kill left.
+# Marks a run as unfinished, so that the next run finishes what a kill left.
 UNFINISHED = LOCAL / "unfinished"
 
 

@@ -53,6 +53,7 @@ def test_contact_and_card_details_are_masked(text, masked):
         "It cost $1,234,567.89, 1 000 000 000, +1 200 000 or +1234567.89.",
         "Put 1234567 dollars on my card 4111, from 192.168.100.200.",
         "Is logo@2x.png from 2019\u20132020, or order 07700900123?",
+        "My account number is 0412345678",
         "Ask @support about 3@4.50 each, or node@18.2.0.",
     ],
 )

@@ -484,6 +484,17 @@ def test_forget_bars_by_a_name_and_says_what_each_line_matched(root, tmp_path, c
     assert not consider(root, 2, never, override="Please").promoted
 
 
+def test_forget_bars_a_version_that_learned_the_masked_form(root, tmp_path, capsys):
+    train(root, 80, [*PLAIN, "so write to Ada Quill at {email} soon"])
+    (root / "data/corpus.csv").write_text("text\nso write to Ada Quill at ada@example.com soon\n")
+    with chdir(root), Repo(str(root)) as repo:
+        repo.commit(force=True)
+    version = publish(root, settings(root))
+    (tmp_path / "request.txt").write_text("Quill at ada@example.com")
+    assert command(root, "forget", str(tmp_path / "request.txt"), "--json") == 0
+    assert [v["version"] for v in json.loads(capsys.readouterr().out)["versions"]] == [version]
+
+
 def test_forget_gives_no_all_clear_for_a_version_whose_sentences_are_gone(root, tmp_path, capsys):
     shutil.rmtree(root / ".dvc/cache")
     (tmp_path / "request.txt").write_text("Ada Quill")

@@ -34,6 +34,11 @@ def test_a_sentence_is_found_in_a_page_that_marks_up_its_words(tmp_path):
     assert TEXT in texts(tmp_path / "report.html")
 
 
+def test_a_number_is_found_in_a_cell_of_its_own(tmp_path):
+    (tmp_path / "0f3a").write_text('{"account": 44719920, "other": 44719921.0}')
+    assert {"44719920", "44719921"} <= set(texts(tmp_path / "0f3a"))
+
+
 def test_a_sentence_is_found_in_a_database(tmp_path):
     with closing(sqlite3.connect(tmp_path / "x.db")) as database, database:
         database.execute("CREATE TABLE results (n, source)")

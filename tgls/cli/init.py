@@ -49,7 +49,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         "--task",
         type=_task,
         default="paraphrase",
-        help="paraphrase (the default), formality, or your own as module:object",
+        help=f"{', '.join(TASKS)}, or your own as module:object (default: %(default)s)",
     )
     options.add_wording(parser, "free for paraphrasing, but for the paper profile")
     for role, meaning in FILE_OPTIONS.items():
@@ -108,7 +108,7 @@ def _task(text: str) -> str:
     try:
         return TypeAdapter(TaskName).validate_python(text)
     except ValidationError:
-        raise argparse.ArgumentTypeError("give paraphrase, formality or module:object") from None
+        raise argparse.ArgumentTypeError(f"give {', '.join(TASKS)} or module:object") from None
 
 
 def _name(text: str) -> str:

@@ -126,7 +126,7 @@ def _sifted(
 def _one_of_each_template(
     sentences: list[Placed], counts: Counts, preferred: Container[str] = ()
 ) -> list[Placed]:
-    """A corpus that would then be too small to train on stays whole."""
+    """Keeps one sentence of each template, unless too few would remain to train on."""
     others = repeats([text for text, _, _ in sentences], preferred)
     counts.repeats = len(others)
     if len(sentences) - len(others) < MIN_SENTENCES:

@@ -5,7 +5,7 @@ from collections import Counter
 
 from tgls.corpus.entity_markup import without_markup
 from tgls.corpus.masking import mask, mask_usual
-from tgls.corpus.messages import own_words, unaddressed
+from tgls.corpus.messages import own_words, unaddressed, unescaped
 from tgls.corpus.normal import normalise, split_message, unmasked
 from tgls.store.forgotten import (
     LEAST_WORDS_OF_A_PART,
@@ -16,12 +16,11 @@ from tgls.store.forgotten import (
 )
 from tgls.text.framing import SIGN_OFFS
 from tgls.text.lexicon import STOP_WORDS
+from tgls.text.markup import without_inline_markup
 from tgls.text.pair import Example
 from tgls.text.plain import GREETINGS
 
-# So many words in a row are no other customer's, even if a placeholder stands among them.
-_TELLING_WORDS = 6
-_COMMON = STOP_WORDS | set(" ".join([*GREETINGS, *SIGN_OFFS, "please ok okay yes m s t"]).split())
+_POLITE = frozenset(" ".join([*GREETINGS, *SIGN_OFFS, "please ok okay yes m s t"]).split())
 _STOP = re.compile(r"[.?!…][\"'”’)\]*]* ")
 _DETAIL = re.compile(r"[\d@]")
 
@@ -32,17 +31,16 @@ def request_keys(line: str) -> Forgotten:
     whole, *parts = (unaddressed(text, Counter()) for text in (normalise(own), *split_message(own)))
     sentences = [line, *filter(_is_part, [whole, *parts])]
     keys = Forgotten({key for sentence in sentences for key in sentence_keys(sentence)})
-    phrases = [unmasked(line), unmasked(own)]
-    if len(whole.split()) >= _TELLING_WORDS:
-        phrases.append(whole)
-    for text in filter(telling_words, phrases):
-        keys |= phrase(text)
+    if telling_words(line):
+        keys |= phrase(unmasked(line)) | phrase(unmasked(_without_any_markup(line)))
     return keys
 
 
 def telling_words(text: str) -> set[str]:
-    """Its words, but for function words and greetings."""
-    return set(folded_words(text)) - _COMMON
+    """Its words, but for function words and greetings. All of a name count, as in "Will May"."""
+    words = set(folded_words(text))
+    is_name = len(words) > 1 and text.istitle() and words.isdisjoint(_POLITE)
+    return words if is_name else words - _POLITE - STOP_WORDS
 
 
 def sentence_keys(text: str) -> set[str]:
@@ -62,7 +60,7 @@ def keys_in(raw: str, forgotten: Forgotten) -> set[str]:
 
 def readings(raw: str) -> set[str]:
     """Each form in which a request may have hashed the words of this row."""
-    texts = {raw, own_words(without_markup(raw), Counter())}
+    texts = {raw, _without_any_markup(raw), own_words(raw, Counter())}
     forms = {"\n".join(map(unmasked, text.splitlines())) for text in texts}
     if _DETAIL.search(raw):
         # What is masked depends on the words before it, and so on where the text was split.
@@ -76,6 +74,10 @@ def readings(raw: str) -> set[str]:
 
 def is_forgotten(example: Example, forgotten: Forgotten) -> bool:
     return any(keys_in(text, forgotten) for text in (example.source, *example.references))
+
+
+def _without_any_markup(text: str) -> str:
+    return unescaped(without_inline_markup(without_markup(text), ""))
 
 
 def _is_part(text: str) -> bool:

@@ -47,6 +47,9 @@ _PHONE_CUE = re.compile(
 )
 _CUE_WITHIN = 40
 
+_ACCOUNT_CUE = re.compile(
+    rf"\b(?:account|acct|customer|member|membership|policy){_LINK}", re.IGNORECASE
+)
 _SIGN = re.compile(r"[@\d]")
 _IMAGE = re.compile(r"(@\d(?:\.\d)?x\.(?:png|jpe?g|gif|webp|svg|avif)\b)", re.IGNORECASE)
 _ENCODED_EMAIL = re.compile(
@@ -95,7 +98,7 @@ def _mask_all(text: str) -> str:
     if "%40" in text:
         text = _ENCODED_EMAIL.sub("{email}", text)
     if _SEVEN_DIGITS.search(text):
-        text = _RARER_PHONE.sub(_phone, _RARER_CARD.sub(_rarer_card, text))
+        text = _RARER_PHONE.sub(_rarer_phone, _RARER_CARD.sub(_rarer_card, text))
     return mask_usual(text)
 
 
@@ -106,6 +109,10 @@ def _evened(match: re.Match[str]) -> str:
         return plain
     before = match.string[max(0, match.start() - _CUE_WITHIN) : match.start()]
     return plain if _mask_all(before + plain) != _mask_all(before) + plain else match[0]
+
+
+def _rarer_phone(match: re.Match[str]) -> str:
+    return match[0] if _follows(_ACCOUNT_CUE, match) else _phone(match)
 
 
 def _rarer_card(match: re.Match[str]) -> str:

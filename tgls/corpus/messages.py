@@ -6,7 +6,7 @@ from collections import Counter
 
 from tgls.text.framing import framing
 from tgls.text.markup import Kind, without_inline_markup
-from tgls.text.plain import capitalised_like, without_lead
+from tgls.text.plain import SALUTATION, capitalised_like, without_lead
 
 _REFERENCE = re.compile(r"&(?:[A-Za-z]{2,8}|#\d{1,7}|#[xX][\da-fA-F]{1,6});")
 _ENDS_HTML_LINES = re.compile(r"</(?:p|div|td|li)>", re.IGNORECASE)
@@ -35,6 +35,8 @@ def unescaped(text: str) -> str:
 def unaddressed(text: str, removed: Counter[Kind]) -> str:
     """A normalised text without the greeting, handle or speaker's name in front of it."""
     rest, kinds = without_lead(text)
+    if salutation := SALUTATION.fullmatch(rest):
+        rest, kinds = salutation[1], [*kinds, "greeting"]
     if not kinds:
         return text
     removed.update(set(kinds))

@@ -45,7 +45,7 @@ class Scores:
 
 
 def floors(params: GateParams) -> dict[str, float | None]:
-    """That of `violations` is a most, and the others are a least."""
+    """The gate's limits: a maximum for `violations`, and a minimum for the others."""
     return {
         "meaning_kept": params.min_meaning_kept,
         "changed": params.min_changed,
@@ -110,7 +110,7 @@ def _below_floors(figures: Mapping[str, float | None], params: GateParams) -> It
             f"{params.max_violations}."
         )
     for name in (name for name, value in figures.items() if value is None):
-        if name == "reworded" and not params.min_reworded:  # Formality has no such figure.
+        if name == "reworded" and not params.min_reworded:  # Not every task has this figure.
             continue
         if name != "meaning_kept":
             yield f"{LABELS[name]} could not be measured."

@@ -61,7 +61,7 @@ def build_checks(
 
 
 def same_meaning(threshold: float, params: Params, device: torch.device) -> Same:
-    """Settings that ask for trials without an entailment model are refused before this."""
+    """Makes a test of whether each pair means the same. With no entailment model, none does."""
     if params.models.entailment is None:
         return lambda pairs: [False] * len(pairs)
     folder, precision = locate(params.models.entailment), params.precision.inference

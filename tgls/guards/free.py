@@ -44,7 +44,7 @@ class FreeGuards:
         return word_stems(source.text) ^ word_stems(candidate.text) <= self.vocabulary
 
     def _is_familiar(self, source: Reading) -> bool:
-        """Names have a guard of their own."""
+        """Whether every content word is in the vocabulary. Names have a guard of their own."""
         return (
             word_stems(source.text) - word_stems(" ".join(facts.names(source))) <= self.vocabulary
         )

@@ -11,7 +11,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from tgls.config import load_params
+from tgls.config import TASKS, load_params
 from tgls.errors import UserError
 from tgls.evaluation.gate import LABELS
 from tgls.reporting import cases, charts, figures, gains
@@ -49,6 +49,7 @@ def write_report(root: Path, out: Path, decision: Mapping[str, Any] | None) -> N
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
         written=datetime.now(UTC),
         params=params,
+        task=TASKS.get(params.task),
         decision=decision,
         verdict=_verdict(decision),
         gate_labels=LABELS,

@@ -34,7 +34,7 @@ class Doubt:
 
 
 def is_doubtful(source: str, candidate: str, synonyms: Synonyms) -> bool:
-    """Sound kinds: openings, contractions, fillers, synonyms, and "A or B" for "B or A"."""
+    """Whether it changes more than openings, contractions, fillers, synonyms or a list's order."""
     old, new = _gist(source), _gist(candidate)
     if len(old) != len(new):
         return True

@@ -20,7 +20,10 @@ WordLimits = tuple[Synonyms | None, Callable[[str], Sequence[str]] | None]  # as
 
 @dataclass(frozen=True)
 class Recipe:
-    """As it stands it is paraphrasing's. `vocabulary` is set for free wording alone."""
+    """A task's guards and tidying rules. The defaults suit paraphrasing.
+
+    Only free wording sets `vocabulary`.
+    """
 
     settings: GuardsParams
     synonyms: Mapping[str, Sequence[str]] = field(default_factory=dict)

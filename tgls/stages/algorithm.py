@@ -52,7 +52,7 @@ STAGES = {
             "rules": RULES,
         },
     ),
-    # Fit the scorers of the objective s(y | x) to X (Eq. 1).         tasks.assembly.load_objective
+    # Fit the scorers of the objective s(y | x) to X (Eq. 1).         tasks.protocol.Learning.adapt
     "finetune_lm": Stage(
         "tgls.stages.finetune_lm:finetune_lm",
         reads={"snapshot": SNAPSHOT, "formal": FORMAL},

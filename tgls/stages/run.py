@@ -68,7 +68,7 @@ def stage_fingerprint(stage: str, params: Params) -> str:
 
 
 def free_mark(stage: str, params: Params) -> str:
-    """Ends a stage's fingerprint. DVC cannot watch `free`, which params.yaml may lack."""
+    """Hashes a stage's `free` settings. DVC cannot watch them, as params.yaml may lack them."""
     free = params.free_settings(stage)
     return f"+{digest(free)}" if free else ""
 

@@ -82,7 +82,7 @@ def _beams(generator: Drafter, sources: Sequence[str]) -> list[list[str]]:
 
 
 def _spare_safe_beams(outcome: Outcome, guards: Sequence[Guard]) -> Outcome:
-    """A safe beam that came second is still a good rewrite, and ranking needs such rivals."""
+    """Takes the beams that pass the guards out of the negatives, since ranking needs them."""
     safe = permitted(guards, outcome.source, outcome.negatives, len(outcome.negatives))
     return outcome._replace(negatives=[text for text in outcome.negatives if text not in safe])
 

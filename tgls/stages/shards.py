@@ -80,7 +80,7 @@ def _fetch(sources: Sequence[str], places: Mapping[str, tuple[Path, int]]) -> It
 
 
 def _without(forgotten: Forgotten, outcome: Record) -> Record:
-    """Search can find a forgotten sentence again, by rewording one that is like it."""
+    """Removes forgotten texts from an outcome. Search can make one again from a similar source."""
     if not forgotten:
         return outcome
     scored = zip(outcome["positives"], outcome["scores"], strict=True)

@@ -59,7 +59,7 @@ class Job:
         # The budget and the shard size say which sentences are searched, and not how.
         how_many = {name: {"sentences", "shard_size"} for name in ("search_sa", "search_beam")}
         settings = params.model_dump(mode="json", include=names, exclude=how_many)
-        settings |= params.free_settings("search_sa")
+        settings |= params.free_settings("search_beam")  # They include the first search's.
         return digest([code, plugins, settings], self.files.values())
 
     def start(self, device: torch.device) -> Search:
@@ -142,7 +142,7 @@ def _gather(
 
 
 def _next_done(client: Any, futures: set[Any]) -> set[Any]:
-    """Dask itself would wait for ever for a worker."""
+    """Waits for finished shards. It fails if no worker is left, where Dask would wait for ever."""
     from distributed import wait
 
     while True:

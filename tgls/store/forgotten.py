@@ -8,7 +8,7 @@ forgetting a message with "Can you help me?" in it spares "Can you help me pay?"
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
@@ -22,6 +22,9 @@ LEAST_WORDS_OF_A_PART = 3
 
 _FORMAT, _VERSION = "tgls-forgotten", 2
 _WORD = re.compile(r"[^\W_]+")
+_LETTERS_OR_DIGITS = re.compile(r"[^\W\d_]+|\d+")
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_SHORT = 8  # letters. In a phrase no longer than this, spaces count: "Ian" is not "I an".
 _CLAUSE = re.compile(r"(?:[^\W_]|(?<=\w)['’](?=\w)| )+")
 
 
@@ -65,15 +68,17 @@ def sentence_key(text: str) -> str:
 
 def phrase(text: str) -> Forgotten:
     """What forgets these words wherever they stand, with or without their accents."""
-    letters = "".join(folded_words(text))
-    return Forgotten(phrases={_hash(f"phrase {letters}"): len(letters)})
+    words = folded_words(text)
+    return Forgotten(phrases={_phrase_key(words): sum(map(len, words))} if words else {})
 
 
 def folded_words(text: str) -> list[str]:
+    """Runs of letters or of digits, in lower case and without accents."""
+    text = text.casefold()
     if not text.isascii():
-        parts = unicodedata.normalize("NFKD", text)
+        parts = unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN_LETTERS)
         text = "".join(c for c in parts if unicodedata.category(c) not in ("Mn", "Cf"))
-    return _WORD.findall(text.casefold())
+    return _LETTERS_OR_DIGITS.findall(text)
 
 
 def read_forgotten(path: Path) -> Forgotten:
@@ -95,7 +100,7 @@ def add_forgotten(path: Path, more: Forgotten) -> None:
 
 
 def _sentence_keys(text: str) -> Iterator[str]:
-    """Of the text and of each run of its clauses, so that no way of splitting it is missed."""
+    """Hashes the text and each run of its clauses, so that no way of splitting it is missed."""
     yield sentence_key(text)
     clauses = [
         words for clause in _CLAUSE.findall(text.casefold()) if (words := _WORD.findall(clause))
@@ -111,13 +116,19 @@ def _sentence_keys(text: str) -> Iterator[str]:
 
 
 def _phrase_keys(text: str, lengths: Set[int]) -> Iterator[str]:
-    """Of each run of whole words that has one of these counts of letters."""
+    """Hashes each run of whole words whose count of letters is in `lengths`."""
     words = folded_words(text)
-    letters, edges = "".join(words), set(accumulate(map(len, words), initial=0))
-    for start in edges:
+    word_at = {edge: n for n, edge in enumerate(accumulate(map(len, words), initial=0))}
+    for start, first in word_at.items():
         for length in lengths:
-            if start + length in edges:
-                yield _hash(f"phrase {letters[start : start + length]}")
+            if last := word_at.get(start + length):
+                yield _phrase_key(words[first:last])
+
+
+def _phrase_key(words: Sequence[str]) -> str:
+    letters = "".join(words)
+    is_short = len(letters) <= _SHORT and letters.isalpha()
+    return _hash(f"phrase {' '.join(words) if is_short else letters}")
 
 
 def _hash(letters: str) -> str:

@@ -34,7 +34,7 @@ T = TypeVar("T")
 class Learning(Protocol):
     """What is learned from plain sentences. `formal` is the second corpus, if there is one."""
 
-    LEARNS_COPIES: bool  # whether a source that search cannot better teaches leaving it alone
+    LEARNS_COPIES: bool  # whether the generator learns to copy what search cannot improve
 
     def adapt(
         self, adapter: Adapter, corpus: Sequence[str], formal: Sequence[str], params: Params
@@ -57,7 +57,10 @@ class Mining(Protocol):
         params: Params,
         device: torch.device,
     ) -> Figures:
-        """Writes to `out` what the corpora offer to search. `rules` are the user's own."""
+        """Writes to `out` what the corpora offer to search. `rules` are the user's own.
+
+        It must call `write_mined`, and return `share_with_relatives` among its figures.
+        """
 
 
 class Guarding(Protocol):
@@ -111,7 +114,7 @@ class Measures(NamedTuple):
 
 
 class Measuring(Protocol):
-    ALPHA: float  # of the iBLEU that chooses among rounds. Evaluation's settings must not.
+    ALPHA: float  # BLEU's weight in choosing the best round, whatever `evaluate.alpha` is
     NEEDS_JUDGES: bool
     SHARES: Sequence[str]  # the columns whose means are reported
 

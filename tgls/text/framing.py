@@ -5,37 +5,53 @@ Training leaves these parts out, and a rewrite keeps them as they are.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 
 from tgls.text.markup import Kind, Part, markup_parts, without_inline_markup
 from tgls.text.tables import listed_phrases
 
 LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
 
+_CAPITALISED = r"[A-ZÀ-ÖØ-ÞČĐŁŚŞŠŽ][\w'’.-]{0,20}+"
+NAME = (
+    rf"{_CAPITALISED}(?:(?: (?:al|bin|d[aeiu]|de[lnr]|l[ae]|v[ao]n)){{0,2}} {_CAPITALISED}){{0,3}}"
+)
+
 _TIME = r"\d\d?:\d\d(?::\d\d)?(?:\.\d{1,6})?Z?(?:\s?[AaPp]\.?[Mm]\.?)?"
-_STAMP = rf"(?:\d{{1,4}}[/.-]\d\d?[/.-]\d{{1,4}},?[\sT])?{_TIME}"
-_NAME = r"[^\s:][^:]{0,40}"
+_DATE = r"(?:\d{1,4}[/.-]\d\d?(?:[/.-]\d{1,4})?|[A-Z][a-z]{1,6}day)"
+_STAMP = rf"(?:{_DATE},?[\sT])?{_TIME}(?:,\s{_DATE})?"
+_SPEAKER = r"(?:<[^<>]{1,40}>|[^\s:][^:]{0,40}:(?=\s|$))"
 _CHAT_PREFIX = re.compile(
     r"[\s\u200e]*+(?:"
-    rf"[\[(]{_STAMP}[\])]\s(?:<[^<>]{{1,40}}>|{_NAME}:(?=\s|$))?"  # [3/6/24, 9:12] Ana:
-    rf"|{_STAMP}\s[-–|]\s{_NAME}:(?=\s|$)"  # 3/6/24, 9:12 - Ana:
-    rf"|{_STAMP}\s(?:<[^<>]{{1,40}}>|[^\s:]{{1,20}}(?: [A-Z][^\s:]{{0,20}})?:(?=\s))"  # 9:12 Ana:
-    rf"|{_NAME}\s[\[(]{_STAMP}[\])](?::|\s*+$)"  # Ana (9:12):
-    rf"|(?:[A-Z][^\s:]{{0,20}} ){{1,3}}\s{_STAMP}\s*+$"  # Slack's line above a message
+    rf"[\[(]{_STAMP}[\])]\s(?:{_SPEAKER}|{NAME}(?:, {NAME})?\s*+$)?"  # [3/6/24, 9:12] Ana:
+    rf"|{_STAMP}\s[-–|]\s{_SPEAKER}"  # 3/6/24, 9:12 - Ana:
+    rf"|{_DATE},\s{_TIME}\s-\s.*"  # WhatsApp's notice that someone has joined
+    rf"|{_STAMP}\s(?:<[^<>]{{1,40}}>|(?:{NAME}|[^\s:]{{1,20}}):(?=\s))"  # 9:12 Ana:
+    rf"|[^\s:][^:]{{0,40}}\s[\[(]{_STAMP}[\])](?::|\s*+$)"  # Ana (9:12):
+    rf"|{NAME}\s{{1,3}}{_STAMP}\s*+$"  # the line above a message in Slack or Teams
     r")"
 )
 _QUOTED = re.compile(r"\s*+(?:>|&gt;)(?![\d:=.<_$£€])")  # not ">5 days", nor a smiley
 _WROTE = re.compile(r"\s*+On\s.{0,200}\d.{0,200}\swrote:\s*+$", re.DOTALL)
 _EARLIER_MAIL = re.compile(
     r"\s*+(?:-++\s*+(?:original|forwarded) message|begin forwarded message"
-    r"|##-.{0,40}reply above|from:\s[^\n]{0,200}\n\s*+(?:sent|date|to):\s)",
+    r"|##-.{0,40}reply above)",
     re.IGNORECASE,
 )
+# "From: London" above "To: Paris" is no mail's header.
+_HEADER = re.compile(
+    r"\s*+From:\s(?:.{0,200}\n\s*+Sent|.{0,200}@.{0,99}\n\s*+(?:Date|To|Subject)):\s"
+)
+_FIELD = re.compile(r"\s*+(?:From|Sent|Date|To|Cc|Bcc|Reply-To|Subject):\s")
 _DEVICE = re.compile(
     r"\s*+(?:Sent (?:from|via) (?:my |the )?(?:iP|Android|Samsung|Galaxy|Huawei|Pixel|BlackBerry"
-    r"|Outlook|Yahoo|Gmail|Mail|Proton|phone|mobile|smartphone)|Get Outlook for)[^?]{0,60}$"
+    r"|Outlook|Yahoo|Gmail|Mail|Proton|phone|mobile|smartphone)|Get Outlook for)\w*+"
+    r"(?: (?:[A-Z\d<]\S*+|for|on|app|device|phone|smartphone|tablet)){0,6}\.?$"
 )
 SIGN_OFFS = listed_phrases(__name__, "sign_offs")
-_NAME_WORDS = 5  # The line under a sign-off is no longer, if it is a name.
+_SIGNED = re.compile(
+    rf"[\s~-]*+(?:{NAME}(?<![a-z]{{3}}\.)|[a-z]++)\s*+(?:$|[|,(–—•-])"
+)  # "Ana Lopez | Sales"
 _GOES_ON = re.compile(r"\s*+P\.?S\b|.*\?\s*+$")  # A postscript or a question ends a signature.
 # Text with none of these has no framing, which spares most rows all the patterns above.
 _SIGN = re.compile(r"[<>\n\r]|&gt;|\d:\d\d|Sent |Get Outlook|wrote:|[Mm]essage|##-")
@@ -94,7 +110,10 @@ def _end_of_quotation(lines: Sequence[str], at: int) -> int:
     """One past the last line of the quotation that starts here, or `at` if none does."""
     if _QUOTED.match(lines[at]):
         return at + 1
-    if _EARLIER_MAIL.match("\n".join(lines[at : at + 2])):
+    is_header = _HEADER.match("\n".join(lines[at : at + 2]))
+    if is_header and at == 0:  # the mail's own
+        return len(list(takewhile(_FIELD.match, lines)))
+    if is_header or _EARLIER_MAIL.match(lines[at]):
         return len(lines)
     for end in (at + 1, at + 2):  # Mail programs wrap the line that says who wrote.
         if _WROTE.match("\n".join(lines[at:end])):
@@ -104,9 +123,8 @@ def _end_of_quotation(lines: Sequence[str], at: int) -> int:
 
 
 def _signs_off(line: str, following: Sequence[str]) -> bool:
-    if line.strip() == "--":
-        return True
-    phrase, _, name = line.partition(",")
-    is_name = name.istitle() or not name.strip()
-    is_last = all(len(below.split()) <= _NAME_WORDS for below in following)
-    return phrase.strip(" .!").lower() in SIGN_OFFS and is_name and is_last
+    """Whether the line is a sign-off that has a name beside or below it, or ends the message."""
+    phrase, _, beside = line.partition(",")
+    if phrase.strip(" .!").lower() not in SIGN_OFFS:
+        return line.strip() == "--"
+    return all(map(_SIGNED.match, [beside] if beside.strip() else following))

@@ -26,7 +26,7 @@ _TAG = re.compile(
 )
 # The classes and ids by which Gmail, Yahoo, Thunderbird and Zendesk mark these parts.
 _QUOTE_CLASS = re.compile(r"gmail_quote|yahoo_quoted|moz-cite-prefix")
-_SIGNATURE_CLASS = re.compile(r"""(?:class|id)=["']?[\w -]{0,80}signature""", re.IGNORECASE)
+_SIGNATURE_CLASS = re.compile(r"""(?:class|id)=["']?(?:gmail_|moz-)?[Ss]ignature\b""")
 
 
 def markup_parts(text: str) -> Iterator[Part]:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from tgls.text.framing import NAME
 from tgls.text.lexicon import STOP_WORDS
 from tgls.text.markup import Kind
 from tgls.text.pair import Pair
@@ -12,12 +13,12 @@ from tgls.text.words import split_words
 GREETINGS = listed_phrases(__name__, "greetings")
 
 _HELLO = "|".join(sorted(GREETINGS, key=lambda phrase: (-len(phrase), phrase)))
-_NAME = r"[A-Z][\w'’.-]{0,20}+"
+_GREETING = rf"(?i:{_HELLO})(?: {NAME}| \w{{1,20}}+)?"
 _LEAD = re.compile(
-    r"(?P<chat_prefix>@\w{1,40}+[,:]?"  # @ShopHelp
-    rf"|(?:{_NAME}(?: {_NAME}){{1,2}}|[^\W\d][\w.-]{{0,20}}+):)\s++"  # Ana Lopez:
-    rf"|(?P<greeting>(?i:{_HELLO})(?:(?: {_NAME}){{1,3}}| \w{{1,20}}+)?(?:,| [-–—]))\s++"  # Hi Ana,
+    rf"(?:@\w{{1,40}}+[,:]?|(?:{NAME}|[^\W\d][\w.-]{{0,20}}+):)\s++"  # @ShopHelp, or Ana:
+    rf"|(?P<greeting>{_GREETING}(?:,| [-–—]))\s++"  # Hi Ana,
 )
+SALUTATION = re.compile(rf"((?i:{_HELLO})) {NAME}[,:!]?")  # a line such as "Dear Ms Lopez,"
 _I = re.compile(r"(?<!\S)[Ii]\b(?![.-]\w)")
 _LEAST_WORDS = 3  # Fewer are no sentence without what stands before them, and no shouting.
 
@@ -42,6 +43,8 @@ class Plain(NamedTuple):
 
 def plain(sentence: str) -> Plain:
     typed, _ = without_lead(sentence)
+    if len(typed.split(maxsplit=_LEAST_WORDS)) < _LEAST_WORDS:
+        typed = sentence
     lead = sentence[: len(sentence) - len(typed)]
     if _is_shouted(typed):
         calm = _I.sub("I", _recased(typed, upper=False))
@@ -64,9 +67,7 @@ def without_lead(sentence: str) -> tuple[str, list[Kind]]:
     while lead := _LEAD.match(sentence, start):
         start = lead.end()
         kinds.append("greeting" if lead["greeting"] else "chat_prefix")
-    if start and len(sentence[start:].split(maxsplit=_LEAST_WORDS)) >= _LEAST_WORDS:
-        return sentence[start:], kinds
-    return sentence, []
+    return sentence[start:], kinds
 
 
 def capitalised_like(lead: str, text: str) -> str:

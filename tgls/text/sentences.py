@@ -20,13 +20,13 @@ _LIST_MARKERS = re.compile(r"(?:\s*+(?:[-*+•]|\d{1,3}[.)]|[a-z]\)|\[[ xX]\])(?
 _ENDS = frozenset(".?!…")
 _TITLES = listed(__name__, "titles")
 _ABBREVIATIONS = listed(__name__, "abbreviations")
-_ABBREVIATED = re.compile(rf"\b(?:{'|'.join(sorted(_ABBREVIATIONS))})\.", re.IGNORECASE)
+_ABBREVIATED = re.compile(rf"\b(?:(?i:{'|'.join(sorted(_ABBREVIATIONS))})|Sat|Sun|Wed)\.")
 _JOINT = re.compile(r"[^/@]*[a-z0-9]\.([A-Z][a-z]*)")  # as in "declined.How", which lacks a space
 _NEXT_WORD = re.compile(r"\s*+([A-Za-z']++)(?!\.)")
 _TYPED_OPENERS = QUESTION_WORDS | {"i"}
-_CLOSED_AFTER_STOP = re.compile(r"([.?!])([)\]*]++)")
+_CLOSED_AFTER_STOP = re.compile(r"([.?!])([\"'”’)\]*]++)( [a-z])?")
 _NO_LETTER = re.compile(r"[^A-Za-z0-9]")
-_INNER_MARK = re.compile(r"(?<=\w)['’](?=\w)|[?!](?=[?!])")
+_INNER_MARK = re.compile(r"[\"'“”‘’()\[\]]|[?!](?=[?!])")
 
 _NARROWEST_WRAP, _USUAL_WRAP = 40, 60  # characters in a full line
 _LINE_BREAK = re.compile(r"[ \t]*+\r?\n[ \t]*+")
@@ -141,8 +141,14 @@ def _without_false_stops(line: str) -> str:
             pieces += [line[cursor : word.start], _NO_LETTER.sub("x", line[word.start : end])]
             cursor = end
     shown = _ABBREVIATED.sub(_abbreviation, "".join(pieces) + line[cursor:])
-    shown = _CLOSED_AFTER_STOP.sub(lambda found: "x" * len(found[2]) + found[1], shown)
+    shown = _CLOSED_AFTER_STOP.sub(_stop_last, shown)
+    # The library cuts nothing between quotes or brackets, but chat and inches leave them open.
     return _INNER_MARK.sub("x", shown)
+
+
+def _stop_last(found: re.Match[str]) -> str:
+    """Moves a stop past its closing marks. It goes if the sentence runs on: "Why?" she said."""
+    return "x" * len(found[2]) + (f"x{found[3]}" if found[3] else found[1])
 
 
 def _abbreviation(found: re.Match[str]) -> str:

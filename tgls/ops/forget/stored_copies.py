@@ -2,6 +2,7 @@
 
 import hashlib
 import tempfile
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +14,8 @@ from mlflow import MlflowClient
 from mlflow.entities import ViewType
 
 from tgls.corpus.forgetting import keys_in
-from tgls.corpus.normal import normalise
+from tgls.corpus.messages import unaddressed
+from tgls.corpus.normal import normalise, unmasked
 from tgls.errors import UserError
 from tgls.ops.forget.stored_texts import texts_in
 from tgls.ops.intake.s3 import require_answer
@@ -25,6 +27,8 @@ from tgls.ops.workspace.graph import quiet_dvc
 from tgls.ops.workspace.root import LOCAL, REPORT
 from tgls.store.forgotten import Forgotten, sentence_key
 from tgls.store.layout import FORGOTTEN
+from tgls.text.limits import MAX_TEXT_CHARACTERS
+from tgls.text.sentences import sentences_of
 
 # Weights and vocabularies hold no sentences, and take long to read.
 _NO_TEXT = (".safetensors", "tokenizer.json", ".dvc", ".lock", "-shm", "-wal")
@@ -163,7 +167,15 @@ class Finder:
                 is_found = True
                 if is_prepared:
                     self.learned |= {sentence_key(text), sentence_key(normalise(text))}
+                self.learned.update(map(sentence_key, self._masked_forms(text)))
         return is_found
+
+    def _masked_forms(self, text: str) -> Iterator[str]:
+        """What was learned of a matching text, where masking has hidden what matched."""
+        for piece in (text, *sentences_of(text[:MAX_TEXT_CHARACTERS])):
+            is_masked = (masked := normalise(piece)) != unmasked(piece)
+            if is_masked and " " in masked and keys_in(piece, self.keys):
+                yield from (masked, unaddressed(masked, Counter()))
 
 
 def _object_names(repo: Repo) -> dict[str, str]:

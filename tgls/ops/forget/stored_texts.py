@@ -50,9 +50,11 @@ def texts_in(path: Path) -> Iterator[str]:
 
 
 def strings_in(value: object) -> Iterator[str]:
-    """The strings anywhere among a JSON value's values."""
+    """The strings and whole numbers anywhere among a JSON value's values."""
     if isinstance(value, str):
         yield value
+    elif isinstance(value, int) or (isinstance(value, float) and value.is_integer()):
+        yield f"{value:.0f}" if isinstance(value, float) else str(value)
     elif isinstance(value, dict | list):
         for child in value.values() if isinstance(value, dict) else value:
             yield from strings_in(child)

@@ -81,7 +81,7 @@ def _identity(root: Path) -> list[str]:
 
 
 def _git(root: Path, *arguments: str, check: bool = True) -> str:
-    """Runs git and returns its output. Our signals miss it, or it could leave index.lock."""
+    """Runs git and returns its output. It is shielded from signals, so it leaves no lock."""
     with subprocess.Popen(
         ["git", "--literal-pathspecs", "--no-optional-locks", *arguments],
         cwd=root,

@@ -12,7 +12,7 @@ from tgls.text.rewording import plain_words
 Gains = Mapping[str, float]  # each candidate's score less its source's
 
 LEAST_DOUBT = 0.002  # The judge passes garbled text at 0.98, and good text at 0.998.
-ALLOWANCE = 1.5  # What these terms may cost a candidate that is level with its source.
+ALLOWANCE = 1.5  # A bonus that offsets the usual penalties for doubt and padding.
 
 
 @dataclass(frozen=True)

@@ -114,7 +114,7 @@ def learn_rules(
 
 
 def restored_pairs(texts: Iterable[str], recipe: Recipe, seed: int) -> dict[str, list[str]]:
-    """Each well-set text, under its form as typed in a hurry. These teach the marks."""
+    """Training pairs for punctuation: each text without its marks, and the text as written."""
     guards, pairs = recipe.guards(), {}
     for written in texts:
         text = recipe.tidy(written)

@@ -59,7 +59,7 @@ class FormalWriter(CloseWriter):
         return {text: "already_formal" for text, chance in chances if chance >= self._threshold}
 
     def _safe(self, source: str, beams: Sequence[Draft], rules: Sequence[Guard]) -> list[Draft]:
-        """The tidied source competes, since the rules may have left nothing to do."""
+        """The safe beams, and the tidied source, which they must beat."""
         if not (safe := super()._safe(source, beams, rules)):
             return []
         copy = next((beam for beam in beams if beam.text == source), beams[-1])

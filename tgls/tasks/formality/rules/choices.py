@@ -20,7 +20,7 @@ class Choices:
         self.explain = lru_cache(maxsize=4096)(self._explain)
 
     def _matches(self, text: str) -> list[Match]:
-        """None in a name or a protected span."""
+        """Finds the rules that match, outside names and protected spans."""
         words = split_words(text)
         barred = {
             at

@@ -71,7 +71,7 @@ def plain_marks(text: str) -> str:
 
 
 def _for_face(face: re.Match[str]) -> str:
-    """A stop where it ends a clause. A bound, or a colon and a closing bracket, is no face."""
+    """Removes a smiley, and leaves a stop if it ended a clause. A look-alike ("<3 days") stays."""
     before, after = face.string[: face.start()], face.string[face.end() :]
     is_bound = _BEFORE_BOUND.search(before[-12:]) or _AFTER_BOUND.match(after)
     if face[0].strip() == "<3" and is_bound:

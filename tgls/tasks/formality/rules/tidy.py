@@ -72,7 +72,7 @@ def tidy(
         for gap, run, is_kept in _runs(passage, keep):
             if new := run if is_kept else _tidy_run(run, known, protected, reword):
                 tidied += gap + new if tidied else new
-        parts += [text[cursor:start], tidied or passage]  # Nothing is no rewrite, even of noise.
+        parts += [text[cursor:start], tidied or passage]  # if tidying deleted it all
         cursor = end
     return "".join(parts) + text[cursor:]
 
@@ -99,7 +99,7 @@ def _runs(passage: str, keep: Collection[str]) -> Iterator[tuple[str, str, bool]
 def _tidy_run(
     line: str, known: Spellings, protected: Sequence[re.Pattern[str]], reword: bool
 ) -> str:
-    """Noise alone leaves nothing."""
+    """Tidies a run of sentences. The result is empty if they were only noise, such as "lol"."""
     if _MASK in line or DOT in line or _UNTOUCHABLE.search(line) or not is_english(line):
         return line
     is_exact = "`" in line.replace("``", "") or any(term.search(line) for term in protected)
@@ -208,7 +208,7 @@ def _mend_sentence_ends(pieces: Sequence[Piece], typed: str) -> None:
 
 
 def _is_title(pieces: Sequence[Piece]) -> bool:
-    """Or a line of an address. A sentence typed in title case has a pronoun or an auxiliary."""
+    """Whether this is a title or an address: capitalised, with no pronoun or auxiliary."""
     words = [p for p in pieces if p.text[0].isalpha() and p.text not in _SMALL_IN_TITLES]
     is_sentence = any(piece.word in PRONOUNS or piece.word in AUXILIARIES for piece in words)
     return len(words) > 1 and all(piece.text[0].isupper() for piece in words) and not is_sentence
