@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tgls.errors import UserError
 from tgls.guards import rule_guards, rule_names
+from tgls.guards.facts import term_pattern
 from tgls.text.language import is_english
 from tgls.text.lexicon import stem
 from tgls.text.pair import Pair
@@ -233,3 +234,8 @@ def test_dropping_what_a_hard_input_must_keep_is_refused():
         for part in row["keep"].split("|"):
             damaged = " ".join(row["source"].replace(part, "").split()).replace(" ?", "?")
             assert set(refusals(row["source"], damaged)) - {"form"}, (row, part)
+
+
+def test_a_term_of_hyphens_is_matched_without_backtracking():
+    assert term_pattern("- " * 12 + "END").search("-" * 60) is None
+    assert term_pattern("plan - gold plus").search("My Plan - Gold-Plus")[0] == "Plan - Gold-Plus"

@@ -238,7 +238,9 @@ class KeepsTerms:
 
 def term_pattern(term: str, ending: str = "") -> re.Pattern[str]:
     """Matches the term in any case, spacing and hyphenation, but not inside a longer Latin word."""
-    phrase = r"[\s-]+".join(map(re.escape, re.split(r"\s+|(?<=\w)-(?=\w)", term.strip())))
+    first, *rest = map(re.escape, re.split(r"\s+|(?<=\w)-(?=\w)", term.strip()))
+    # A gap that could take the term's own hyphens would make the search exponential.
+    phrase = first + "".join((r"\s*+" if p.startswith(r"\-") else r"[\s-]++") + p for p in rest)
     return re.compile(rf"(?<![a-z0-9])({phrase}){ending}(?![a-z0-9])", re.IGNORECASE)
 
 
