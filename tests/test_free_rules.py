@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from tgls.guards.applying import Entailment
+from tgls.guards.reading import read
+from tgls.guards.roles import keeps_strangers
 from tgls.profiles import load_profile
 from tgls.search.edits import State
 from tgls.search.free.objective import Rewording
@@ -239,3 +241,26 @@ def test_the_referee_marks_down_doubt_and_padding_and_drops_what_the_judge_refus
     referee = Referee(Entailment(judge, 0.9), load_profile("cpu").free.objective)
     gains = {source: 0.0, wrong: 3.0, garbled: 0.7, padded: 0.6, sure: 0.5, worse: -0.1}
     assert list(referee.settle([source], [gains])[0]) == [sure, padded, garbled]
+
+
+@pytest.mark.parametrize(
+    ("source", "rewrite", "is_kept"),
+    [
+        (
+            "Can I return shoes if I lost the card?",
+            "If I lost my shoes, can I return the card?",
+            False,
+        ),
+        ("Can I travel with a pet?", "Is it possible for a pet to travel?", False),
+        ("Can I get a card from Ostrava?", "Can I get a card for Ostrava?", False),
+        (
+            "Can I return shoes if I lost the card?",
+            "May I send back shoes if I lost the card?",
+            True,
+        ),
+        ("Can I get a card from Ostrava?", "From Ostrava, can I get a card?", True),
+    ],
+)
+def test_a_word_that_the_corpus_lacks_keeps_its_role(source, rewrite, is_kept):
+    known = word_stems("return lost card travel get place")
+    assert keeps_strangers(read(source), read(rewrite), known) == is_kept

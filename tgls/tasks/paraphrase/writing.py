@@ -10,7 +10,9 @@ import torch
 from tgls.config import Params, Precision, Wording
 from tgls.guards import Guard
 from tgls.guards.applying import permitted
-from tgls.models.generator import Drafter, FreeGenerator, WithStandIns
+from tgls.guards.reading import read
+from tgls.guards.roles import keeps_strangers
+from tgls.models.generator import Draft, Drafter, FreeGenerator, WithStandIns
 from tgls.models.pretrained import locate, token_ids
 from tgls.search.free.objective import free_objective, load_reader
 from tgls.search.free.referee import Referee
@@ -86,7 +88,7 @@ class FreeWriter(Writer):
         rules, safe = self._recipe.own_guards(protect), {}
         sure: set[Pair] = set()
         for source, beams in zip(sources, self._generator.drafts(sources), strict=True):
-            changed = (beam.text for beam in beams if not self._recipe.is_copy(source, beam.text))
+            changed = (beam.text for beam in beams if self._is_worth_ranking(source, beam))
             safe[source] = permitted(rules, source, changed, len(beams))
             sure |= {Pair(source, beam.text) for beam in beams if beam.log_probability > SURE}
         best: dict[str, Rewrites] = {}
@@ -99,6 +101,15 @@ class FreeWriter(Writer):
             left = [source for source in left if not best[source]]
         best |= zip(left, self._close.write(left, n, protect), strict=True)
         return [best[source] for source in sources]
+
+    def _is_worth_ranking(self, source: str, beam: Draft) -> bool:
+        """Whether it is no copy, and leaves each word that the corpus lacks in its own role."""
+        recipe = self._recipe
+        if recipe.is_copy(source, beam.text):
+            return False
+        if beam.log_probability > SURE or "roles" not in recipe.settings.rules:
+            return True
+        return keeps_strangers(read(source), read(beam.text), recipe.vocabulary or ())
 
     def _gains(
         self, families: Mapping[str, Sequence[str]], sure: Container[Pair]
