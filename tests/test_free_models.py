@@ -18,11 +18,14 @@ import tgls
 from tgls.cli.main import main
 from tgls.config import load_params
 from tgls.evaluation.report import build_report
+from tgls.models.causal import CausalModel
 from tgls.models.entailment import EntailmentModel
+from tgls.models.losses import make_lesson
 from tgls.models.pretrained import save_model
 from tgls.models.sentence_encoder import SentenceEncoder
 from tgls.ops.registry.origin import free_settings_changed
 from tgls.profiles import profile_text
+from tgls.stages.lessons import rehearsal_lessons
 from tgls.store.layout import MODEL
 from tgls.tasks.untrained import pretrained_searcher
 from tgls.text.pair import Example
@@ -110,6 +113,11 @@ def test_every_stage_runs_with_tfidf_for_an_encoder(workspace):
     assert metrics(workspace, "mine")["paraphrase_pairs"] > 0
     assert metrics(workspace, "evaluate")["guard_violations"] == 0
     assert tgls.load(workspace / MODEL).rewrite(["Can I pay $5?"])[0].text.count("$5") == 1
+
+
+def test_stage_2_rehearses_close_wording_under_its_own_prompt(tiny_causal, cpu):
+    lm, close = CausalModel(tiny_causal, cpu), [("How do I?", ["How can I?"])]
+    assert rehearsal_lessons(lm, close, 0) == [make_lesson(lm, *close[0], free=False)]
 
 
 def test_a_free_setting_makes_stale_only_the_stages_that_read_it(workspace, tmp_path, monkeypatch):

@@ -101,6 +101,7 @@ STAGES = {
         "tgls.stages.train_mm:train_mm",
         reads={
             "candidates": CANDIDATES / "{round}.jsonl",
+            "mined": MINED,
             "pairs": PAIRS,
             "base": GENERATORS / "{before}",
         },

@@ -64,6 +64,14 @@ def verdict_lessons(
             yield make_lesson(lm, source, [source, *wrong], free=True)._replace(is_last_resort=True)
 
 
+def rehearsal_lessons(lm: CausalModel, close: Examples, seed: int) -> list[Lesson]:
+    """Lessons in close wording for stage 2, which would otherwise make the generator forget it."""
+    rng = random.Random(seed)
+    stranger = partial(_strange_word, *_word_pieces(lm), rng)
+    shown = (disguise(*e, stranger, rng) if rng.random() < CLOSE_DISGUISED else e for e in close)
+    return [make_lesson(lm, source, [rng.choice(targets)]) for source, targets in shown]
+
+
 def own_lessons(lm: CausalModel, own: Examples) -> list[Lesson]:
     """The user's pairs as the generator will meet them, with stand-ins for their codes.
 

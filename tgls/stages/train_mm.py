@@ -9,7 +9,8 @@ from tgls.config import Params
 from tgls.models.causal import CausalModel
 from tgls.models.losses import make_lesson, max_margin_loss
 from tgls.models.training import fit
-from tgls.stages.lessons import own_lessons, verdict_lessons
+from tgls.stages.lessons import own_lessons, rehearsal_lessons, verdict_lessons
+from tgls.store.mined import NEIGHBOURS_FILE
 from tgls.store.outcomes import read_outcomes
 from tgls.store.prepared import read_pairs
 
@@ -17,6 +18,7 @@ from tgls.store.prepared import read_pairs
 def train_mm(
     *,
     candidates: Path,
+    mined: Path,
     pairs: Path,
     base: Path,
     out: Path,
@@ -24,7 +26,7 @@ def train_mm(
     params: Params,
     device: torch.device,
 ) -> list[float]:
-    """Returns the losses."""
+    """Returns the losses. DVC need not watch `mined`, since the `base` generator depends on it."""
     lm, settings = CausalModel(base, device), params.train_mm
     count, outcomes = settings.negatives if settings.margin_weight else 0, read_outcomes(candidates)
     if params.freedom:
@@ -32,7 +34,9 @@ def train_mm(
         own = read_pairs(pairs)
         taught = {source for source, _ in own}
         others = (outcome for outcome in outcomes if outcome["source"] not in taught)
-        lessons = [*verdict_lessons(lm, others, count), *own_lessons(lm, own)]
+        verdicts = list(verdict_lessons(lm, others, count))
+        close = read_pairs(mined / NEIGHBOURS_FILE)[: len(verdicts)]
+        lessons = [*verdicts, *rehearsal_lessons(lm, close, params.seed), *own_lessons(lm, own)]
     else:
         lessons = [
             make_lesson(lm, o["source"], [o["positives"][0], *o["negatives"][:count]])
