@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
-from time import perf_counter
+from time import process_time
 
 from plain_search import PlainSearch
 
@@ -27,7 +27,7 @@ from tgls.search.searcher import Searcher
 from tgls.tasks.untrained import pretrained_searcher
 from tgls.text.pair import Pair
 
-Timing = tuple[dict[str, str], float]  # each source's output, and seconds a sentence
+Timing = tuple[dict[str, str], float]  # each source's output, and CPU seconds a sentence
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,8 @@ def ladder(params: Params, precision: str) -> Iterator[tuple[str, Searcher]]:
 
 
 def timed(search: Callable[[Sequence[str]], list[str]], sources: Sequence[str]) -> Timing:
-    start = perf_counter()
-    return dict(zip(sources, search(sources), strict=True)), (perf_counter() - start) / len(sources)
+    start = process_time()
+    return dict(zip(sources, search(sources), strict=True)), (process_time() - start) / len(sources)
 
 
 def timed_tgls(searcher: Searcher, sources: Sequence[str]) -> Timing:

@@ -24,6 +24,7 @@ from mlflow.utils.file_utils import local_file_uri_to_path
 from tgls.cli.main import main
 from tgls.config import load_params
 from tgls.corpus.forgetting import request_keys
+from tgls.corpus.masking import mask
 from tgls.errors import Unavailable, UserError
 from tgls.evaluation.gate import Scores
 from tgls.ops.registry import connection as store
@@ -74,7 +75,7 @@ def edit_params(root, section, **values):
 def train(root, quality, sentences, task="paraphrase", commit=True):
     """Leaves the workspace as a run would."""
     (root / "data/corpus.csv").write_text("id,text\n" + "".join(f"1,{s}\n" for s in sentences))
-    write_train(root / "artifacts/corpus/train.jsonl", sentences)
+    write_train(root / "artifacts/corpus/train.jsonl", map(mask, sentences))
     (model := root / "artifacts/model").mkdir(exist_ok=True)
     (model / "quality").write_text(str(quality))
     (root / "artifacts/code").write_text("1")
@@ -485,10 +486,7 @@ def test_forget_bars_by_a_name_and_says_what_each_line_matched(root, tmp_path, c
 
 
 def test_forget_bars_a_version_that_learned_the_masked_form(root, tmp_path, capsys):
-    train(root, 80, [*PLAIN, "so write to Ada Quill at {email} soon"])
-    (root / "data/corpus.csv").write_text("text\nso write to Ada Quill at ada@example.com soon\n")
-    with chdir(root), Repo(str(root)) as repo:
-        repo.commit(force=True)
+    train(root, 80, [*PLAIN, "so write to Ada Quill at ada@example.com soon"])
     version = publish(root, settings(root))
     (tmp_path / "request.txt").write_text("Quill at ada@example.com")
     assert command(root, "forget", str(tmp_path / "request.txt"), "--json") == 0
