@@ -99,6 +99,7 @@ def systems(
         for name in params.rounds:
             train_mm(
                 candidates=CANDIDATES / f"{name}.jsonl",
+                mined=MINED,
                 pairs=PAIRS,
                 base=base,
                 out=scratch / "rounds" / name,
