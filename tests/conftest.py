@@ -6,7 +6,15 @@ import pytest
 import torch
 from tiny import make_workspace, train
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
-from transformers import GPT2Config, GPT2LMHeadModel, RobertaConfig, RobertaForMaskedLM
+from transformers import (
+    GPT2Config,
+    GPT2LMHeadModel,
+    LlamaConfig,
+    LlamaForCausalLM,
+    PreTrainedTokenizerFast,
+    RobertaConfig,
+    RobertaForMaskedLM,
+)
 
 from tgls.models.pretrained import save_model
 from tgls.ops.running.telemetry import telemetry_off
@@ -15,6 +23,10 @@ from tgls.runtime.allocator import collect_seldom, keep_freed_memory
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 VOCABULARY = 600
+CHAT = (
+    "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
 
 
 def pytest_configure():
@@ -79,6 +91,30 @@ def tiny_causal(tmp_path_factory, questions):
     size = {"vocab_size": VOCABULARY, "n_embd": 32, "n_layer": 2, "n_head": 2}
     config = GPT2Config(**size, bos_token_id=0, eos_token_id=0, initializer_range=0.15)
     save_model(GPT2LMHeadModel(config), tiny_tokenizer(questions, ["<|endoftext|>"]), folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_llama(tmp_path_factory, questions):
+    """A folder with a two-layer Llama of random weights, grouped keys and a chat template."""
+    folder = tmp_path_factory.mktemp("llama")
+    torch.manual_seed(0)
+    config = LlamaConfig(
+        vocab_size=VOCABULARY,
+        hidden_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=4,
+        num_key_value_heads=2,
+        intermediate_size=64,
+        bos_token_id=0,
+        eos_token_id=1,
+        initializer_range=0.15,
+    )
+    LlamaForCausalLM(config).save_pretrained(folder)
+    tokenizer = tiny_tokenizer(questions, ["<|im_start|>", "<|im_end|>"])
+    PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, eos_token="<|im_end|>", chat_template=CHAT
+    ).save_pretrained(folder)
     return folder
 
 

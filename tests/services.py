@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -65,6 +66,16 @@ def mlflow_server(folder, artifacts=None):
     url = f"http://127.0.0.1:{port}"
     with _serving(command, port, quiet), _variables({"MLFLOW_TRACKING_URI": url}):
         yield url
+
+
+@contextmanager
+def chat_server(model):
+    """Yields the address of transformers' OpenAI-compatible server, with a model's folder."""
+    port = _free_port()
+    command = [Path(sys.executable).with_name("transformers"), "serve", model, "--device", "cpu"]
+    command += ["--dtype", "float32", "--host", "127.0.0.1", "--port", str(port)]
+    with _serving(command, port, {"HF_HUB_OFFLINE": "1"}):
+        yield f"http://127.0.0.1:{port}/v1"
 
 
 @contextmanager

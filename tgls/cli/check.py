@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tgls.cli import options
+from tgls.cli.teacher_notes import teacher_cost, thin_corpus
 from tgls.config import Params, load_params
 from tgls.corpus.cleaning import MIN_SENTENCES, Split, shortages, survey
 from tgls.corpus.gyafc import find_roles
@@ -15,8 +16,9 @@ from tgls.corpus.masking import KINDS
 from tgls.corpus.sieve import Counts
 from tgls.errors import UserError
 from tgls.ops.workspace.tools import require_pipeline_tools
-from tgls.profiles import load_profile
+from tgls.profiles import SMALL, load_profile
 from tgls.runtime.files import Record
+from tgls.stages.teach import cost
 from tgls.tasks.protocol import GUARDING
 
 FILES_NAMED = PAIRS_NAMED = 20
@@ -46,11 +48,17 @@ def run(args: argparse.Namespace) -> None:
         with chdir(args.workspace or Path()):
             split = survey(params := settings.data)
             blocked = _blocked_pairs(split, settings)
+            is_small = split.counts["corpus"].kept < SMALL
+            if args.file and not args.workspace:  # as `tgls init` would choose
+                settings = load_profile("cpu", small=is_small)
+            teacher = cost(split.snapshot, settings) if settings.teaching else None
     others = {role: _summary(counts) for role, counts in split.counts.items()}
     report = others.pop("corpus") | {"train": len(split.train), "validation": len(split.validation)}
     if params.pairs:
         others["pairs"] = {"kept": len(split.pairs), "dropped": split.metrics["pairs_dropped"]}
         others["pairs"] |= {"reasons": split.pair_reasons, "blocked": blocked}
+    report["too_thin_to_mine"] = is_thin = is_small and _mines_paraphrases(settings)
+    report["teacher"] = teacher and teacher._asdict()
     if args.json:
         options.print_json(report | others)
     else:
@@ -60,6 +68,11 @@ def run(args: argparse.Namespace) -> None:
         if params.pairs:
             print("{kept:,} pairs to train on, {dropped:,} dropped".format_map(others["pairs"]))
             print(*_pair_lines(split.pair_reasons, blocked, settings), sep="\n")
+        if is_thin:
+            finding = f"fewer than {SMALL:,} sentences seldom hold enough paraphrases"
+            print(*thin_corpus(finding, settings), sep="\n")
+        if teacher:
+            print(*teacher_cost(teacher, settings), sep="\n")
     for shortage in shortages(split, params):
         if not all(counts.kept for counts in split.counts.values()):
             raise UserError(shortage)
@@ -94,6 +107,10 @@ def _params(args: argparse.Namespace, file: Path | None) -> Params:
             "Name a file to check, or a workspace with --workspace DIR."
         )
     return params.model_copy(update={"data": params.data.model_copy(update=changes)})
+
+
+def _mines_paraphrases(params: Params) -> bool:
+    return params.freedom is not None and params.mine.neighbours > 0
 
 
 def _blocked_pairs(split: Split, params: Params) -> list[Record]:

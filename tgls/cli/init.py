@@ -22,7 +22,7 @@ from tgls.corpus.rows import write_rows
 from tgls.corpus.rules import read_rule_file
 from tgls.errors import UserError
 from tgls.ops.workspace.tools import require_pipeline_tools
-from tgls.profiles import PROFILES, load_profile, profile_text
+from tgls.profiles import PROFILES, SMALL, load_profile, profile_text
 from tgls.text.pair import Example
 
 FILE_OPTIONS = {
@@ -51,7 +51,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         default="paraphrase",
         help=f"{', '.join(TASKS)}, or your own as module:object (default: %(default)s)",
     )
-    options.add_wording(parser, "free for paraphrasing, but for the paper profile")
+    options.add_wording(parser, "free, where the profile has it")
     for role, meaning in FILE_OPTIONS.items():
         parser.add_argument(f"--{role}", type=Path, metavar="FILE", help=meaning)
     parser.add_argument(
@@ -86,6 +86,7 @@ def run(args: argparse.Namespace) -> None:
         write_counts(scratch / ACCEPTED, count(files["corpus"], data))
         precision = _precision(args.precision)
         copies = data_paths(files)
+        small = counts["kept"] < SMALL
         values = {f"data.{role}": copy for role, copy in copies.items()} | {
             "task": args.task,
             "data.text_column": args.text_column,
@@ -96,7 +97,7 @@ def run(args: argparse.Namespace) -> None:
         }
         create_workspace(
             args.folder,
-            fill_params(profile_text(*choice), values),
+            fill_params(profile_text(*choice, small=small), values),
             {copies[role]: files[role] for role in files},
             [scratch / ACCEPTED, *modules],
             args.remote,

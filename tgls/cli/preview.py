@@ -6,8 +6,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tgls.cli import options
+from tgls.cli.teacher_notes import teacher_cost, thin_corpus
 
 SAMPLES = 10
+ENOUGH_PARAPHRASED = 1000  # sentences
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -29,9 +31,13 @@ def run(args: argparse.Namespace) -> None:
             with TemporaryDirectory(prefix="tgls-preview-") as folder:
                 trial = run_trial(params, Path(folder), _announce)
     seconds = {name: trial.seconds.get(name) for name in stale}
+    is_thin = trial.paraphrased is not None and trial.paraphrased < ENOUGH_PARAPHRASED
     if args.json:
         pairs = [{"source": source, "rewrite": rewrite} for source, rewrite in trial.samples]
-        options.print_json({"stages": seconds, "samples": pairs})
+        found = {"stages": seconds, "samples": pairs}
+        teacher = trial.teacher and trial.teacher._asdict()
+        notes = {"too_thin_to_mine": is_thin, "teacher": teacher} if trial.seconds else {}
+        options.print_json(found | notes)
         return
     changed = [(source, rewrite) for source, rewrite in trial.samples if rewrite != source]
     if trial.samples:
@@ -39,6 +45,11 @@ def run(args: argparse.Namespace) -> None:
         print("sample sentences. The generator learns from rewrites such as these:\n")
     for source, rewrite in changed[:SAMPLES]:
         print(f"   {source}\n-> {rewrite}\n")
+    if is_thin:
+        finding = f"about {trial.paraphrased:,} of its sentences have a paraphrase in it"
+        print(*thin_corpus(finding, params), "", sep="\n")
+    if trial.teacher:
+        print(*teacher_cost(trial.teacher, params), "", sep="\n")
     print("To recompute:" if stale else "Every stage is up to date.")
     for name, time in seconds.items():
         print(f"  {name:<20}{_duration(time)}".rstrip())

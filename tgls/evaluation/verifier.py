@@ -6,15 +6,14 @@ from pathlib import Path
 
 import torch
 
-from tgls.config import TASKS, Params, Precision, Wording, built_in
+from tgls.config import Params, Precision, Wording
 from tgls.guards import Guard
-from tgls.models.pretrained import locate, token_ids
+from tgls.models.pretrained import locate, ordinary_words
 from tgls.profiles import load_profile
 from tgls.search.recipe import Recipe
 from tgls.store.manifest import ENTAILMENT, FLUENCY, JUDGE, check_files, read_manifest
 from tgls.tasks.assembly import entailment_folder, load_judge
 from tgls.tasks.protocol import GUARDING, read_recipe
-from tgls.text.vocabulary import ordinary_stems
 
 # A model's own bar is higher, since it has other beams to fall back on and a row has none.
 LIKELIER_THAN_NOT = 0.5
@@ -58,8 +57,7 @@ def of_settings(params: Params, wording: Wording | None) -> Verifier:
     )
     if (wording or params.wording) == "close":
         return close
-    has_judge = params.free and TASKS[built_in(params.task)].may_be_free
-    return _freed(close, params if has_judge else load_profile("cpu", params.task, "free"))
+    return _freed(close, params if params.free else load_profile("cpu", params.task, "free"))
 
 
 def _freed(close: Verifier, params: Params) -> Verifier:
@@ -67,7 +65,7 @@ def _freed(close: Verifier, params: Params) -> Verifier:
     assert params.free
     return replace(
         close,
-        recipe=replace(close.recipe, vocabulary=ordinary_stems(token_ids(close.causal))),
+        recipe=replace(close.recipe, vocabulary=ordinary_words(close.causal)),
         judge=locate(params.free.judge),
         threshold=LIKELIER_THAN_NOT,
     )

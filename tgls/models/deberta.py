@@ -24,7 +24,7 @@ FAMILY = "deberta-v2"  # transformers' name for version 3 as well
 
 class Deberta:
     def __init__(self, kind: str, folder: Path, device: torch.device, precision: Precision) -> None:
-        self.model, self.tokenizer = load_model(kind, folder, device, FAMILY)
+        self.model, self.tokenizer = load_model(kind, folder, device, [FAMILY])
         self.batcher, self._device = Batcher(BATCH_TOKENS[device.type]), device
         self._body = body = self.model.requires_grad_(False).deberta
         _require_version_3(self.model.config, folder)

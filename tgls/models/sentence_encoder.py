@@ -18,7 +18,7 @@ from tgls.models.pretrained import load_model
 
 class SentenceEncoder:
     def __init__(self, folder: Path, device: torch.device, precision: Precision) -> None:
-        self._model, self._tokenizer = load_model("AutoModel", folder, device, "bert")
+        self._model, self._tokenizer = load_model("AutoModel", folder, device, ["bert"])
         self._tokenizer.enable_truncation(self._model.config.max_position_embeddings)
         self._device, self._batcher = device, Batcher(2 * BATCH_TOKENS[device.type])
         use_packed_attention(self._model)

@@ -18,18 +18,30 @@ from tgls.config import TASKS, Params, Wording, built_in
 from tgls.errors import UserError
 
 PROFILES = ("quick", "cpu", "paper", "gpu")
+FREE = {  # the overlays of each profile that has free wording
+    ("paraphrase", "quick"): ["small", "quick", "free-quick"],
+    ("paraphrase", "cpu"): [],
+    ("paraphrase", "gpu"): ["gpu", "free-gpu"],
+    ("formality", "cpu"): ["small", "free-formality"],
+    ("formality", "gpu"): ["small", "free-gpu", "free-formality", "free-formality-gpu"],
+}
+SMALL = 2000  # sentences. Fewer seldom hold enough paraphrases to learn from.
 OMITTED = "omitted"
 LEGEND = "# docs/parameters.md describes each key. null means all of them, or no limit."
 
 
-def load_profile(name: str, task: str = "paraphrase", wording: Wording | None = None) -> Params:
+def load_profile(
+    name: str, task: str = "paraphrase", wording: Wording | None = None, *, small: bool = False
+) -> Params:
     """The settings of a profile."""
-    return Params.model_validate(yaml.safe_load(profile_text(name, task, wording)))
+    return Params.model_validate(yaml.safe_load(profile_text(name, task, wording, small=small)))
 
 
-def profile_text(name: str, task: str = "paraphrase", wording: Wording | None = None) -> str:
-    """A profile as a complete params.yaml, with its comments."""
-    paths = (files(__name__) / f"{layer}.yaml" for layer in _layers(name, task, wording))
+def profile_text(
+    name: str, task: str = "paraphrase", wording: Wording | None = None, *, small: bool = False
+) -> str:
+    """A profile as a complete params.yaml, with its comments. `small` says that the corpus is."""
+    paths = (files(__name__) / f"{layer}.yaml" for layer in _layers(name, task, wording, small))
     texts = [path.read_text(encoding="utf-8") for path in paths if path.is_file()]
     settings, *overlays = map(_parse, texts)
     for overlay in overlays:
@@ -39,22 +51,22 @@ def profile_text(name: str, task: str = "paraphrase", wording: Wording | None = 
     return f"{title}\n{LEGEND}\n{_format(settings)}"
 
 
-def _layers(name: str, task: str, wording: Wording | None) -> list[str]:
+def _layers(name: str, task: str, wording: Wording | None, small: bool) -> list[str]:
     """The files that may make up a profile, from the base to the most particular.
 
-    Paraphrasing is free by default. A user's own task starts from its close profiles.
+    A built-in task is free where it can be. A user's own task starts from its close profiles.
     """
     if name not in PROFILES:
         raise UserError(f'There is no profile "{name}".\nChoose one of {", ".join(PROFILES)}.')
     family = built_in(task)
-    may_be_free = TASKS[family].may_be_free and name != "paper"
-    if wording == "free" and not may_be_free:
+    free = FREE.get((family, name))
+    if wording == "free" and free is None:
         raise UserError(
             f"The {name} profile of the {family} task has no free wording.\n"
             "Leave out --wording free."
         )
-    if wording == "free" or (wording is None and may_be_free and task in TASKS):
-        return ["base", name]
+    if free is not None and (wording == "free" or (wording is None and task in TASKS)):
+        return ["base", *(free or ["small"] * small)]
     return ["base", "close", f"close-{family}", name, f"close-{family}-{name}"]
 
 
@@ -65,9 +77,12 @@ def _parse(text: str) -> CommentedMap:
 
 
 def _merge(settings: CommentedMap, overlay: CommentedMap) -> None:
-    """Writes the overlay's values and comments into `settings`, whose order of keys stays."""
+    """Writes the overlay's values and comments into `settings`, whose order of keys stays.
+
+    An empty section replaces the old one.
+    """
     for key, value in overlay.items():
-        if isinstance(value, CommentedMap) and isinstance(settings.get(key), CommentedMap):
+        if value and all(isinstance(one, CommentedMap) for one in (value, settings.get(key))):
             _merge(settings[key], value)
         elif settings.get(key) != OMITTED:
             settings[key] = value

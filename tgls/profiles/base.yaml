@@ -162,6 +162,14 @@ free:  # what `wording: free` adds
   lessons:
     disguised: 0.15
     pair_repeats: 8
+    reversed: 0
+
+teacher:  # proposes rewrites where the corpus holds too few; 0 sentences turns it off
+  name: HuggingFaceTB/SmolLM2-1.7B-Instruct
+  revision: 31b70e2e869a7173562077fd711b654946d38674
+  url: null
+  sentences: 0
+  proposals: 10
 
 evaluate:
   alpha: 0.9

@@ -41,6 +41,7 @@ decoding:
   beams: 16
 
 free: omitted
+teacher: omitted
 
 gate:
   min_reworded: omitted

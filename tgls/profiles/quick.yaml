@@ -1,5 +1,5 @@
 # The quick profile: the whole method on a few hundred sentences, in minutes.
-# Laid over base.
+# Laid over base, and over small or close.
 
 data:
   validation_sentences: 40
@@ -44,11 +44,6 @@ train_mm:
 
 decoding:
   beams: 8
-
-free:
-  mine:
-    min_similarity: 0.6
-    min_uses: 1
 
 evaluate:
   judge:

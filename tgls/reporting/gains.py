@@ -12,6 +12,7 @@ from tgls.stages.algorithm import ROUND_STAGES
 JOBS = {
     "prepare": "Cleans the corpus",
     "finetune_lm": "Adapts the language models to it",
+    "teach": "Asks the teacher for rewrites",
     "mine": "Finds its own paraphrases and phrase rules",
     "train_judges": "Trains the judges of formality",
     "search_sa": "Anneals sources into pseudo-references",

@@ -10,7 +10,7 @@ from tgls.plugins import Task
 from tgls.text.lexicon import Synonyms
 from tgls.text.limits import reason_to_skip
 from tgls.text.pair import Pair
-from tgls.text.rewording import is_changed
+from tgls.text.rewording import is_changed, is_reworded
 from tgls.text.sentences import sentence_spans
 from tgls.text.vocabulary import Vocabulary
 from tgls.text.words import is_copy
@@ -72,6 +72,12 @@ class Recipe:
         if self.vocabulary is None:
             return is_copy(source, candidate)
         return not is_changed(source, candidate)
+
+    def is_slight(self, source: str, candidate: str) -> bool:
+        """Whether a candidate is too near its source for a generator to learn."""
+        if self.vocabulary is None:
+            return self.is_copy(source, candidate)
+        return not is_reworded(source, candidate)
 
     def word_limits(self) -> WordLimits:
         """What keeps a generator to the words that the content guard would allow."""

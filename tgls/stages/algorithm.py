@@ -14,10 +14,12 @@ from tgls.store.layout import (
     FORMAL,
     GENERATORS,
     JUDGES,
+    LEDGER,
     LM,
     MINED,
     MODEL,
     PAIRS,
+    PROPOSALS,
     REFERENCES,
     REWRITES,
     RULES,
@@ -58,10 +60,16 @@ STAGES = {
         reads={"snapshot": SNAPSHOT, "formal": FORMAL},
         writes={"out": LM},
     ),
+    # Not in the paper: a teacher proposes rewrites of some of X.     stages.teach.Teacher.replies
+    "teach": Stage(
+        "tgls.stages.teach:teach",
+        reads={"snapshot": SNAPSHOT, "forgotten": FORGOTTEN},
+        writes={"out": PROPOSALS, "scratch": LEDGER},
+    ),
     # Not in the paper: X supplies starting points and phrase edits.  tasks.protocol.Mining.mine
     "mine": Stage(
         "tgls.stages.mine:mine",
-        reads={"snapshot": SNAPSHOT, "formal": FORMAL, "rules": RULES},
+        reads={"snapshot": SNAPSHOT, "formal": FORMAL, "rules": RULES, "proposals": PROPOSALS},
         writes={"out": MINED},
         uses_plugins=True,
     ),

@@ -6,7 +6,9 @@ import torch
 
 from tgls.config import Params
 from tgls.models.adapting import Adapter
+from tgls.models.causal import CausalModel
 from tgls.models.preflight import check_models
+from tgls.models.pretrained import locate
 from tgls.store.prepared import read_train
 from tgls.tasks.protocol import LEARNING
 
@@ -22,6 +24,7 @@ def finetune_lm(
 ) -> dict[str, list[float]]:
     """Returns each model's losses."""
     check_models(params)
+    CausalModel(locate(params.models.causal), device).check()
     adapter = Adapter(
         "finetune_lm", out, checkpoints, params.precision.training, params.seed, device
     )

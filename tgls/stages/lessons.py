@@ -1,7 +1,7 @@
 """What a free generator learns from: both wordings, the judge's verdicts and the user's pairs."""
 
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from tgls.config import LessonParams
@@ -27,20 +27,19 @@ def free_lessons(
     seed: int,
 ) -> list[Lesson]:
     """Also puts the tokens of the user's `own` targets first among those that `lm` may write."""
-    rng = random.Random(seed)
-    stranger = partial(_strange_word, *_word_pieces(lm), rng)
+    disguised = _disguiser(lm, random.Random(seed))
 
-    def lessons(examples: Examples, disguised: float, free: bool) -> list[Lesson]:
-        shown = (disguise(*e, stranger, rng) if rng.random() < disguised else e for e in examples)
-        return [make_lesson(lm, source, targets, free) for source, targets in shown]
+    def lessons(examples: Examples, share: float, free: bool) -> list[Lesson]:
+        return [make_lesson(lm, *example, free) for example in disguised(examples, share)]
 
     taught = own_lessons(lm, own)
     tokens = (token for lesson in taught for target in lesson.targets for token in target)
     lm.ranking = list(dict.fromkeys([*tokens, *lm.ranking]))
     # Search's own rewordings of a taught source would compete with the user's.
     sources = {source for source, _ in own}
+    searched = [example for example in searched if example[0] not in sources]
     return [
-        *lessons([e for e in searched if e[0] not in sources], params.disguised, free=True),
+        *lessons([*searched, *_reversed(searched, params.reversed)], params.disguised, free=True),
         *lessons(close, CLOSE_DISGUISED, free=False),
         *taught * params.pair_repeats,
     ]
@@ -67,8 +66,7 @@ def verdict_lessons(
 def rehearsal_lessons(lm: CausalModel, close: Examples, seed: int) -> list[Lesson]:
     """Lessons in close wording for stage 2, which would otherwise make the generator forget it."""
     rng = random.Random(seed)
-    stranger = partial(_strange_word, *_word_pieces(lm), rng)
-    shown = (disguise(*e, stranger, rng) if rng.random() < CLOSE_DISGUISED else e for e in close)
+    shown = _disguiser(lm, rng)(close, CLOSE_DISGUISED)
     return [make_lesson(lm, source, [rng.choice(targets)]) for source, targets in shown]
 
 
@@ -80,6 +78,26 @@ def own_lessons(lm: CausalModel, own: Examples) -> list[Lesson]:
     there = [hide_both(source, target) for source, targets in own for target in targets]
     back = [(target, source) for source, target in there]
     return [make_lesson(lm, source, [target], free=True) for source, target in [*there, *back]]
+
+
+def _reversed(examples: Examples, count: int) -> Examples:
+    """The way back from each source's best targets, where it is not among the examples already.
+
+    A teacher's rewrite is no sentence of the corpus. Turned round, it teaches the corpus's words.
+    """
+    known = {source for source, _ in examples}
+    return [(t, [s]) for s, targets in examples for t in targets[:count] if t not in known]
+
+
+def _disguiser(
+    lm: CausalModel, rng: random.Random
+) -> Callable[[Examples, float], Iterator[tuple[str, Sequence[str]]]]:
+    """Makes a function that puts strange words into a share of some examples."""
+    stranger = partial(_strange_word, *_word_pieces(lm), rng)
+    return lambda examples, share: (
+        disguise(*example, stranger, rng) if rng.random() < share else example
+        for example in examples
+    )
 
 
 def _word_pieces(lm: CausalModel) -> tuple[list[str], list[str]]:

@@ -27,9 +27,13 @@ def search_sa(
     device: torch.device,
 ) -> dict[str, float]:
     settings, neighbours = params.search_sa, read_starts(mined, params)
-    sources = choose_sources(read_train(train), neighbours, settings)
+    texts, recipe = read_train(train), read_recipe(mined, params)
+    if params.freedom:  # Its starting points belong to single sentences, and not to whole texts.
+        sources = choose_sources(recipe.sources(texts), neighbours, settings)
+    else:
+        sources = recipe.sources(choose_sources(texts, neighbours, settings))
     return search_in_shards(
-        read_recipe(mined, params).sources(sources),
+        sources,
         Job(__name__, load_search, params, ["search_sa"], {"lm": lm, "mined": mined}),
         size=settings.shard_size,
         forgotten=read_forgotten(forgotten),

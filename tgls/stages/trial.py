@@ -1,6 +1,7 @@
 """Runs every stage on a few sentences, and scales their times up to the whole corpus."""
 
 import json
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from tgls.config import Params
 from tgls.runtime.progress import timing_bars
 from tgls.stages.algorithm import ROUND_STAGES, STAGES
 from tgls.stages.run import run_stage
+from tgls.stages.teach import Cost, cost
 from tgls.store import layout
 from tgls.store.forgotten import add_forgotten, read_forgotten
 from tgls.store.judges import JUDGES_EVERY
@@ -18,17 +20,22 @@ from tgls.store.prepared import read_train, read_validation, write_validation
 from tgls.tasks.protocol import LEARNING
 
 BATCHES = 2  # of each kind of training
-MINED, TRIALS, SEARCHED, DECODED = 10_000, 100, 64, 16
+MINED, TRIALS, SEARCHED, DECODED, TAUGHT = 10_000, 100, 64, 16, 24
 
 
 @dataclass(frozen=True)
 class Trial:
     seconds: dict[str, float]  # projected, under each stage's name in dvc.yaml
     samples: list[tuple[str, str]]  # a source, and the best that search found for it
+    paraphrased: int | None = None  # how many sentences have a mined paraphrase, in free wording
+    teacher: Cost | None = None
 
 
 def run_trial(params: Params, root: Path, announce: Callable[[str], None]) -> Trial:
-    """Reads the data from the working folder, and writes only under `root`."""
+    """Reads the data from the working folder, and writes under `root`.
+
+    Only a teacher's replies go to the workspace, where the real run finds them.
+    """
     small, first_round = _shrunk(params), next(iter(params.rounds), None)
     start = perf_counter()
     from tgls.models.preflight import check_models
@@ -37,6 +44,8 @@ def run_trial(params: Params, root: Path, announce: Callable[[str], None]) -> Tr
     imports = perf_counter() - start  # Each real stage pays this again, in a process of its own.
     check_models(params)  # Downloads are not timed.
     add_forgotten(root / layout.FORGOTTEN, read_forgotten(layout.FORGOTTEN))
+    if params.teaching:
+        _share_replies(root)
     timings: dict[str, tuple[float, dict[str, float]]] = {}
     for stage in STAGES:
         round_name = first_round if stage in ROUND_STAGES else None
@@ -54,14 +63,35 @@ def run_trial(params: Params, root: Path, announce: Callable[[str], None]) -> Tr
         _sizes(params, root, len(validation)),
         _sizes(small, root, len(validation[:DECODED])),
     )
+    snapshot = read_train(root / layout.SNAPSHOT)
+    teacher = cost(snapshot, params) if params.teaching else None
     seconds: dict[str, float] = {}
     for stage, (total, bars) in timings.items():
+        if stage == "teach":
+            left = teacher and teacher.seconds
+            seconds[stage] = total - sum(bars.values()) + (left + imports if left else 0)
+            continue
         keys = {label: label if label in whole else stage for label in bars}
         more = sum(bars[label] * (whole[k] / max(1, tried[k]) - 1) for label, k in keys.items())
         names = [f"{stage}@{r}" for r in params.rounds] if stage in ROUND_STAGES else [stage]
         seconds |= dict.fromkeys(names, total + more + imports * (stage != "prepare"))
     outcomes = read_outcomes(root / layout.REFERENCES)
-    return Trial(seconds, [(o["source"], [*o["positives"], o["source"]][0]) for o in outcomes])
+    samples = [(o["source"], [*o["positives"], o["source"]][0]) for o in outcomes]
+    share = _metrics(root, "mine").get("share_with_paraphrases")
+    return Trial(seconds, samples, None if share is None else round(share * whole["mine"]), teacher)
+
+
+def _share_replies(root: Path) -> None:
+    layout.LEDGER.mkdir(parents=True, exist_ok=True)
+    (root / layout.SCRATCH).mkdir(parents=True)
+    (root / layout.LEDGER).symlink_to(layout.LEDGER.resolve())
+    if layout.PROPOSALS.exists():
+        (root / layout.ARTIFACTS).mkdir()
+        shutil.copyfile(layout.PROPOSALS, root / layout.PROPOSALS)
+
+
+def _metrics(root: Path, stage: str) -> dict[str, float]:
+    return json.loads((root / "metrics" / f"{stage}.json").read_bytes())
 
 
 def _shrunk(params: Params) -> Params:
@@ -80,6 +110,8 @@ def _shrunk(params: Params) -> Params:
     cap(values["search_sa"], "sentences", SEARCHED)
     cap(values["train_ce"], "relatives", SEARCHED)
     cap(values["search_beam"], "sentences", DECODED)
+    if values["teacher"]:
+        cap(values["teacher"], "sentences", TAUGHT)
     values["rounds"] = dict(list(params.rounds.items())[:1])
     return Params.model_validate(values)
 
@@ -89,10 +121,7 @@ def _sizes(params: Params, root: Path, validation: int) -> dict[str, float]:
     train, snapshot, formal = (
         len(read_train(root / path)) for path in (layout.TRAIN, layout.SNAPSHOT, layout.FORMAL)
     )
-    mine, search = (
-        json.loads((root / "metrics" / f"{stage}.json").read_bytes())
-        for stage in ("mine", "search_sa")
-    )
+    mine, search = _metrics(root, "mine"), _metrics(root, "search_sa")
 
     def spent(budget: int | None, available: float) -> float:
         return available if budget is None else min(budget, available)

@@ -22,7 +22,6 @@ from tgls.search.recipe import Recipe
 from tgls.search.scorers import paraphrase_objective
 from tgls.search.searcher import Searcher
 from tgls.tasks.protocol import SEARCHING
-from tgls.text.rewording import is_reworded
 
 
 def entailment_folder(params: Params) -> Path | None:
@@ -58,9 +57,9 @@ def load_objective(
     encoder = MaskedModel(masked, device, precision)
     if free := params.freedom:
         read = load_reader(encoder_folder(params, masked), device, precision)
-        extra = recipe.plugins.scorers
-        return free_objective(fluency, read, free.objective, extra, generator), encoder
-    shared = paraphrase_objective(fluency, encoder, recipe.synonyms, settings)
+        shared = free_objective(fluency, read, free.objective, (), generator)
+    else:
+        shared = paraphrase_objective(fluency, encoder, recipe.synonyms, settings)
     lazy = [*shared.lazy, *SEARCHING.of(params).scorers(encoder, masked, params)]
     return Objective([*shared.eager, *recipe.plugins.scorers], lazy), encoder
 
@@ -88,15 +87,11 @@ def build_searcher(
         annealer = Annealer(objective, edits, recipe.own_guards(), schedule, params.search_sa.keep)
         judge = load_judge(locate(free.judge), free.objective.min_meaning, device, precision)
         if generator:
-            return Searcher(annealer, [], stream, _is_slight, Referee(judge, free.objective))
-        return Searcher(annealer, [Remembered(judge)], stream, _is_slight)
+            return Searcher(annealer, [], stream, recipe.is_slight, Referee(judge, free.objective))
+        return Searcher(annealer, [Remembered(judge)], stream, recipe.is_slight)
     annealer = Annealer(objective, edits, recipe.guards(), schedule)
     checks = build_checks(entailment_folder(params), params.guards, device, precision)
     return Searcher(annealer, checks, stream, recipe.is_copy)
-
-
-def _is_slight(source: str, rewrite: str) -> bool:
-    return not is_reworded(source, rewrite)
 
 
 def load_generator(

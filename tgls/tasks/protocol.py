@@ -25,9 +25,11 @@ if TYPE_CHECKING:
     from tgls.store.manifest import Manifest
     from tgls.tasks.writer import Writer
     from tgls.text.pair import Example, Pair
+    from tgls.text.prompt import Prompt
 
 Figures = dict[str, float]
 Columns = Mapping[str, Sequence[float]]  # under each name, a value for each sentence
+Proposals = Mapping[str, Sequence[str]]  # a teacher's rewrites of some sentences, unchecked
 T = TypeVar("T")
 
 
@@ -47,12 +49,25 @@ class Learning(Protocol):
         """Trains the models that only evaluation uses."""
 
 
+class Teaching(Protocol):
+    """What a teacher is asked. This part needs no torch."""
+
+    PROMPT: Prompt
+
+    def sources(self, corpus: Sequence[str], params: Params) -> list[str]:
+        """The distinct sentences to ask about, in the corpus's order."""
+
+    def shown(self, source: str) -> str:
+        """As the teacher sees it."""
+
+
 class Mining(Protocol):
     def mine(
         self,
         corpus: Sequence[str],
         formal: Sequence[str],
         rules: Path,
+        proposals: Proposals,
         out: Path,
         params: Params,
         device: torch.device,
@@ -135,7 +150,7 @@ class Measuring(Protocol):
         """The figure by which the gate compares models, from 0 to 100, with its name."""
 
 
-Parts = tuple[Learning, Mining, Guarding, Searching, Writing, Measuring]
+Parts = tuple[Learning, Teaching, Mining, Guarding, Searching, Writing, Measuring]
 
 
 @dataclass(frozen=True)
@@ -150,6 +165,7 @@ class Part(Generic[T]):
 
 
 LEARNING: Part[Learning] = Part("learning")
+TEACHING: Part[Teaching] = Part("teaching")
 MINING: Part[Mining] = Part("mining")
 GUARDING: Part[Guarding] = Part("guarding")
 SEARCHING: Part[Searching] = Part("searching")

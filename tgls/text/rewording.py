@@ -56,11 +56,20 @@ def _roots(text: str) -> tuple[str, ...]:
 
 
 def styled_like(source: str, text: str) -> str:
-    """The text with its source's habits: the first capital, the closing mark, the apostrophe."""
+    """The text with its source's habits: its capitals, its closing mark, its apostrophe.
+
+    A source in lower case with no marks at all gets no commas either.
+    """
     closing = source[len(source.rstrip(_CLOSING_MARKS)) :]
     text = text.rstrip(_CLOSING_MARKS + " ") + closing
     text = text.replace("'", "’") if "’" in source else text.replace("’", "'")
     words = split_words(text)
+    if source.islower():
+        is_bare = not any(map(is_mark, split_words(source)))
+        for word in reversed(words):
+            new = "" if is_bare and word.text == "," else word.text.lower()
+            text = text if word.protected else text[: word.start] + new + text[word.end :]
+        return text
     if not words or words[0].protected or words[0].text in source.split()[1:]:
         return text
     first, rest = words[0].text, text[words[0].end :]

@@ -52,8 +52,11 @@ def taught_stems(pairs: Iterable[tuple[str, Sequence[str]]], ordinary: Vocabular
 
 
 def shared_vocabulary(sentences: Sequence[str], ordinary: Vocabulary, min_uses: int) -> Vocabulary:
-    """A use as a name counts against a word, so that "Visa" and "Bill" stay out."""
-    uses: Counter[str] = Counter()
+    """A use as a name counts against a word, so that "Visa" and "Bill" stay out.
+
+    With a `min_uses` of 0, the ordinary words that the corpus lacks are in as well.
+    """
+    uses = Counter(dict.fromkeys(() if min_uses else ordinary, 0))
     for sentence in sentences:
         uses.update(_stems(word for word in split_words(sentence) if not word.text.istitle()))
         uses.subtract(_titled_stems(sentence))

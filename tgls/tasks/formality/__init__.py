@@ -4,6 +4,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # mypy checks each part against its protocol.
     from tgls.tasks import protocol
-    from tgls.tasks.formality import guarding, learning, measuring, mining, searching, writing
+    from tgls.tasks.formality import (
+        guarding,
+        learning,
+        measuring,
+        mining,
+        searching,
+        teaching,
+        writing,
+    )
 
-    _PARTS: protocol.Parts = learning, mining, guarding, searching, writing, measuring
+    _PARTS: protocol.Parts = learning, teaching, mining, guarding, searching, writing, measuring

@@ -11,7 +11,7 @@ from tgls.guards.facts import term_pattern
 from tgls.plugins import load_plugins
 from tgls.search.recipe import Recipe, WordLimits, distinct_sentences
 from tgls.store.manifest import Manifest
-from tgls.store.mined import read_style
+from tgls.store.mined import read_style, read_vocabulary
 from tgls.tasks.formality.guards import FormalGuards, tidying_keeps_numbers
 from tgls.tasks.formality.rules.capitals import Spellings
 from tgls.tasks.formality.rules.choices import FREE_MARKS, Choices
@@ -68,6 +68,8 @@ class FormalRecipe(Recipe):
         """Even a comma or a capital makes a text more formal."""
         return source == candidate
 
+    is_slight = is_copy
+
     def word_limits(self) -> WordLimits:
         return None, self._new_words
 
@@ -80,7 +82,14 @@ def read_recipe(folder: Path, settings: Params | Manifest) -> FormalRecipe:
     plugins = load_plugins(settings.task, settings.plugins)
     spellings, learned = read_style(folder)
     choices = Choices(learned)
-    return FormalRecipe(settings.guards, plugins=plugins, choices=choices, spellings=spellings)
+    vocabulary = read_vocabulary(folder) if settings.wording == "free" else None
+    return FormalRecipe(
+        settings.guards,
+        plugins=plugins,
+        vocabulary=vocabulary,
+        choices=choices,
+        spellings=spellings,
+    )
 
 
 def plain_recipe(params: Params) -> FormalRecipe:

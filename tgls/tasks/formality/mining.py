@@ -15,20 +15,20 @@ from tgls.guards import rule_guards
 from tgls.guards.applying import Same, permitted, same_meaning
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.encoder import Encoder
-from tgls.models.pretrained import locate, token_ids
+from tgls.models.pretrained import locate, ordinary_words
 from tgls.runtime.progress import progress
 from tgls.search.recipe import Recipe
 from tgls.search.synonyms import SYNONYM_ENTAILMENT, Swap, confirm_swaps
-from tgls.store.mined import write_mined, write_style
-from tgls.store.prepared import read_offered_rules
+from tgls.store.mined import PARAPHRASES_FILE, write_mined, write_style, write_vocabulary
+from tgls.store.prepared import read_offered_rules, write_pairs
 from tgls.tasks.formality.guarding import read_recipe
 from tgls.tasks.formality.rules.roughen import run_on
 from tgls.tasks.formality.usage import Usage, usual_spellings
-from tgls.tasks.protocol import Figures
-from tgls.text.limits import reason_to_skip
+from tgls.tasks.protocol import Figures, Proposals
+from tgls.text.limits import fits, reason_to_skip
 from tgls.text.pair import Pair
 from tgls.text.sentences import sentence_spans
-from tgls.text.vocabulary import ordinary_stems
+from tgls.text.vocabulary import shared_vocabulary
 from tgls.text.words import splice
 
 CONTEXTS = 4  # sentences in which a rule is tried
@@ -45,11 +45,12 @@ def mine(
     corpus: Sequence[str],
     formal: Sequence[str],
     rules: Path,
+    proposals: Proposals,
     out: Path,
     params: Params,
     device: torch.device,
 ) -> Figures:
-    ordinary = ordinary_stems(token_ids(locate(params.models.causal)))
+    ordinary = ordinary_words(locate(params.models.causal))
     usage, spellings = Usage(corpus, formal), usual_spellings([*corpus, *formal], ordinary)
     encoder = Encoder("AutoModelForMaskedLM", locate(params.models.masked), device)
     casual = usage.casual_words(partial(encoder.nearest_words, min_cosine=SIMILAR_WORDS))
@@ -67,17 +68,39 @@ def mine(
     same = same_meaning(SYNONYM_ENTAILMENT, params, device)
     learned = learn_rules(offered, usage, params.mine.synonym_trials, lm.log_probabilities, same)
     write_style(out, spellings, learned)
+    if free := params.freedom:
+        write_vocabulary(out, shared_vocabulary([*corpus, *formal], ordinary, free.mine.min_uses))
+    recipe = read_recipe(out, params)
     # Informal writers often set their marks well, and theirs are the sentences that will come.
     texts = [*corpus, *formal[: len(corpus) // 4]] if params.mine.relatives else []
     with progress("mine", len(texts), "sentences") as bar:
-        relatives = restored_pairs(texts, read_recipe(out, params), params.seed)
+        relatives = restored_pairs(texts, recipe.close(), params.seed)
         bar.update(len(texts))
     write_mined(out, {}, relatives, {}, {})
-    return {
+    figures = {
         "share_with_relatives": len(relatives) / len(corpus),
         "phrase_rules": sum(map(len, learned.values())),
         "capitalised_words": sum(word != form for word, form in spellings.items()),
     }
+    if params.freedom:
+        write_pairs(out / PARAPHRASES_FILE, (starts := proposed_starts(proposals, recipe)).items())
+        figures["share_taught"] = sum(map(bool, starts.values())) / max(1, len(proposals))
+    return figures
+
+
+def proposed_starts(proposals: Proposals, recipe: Recipe) -> dict[str, list[str]]:
+    """A teacher's proposals that keep the facts, once the rules have tidied them.
+
+    Where the teacher changed nothing, there are none. Where it broke a fact, the source is left
+    out, or the generator would learn to leave just such sentences alone.
+    """
+    guards, starts = recipe.own_guards(), {}
+    for asked, replies in proposals.items():
+        source, texts = recipe.tidy(asked), [recipe.tidy(text) for text in replies if fits(text)]
+        safe = permitted(guards, source, texts, len(texts))
+        if safe:
+            starts[source] = [text for text in safe if text != source]
+    return starts
 
 
 def learn_rules(

@@ -9,7 +9,7 @@ import torch
 
 from tgls.config import FreeParams, Params, Pretrained
 from tgls.guards.applying import same_meaning
-from tgls.models.pretrained import locate, token_ids
+from tgls.models.pretrained import locate, ordinary_words
 from tgls.models.sentence_encoder import SentenceEncoder
 from tgls.runtime.progress import progress
 from tgls.search.synonyms import SYNONYM_ENTAILMENT, confirm_swaps, suggest_swaps, synonyms_of
@@ -18,9 +18,9 @@ from tgls.store.prepared import write_pairs
 from tgls.tasks.paraphrase import groups as by_words
 from tgls.tasks.paraphrase import neighbours as by_meaning
 from tgls.tasks.paraphrase.guarding import plain_recipe, read_recipe
-from tgls.tasks.protocol import Figures
+from tgls.tasks.protocol import Figures, Proposals
 from tgls.text.lexicon import stem
-from tgls.text.vocabulary import Vocabulary, ordinary_stems, shared_vocabulary
+from tgls.text.vocabulary import Vocabulary, shared_vocabulary, taught_stems
 
 ENCODED_AT_ONCE = 1024
 
@@ -29,22 +29,24 @@ def mine(
     corpus: Sequence[str],
     formal: Sequence[str],
     rules: Path,
+    proposals: Proposals,
     out: Path,
     params: Params,
     device: torch.device,
 ) -> Figures:
-    figures = _mine_by_words(corpus, out, params, device)
+    ordinary = ordinary_words(locate(params.models.causal))
+    figures = _mine_by_words(corpus, ordinary, out, params, device)
     if free := params.freedom:
-        figures |= _mine_by_meaning(corpus, out, free, params, device)
+        figures |= _mine_by_meaning(corpus, proposals, ordinary, out, free, params, device)
     return figures
 
 
 def _mine_by_words(
-    sentences: Sequence[str], out: Path, params: Params, device: torch.device
+    sentences: Sequence[str], ordinary: Vocabulary, out: Path, params: Params, device: torch.device
 ) -> Figures:
     settings, groups = params.mine, by_words.group_sentences(sentences)
     swaps = suggest_swaps(groups, settings.synonym_trials, settings.min_support)
-    public = shared_vocabulary(sentences, _ordinary(params), 1)  # No name is a synonym of another.
+    public = shared_vocabulary(sentences, ordinary, 1)  # No name is a synonym of another.
     swaps = [swap for swap in swaps if {stem(swap.old), stem(swap.new)} <= public]
     swaps = confirm_swaps(swaps, same_meaning(SYNONYM_ENTAILMENT, params, device))
     synonyms = synonyms_of(swaps)
@@ -68,9 +70,15 @@ def _mine_by_words(
 
 
 def _mine_by_meaning(
-    sentences: Sequence[str], out: Path, free: FreeParams, params: Params, device: torch.device
+    sentences: Sequence[str],
+    proposals: Proposals,
+    ordinary: Vocabulary,
+    out: Path,
+    free: FreeParams,
+    params: Params,
+    device: torch.device,
 ) -> Figures:
-    settings, ordinary = free.mine, _ordinary(params)
+    settings = free.mine
     write_vocabulary(out, vocabulary := shared_vocabulary(sentences, ordinary, settings.min_uses))
     recipe = read_recipe(out, params)
     sentences = recipe.sources(sentences)  # A model gets one sentence at a time, and so must learn.
@@ -82,17 +90,20 @@ def _mine_by_meaning(
     pairs = by_meaning.likely_pairs(sentences, near, recipe.own_guards(), settings.neighbours)
     same = same_meaning(settings.min_entailment, params, device)
     found = by_meaning.confirmed_neighbours(pairs, same)
-    write_pairs(out / PARAPHRASES_FILE, found.items())
+    # The teacher may bring in any ordinary word. Those of its good proposals join the vocabulary.
+    lenient = replace(recipe, vocabulary=vocabulary | ordinary).own_guards()
+    taught = by_meaning.confirmed_neighbours(by_meaning.proposed_pairs(proposals, lenient), same)
+    vocabulary |= taught_stems(taught.items(), ordinary) & ordinary
+    write_vocabulary(out, vocabulary)
+    starts = {text: [*found.get(text, ()), *taught.get(text, ())] for text in found | taught}
+    write_pairs(out / PARAPHRASES_FILE, starts.items())
     return {
+        "share_taught": sum(source in taught for source in proposals) / max(1, len(proposals)),
         "vocabulary": len(vocabulary),
         "pairs_judged": len(pairs),
         "paraphrase_pairs": sum(map(len, found.values())) // 2,
         "share_with_paraphrases": len(found) / len(sentences),
     }
-
-
-def _ordinary(params: Params) -> Vocabulary:
-    return ordinary_stems(token_ids(locate(params.models.causal)))
 
 
 def _encoded(

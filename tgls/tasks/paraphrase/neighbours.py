@@ -1,7 +1,7 @@
 """Sentences of a corpus that say the same thing in other words."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from tgls.guards import Guard
 from tgls.guards.applying import permitted
 from tgls.runtime.progress import progress
+from tgls.text.limits import fits
 from tgls.text.pair import Pair
 from tgls.text.rewording import is_reworded, styled_like
+from tgls.text.sentences import sentences_of
 
 Vectors = NDArray[np.float32]  # a unit vector for each sentence
 
@@ -58,6 +60,16 @@ def likely_pairs(
                 pairs.setdefault(frozenset((source, text)), Pair(source, text))
             bar.update()
     return list(pairs.values())
+
+
+def proposed_pairs(proposals: Mapping[str, Sequence[str]], guards: Sequence[Guard]) -> list[Pair]:
+    """A teacher's proposals that are one sentence, reword their source and keep its facts."""
+    pairs = []
+    for source, texts in proposals.items():
+        styled = (styled_like(source, text) for text in texts if sentences_of(text) == [text])
+        reworded = (text for text in styled if fits(text) and is_reworded(source, text))
+        pairs += [Pair(source, text) for text in permitted(guards, source, reworded, len(texts))]
+    return pairs
 
 
 def confirmed_neighbours(

@@ -13,7 +13,7 @@ from tgls.guards.applying import permitted
 from tgls.guards.reading import read
 from tgls.guards.roles import keeps_strangers
 from tgls.models.generator import Draft, Drafter, FreeGenerator, WithStandIns
-from tgls.models.pretrained import locate, token_ids
+from tgls.models.pretrained import locate, ordinary_words
 from tgls.search.free.objective import free_objective, load_reader
 from tgls.search.free.referee import Referee
 from tgls.search.objective import Objective
@@ -26,7 +26,7 @@ from tgls.tasks.assembly import encoder_folder, load_judge
 from tgls.tasks.writer import CloseWriter, Rewrites, Writer, best_rewrites, load_models
 from tgls.text.pair import Pair
 from tgls.text.rewording import is_reworded
-from tgls.text.vocabulary import ordinary_stems, taught_stems, word_stems
+from tgls.text.vocabulary import taught_stems, word_stems
 
 SURE = math.log(0.8)  # A generator is this sure of a beam that it was taught, as a user's pair is.
 SURE_GAIN = 0.1  # Such a beam reaches the judge, however strange its words are to the corpus.
@@ -41,7 +41,7 @@ def pack(folder: Path, lm: Path, mined: Path, pairs: Path, params: Params) -> No
     if free := params.freedom:
         copy_at_half_size(encoder_folder(params, lm / "masked"), folder / ENCODER)
         copy_at_half_size(locate(free.judge), folder / JUDGE)
-        taught = taught_stems(read_pairs(pairs), ordinary_stems(token_ids(lm / "causal")))
+        taught = taught_stems(read_pairs(pairs), ordinary_words(lm / "causal"))
         write_vocabulary(folder, read_vocabulary(mined) | taught)
 
 

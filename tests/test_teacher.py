@@ -1,0 +1,221 @@
+"""The stage `teach`, with a server that misbehaves on request and with a real one."""
+
+import json
+import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from services import chat_server, dead_address
+from tiny import edit_params, metrics, train
+
+from tgls.cli.main import main
+from tgls.config import load_params
+from tgls.errors import Unavailable, UserError
+from tgls.models import endpoint
+from tgls.models.pretrained import locate
+from tgls.profiles import load_profile, profile_text
+from tgls.stages import teach
+from tgls.store.forgotten import add_forgotten, phrase
+from tgls.store.layout import FORGOTTEN, LEDGER, PROPOSALS
+from tgls.store.proposals import read_proposals
+
+KEY = "sk-only-for-this-test"
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        sentence = asked["messages"][-1]["content"].partition(": ")[2]
+        with self.server.lock:
+            status, body = self.server.answer(sentence, asked["seed"])
+            self.server.keys.add(self.headers["Authorization"])
+            self.server.paid += [(sentence, asked["seed"])] * (status == 200)
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Retry-After-Ms", "1")
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def reply(text, reason="stop"):
+    return 200, {"choices": [{"finish_reason": reason, "message": {"content": text}}]}
+
+
+def echo(sentence, seed):
+    return reply(f"Take {seed}: {sentence}")
+
+
+@pytest.fixture
+def server():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.answer, server.paid, server.keys, server.lock = echo, [], set(), threading.Lock()
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def root(tmp_path, server, questions, monkeypatch):
+    monkeypatch.setenv(endpoint.KEY_VARIABLE, KEY)
+    monkeypatch.setattr(teach, "REPLIES_A_SHARD", 8)
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/corpus.txt").write_text("\n".join(questions[:60]))
+    (tmp_path / "params.yaml").write_text(profile_text("cpu"))
+    url = f"http://127.0.0.1:{server.server_port}/v1"
+    teacher = {"name": "wise", "revision": None, "url": url, "sentences": 10, "proposals": 2}
+    edit_params(tmp_path, {"teacher": teacher})
+    return tmp_path
+
+
+def taught(root):
+    return read_proposals(train(root, ["prepare", "teach"]) / PROPOSALS)
+
+
+def stored(root):
+    files = (path for folder in ("artifacts", ".tgls") for path in (root / folder).rglob("*.jsonl"))
+    return "".join(path.read_text() for path in files)
+
+
+def test_each_sentence_gets_its_proposals_and_the_key_is_stored_nowhere(root, server):
+    found = taught(root)
+    assert len(found) == 10
+    assert all(own == [f"Take 0: {s}", f"Take 1: {s}"] for s, own in found.items())
+    assert server.keys == {f"Bearer {KEY}"}
+    assert KEY not in stored(root)
+
+
+def test_only_masked_text_is_sent(root, server):
+    with (root / "data/corpus.txt").open("a") as file:
+        file.write("\nSend it to ana@example.com or call (415) 555-2671.")
+    edit_params(root, {"teacher.sentences": None, "data.validation_sentences": 1})
+    taught(root)
+    assert ("Send it to {email} or call {phone}.", 0) in server.paid
+    assert not any("ana@" in text or "555" in text for text, _ in server.paid)
+
+
+def test_no_reply_is_paid_for_twice(root, server):
+    first = taught(root)
+    shutil.rmtree(root / LEDGER)  # A clone has only the stage's output.
+    edit_params(root, {"teacher.sentences": 4})
+    assert len(taught(root)) == 4
+    edit_params(root, {"teacher.sentences": 0})
+    assert taught(root) == {}
+    edit_params(root, {"teacher.sentences": 13, "precision.inference": "int8"})
+    assert first.items() < taught(root).items()
+    assert len(server.paid) == len(set(server.paid)) == 26
+
+
+def test_another_teacher_is_asked_anew_and_the_first_is_remembered(root, server):
+    first = taught(root)
+    server.answer = lambda sentence, seed: reply("Something else.")
+    edit_params(root, {"teacher.name": "wiser"})
+    assert all(own == ["Something else."] for own in taught(root).values())
+    edit_params(root, {"teacher.name": "wise"})
+    assert (taught(root), len(server.paid)) == (first, 40)
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_an_outage_loses_no_reply(root, server, status, tmp_path_factory):
+    """One sentence gets only its second reply before the outage."""
+    unbroken = taught(shutil.copytree(root, tmp_path_factory.mktemp("whole") / "root"))
+    server.paid, unlucky = [], sorted(unbroken, key=len)[5]
+    server.answer = lambda *asked: (status, {}) if asked == (unlucky, 0) else echo(*asked)
+    with pytest.raises(Unavailable, match="replies so far are kept"):
+        taught(root)
+    assert (unlucky, 1) in server.paid
+    server.answer = echo
+    assert taught(root) == unbroken
+    assert len(server.paid) == 20
+
+
+def test_a_short_rate_limit_is_waited_out(root, server):
+    refusals = iter(range(3))
+    server.answer = lambda *asked: echo(*asked) if next(refusals, None) is None else (429, {})
+    assert sum(map(len, taught(root).values())) == 20
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        reply("How can I", "length"),
+        reply(None, "content_filter"),
+        reply(None),
+        (400, {"error": {"code": "content_filter", "message": "No."}}),
+    ],
+)
+def test_a_refused_or_cut_off_reply_is_left_out_and_not_asked_for_again(root, server, answer):
+    server.answer = lambda sentence, seed: answer if seed else echo(sentence, seed)
+    assert all(own == [f"Take 0: {s}"] for s, own in taught(root).items())
+    assert metrics(root, "teach") == {"sentences": 10, "replies": 20, "empty_replies": 10}
+    server.answer = lambda *_: (500, {})
+    assert len(taught(root)) == 10
+
+
+@pytest.mark.parametrize(
+    "answer", [(401, {"error": {"message": f"Bad key {KEY}"}}), (404, {}), (200, {"hello": 1})]
+)
+def test_a_wrong_key_name_or_address_is_named_and_not_retried(root, server, answer):
+    server.answer = lambda *_: answer
+    with pytest.raises(UserError, match="TGLS_TEACHER_KEY") as caught:
+        taught(root)
+    assert not isinstance(caught.value, Unavailable)
+    assert KEY not in str(caught.value)
+
+
+def test_a_server_that_is_down_may_be_tried_again(root, monkeypatch):
+    monkeypatch.setattr(endpoint, "RETRIES", 0)
+    with dead_address() as address, pytest.raises(Unavailable, match="does not answer"):
+        edit_params(root, {"teacher.url": address})
+        taught(root)
+
+
+def test_a_key_in_the_address_is_refused(root):
+    edit_params(root, {"teacher.url": "https://user:secret@example.com/v1"})
+    with pytest.raises(UserError, match="put the key in TGLS_TEACHER_KEY"):
+        load_params(root / "params.yaml")
+
+
+def test_what_is_forgotten_leaves_the_replies_of_every_teacher(root, server):
+    server.answer = lambda text, seed: reply("Ask Dmitri Vasquez.") if seed else echo(text, seed)
+    source = next(iter(taught(root)))
+    edit_params(root, {"teacher.name": "wiser"})
+    taught(root)
+    add_forgotten(root / FORGOTTEN, phrase("Dmitri Vasquez") | phrase(source))
+    server.answer = echo
+    taught(root)
+    assert "Vasquez" not in stored(root)
+    assert source not in stored(root)
+
+
+def test_check_says_that_the_corpus_is_thin_and_what_is_left_to_pay(root, capsys):
+    def checked(*options):
+        assert main(["check", "--workspace", str(root), *options]) == 0
+        return capsys.readouterr().out
+
+    report = json.loads(checked("--json"))
+    assert report["too_thin_to_mine"]
+    assert (report["teacher"]["replies"], report["teacher"]["seconds"]) == (20, None)
+    assert "20 requests to http://127.0.0.1" in checked()
+    taught(root)
+    edit_params(root, {"teacher.sentences": 12})
+    assert json.loads(checked("--json"))["teacher"]["replies"] == 4
+    assert "At its speed so far" in checked()
+    edit_params(root, {"teacher.sentences": 0})
+    assert "Raise teacher.sentences" in checked()
+
+
+def test_a_graph_without_the_stage_is_named(root):
+    with pytest.raises(UserError, match="no stage `teach`"):
+        train(root, ["prepare", "mine"])
+
+
+def test_a_real_server_teaches(root):
+    model = locate(load_profile("cpu", small=True).models.causal)
+    with chat_server(model) as url:
+        edit_params(root, {"teacher.url": url, "teacher.name": str(model), "teacher.sentences": 1})
+        ((source, replies),) = taught(root).items()
+    assert any(set(text.split()) & set(source.split()) for text in replies)

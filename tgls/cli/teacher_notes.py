@@ -1,0 +1,32 @@
+"""What `check` and `preview` say about a thin corpus, and about its teacher."""
+
+from tgls.config import Params
+from tgls.stages.teach import Cost
+
+TURN_ON = "Raise teacher.sentences in params.yaml, and a teacher proposes what the corpus lacks."
+
+
+def thin_corpus(finding: str, params: Params) -> list[str]:
+    remedy = "A teacher proposes what it lacks." if params.teaching else TURN_ON
+    return [f"The corpus is too thin to mine: {finding}.", remedy]
+
+
+def teacher_cost(cost: Cost, params: Params) -> list[str]:
+    teacher = params.teaching
+    assert teacher
+    if not cost.replies:
+        return [f"The teacher, {teacher.name}, has nothing left to answer."]
+    lines = [
+        f"The teacher, {teacher.name}, has {cost.replies:,} replies to write, "
+        f"for {cost.sentences:,} sentences."
+    ]
+    if teacher.url:
+        lines.append(
+            f"That is {cost.replies:,} requests to {teacher.url}, with about "
+            f"{cost.tokens_in:,} tokens in and {cost.tokens_out:,} out."
+        )
+    else:
+        lines.append(f"That is about {cost.tokens_out:,} tokens, written on this machine.")
+    if cost.seconds is None:
+        return [*lines, "`tgls preview` times it."]
+    return [*lines, f"At its speed so far, that takes {cost.seconds / 60:,.1f} minutes."]

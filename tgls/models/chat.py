@@ -1,0 +1,71 @@
+"""An instruction model on this machine, as a teacher."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import torch
+from transformers import AutoTokenizer
+
+from tgls.config import Precision
+from tgls.errors import UserError
+from tgls.models.beam import BeamSearch, Request
+from tgls.models.causal import CausalModel, FrozenCausalModel
+from tgls.models.packing import Preamble, Tokens, to_device
+from tgls.text.lexicon import content_stems
+from tgls.text.prompt import Prompt, Reply
+
+SLOT = "\ue000"  # holds the last message's place while the chat is laid out
+
+
+class ChatModel(CausalModel):
+    """Reads the instruction and the examples once, and takes each later text to follow them."""
+
+    def __init__(self, prompt: Prompt, folder: Path, device: torch.device) -> None:
+        super().__init__(folder, device)
+        template = AutoTokenizer.from_pretrained(folder)
+        if not template.chat_template:
+            raise UserError(
+                f"The model in {folder} has no chat template, so it cannot be a teacher.\n"
+                "Name an instruction model under `teacher` in params.yaml."
+            )
+        chat = template.apply_chat_template(
+            prompt.chat(SLOT), tokenize=False, add_generation_prompt=True
+        )
+        # Only the template's own text may hold special tokens. A sentence goes through `encode`.
+        before, self._after = template(chat.split(SLOT), add_special_tokens=False).input_ids
+        self.start, self.end = before[-1], template.eos_token_id
+        self.preambles = self._read(before[:-1])
+
+    @torch.inference_mode()
+    def _read(self, tokens: Tokens) -> list[Preamble]:
+        with self.plain_attention():
+            cache = self.model.base_model(to_device([tokens], self.device), use_cache=True).cache
+        return [Preamble(layer.keys[0], layer.values[0]) for layer in cache.layers]
+
+    def prompt(self, source: Tokens, free: bool = False) -> list[int]:
+        return [self.start, *source, *self._after]
+
+
+class LocalTeacher:
+    """Its proposals are its likeliest replies, found by beam search."""
+
+    def __init__(
+        self, folder: Path, device: torch.device, precision: Precision, prompt: Prompt, count: int
+    ) -> None:
+        model = FrozenCausalModel(folder, device, precision, None, partial(ChatModel, prompt))
+        self._lm, self._prompt = model.lm, prompt
+        self._search = BeamSearch(model, count, aversion=prompt.aversion)
+
+    def replies(self, wanted: Mapping[str, Sequence[int]]) -> Iterator[Reply]:
+        found = self._search(list(map(self._request, wanted)))
+        for (sentence, numbers), beams in zip(wanted.items(), found, strict=True):
+            texts = {number: self._lm.decode(beam.tokens) for number, beam in enumerate(beams)}
+            yield from (Reply(sentence, number, texts.get(number, "")) for number in numbers)
+
+    def _request(self, sentence: str) -> Request:
+        lm = self._lm
+        asked, own = lm.encode([self._prompt.ask(sentence), f" {sentence}"])
+        pieces = {token: lm.decode([token]) for token in own}
+        words = [token for token, text in pieces.items() if text[0] == " " and content_stems(text)]
+        return Request(lm.prompt(asked), words)

@@ -1,0 +1,116 @@
+"""Asks a teacher for rewrites, which become starting points of the search."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from time import perf_counter
+from typing import NamedTuple, Protocol
+
+from tgls.config import Params, Pretrained, TeacherParams
+from tgls.runtime.files import digest
+from tgls.runtime.progress import progress
+from tgls.store.forgotten import read_forgotten
+from tgls.store.layout import LEDGER, PROPOSALS
+from tgls.store.prepared import read_train
+from tgls.store.proposals import Ledger, write_proposals
+from tgls.tasks.protocol import TEACHING, Figures
+from tgls.text.prompt import Prompt, Reply
+
+REPLIES_A_SHARD = 320
+CHARACTERS_A_TOKEN = 4
+
+
+class Teacher(Protocol):
+    def replies(self, wanted: Mapping[str, Sequence[int]]) -> Iterator[Reply]:
+        """A reply to each sentence under each of its numbers, in any order."""
+
+
+class Cost(NamedTuple):
+    """What is still to be asked."""
+
+    sentences: int
+    replies: int
+    tokens_in: int  # if each reply takes a request of its own, as an endpoint's does
+    tokens_out: int
+    seconds: float | None  # None until some replies have been timed
+
+
+def teach(*, snapshot: Path, forgotten: Path, out: Path, scratch: Path, params: Params) -> Figures:
+    """DVC leaves `out` in place, so that only the sentences that it lacks are asked about."""
+    task, corpus = TEACHING.of(params), read_train(snapshot)
+    key, sources = _key(params), _chosen(corpus, params)
+    if wanted := _wanted(sources, ledger := Ledger(scratch, key, out), params):
+        _ask(wanted, ledger, params)
+    # Replies that are not wanted now are kept as well, while the corpus has their sentence.
+    chosen, known = set(sources), cache(lambda: set(task.sources(corpus, params)))
+    holds = read_forgotten(forgotten).holds
+    for own in Ledger.every(scratch, out):
+        own.compact(lambda source: source in chosen or source in known(), holds)
+    ledger = Ledger(scratch, key, out)
+    write_proposals(out, key, replies := {source: ledger.replies(source) for source in sources})
+    every = [reply for own in replies.values() for reply in own]
+    return {"sentences": len(sources), "replies": len(every), "empty_replies": every.count("")}
+
+
+def cost(corpus: Sequence[str], params: Params) -> Cost:
+    """In the working folder's workspace. It loads no model, and estimates tokens by length."""
+    ledger, prompt = Ledger(LEDGER, _key(params), PROPOSALS), TEACHING.of(params).PROMPT
+    wanted = _wanted(_chosen(corpus, params), ledger, params)
+    replies, each = sum(map(len, wanted.values())), ledger.seconds_a_reply()
+    written = sum(len(source) * len(own) for source, own in wanted.items())
+    read = written + replies * sum(len(turn["content"]) for turn in prompt.chat(prompt.request))
+    tokens = read // CHARACTERS_A_TOKEN, written // CHARACTERS_A_TOKEN
+    return Cost(len(wanted), replies, *tokens, each and each * replies)
+
+
+def _key(params: Params) -> str:
+    """Covers what a reply depends on. Code and precision are left out, or they would cost money."""
+    if (teacher := params.teaching) is None:
+        return "none"
+    settings = teacher.model_dump(exclude={"sentences"})
+    files = [] if teacher.url or teacher.revision else [Path(teacher.name)]
+    return digest([settings, TEACHING.of(params).PROMPT], files)
+
+
+def _chosen(corpus: Sequence[str], params: Params) -> list[str]:
+    if (teacher := params.teaching) is None:
+        return []
+    return TEACHING.of(params).sources(corpus[: teacher.sentences], params)[: teacher.sentences]
+
+
+def _wanted(sources: Sequence[str], ledger: Ledger, params: Params) -> dict[str, list[int]]:
+    count = params.teaching.proposals if params.teaching else 0
+    return {s: missing for s in sources if (missing := ledger.missing(s, count))}
+
+
+def _ask(wanted: Mapping[str, Sequence[int]], ledger: Ledger, params: Params) -> None:
+    task, settings = TEACHING.of(params), params.teaching
+    assert settings
+    teacher = _load(settings, task.PROMPT, params)
+    sources = sorted(wanted, key=len)  # Sentences of like length end together, which fills batches.
+    size = max(1, REPLIES_A_SHARD // settings.proposals)
+    with progress("teach", len(sources), "sentences") as bar:
+        for first in range(0, len(sources), size):
+            shard = {task.shown(source): source for source in sources[first : first + size]}
+            replies, start = [], perf_counter()
+            try:
+                for reply in teacher.replies({shown: wanted[s] for shown, s in shard.items()}):
+                    replies.append(reply._replace(source=shard[reply.source]))
+            finally:
+                ledger.add(replies, (perf_counter() - start) / max(1, len(replies)))
+            bar.update(len(shard))
+
+
+def _load(settings: TeacherParams, prompt: Prompt, params: Params) -> Teacher:
+    """Imports only now, since torch and the client each take seconds."""
+    if settings.url:
+        from tgls.models.endpoint import EndpointTeacher
+
+        return EndpointTeacher(settings.url, settings.name, prompt)
+    from tgls.models.chat import LocalTeacher
+    from tgls.models.device import find_device
+    from tgls.models.pretrained import locate
+
+    folder = locate(Pretrained(name=settings.name, revision=settings.revision))
+    precision = params.precision.inference
+    return LocalTeacher(folder, find_device(), precision, prompt, settings.proposals)

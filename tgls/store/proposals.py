@@ -1,0 +1,108 @@
+"""A teacher's replies. They are paid for, so they are kept for as long as their sentence is."""
+
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+
+from tgls.errors import UserError
+from tgls.runtime.files import Record, digest, read_header, read_records, write_records
+from tgls.text.prompt import Reply
+
+_FORMAT = "tgls-proposals"
+_WHOLE = "whole.jsonl"
+
+
+def write_proposals(path: Path, key: str, replies: Mapping[str, Sequence[str]]) -> None:
+    """An empty reply was refused, cut off or forgotten, and is not asked for again."""
+    records = ({"source": source, "replies": own} for source, own in replies.items())
+    write_records(path, _FORMAT, records, key=key)
+
+
+def read_proposals(path: Path) -> dict[str, list[str]]:
+    """Each source's distinct replies of one line, less the empty ones."""
+    found = {}
+    for record in read_records(path, _FORMAT):
+        texts = dict.fromkeys(reply.strip() for reply in record["replies"])
+        found[record["source"]] = [text for text in texts if len(text.splitlines()) == 1]
+    return found
+
+
+class Ledger:
+    """The replies of the teacher that `key` stands for, from the last output and from shards.
+
+    Each teacher has its own folder of shards, so going back to an earlier one costs nothing.
+    """
+
+    def __init__(self, scratch: Path, key: str, output: Path) -> None:
+        self._folder, self._key = scratch / key, key
+        self._shards = set(self._folder.glob("*.jsonl"))
+        self._replies: dict[str, dict[int, str]] = {}
+        self._seconds: dict[str, float] = {}
+        for path in (output, *sorted(self._shards)):
+            if _key_of(path) == key:
+                self._read(path)
+
+    @classmethod
+    def every(cls, scratch: Path, output: Path) -> list["Ledger"]:
+        keys = {_key_of(output), *(folder.name for folder in scratch.glob("*/"))}
+        return [cls(scratch, key, output) for key in keys if key]
+
+    def replies(self, source: str) -> list[str]:
+        return [text for _, text in sorted(self._replies.get(source, {}).items())]
+
+    def missing(self, source: str, count: int) -> list[int]:
+        return [number for number in range(count) if number not in self._replies.get(source, ())]
+
+    def seconds_a_reply(self) -> float | None:
+        """None until some have been timed in this workspace."""
+        return fmean(self._seconds.values()) if self._seconds else None
+
+    def add(self, new: Sequence[Reply], seconds: float) -> None:
+        """Saves some replies as a shard. They took `seconds` each."""
+        for source, number, text in new:
+            self._replies.setdefault(source, {})[number] = text
+            self._seconds[source] = seconds
+        if new:
+            self._write(f"{digest(sorted(new))}.jsonl", dict.fromkeys(r.source for r in new))
+
+    def compact(self, is_kept: Callable[[str], bool], is_forgotten: Callable[[str], bool]) -> None:
+        """Joins the shards in one, with only the sources that are kept and no forgotten reply."""
+        self._replies = {
+            source: {number: "" if is_forgotten(text) else text for number, text in own.items()}
+            for source, own in self._replies.items()
+            if is_kept(source)
+        }
+        whole = [self._write(_WHOLE, self._replies)] if self._replies else []
+        for path in self._shards.difference(whole):
+            path.unlink(missing_ok=True)
+
+    def _read(self, path: Path) -> None:
+        try:
+            for record in read_records(path, _FORMAT):
+                own = self._replies.setdefault(source := record["source"], {})
+                own |= {n: text for n, text in enumerate(record["replies"]) if text is not None}
+                if record.get("seconds"):
+                    self._seconds[source] = record["seconds"]
+        except UserError:
+            print(f"warning: {path} is damaged, so some of it is asked again.", file=sys.stderr)
+
+    def _write(self, name: str, sources: Iterable[str]) -> Path:
+        records = map(self._record, sources)
+        write_records(path := self._folder / name, _FORMAT, records, key=self._key)
+        self._shards.add(path)
+        return path
+
+    def _record(self, source: str) -> Record:
+        """A reply that is still to come is null."""
+        own = self._replies[source]
+        replies = [own.get(number) for number in range(max(own) + 1)]
+        return {"source": source, "replies": replies, "seconds": self._seconds.get(source)}
+
+
+def _key_of(path: Path) -> str | None:
+    """None if the file is missing, or holds no proposals."""
+    try:
+        return read_header(path, _FORMAT)["key"]
+    except UserError:
+        return None

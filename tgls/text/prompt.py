@@ -1,0 +1,35 @@
+"""What a teacher is asked, and what it answers."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from tgls.text.tables import read_table
+
+
+class Prompt(NamedTuple):
+    instruction: str
+    request: str  # stands before each sentence, so that it is not taken for a question to answer
+    examples: Mapping[str, str]  # sentences, each with a good reply
+    aversion: float = 0.0  # what a local teacher pays, in log-probability, to reuse a content word
+
+    def ask(self, sentence: str) -> str:
+        kind = "question" if sentence.endswith("?") else "statement"
+        return f"{self.request.format(kind=kind)} {sentence}"
+
+    def chat(self, last: str) -> list[dict[str, str]]:
+        """A chat in which the examples have been answered, and `last` is asked next."""
+        turns = [("system", self.instruction)]
+        for sentence, reply in self.examples.items():
+            turns += [("user", self.ask(sentence)), ("assistant", reply)]
+        return [{"role": role, "content": text} for role, text in (*turns, ("user", last))]
+
+
+class Reply(NamedTuple):
+    source: str
+    number: int  # among the replies to this source
+    text: str  # empty if it was refused or cut off
+
+
+def bundled_prompt(module: str) -> Prompt:
+    """From the prompt.toml that lies beside a module."""
+    return Prompt(**read_table(module.rpartition(".")[0], "prompt.toml"))
