@@ -1,4 +1,4 @@
-# The quick profile: the whole method on a few hundred sentences, in minutes.
+# The quick profile: a small teacher's rewrites of a few hundred sentences, learned in minutes.
 # docs/parameters.md describes each key. null means all of them, or no limit.
 version: 2
 task: paraphrase
@@ -24,8 +24,8 @@ precision:  # `tgls init` times this machine and fills these in
 
 models:
   causal:
-    name: distilbert/distilgpt2
-    revision: 2290a62682d06624634c1f46a6ad5be0f47f38aa
+    name: HuggingFaceTB/SmolLM2-135M-Instruct
+    revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
   masked:
     name: distilbert/distilroberta-base
     revision: fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b
@@ -35,14 +35,14 @@ models:
 
 finetune_lm:
   causal:
-    sentences: 500
+    sentences: 160
     epochs: 1
     batch_size: 16
     learning_rate: 1.0e-4
     vocabulary: 4096
   masked:
     sentences: 200
-    epochs: 1
+    epochs: 0
     batch_size: 16
     learning_rate: 5.0e-5
 
@@ -51,7 +51,7 @@ mine:
   neighbours: 4
   relatives: 2
   excused: [roles, logic]
-  synonym_trials: 50
+  synonym_trials: 0
   min_support: 2
 
 objective:  # the first four are the exponents of Eq. 1
@@ -85,7 +85,7 @@ search_sa:
   sentences: 450
   neighbour_share: 0.7
   keep: 3
-  steps: 4
+  steps: 2
   temperature: 0.1
   sharpness: 8.0
   shortlist: 3
@@ -93,15 +93,14 @@ search_sa:
   shard_size: 128
 
 train_ce:
-  relatives: null
+  relatives: 60
   max_fluency_loss: null
-  epochs: 2
+  epochs: 1
   batch_size: 8
   learning_rate: 2.0e-4
   vocabulary: 4096
 
-rounds:  # each round, and the generator that it starts from
-  r1: ce
+rounds: {}  # `{r1: ce}` adds a round of stage 2
 
 search_beam:
   sentences: 96
@@ -145,10 +144,10 @@ free:  # what `wording: free` adds
     name: cross-encoder/nli-deberta-v3-base
     revision: 6c749ce3425cd33b46d187e45b92bbf96ee12ec7
   mine:
-    neighbours: 5
+    neighbours: 3
     min_similarity: 0.6
     min_entailment: 0.5
-    min_uses: 1
+    min_uses: 0
   objective:
     fluency: 0.7
     keywords: 1.0
@@ -160,8 +159,16 @@ free:  # what `wording: free` adds
     padding: 0.15
     min_meaning: 0.9
   lessons:
-    disguised: 0.15
+    disguised: 0.08
     pair_repeats: 8
+    reversed: 0
+
+teacher:  # proposes rewrites where the corpus holds too few; 0 sentences turns it off
+  name: HuggingFaceTB/SmolLM2-360M-Instruct
+  revision: a10cc1512eabd3dde888204e902eca88bddb4951
+  url: null
+  sentences: 200
+  proposals: 4
 
 evaluate:
   alpha: 0.9

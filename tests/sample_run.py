@@ -61,7 +61,7 @@ METRICS = {
 
 
 def write_run(root, *, task="paraphrase", rows=ROWS, evaluation=EVALUATION, **settings):
-    raw = load_profile("quick", task).model_dump(mode="json") | settings
+    raw = load_profile("cpu", task).model_dump(mode="json") | settings
     raw["guards"]["protected_terms"] = [SCRIPT]
     params = Params.model_validate(raw)
     write_text(root / "params.yaml", yaml.safe_dump(raw))

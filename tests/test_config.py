@@ -29,11 +29,13 @@ from tgls.runtime.files import read_records, write_records
         ("data.references", "../valid.tsv", "must be under data/"),
         ("version", 3, "format version 3"),
         ("free", None, "needs the section `free`"),
+        ("teacher.revision", None, "needs a revision or a url"),
+        ("teacher.url", "localhost:8000", "teacher.url"),
         ("wording", "loose", "'close' or 'free'"),
     ],
 )
 def test_an_unusable_setting_is_refused_by_name(tmp_path, key, value, message):
-    raw = section = yaml.safe_load(profile_text("quick"))
+    raw = section = yaml.safe_load(profile_text("cpu"))
     *parents, last = key.split(".")
     for parent in parents:
         section = section[parent]

@@ -2,10 +2,11 @@
 
 import json
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 import torch
-from tiny import edit_params, make_workspace, metrics, train
+from tiny import edit_params, make_workspace, metrics, positives, train
 from tokenizers import Tokenizer
 from transformers import (
     BertConfig,
@@ -24,11 +25,13 @@ from tgls.models.losses import make_lesson
 from tgls.models.pretrained import save_model
 from tgls.models.sentence_encoder import SentenceEncoder
 from tgls.ops.registry.origin import free_settings_changed
-from tgls.profiles import profile_text
+from tgls.profiles import load_profile, profile_text
+from tgls.stages import teach
 from tgls.stages.lessons import rehearsal_lessons
 from tgls.store.layout import MODEL
 from tgls.tasks.untrained import pretrained_searcher
 from tgls.text.pair import Example
+from tgls.text.prompt import Reply
 
 SIZE = {
     "vocab_size": 600,
@@ -105,7 +108,7 @@ def workspace(tmp_path_factory, tiny_models, tiny_judge):
         "free.mine.min_entailment": 0,
         "free.objective.min_meaning": 0,
     }
-    root, profile = tmp_path_factory.mktemp("free"), profile_text("quick")
+    root, profile = tmp_path_factory.mktemp("free"), profile_text("cpu")
     return train(make_workspace(root, tiny_models, changes=changes, profile=profile))
 
 
@@ -135,13 +138,14 @@ def test_a_free_setting_makes_stale_only_the_stages_that_read_it(workspace, tmp_
     judging = {"search_sa", "search_beam", "package"}
     assert changed_by({"free.objective.rewording": 9}) == judging
     assert changed_by({"free.lessons.disguised": 0.9}) == {"train_ce"}
-    assert changed_by({"wording": "close"}) == judging | {"mine", "train_ce", "train_mm"}
+    assert changed_by({"teacher.sentences": 5}) == {"teach"}
+    assert changed_by({"wording": "close"}) == judging | {"teach", "mine", "train_ce", "train_mm"}
 
 
 def test_a_model_is_stale_once_a_free_setting_differs_from_its_fingerprints(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for change in ({"wording": "close"}, {"free.objective.min_meaning": 0.3}):
-        (tmp_path / "params.yaml").write_text(profile_text("quick"))
+        (tmp_path / "params.yaml").write_text(profile_text("cpu"))
         assert main(["fingerprint", "code"]) == 0
         assert not free_settings_changed(tmp_path)
         edit_params(tmp_path, change)
@@ -166,7 +170,7 @@ def test_a_close_model_refuses_free_wording_and_names_the_remedy(paraphraser):
 
 
 def test_check_says_which_pairs_would_never_come_back(tiny_models, tmp_path, capsys):
-    root = make_workspace(tmp_path, tiny_models, profile=profile_text("quick"))
+    root = make_workspace(tmp_path, tiny_models, profile=profile_text("cpu"))
     edit_params(
         root, {"data.pairs": "data/own.tsv", "models.entailment": {"name": "a", "revision": "b"}}
     )
@@ -188,3 +192,46 @@ def test_check_says_which_pairs_would_never_come_back(tiny_models, tmp_path, cap
     assert checked() == ({"too_short": 1}, [{"spans"}])
     edit_params(root, {"wording": "close"})
     assert checked() == ({"too_short": 1}, [{"content"}, {"spans", "content"}])
+
+
+def with_teacher(root, tiny_models, judge, task, replies, monkeypatch):
+    """Trains in free wording, with a teacher that says `replies(sentence)` and a lax judge."""
+    judge = {"name": str(judge), "revision": None}
+    changes = {
+        "models.entailment": judge,
+        "free.judge": judge,
+        "free.encoder": "tfidf",
+        "free.mine.min_entailment": 0,
+        "free.objective.min_meaning": 0,
+        "free.objective.rewording": 50,
+        "guards.rules": ["spans", "numbers"],
+        "teacher.proposals": 2,
+        "rounds": {"r1": "ce"},
+        "train_judges": load_profile("quick", task, "close").model_dump()["train_judges"],
+    }
+
+    def answer(wanted):
+        return (Reply(s, n, text) for s in wanted for n, text in enumerate(replies(s)))
+
+    monkeypatch.setattr(teach, "load_teacher", lambda *_: SimpleNamespace(replies=answer))
+    profile = profile_text("cpu", task, small=True)
+    return train(make_workspace(root, tiny_models, task, changes, profile))
+
+
+@pytest.mark.parametrize("task", ["paraphrase", "formality"])
+def test_search_takes_a_teachers_proposals_but_for_those_that_break_a_fact(
+    task, tiny_models, tiny_judge, tmp_path, monkeypatch
+):
+    def replies(sentence):
+        rest = " ".join(sentence.split()[:-3])
+        return f"{rest} parcel ticket{sentence[-1]}", f"{rest} 77 parcels{sentence[-1]}"
+
+    root = with_teacher(tmp_path, tiny_models, tiny_judge[1], task, replies, monkeypatch)
+    learned = [text for _, own in positives(root) for text in own]
+    assert sum("parcel ticket" in text for text in learned) >= 20
+    assert not any("77" in text for text in learned)
+    rewriter = tgls.load(root / MODEL)
+    for wording in ("free", "close"):
+        (result,) = rewriter.rewrite(["can u refund $5"], wording=wording)
+        assert "$5" in result.text
+        assert task == "paraphrase" or " u " not in result.text

@@ -42,7 +42,17 @@ SMALLER = {
     "finetune_lm.causal.sentences": 16,
     "finetune_lm.masked.epochs": 0,
     "mine.synonym_trials": 0,
+    "mine.min_support": 2,
     "free.mine.neighbours": 2,
+    "free.mine.min_similarity": 0.6,
+    "free.mine.min_uses": 1,
+    "finetune_lm.causal.learning_rate": 1e-4,
+    "train_ce.max_fluency_loss": None,
+    "train_ce.batch_size": 8,
+    "train_ce.learning_rate": 2e-4,
+    "train_mm.learning_rate": 2e-5,
+    "train_mm.margin": 1.0,
+    "train_mm.margin_weight": 0.1,
     "train_ce.epochs": 3,
     "search_beam.sentences": 16,
     "train_mm.batch_size": 4,
@@ -69,7 +79,7 @@ def workspace(tmp_path_factory):
     (root / "data/corpus.txt").write_text("\n".join(corpus))
     pairs = [("source", "reference"), *OWN.items()]
     (root / "data/own.tsv").write_text("\n".join(map("\t".join, pairs)))
-    (root / "params.yaml").write_text(profile_text("quick"))
+    (root / "params.yaml").write_text(profile_text("cpu"))
     edit_params(root, SMALLER)
     yield train(root, [stage for stage in STAGES if stage not in ("train_judges", "evaluate")])
     shutil.rmtree(root)  # gigabytes, which pytest would keep
@@ -130,7 +140,7 @@ def test_no_planted_detail_is_in_the_word_lists(workspace, tmp_path, cpu, monkey
     params = params.model_copy(
         update={"mine": params.mine.model_copy(update={"synonym_trials": 50})}
     )
-    mining.mine([*corpus, *planted], [], tmp_path, tmp_path, params, cpu)
+    mining.mine([*corpus, *planted], [], tmp_path, {}, tmp_path, params, cpu)
     lists = [(tmp_path / name).read_text() for name in ("synonyms.jsonl", "vocabulary.jsonl")]
     assert among([*details, "sara"], lists) == []
     assert read_synonyms(tmp_path)["old"] == ["former"]

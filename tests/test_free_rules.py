@@ -75,6 +75,8 @@ def test_the_reward_for_difference_levels_off_and_is_nil_for_a_contraction():
         ("the ATM kept it", "ATM took my card", "ATM took my card"),
         ("where is Ana", "Ana is where?", "Ana is where"),
         ("Is iPhone ok?", "iPhone is ok?", "iPhone is ok?"),
+        ("can i use visa", "Yes, can I pay KX-22 by Visa?", "yes can i pay KX-22 by visa"),
+        ("well, can i go", "So, may I leave?", "so, may i leave"),
     ],
 )
 def test_a_rewrite_takes_its_sources_habits(source, text, styled):

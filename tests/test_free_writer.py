@@ -5,17 +5,18 @@ from types import SimpleNamespace
 
 import pytest
 
+from tgls.models.generator import Draft
 from tgls.profiles import load_profile
 from tgls.results import Rewrite
 from tgls.search.recipe import Recipe
-from tgls.tasks.paraphrase.writing import FreeWriter
+from tgls.tasks.free_writer import FreeWriter
 from tgls.text.vocabulary import word_stems
 
 CLOSE = "in close wording"
 
 
-def offered(source, rewrite, gain, probability):
-    draft = SimpleNamespace(text=rewrite, log_probability=math.log(probability))
+def offered(source, rewrite, gain, probability, min_score=None):
+    draft = Draft(rewrite, math.log(probability))
     vocabulary = frozenset(word_stems("order buy card"))
     writer = FreeWriter(
         SimpleNamespace(drafts=lambda sources: [[draft] for _ in sources]),
@@ -24,8 +25,9 @@ def offered(source, rewrite, gain, probability):
         [],
         Recipe(load_profile("cpu").guards, vocabulary=vocabulary),
         SimpleNamespace(write=lambda sources, *_: [(Rewrite(CLOSE, 0.0),) for _ in sources]),
+        min_score,
     )
-    return writer.write([source], 1, ())[0][0].text
+    return next((rewrite.text for rewrite in writer.write([source], 1, ())[0]), None)
 
 
 @pytest.mark.parametrize(
@@ -45,3 +47,11 @@ def test_text_unlike_the_corpus_needs_a_clear_gain_or_a_sure_generator(
     rewrite = f"How can I buy a {thing}?"
     found = offered(f"How do I order a {thing}?", rewrite, gain, probability)
     assert found == (rewrite if is_free else CLOSE)
+
+
+@pytest.mark.parametrize(
+    ("gain", "probability", "is_offered"), [(0.9, 0.1, True), (0.7, 0.1, False), (0.2, 0.9, True)]
+)
+def test_the_least_score_binds_both_wordings_but_not_a_sure_beam(gain, probability, is_offered):
+    found = offered("How do I order a card?", "How can I buy a card?", gain, probability, 0.8)
+    assert found == ("How can I buy a card?" if is_offered else None)

@@ -11,6 +11,7 @@ from tgls.profiles import PROFILES, load_profile, profile_text
 
 CHOICES = [
     *((name, "paraphrase", "free") for name in PROFILES if name != "paper"),
+    *((name, "formality", "free") for name in ("cpu", "gpu")),
     *((name, task, "close") for name in PROFILES for task in ("paraphrase", "formality")),
 ]
 
@@ -43,11 +44,12 @@ def test_every_profile_pins_its_models(choice):
     params = load_profile(*choice)
     models = filter(None, [*dict(params.models).values(), params.evaluate.judge])
     models = [*models, *((params.free.encoder, params.free.judge) if params.free else ())]
+    models += filter(None, [params.teacher])
     assert all(re.fullmatch("[0-9a-f]{40}", model.revision) for model in models)
 
 
 def test_every_file_belongs_to_a_profile():
-    used = {f"{layer}.yaml" for choice in CHOICES for layer in profiles._layers(*choice)}
+    used = {f"{layer}.yaml" for choice in CHOICES for layer in profiles._layers(*choice, True)}
     assert {path.name for path in files(profiles).glob("*.yaml")} <= used
 
 
@@ -66,6 +68,13 @@ def test_an_overlay_changes_adds_and_omits_keys_and_brings_its_comments(tmp_path
     )
 
 
+def test_only_a_small_corpus_gets_a_teacher_on_a_cpu_and_no_profile_names_a_server():
+    assert load_profile("cpu").teaching is None
+    assert load_profile("cpu", small=True).teaching
+    assert load_profile("cpu", wording="close", small=True) == load_profile("cpu", wording="close")
+    assert not any(p.teacher.url for c in CHOICES if (p := load_profile(*c)).teacher)
+
+
 def test_a_task_of_the_users_own_is_close_unless_they_ask():
     assert load_profile("cpu", "own:task") == load_profile("cpu", wording="close")
     assert load_profile("cpu", "own:task", "free") == load_profile("cpu")
@@ -76,7 +85,7 @@ def test_a_task_of_the_users_own_is_close_unless_they_ask():
     [
         (("base",), 'no profile "base"'),
         (("paper", "paraphrase", "free"), "no free wording"),
-        (("cpu", "formality", "free"), "no free wording"),
+        (("quick", "formality", "free"), "no free wording"),
     ],
 )
 def test_a_profile_that_does_not_exist_is_refused(choice, message):

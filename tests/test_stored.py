@@ -28,6 +28,7 @@ from tgls.store.layout import MODEL
 from tgls.store.manifest import read_manifest
 from tgls.store.mined import read_rules, read_vocabulary
 from tgls.store.outcomes import read_outcomes
+from tgls.store.proposals import read_proposals
 
 SAMPLES = Path(__file__).parent / "samples" / "1"
 READERS = {
@@ -70,6 +71,7 @@ def test_the_samples_of_free_wording_open():
     assert load_params(folder / "params.yaml").freedom.mine.neighbours == 5
     assert read_manifest(folder).free.min_meaning > 0
     assert read_vocabulary(folder) == {"card", "fee"}
+    assert read_proposals(folder / "proposals.jsonl") == {"can i pay": ["May I pay?"]}
 
 
 def test_a_saved_request_for_a_name_holds():

@@ -19,6 +19,7 @@ from tgls.stages import teach
 from tgls.store.forgotten import add_forgotten, phrase
 from tgls.store.layout import FORGOTTEN, LEDGER, PROPOSALS
 from tgls.store.proposals import read_proposals
+from tgls.text.rewording import distance
 
 KEY = "sk-only-for-this-test"
 
@@ -219,3 +220,12 @@ def test_a_real_server_teaches(root):
         edit_params(root, {"teacher.url": url, "teacher.name": str(model), "teacher.sentences": 1})
         ((source, replies),) = taught(root).items()
     assert any(set(text.split()) & set(source.split()) for text in replies)
+
+
+def test_a_real_local_teacher_keeps_to_the_sentence(root):
+    model = load_profile("quick").teacher
+    edit_params(root, {"teacher": model.model_dump() | {"sentences": 4, "proposals": 3}})
+    found = taught(root)
+    assert all(len(replies) == 3 for replies in found.values())
+    near = [s for s, own in found.items() if any(0 < distance(s, text) < 0.7 for text in own)]
+    assert len(near) >= 3

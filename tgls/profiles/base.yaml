@@ -159,6 +159,7 @@ free:  # what `wording: free` adds
     doubt: 0.5
     padding: 0.15
     min_meaning: 0.9
+    min_score: null
   lessons:
     disguised: 0.15
     pair_repeats: 8

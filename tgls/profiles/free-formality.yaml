@@ -22,7 +22,7 @@ mine:
   synonym_trials: 200
 
 search_sa:
-  sentences: 2800
+  sentences: 2000
   neighbour_share: 1.0
   keep: 1
   steps: 2
@@ -49,7 +49,9 @@ ranking:
 
 free:
   objective:
-    rewording: 0.0
+    doubt: 2.5
+    padding: 0.0
+    min_score: null
   lessons:
     reversed: 0
 
@@ -61,9 +63,9 @@ evaluate:
   alpha: 1.0  # plain BLEU, with no penalty for staying near the source
 
 formality:
-  weight: 0.2
+  weight: 0.4
   punctuation: 0.4
-  ranking: 1.0
+  ranking: 5.0
   already_formal: 0.5
 
 train_judges:

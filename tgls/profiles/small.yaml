@@ -33,6 +33,8 @@ decoding:
 free:
   mine:
     min_uses: 0
+  objective:
+    min_score: 0.8
   lessons:
     disguised: 0.08
     reversed: 2

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 from tgls.config import GuardsParams
 from tgls.guards import Guard, RuleGuard, rule_guards
@@ -30,14 +31,14 @@ class Recipe:
     plugins: Task = field(default_factory=Task)
     vocabulary: Vocabulary | None = None
 
-    def close(self) -> "Recipe":
+    def close(self) -> Self:
         return replace(self, vocabulary=None)
 
     def guards(self, protect: Sequence[str] = ()) -> list[Guard]:
         """Those that need no model, and bind anyone's rewrite. `protect` adds protected terms."""
         rules = self._close_rules(protect)
         if self.vocabulary is not None:
-            rules = FreeGuards(self.vocabulary).facts(rules)
+            rules = self._facts(FreeGuards(self.vocabulary), rules)
         return [*rules, *self.plugins.guards]
 
     def own_guards(self, protect: Sequence[str] = ()) -> list[Guard]:
@@ -46,6 +47,9 @@ class Recipe:
             return self.guards(protect)
         cautions = FreeGuards(self.vocabulary).cautions(self._close_rules(protect))
         return [*cautions, *self.guards(protect)]
+
+    def _facts(self, free: FreeGuards, close: Sequence[RuleGuard]) -> list[RuleGuard]:
+        return free.facts(close)
 
     def _close_rules(self, protect: Sequence[str]) -> list[RuleGuard]:
         return rule_guards(

@@ -14,7 +14,7 @@ from tgls.store.layout import LEDGER, PROPOSALS
 from tgls.store.prepared import read_train
 from tgls.store.proposals import Ledger, write_proposals
 from tgls.tasks.protocol import TEACHING, Figures
-from tgls.text.prompt import Prompt, Reply
+from tgls.text.prompt import Reply
 
 REPLIES_A_SHARD = 320
 CHARACTERS_A_TOKEN = 4
@@ -86,7 +86,7 @@ def _wanted(sources: Sequence[str], ledger: Ledger, params: Params) -> dict[str,
 def _ask(wanted: Mapping[str, Sequence[int]], ledger: Ledger, params: Params) -> None:
     task, settings = TEACHING.of(params), params.teaching
     assert settings
-    teacher = _load(settings, task.PROMPT, params)
+    teacher = load_teacher(settings, params)
     sources = sorted(wanted, key=len)  # Sentences of like length end together, which fills batches.
     size = max(1, REPLIES_A_SHARD // settings.proposals)
     with progress("teach", len(sources), "sentences") as bar:
@@ -101,8 +101,9 @@ def _ask(wanted: Mapping[str, Sequence[int]], ledger: Ledger, params: Params) ->
             bar.update(len(shard))
 
 
-def _load(settings: TeacherParams, prompt: Prompt, params: Params) -> Teacher:
+def load_teacher(settings: TeacherParams, params: Params) -> Teacher:
     """Imports only now, since torch and the client each take seconds."""
+    prompt = TEACHING.of(params).PROMPT
     if settings.url:
         from tgls.models.endpoint import EndpointTeacher
 

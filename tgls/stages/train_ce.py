@@ -14,7 +14,7 @@ from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.losses import cross_entropy_loss, make_lesson
 from tgls.models.training import fit
 from tgls.stages.lessons import free_lessons
-from tgls.store.mined import RELATIVES_FILE
+from tgls.store.mined import RELATIVES_FILE, read_starts
 from tgls.store.outcomes import read_outcomes
 from tgls.store.prepared import read_pairs
 from tgls.tasks.protocol import LEARNING
@@ -36,7 +36,7 @@ def train_ce(
     """Mined relatives and the user's own pairs join the pseudo-references. Returns the losses."""
     relatives = read_pairs(mined / RELATIVES_FILE)
     random.Random(params.seed).shuffle(relatives)
-    searched = list(_searched(references, copies=LEARNING.of(params).LEARNS_COPIES))
+    searched = list(_searched(references, mined, params))
     fluent = list(_fluent(relatives[: params.train_ce.relatives], base, params, device))
     own = read_pairs(pairs)
     if not (searched or fluent or own):
@@ -63,11 +63,16 @@ def train_ce(
     return losses
 
 
-def _searched(references: Path, *, copies: bool) -> Iterator[tuple[str, list[str]]]:
-    """With `copies`, a source that search could not better teaches leaving well alone."""
+def _searched(references: Path, mined: Path, params: Params) -> Iterator[tuple[str, list[str]]]:
+    """In some tasks, a source that search could not better teaches leaving well alone.
+
+    It does not if it had a starting point, since that was refused and the source may be no better.
+    """
+    copies, starts = LEARNING.of(params).LEARNS_COPIES, read_starts(mined, params)
     for outcome in read_outcomes(references):
-        if outcome["positives"] or copies:
-            yield outcome["source"], outcome["positives"] or [outcome["source"]]
+        source = outcome["source"]
+        if outcome["positives"] or (copies and not starts.get(source)):
+            yield source, outcome["positives"] or [source]
 
 
 def _fluent(

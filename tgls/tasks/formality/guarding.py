@@ -6,8 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from tgls.config import Params
-from tgls.guards import RuleGuard
+from tgls.guards import Rule, RuleGuard
 from tgls.guards.facts import term_pattern
+from tgls.guards.free import FreeGuards
+from tgls.guards.reading import Reading
 from tgls.plugins import load_plugins
 from tgls.search.recipe import Recipe, WordLimits, distinct_sentences
 from tgls.store.manifest import Manifest
@@ -27,6 +29,13 @@ class FormalRecipe(Recipe):
 
     def _close_rules(self, protect: Sequence[str]) -> list[RuleGuard]:
         return list(map(FormalGuards(self.choices).adapt, super()._close_rules(protect)))
+
+    def _facts(self, free: FreeGuards, close: Sequence[RuleGuard]) -> list[RuleGuard]:
+        """What the close guards let through, the free ones must too."""
+        rules = {guard.name: guard.rule for guard in close}
+        return [
+            RuleGuard(g.name, partial(_either, g.rule, rules[g.name])) for g in free.facts(close)
+        ]
 
     def tidy(
         self,
@@ -76,6 +85,10 @@ class FormalRecipe(Recipe):
     def _new_words(self, source: str) -> list[str]:
         phrases = (match.new for match in self.choices.matches(source))
         return [*sorted(FREE_MARKS), "a", "an", *filter(None, phrases)]
+
+
+def _either(one: Rule, other: Rule, source: Reading, candidate: Reading) -> bool:
+    return one(source, candidate) or other(source, candidate)
 
 
 def read_recipe(folder: Path, settings: Params | Manifest) -> FormalRecipe:

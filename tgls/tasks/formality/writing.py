@@ -9,13 +9,14 @@ import torch
 
 from tgls.config import Params, Precision, Wording
 from tgls.guards import Guard
-from tgls.models.generator import Draft
+from tgls.models.generator import Draft, WithStandIns
 from tgls.search.recipe import Recipe
 from tgls.store.manifest import STYLE, Manifest
 from tgls.store.mined import CHOICES_FILE, SPELLINGS_FILE
 from tgls.store.model_folder import copy_at_half_size
 from tgls.tasks.formality.classifier import Formality, FormalityModel
 from tgls.tasks.formality.guarding import FormalRecipe
+from tgls.tasks.free_writer import load_free_writer, pack_free
 from tgls.tasks.writer import CloseWriter, Models, Writer, load_models
 from tgls.text.limits import reason_to_skip
 
@@ -24,15 +25,21 @@ def pack(folder: Path, lm: Path, mined: Path, pairs: Path, params: Params) -> No
     for name in (SPELLINGS_FILE, CHOICES_FILE):
         shutil.copy(mined / name, folder)
     copy_at_half_size(lm / "masked", folder / STYLE)
+    pack_free(folder, lm, mined, pairs, params)
 
 
 def load_writers(
     folder: Path, manifest: Manifest, recipe: Recipe, device: torch.device, precision: Precision
 ) -> dict[Wording, Writer]:
-    assert isinstance(recipe, FormalRecipe)
+    assert isinstance(recipe, FormalRecipe) and manifest.formality
     style = FormalityModel.load(folder / STYLE, device, precision)
     models = load_models(folder, manifest, recipe, device, precision)
-    return {"close": FormalWriter(models, style, recipe, manifest)}
+    close = FormalWriter(models, style, recipe.close(), manifest)
+    if manifest.free is None:
+        return {"close": close}
+    scorers = [Formality(style, manifest.formality.ranking)]
+    free = load_free_writer(folder, manifest, recipe, models, close, device, precision, scorers)
+    return {"close": close, "free": free}
 
 
 class FormalWriter(CloseWriter):
@@ -42,7 +49,8 @@ class FormalWriter(CloseWriter):
         self, models: Models, style: FormalityModel, recipe: FormalRecipe, manifest: Manifest
     ) -> None:
         assert manifest.formality
-        super().__init__(models.generator, models, recipe, manifest.ranking)
+        generator = WithStandIns(models.generator) if manifest.free else models.generator
+        super().__init__(generator, models, recipe, manifest.ranking)
         self._scorers.append(Formality(style, manifest.formality.ranking))
         self._style, self._threshold = style, manifest.formality.already_formal
 

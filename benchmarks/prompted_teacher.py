@@ -1,0 +1,73 @@
+"""A trained model beside its own teacher, prompted for each sentence.
+
+    python benchmarks/prompted_teacher.py WORKSPACE SOURCES OUT
+
+Writes model.txt and teacher.txt in the folder OUT, with a line for each source, and prints the CPU
+seconds that each took, without loading. The teacher writes four replies. Its rewrite is the
+likeliest that rewords the source and passes the model's own guards and judge.
+"""
+
+import argparse
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from time import process_time
+
+import tgls
+from tgls.config import load_params
+from tgls.corpus.lines import read_lines
+from tgls.guards.applying import first_permitted
+from tgls.models.device import find_device
+from tgls.runtime.allocator import keep_freed_memory
+from tgls.stages.teach import load_teacher
+from tgls.store.layout import MODEL
+from tgls.store.manifest import JUDGE
+from tgls.tasks.assembly import load_judge
+from tgls.tasks.paraphrase.neighbours import proposed_pairs
+from tgls.tasks.paraphrase.teaching import shown
+from tgls.tasks.protocol import read_recipe
+
+REPLIES = 4
+
+Rewrite = Callable[[Sequence[str]], list[str]]
+
+
+def trained(workspace: Path) -> Rewrite:
+    rewriter = tgls.load(workspace / MODEL)
+    return lambda sources: [result.text for result in rewriter.rewrite(sources)]
+
+
+def prompted(workspace: Path) -> Rewrite:
+    params, model = load_params(workspace / "params.yaml"), workspace / MODEL
+    teacher = load_teacher(params.teacher.model_copy(update={"proposals": REPLIES}), params)
+    least, precision = params.free.objective.min_meaning, params.precision.inference
+    judge = load_judge(model / JUDGE, least, find_device(), precision)
+    guards = read_recipe(model, params).own_guards()
+
+    def rewrite(sources: Sequence[str]) -> list[str]:
+        replies = {shown(source): [] for source in sources}
+        for reply in teacher.replies(dict.fromkeys(replies, range(REPLIES))):
+            replies[reply.source].append(reply.text)
+        pairs = (proposed_pairs({s: replies[shown(s)]}, guards) for s in sources)
+        kept = first_permitted([judge], sources, [[text for _, text in own] for own in pairs], 1)
+        return [[*texts, source][0] for source, texts in zip(sources, kept, strict=True)]
+
+    return rewrite
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("workspace", "sources", "out"):
+        parser.add_argument(name, type=Path)
+    args = parser.parse_args(argv)
+    keep_freed_memory()
+    sources = list(read_lines(args.sources))
+    args.out.mkdir(exist_ok=True)
+    for name, load in {"model": trained, "teacher": prompted}.items():
+        rewrite = load(args.workspace)
+        start = process_time()
+        (args.out / f"{name}.txt").write_text("\n".join(rewrite(sources)) + "\n", encoding="utf-8")
+        print(f"{name}: {(process_time() - start) / len(sources):.2f} CPU seconds a sentence")
+
+
+if __name__ == "__main__":
+    main()
