@@ -158,6 +158,7 @@ free:  # what `wording: free` adds
     doubt: 0.5
     padding: 0.15
     min_meaning: 0.9
+    min_score: 0.8
   lessons:
     disguised: 0.08
     pair_repeats: 8

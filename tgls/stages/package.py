@@ -31,12 +31,15 @@ def package(
     params: Params,
     device: torch.device,
 ) -> dict[str, float]:
+    start_model_folder(out, lm, entailment_folder(params))
+    WRITING.of(params).pack(out, lm, mined, pairs, params)
+    if params.freedom and not params.rounds:  # There is nothing to choose, and a trial is dear.
+        replace_generator(out, generators / "ce", params)
+        return {"best_round": 0}
+
     examples = read_validation(validation)
     sources = [example.source for example in examples]
     measure_name, measure = _choose_measure(examples, lm, mined, params, device)
-    start_model_folder(out, lm, entailment_folder(params))
-    WRITING.of(params).pack(out, lm, mined, pairs, params)
-
     # Each generator is tried inside the real folder, so what is measured is what users get.
     names, scores = ["ce", *params.rounds], {}
     for name in names:
