@@ -159,6 +159,7 @@ free:  # what `wording: free` adds
     padding: 0.15
     min_meaning: 0.9
     min_score: 0.8
+    pins_rare_words: false
   lessons:
     disguised: 0.08
     pair_repeats: 8

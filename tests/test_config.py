@@ -30,7 +30,8 @@ from tgls.runtime.files import read_records, write_records
         ("version", 3, "format version 3"),
         ("free", None, "needs the section `free`"),
         ("teacher.revision", None, "needs a revision or a url"),
-        ("teacher.url", "localhost:8000", "teacher.url"),
+        ("teacher.url", "localhost:8000", "teacher.url: give an address"),
+        ("teacher.url", "http://localhost:11434:v1", "teacher.url: give an address"),
         ("wording", "loose", "'close' or 'free'"),
     ],
 )
@@ -65,7 +66,7 @@ def test_a_missing_base_model_is_named(monkeypatch):
 
 
 def test_a_model_of_another_family_is_refused(tiny_masked, cpu):
-    with pytest.raises(UserError, match="roberta model where a gpt2 model is needed"):
+    with pytest.raises(UserError, match="roberta model where a gpt2 or llama model is needed"):
         CausalModel(tiny_masked, cpu)
 
 

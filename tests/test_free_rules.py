@@ -76,6 +76,7 @@ def test_the_reward_for_difference_levels_off_and_is_nil_for_a_contraction():
         ("where is Ana", "Ana is where?", "Ana is where"),
         ("Is iPhone ok?", "iPhone is ok?", "iPhone is ok?"),
         ("can i use visa", "Yes, can I pay KX-22 by Visa?", "yes can i pay KX-22 by visa"),
+        ("send it", "Yes,send it", "yes send it"),
         ("well, can i go", "So, may I leave?", "so, may i leave"),
     ],
 )

@@ -2,7 +2,11 @@
 
 import json
 import shutil
+import signal
+import subprocess
+import sys
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -22,6 +26,7 @@ from tgls.store.proposals import read_proposals
 from tgls.text.rewording import distance
 
 KEY = "sk-only-for-this-test"
+SECRET_HEADERS = ("Authorization", "X-Api-Key", "OpenAI-Organization")
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -30,7 +35,7 @@ class Handler(BaseHTTPRequestHandler):
         sentence = asked["messages"][-1]["content"].partition(": ")[2]
         with self.server.lock:
             status, body = self.server.answer(sentence, asked["seed"])
-            self.server.keys.add(self.headers["Authorization"])
+            self.server.keys.update(filter(None, map(self.headers.get, SECRET_HEADERS)))
             self.server.paid += [(sentence, asked["seed"])] * (status == 200)
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
@@ -81,7 +86,9 @@ def stored(root):
     return "".join(path.read_text() for path in files)
 
 
-def test_each_sentence_gets_its_proposals_and_the_key_is_stored_nowhere(root, server):
+def test_each_sentence_gets_its_proposals_and_the_key_is_stored_nowhere(root, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "org")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Api-Key: secret")
     found = taught(root)
     assert len(found) == 10
     assert all(own == [f"Take 0: {s}", f"Take 1: {s}"] for s, own in found.items())
@@ -107,7 +114,47 @@ def test_no_reply_is_paid_for_twice(root, server):
     assert taught(root) == {}
     edit_params(root, {"teacher.sentences": 13, "precision.inference": "int8"})
     assert first.items() < taught(root).items()
-    assert len(server.paid) == len(set(server.paid)) == 26
+    edit_params(root, {"teacher.proposals": 3})
+    taught(root)
+    assert len(server.paid) == len(set(server.paid)) == 39
+
+
+def test_a_run_on_the_wrong_corpus_loses_nothing(root, server, questions):
+    first, corpus = taught(root), (root / "data/corpus.txt").read_text()
+    (root / "data/corpus.txt").write_text("\n".join(questions[60:120]))
+    taught(root)
+    (root / "data/corpus.txt").write_text(corpus)
+    assert (taught(root), len(server.paid)) == (first, 40)
+
+
+def test_sigterm_loses_no_reply_that_has_arrived(root, server):
+    def answer(*asked):
+        if len(server.paid) < 6:
+            return echo(*asked)
+        if next(signals, None):
+            time.sleep(0.5)
+            stage.terminate()
+        return 503, {}
+
+    signals = iter([signal.SIGTERM])
+    train(root, ["prepare"])
+    server.answer = answer
+    with subprocess.Popen([sys.executable, "-m", "tgls", "stage", "teach"], cwd=root) as stage:
+        assert stage.wait() == 130
+    server.answer = echo
+    taught(root)
+    assert len(server.paid) == 20
+
+
+def test_a_teacher_that_never_finishes_a_reply_is_named_and_not_remembered(
+    root, server, monkeypatch
+):
+    monkeypatch.setattr(teach, "MANY_REPLIES", 8)
+    server.answer = lambda *_: reply("Let me think", "length")
+    with pytest.raises(UserError, match="answers briefly"):
+        taught(root)
+    server.answer = lambda *asked: reply(str(asked), "eos")
+    assert sum(map(len, taught(root).values())) == 20
 
 
 def test_another_teacher_is_asked_anew_and_the_first_is_remembered(root, server):
@@ -157,7 +204,14 @@ def test_a_refused_or_cut_off_reply_is_left_out_and_not_asked_for_again(root, se
 
 
 @pytest.mark.parametrize(
-    "answer", [(401, {"error": {"message": f"Bad key {KEY}"}}), (404, {}), (200, {"hello": 1})]
+    "answer",
+    [
+        (401, {"error": {"message": f"Bad key {KEY}"}}),
+        (404, {}),
+        (200, {"hello": 1}),
+        (200, {"choices": [{"message": None}]}),
+        reply(["Hi"]),
+    ],
 )
 def test_a_wrong_key_name_or_address_is_named_and_not_retried(root, server, answer):
     server.answer = lambda *_: answer

@@ -1,8 +1,10 @@
 """`tgls stage`: what dvc.yaml calls."""
 
 import argparse
+from contextlib import nullcontext
 from pathlib import Path
 
+from tgls.cli.run import signals_interrupt
 from tgls.config import load_params
 from tgls.stages.algorithm import STAGES
 from tgls.stages.run import run_stage
@@ -15,4 +17,6 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    run_stage(args.stage, args.round, load_params(Path("params.yaml")))
+    # `teach` has paid for what it holds in memory, and saves that on its way out.
+    with signals_interrupt() if args.stage == "teach" else nullcontext():
+        run_stage(args.stage, args.round, load_params(Path("params.yaml")))

@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 
 import torch
+from jinja2 import TemplateError
 from transformers import AutoTokenizer
 
 from tgls.config import Precision
-from tgls.errors import UserError
 from tgls.models.beam import BeamSearch, Request
 from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.packing import Preamble, Tokens, to_device
@@ -23,15 +23,14 @@ class ChatModel(CausalModel):
 
     def __init__(self, prompt: Prompt, folder: Path, device: torch.device) -> None:
         super().__init__(folder, device)
+        self.check()
         template = AutoTokenizer.from_pretrained(folder)
-        if not template.chat_template:
-            raise UserError(
-                f"The model in {folder} has no chat template, so it cannot be a teacher.\n"
-                "Name an instruction model under `teacher` in params.yaml."
+        try:
+            chat = template.apply_chat_template(
+                prompt.chat(SLOT), tokenize=False, add_generation_prompt=True
             )
-        chat = template.apply_chat_template(
-            prompt.chat(SLOT), tokenize=False, add_generation_prompt=True
-        )
+        except (ValueError, TemplateError):
+            raise self._refusal("it has no chat template that takes a system message") from None
         # Only the template's own text may hold special tokens. A sentence goes through `encode`.
         before, self._after = template(chat.split(SLOT), add_special_tokens=False).input_ids
         self.start, self.end = before[-1], template.eos_token_id

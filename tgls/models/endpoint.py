@@ -15,6 +15,7 @@ AT_ONCE = 4  # requests
 RETRIES, TIMEOUT_SECONDS = 6, 300
 TEMPERATURE = 0.9  # of each reply but the first, which is the likeliest
 SPARE_TOKENS = 24
+_NO_COMPLETION = (AttributeError, IndexError, TypeError, ValueError)  # The client checks no reply.
 
 
 class EndpointTeacher:
@@ -23,18 +24,25 @@ class EndpointTeacher:
     def __init__(self, url: str, model: str, prompt: Prompt) -> None:
         self._url, self._model, self._prompt = url, model, prompt
         self._key = os.environ.get(KEY_VARIABLE, "").strip() or "no-key"
-        self._client = openai.OpenAI(
-            base_url=url, api_key=self._key, max_retries=RETRIES, timeout=TIMEOUT_SECONDS
-        )
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise UserError(f"{KEY_VARIABLE} has a character that no key has.\nSet it again.")
+        # The client would send OpenAI's own settings, such as secret headers, to any address.
+        hidden = {n: os.environ.pop(n) for n in list(os.environ) if n.startswith("OPENAI_")}
+        try:
+            self._client = openai.OpenAI(
+                base_url=url, api_key=self._key, max_retries=RETRIES, timeout=TIMEOUT_SECONDS
+            )
+        finally:
+            os.environ.update(hidden)
 
     def replies(self, wanted: Mapping[str, Sequence[int]]) -> Iterator[Reply]:
         """After a failure it asks no more, hands on what was answered, and then raises."""
-        failures: list[openai.OpenAIError] = []
+        failures: list[Exception] = []
 
         def ask(sentence: str, number: int) -> Reply | None:
             try:
                 return None if failures else Reply(sentence, number, self._text(sentence, number))
-            except openai.OpenAIError as error:
+            except (openai.OpenAIError, *_NO_COMPLETION) as error:
                 failures.append(error)
                 return None
 
@@ -64,13 +72,15 @@ class EndpointTeacher:
             if error.code in ("content_filter", "content_policy_violation", "invalid_prompt"):
                 return ""
             raise
-        if not getattr(answer, "choices", None):
-            raise openai.OpenAIError("its reply is no chat completion")
         choice = answer.choices[0]
-        return (choice.message.content or "") if choice.finish_reason == "stop" else ""
+        if choice.finish_reason in ("length", "content_filter"):
+            return ""
+        return (choice.message.content or "").strip()
 
-    def _explained(self, error: openai.OpenAIError) -> UserError:
+    def _explained(self, error: Exception) -> UserError:
         cause = str(error).replace(self._key, "***").partition("\n")[0][:300]
+        if isinstance(error, _NO_COMPLETION):
+            cause = "its reply is no chat completion"
         passing = openai.APIConnectionError | openai.RateLimitError | openai.InternalServerError
         if isinstance(error, passing):
             return Unavailable(

@@ -16,6 +16,8 @@ def check_models(params: Params) -> None:
     for model in (*models, *free):
         if isinstance(model, Pretrained):
             locate(model)
+    if (teacher := params.teaching) and not teacher.url:
+        locate(Pretrained(name=teacher.name, revision=teacher.revision))
 
 
 def check_layers(masked: Path, params: ObjectiveParams) -> None:

@@ -160,6 +160,7 @@ free:  # what `wording: free` adds
     padding: 0.15
     min_meaning: 0.9
     min_score: null
+    pins_rare_words: true
   lessons:
     disguised: 0.15
     pair_repeats: 8

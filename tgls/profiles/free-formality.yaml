@@ -52,6 +52,7 @@ free:
     doubt: 2.5
     padding: 0.0
     min_score: null
+    pins_rare_words: true
   lessons:
     reversed: 0
 

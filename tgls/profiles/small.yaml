@@ -35,6 +35,7 @@ free:
     min_uses: 0
   objective:
     min_score: 0.8
+    pins_rare_words: false
   lessons:
     disguised: 0.08
     reversed: 2

@@ -7,6 +7,7 @@ from time import perf_counter
 from typing import NamedTuple, Protocol
 
 from tgls.config import Params, Pretrained, TeacherParams
+from tgls.errors import UserError
 from tgls.runtime.files import digest
 from tgls.runtime.progress import progress
 from tgls.store.forgotten import read_forgotten
@@ -17,6 +18,7 @@ from tgls.tasks.protocol import TEACHING, Figures
 from tgls.text.prompt import Reply
 
 REPLIES_A_SHARD = 320
+MANY_REPLIES = 20  # If a shard has this many and all are empty, the fault is not the sentences'.
 CHARACTERS_A_TOKEN = 4
 
 
@@ -37,17 +39,18 @@ class Cost(NamedTuple):
 
 def teach(*, snapshot: Path, forgotten: Path, out: Path, scratch: Path, params: Params) -> Figures:
     """DVC leaves `out` in place, so that only the sentences that it lacks are asked about."""
-    task, corpus = TEACHING.of(params), read_train(snapshot)
+    corpus, requests = read_train(snapshot), read_forgotten(forgotten)
     key, sources = _key(params), _chosen(corpus, params)
-    if wanted := _wanted(sources, ledger := Ledger(scratch, key, out), params):
-        _ask(wanted, ledger, params)
-    # Replies that are not wanted now are kept as well, while the corpus has their sentence.
-    chosen, known = set(sources), cache(lambda: set(task.sources(corpus, params)))
-    holds = read_forgotten(forgotten).holds
-    for own in Ledger.every(scratch, out):
-        own.compact(lambda source: source in chosen or source in known(), holds)
-    ledger = Ledger(scratch, key, out)
-    write_proposals(out, key, replies := {source: ledger.replies(source) for source in sources})
+    known = cache(lambda: set(TEACHING.of(params).sources(corpus, params)))
+    try:
+        if wanted := _wanted(sources, ledger := Ledger(scratch, key, out), params):
+            _ask(wanted, ledger, params)
+    finally:
+        # A request can drop a row by a name beside its sentence, so all that has left must go.
+        for own in Ledger.every(scratch, out):
+            own.compact(lambda source: not requests or source in known(), requests.holds)
+    ledger, count = Ledger(scratch, key, out), params.teaching and params.teaching.proposals
+    write_proposals(out, key, replies := {s: ledger.replies(s)[:count] for s in sources})
     every = [reply for own in replies.values() for reply in own]
     return {"sentences": len(sources), "replies": len(every), "empty_replies": every.count("")}
 
@@ -67,7 +70,8 @@ def _key(params: Params) -> str:
     """Covers what a reply depends on. Code and precision are left out, or they would cost money."""
     if (teacher := params.teaching) is None:
         return "none"
-    settings = teacher.model_dump(exclude={"sentences"})
+    # A server's replies stand alone, whereas a local teacher's depend on the width of its beam.
+    settings = teacher.model_dump(exclude={"sentences", *["proposals"] * bool(teacher.url)})
     files = [] if teacher.url or teacher.revision else [Path(teacher.name)]
     return digest([settings, TEACHING.of(params).PROMPT], files)
 
@@ -97,6 +101,12 @@ def _ask(wanted: Mapping[str, Sequence[int]], ledger: Ledger, params: Params) ->
                 for reply in teacher.replies({shown: wanted[s] for shown, s in shard.items()}):
                     replies.append(reply._replace(source=shard[reply.source]))
             finally:
+                if len(replies) >= MANY_REPLIES and not any(reply.text for reply in replies):
+                    raise UserError(
+                        f"All of the teacher's last {len(replies)} replies were refused or cut "
+                        "off.\nName a model that answers briefly, without reasoning first, under "
+                        "`teacher` in params.yaml."
+                    )
                 ledger.add(replies, (perf_counter() - start) / max(1, len(replies)))
             bar.update(len(shard))
 

@@ -10,7 +10,7 @@ from tgls.models.causal import CausalModel
 from tgls.models.losses import make_lesson, max_margin_loss
 from tgls.models.training import fit
 from tgls.stages.lessons import own_lessons, rehearsal_lessons, verdict_lessons
-from tgls.store.mined import NEIGHBOURS_FILE
+from tgls.store.mined import NEIGHBOURS_FILE, RELATIVES_FILE
 from tgls.store.outcomes import read_outcomes
 from tgls.store.prepared import read_pairs
 
@@ -35,7 +35,8 @@ def train_mm(
         taught = {source for source, _ in own}
         others = (outcome for outcome in outcomes if outcome["source"] not in taught)
         verdicts = list(verdict_lessons(lm, others, count))
-        close = read_pairs(mined / NEIGHBOURS_FILE)[: len(verdicts)]
+        close = read_pairs(mined / NEIGHBOURS_FILE) or read_pairs(mined / RELATIVES_FILE)
+        close = close[: len(verdicts)]
         lessons = [*verdicts, *rehearsal_lessons(lm, close, params.seed), *own_lessons(lm, own)]
     else:
         lessons = [

@@ -1,4 +1,4 @@
-"""A teacher's replies. They are paid for, so they are kept for as long as their sentence is."""
+"""A teacher's replies. They are paid for, so only a deletion request removes any."""
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -74,7 +74,7 @@ class Ledger:
             if is_kept(source)
         }
         whole = [self._write(_WHOLE, self._replies)] if self._replies else []
-        for path in self._shards.difference(whole):
+        for path in (*self._shards.difference(whole), *self._folder.glob(".*.partial")):
             path.unlink(missing_ok=True)
 
     def _read(self, path: Path) -> None:

@@ -65,7 +65,6 @@ def load_free_writer(
         models.checks,
         recipe,
         close,
-        manifest.free.min_score,
     )
 
 
@@ -83,9 +82,9 @@ class FreeWriter(Writer):
         checks: Sequence[Guard],
         recipe: Recipe,
         close: CloseWriter,
-        min_score: float | None = None,
     ) -> None:
-        self._min_score = -math.inf if min_score is None else min_score
+        self._params = params = referee.params
+        self._min_score = -math.inf if params.min_score is None else params.min_score
         self._generator, self._objective, self._checks = generator, objective, checks
         self._referee, self._recipe, self._close = referee, recipe, close
 
@@ -119,7 +118,8 @@ class FreeWriter(Writer):
         recipe = self._recipe
         if recipe.is_copy(source, beam.text):
             return False
-        if beam.log_probability > SURE or "roles" not in recipe.settings.rules:
+        is_pinning = self._params.pins_rare_words and "roles" in recipe.settings.rules
+        if beam.log_probability > SURE or not is_pinning:
             return True
         return keeps_strangers(read(source), read(beam.text), recipe.vocabulary or ())
 

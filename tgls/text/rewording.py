@@ -67,9 +67,9 @@ def styled_like(source: str, text: str) -> str:
     if source.islower():
         is_bare = not any(map(is_mark, split_words(source)))
         for word in reversed(words):
-            new = "" if is_bare and word.text == "," else word.text.lower()
+            new = " " if is_bare and word.text == "," else word.text.lower()
             text = text if word.protected else text[: word.start] + new + text[word.end :]
-        return text
+        return " ".join(text.split())
     if not words or words[0].protected or words[0].text in source.split()[1:]:
         return text
     first, rest = words[0].text, text[words[0].end :]
