@@ -49,7 +49,7 @@ def teach(*, snapshot: Path, forgotten: Path, out: Path, scratch: Path, params: 
         # A request can drop a row by a name beside its sentence, so all that has left must go.
         for own in Ledger.every(scratch, out):
             own.compact(lambda source: not requests or source in known(), requests.holds)
-    ledger, count = Ledger(scratch, key, out), params.teaching and params.teaching.proposals
+    ledger, count = Ledger(scratch, key, out), _count(params)
     write_proposals(out, key, replies := {s: ledger.replies(s)[:count] for s in sources})
     every = [reply for own in replies.values() for reply in own]
     return {"sentences": len(sources), "replies": len(every), "empty_replies": every.count("")}
@@ -83,8 +83,11 @@ def _chosen(corpus: Sequence[str], params: Params) -> list[str]:
 
 
 def _wanted(sources: Sequence[str], ledger: Ledger, params: Params) -> dict[str, list[int]]:
-    count = params.teaching.proposals if params.teaching else 0
-    return {s: missing for s in sources if (missing := ledger.missing(s, count))}
+    return {s: missing for s in sources if (missing := ledger.missing(s, _count(params)))}
+
+
+def _count(params: Params) -> int:
+    return params.teaching.proposals if params.teaching else 0
 
 
 def _ask(wanted: Mapping[str, Sequence[int]], ledger: Ledger, params: Params) -> None:
