@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from tiny import make_workspace, train
+from tiny import make_workspace, save_model, train
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 from transformers import (
     GPT2Config,
@@ -16,7 +16,6 @@ from transformers import (
     RobertaForMaskedLM,
 )
 
-from tgls.models.pretrained import save_model
 from tgls.ops.running.telemetry import telemetry_off
 from tgls.profiles import load_profile
 from tgls.runtime.allocator import collect_seldom, keep_freed_memory

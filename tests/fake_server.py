@@ -9,37 +9,41 @@ import httpx
 
 import tgls
 from tgls.cli.main import main
-from tgls.results import Result, Rewrite
+from tgls.profiles import load_profile
+from tgls.results import Rewrite
+from tgls.rewriter import Rewriter
+from tgls.search.recipe import Recipe
 from tgls.serving.server import Server, bind
 from tgls.serving.source import Source
+from tgls.tasks.writer import Writer
 
+GUARDS = load_profile("cpu").guards
 VERBS = ["can", "should", "might"]
 PATIENCE = 60
 
 
-class FakeRewriter:
-    """Swaps "do" for another verb. Each call waits for a permit while `permits` is set."""
+class FakeRewriter(Rewriter, Writer):
+    """Swaps "do" for another verb. Each batch waits for a permit while `permits` is set."""
 
-    wording = "close"
-
-    def __init__(self, version="v1", seconds_a_text=0.0):
-        self.version, self.seconds_a_text = version, seconds_a_text
+    def __init__(self, version="v1", seconds_a_sentence=0.0, wording="close"):
+        self.version, self.wording, self.seconds_a_sentence = version, wording, seconds_a_sentence
+        self._recipe, self._writers = Recipe(GUARDS), {"close": self, wording: self}
         self.calls, self.permits = [], None
 
-    def rewrite(self, texts, n=1, *, protect=(), wording=None):
-        self.calls.append(list(texts))
+    def write(self, sources, n, protect):
+        self.calls.append(list(sources))
         if self.permits:
             assert self.permits.acquire(timeout=PATIENCE)
-        time.sleep(self.seconds_a_text * len(texts))
-        if "poison" in "".join(texts):
-            raise ValueError(f"cannot read {texts}")
-        return [self._result(text, n, protect) for text in texts]
+        time.sleep(self.seconds_a_sentence * len(sources))
+        if "poison" in "".join(sources):
+            raise ValueError(f"cannot read {sources}")
+        return [self._rewrites(source, n, protect) for source in sources]
 
-    def _result(self, text, n, protect):
-        if " do " not in text or "do" in protect:
-            return Result(text, (), "no_safe_rewrite")
-        texts = [text.replace(" do ", f" {verb} ") for verb in VERBS[:n]]
-        return Result(text, tuple(Rewrite(text, -rank) for rank, text in enumerate(texts)))
+    def _rewrites(self, source, n, protect):
+        if " do " not in source or "do" in protect:
+            return ()
+        texts = [source.replace(" do ", f" {verb} ").replace("order", "buy") for verb in VERBS[:n]]
+        return tuple(Rewrite(text, -rank) for rank, text in enumerate(texts))
 
     def pause(self):
         self.calls, self.permits = [], threading.Semaphore(0)
@@ -55,10 +59,10 @@ def folder_source(rewriter):
 
 
 @contextmanager
-def running(source, token=None):
+def running(source, token=None, deadline=None):
     """Yields the server and a client of it."""
     with bind("127.0.0.1", 0) as listener:
-        server = Server(source, listener, token)
+        server = Server(source, listener, token, deadline)
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
         try:
@@ -81,5 +85,5 @@ def until(condition):
 
 
 if __name__ == "__main__":
-    tgls.load = lambda *_, **__: FakeRewriter(seconds_a_text=0.003)
+    tgls.load = lambda *_, **__: FakeRewriter(seconds_a_sentence=0.003)
     sys.exit(main(["serve", "fake", *sys.argv[1:]]))

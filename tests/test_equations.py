@@ -88,10 +88,10 @@ def biased(tiny_causal, cpu, tmp_path):
     """
     lm = CausalModel(tiny_causal, cpu)
     with torch.no_grad():
-        lm.model.transformer.ln_f.weight.zero_()
-        lm.model.transformer.ln_f.bias.zero_()[0] = 1
-        lm.embeddings[:, 0] = 0
-        lm.embeddings[lm.encode(["a"])[0][0], 0] = math.log(601)
+        lm.model.body.ln_f.weight.zero_()
+        lm.model.body.ln_f.bias.zero_()[0] = 1
+        lm.model.words.weight[:, 0] = 0
+        lm.model.words.weight[lm.encode(["a"])[0][0], 0] = math.log(601)
     lm.save(tmp_path)
     return tmp_path
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 import torch
-from tiny import edit_params, make_workspace, metrics, positives, train
+from tiny import edit_params, make_workspace, metrics, positives, save_model, train
 from tokenizers import Tokenizer
 from transformers import (
     BertConfig,
@@ -22,7 +22,6 @@ from tgls.evaluation.report import build_report
 from tgls.models.causal import CausalModel
 from tgls.models.entailment import EntailmentModel
 from tgls.models.losses import make_lesson
-from tgls.models.pretrained import save_model
 from tgls.models.sentence_encoder import SentenceEncoder
 from tgls.ops.registry.origin import free_settings_changed
 from tgls.profiles import load_profile, profile_text

@@ -59,8 +59,8 @@ def test_the_packed_loss_has_the_plain_value_and_gradient(tiny_causal, cpu):
     found = cross_entropy_loss(lm, lm.commonest(None), lessons_for(lm))
     (expected + found).backward()
     assert found.item() == pytest.approx(expected.item(), abs=1e-3)
-    ours, theirs = (m.transformer.h[0].attn.c_attn.weight.grad for m in (lm.model, plain))
-    assert torch.allclose(ours, theirs, atol=1e-3)
+    ours, theirs = (b.attn.c_attn.weight.grad for b in (lm.model.blocks[0], plain.transformer.h[0]))
+    assert torch.allclose(ours.T, theirs, atol=1e-3)
 
 
 def test_mixed_precision_follows_fp32_within_two_percent(tiny_causal, cpu):
@@ -91,7 +91,7 @@ def test_a_max_margin_step_widens_the_margin(tiny_causal, cpu, quick, energy):
 
 
 def test_masked_fine_tuning_lowers_its_loss(tiny_masked, cpu, questions):
-    encoder = Encoder("AutoModelForMaskedLM", tiny_masked, cpu)
+    encoder = Encoder(tiny_masked, cpu)
     loss = partial(masked_lm_loss, encoder, random.Random(0))
     losses = train(encoder.model, encoder.encode(questions[:200]), loss, 2)
     assert sum(losses[-20:]) < 0.95 * sum(losses[:20])

@@ -51,12 +51,13 @@ def test_a_teachers_beams_have_the_scores_of_the_whole_chat(tiny_llama, quick, c
         template.apply_chat_template(PROMPT.chat(s), add_generation_prompt=True).input_ids
         for s in sources
     ]
-    lm.preambles = ()
+    lm.model.preambles = ()
     lessons = [make_lesson(lm, "", ["Tell me", "Show it"])._replace(prompt=chat) for chat in chats]
     settings = quick.train_ce.model_copy(update={"epochs": 60, "learning_rate": 0.01})
     loss = partial(cross_entropy_loss, lm, lm.commonest(None))
     fit(lm.model, lessons, loss, settings, precision="fp32", seed=0, label="test")
-    lm.model.save_pretrained(tmp_path / "m")
+    lm.model.save(tmp_path / "trained")
+    shutil.copy(tmp_path / "trained/model.safetensors", tmp_path / "m")
 
     model = FrozenCausalModel(tmp_path / "m", cpu, "fp32", None, partial(ChatModel, PROMPT))
     plain = AutoModelForCausalLM.from_pretrained(tmp_path / "m")
@@ -75,7 +76,7 @@ def test_a_sentence_cannot_end_its_turn_of_the_chat(tiny_llama, cpu):
 
 
 def test_a_teacher_that_never_ends_gives_empty_replies(tiny_llama, cpu):
-    teacher = LocalTeacher(tiny_llama, cpu, "int8", PROMPT, 2)
+    teacher = LocalTeacher(tiny_llama, cpu, "fp32", PROMPT, 2)
     assert list(teacher.replies({"Can I pay?": range(2)})) == [
         ("Can I pay?", n, "") for n in (0, 1)
     ]

@@ -227,10 +227,14 @@ def test_evaluate_works_without_references(workspace, capsys):
     assert 1 < report["perplexity"] < 1000
 
 
-def test_fast_decoding_finds_what_generate_finds(model):
-    decoders = decode_speed.our_decoder(model), decode_speed.plain_decoder(model)
-    ours, plain = (decode([example.source for example in REFERENCES]) for decode in decoders)
-    assert all(found[0] in expected[:3] for found, expected in zip(ours, plain, strict=True))
+def test_fast_decoding_finds_what_generate_finds(workspace):
+    folder = workspace / "artifacts/generators/ce"
+    model = decode_speed.load(folder, "fp32")
+    prompts = decode_speed.prompts_of(model, [example.source for example in REFERENCES])
+    end = int(model.columns[model.lm.end])
+    plain = decode_speed.generate(decode_speed.cut_model(folder, model), 4, end)(prompts)
+    ours = decode_speed.ours(model, 4)(prompts)
+    assert prompts and [own[0] for own in ours] == [own[0] for own in plain]
 
 
 def test_mlflow_loads_the_champion_as_a_pyfunc(workspace, rewriter):

@@ -19,6 +19,7 @@ from tgls.serving.server import Server
 
 JSON = {"Content-Type": "application/json"}
 QUESTION = "How do I pay?"
+MANY = [f"How do I pay bill {number}?" for number in range(4 * batching.BATCH_SENTENCES)]
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +90,7 @@ def test_a_reply_has_a_result_for_each_text_and_the_versions(client):
                 "source": "",
                 "text": "",
                 "status": "unchanged",
-                "reason": "no_safe_rewrite",
+                "reason": "empty",
                 "rewrites": [],
             },
         ],
@@ -107,7 +108,9 @@ def test_odd_characters_come_back_as_they_went(client):
 
 
 def test_the_largest_request_is_answered_in_order(client):
-    texts = [f"How do I {index}".ljust(100, "é") for index in range(limits.MAX_TEXTS)]
+    texts = [
+        f"How do I pay for {index} of the ".ljust(100, "e") for index in range(limits.MAX_TEXTS)
+    ]
     assert sum(map(len, texts)) == limits.MAX_CHARACTERS
     body = {"texts": texts, "n": limits.MAX_N, "protect": ["é" * 200] * limits.MAX_TERMS}
     results = client.post("/rewrite", content=json.dumps(body), headers=JSON).json()["results"]
@@ -123,30 +126,61 @@ def test_requests_share_a_batch_only_with_the_same_n_and_protect(client, paused)
     assert paused.calls == [["I do 0"], ["I do 1", "I do 4"], ["I do 2"], ["I do 3"]]
 
 
-def test_a_short_request_does_not_wait_for_the_whole_of_a_long_one(client, paused):
-    long = enqueue(client, *[QUESTION] * 4 * batching.BATCH_TEXTS)
+@pytest.mark.parametrize("texts", [MANY, [" ".join(MANY)]], ids=["many texts", "one text"])
+def test_a_short_request_does_not_wait_for_the_whole_of_a_long_one(client, paused, texts):
+    long = enqueue(client, *texts)
+    until(lambda: paused.calls)
     short = enqueue(client, "I do")
     paused.permits.release(2)
     assert reply(short)[0] == 200
     assert metric(client, "tgls_queued_requests") == 1
     paused.resume()
-    assert len(reply(long)[1]["results"]) == 4 * batching.BATCH_TEXTS
+    found = [result["text"] for result in reply(long)[1]["results"]]
+    assert found == [text.replace(" do ", " can ") for text in texts]
 
 
-def test_a_request_whose_client_has_left_is_dropped(client, paused):
+@pytest.mark.parametrize("texts", [MANY, [" ".join(MANY)]], ids=["many texts", "one text"])
+def test_a_request_whose_client_has_left_is_dropped(client, paused, texts):
     before = metric(client, 'tgls_requests_total{route="/rewrite",status="499"}')
-    for connection in [enqueue(client, *["begun"] * 100), enqueue(client, "never begun")]:
+    begun = enqueue(client, *texts)
+    until(lambda: paused.calls)
+    for connection in [begun, enqueue(client, "never begun")]:
         connection.close()
     until(lambda: metric(client, "tgls_queued_requests") == 0)
     paused.resume()
     assert rewrites(post(client, QUESTION)) == [["How can I pay?"]]
-    assert paused.calls == [["begun"] * batching.BATCH_TEXTS, [QUESTION]]
+    assert paused.calls == [MANY[: batching.BATCH_SENTENCES], [QUESTION]]
     assert metric(client, 'tgls_requests_total{route="/rewrite",status="499"}') == before + 2
+
+
+def test_a_request_past_the_deadline_gets_504_and_costs_nothing_more():
+    rewriter = FakeRewriter()
+    with running(folder_source(rewriter), deadline=0.5) as (_, client):
+        rewriter.pause()
+        late = post(client, *MANY)
+        assert (late.status_code, "deadline" in late.json()["detail"]) == (504, True)
+        rewriter.resume()
+        assert post(client, QUESTION).status_code == 200
+        assert rewriter.calls == [MANY[: batching.BATCH_SENTENCES], [QUESTION]]
+
+
+def test_metrics_count_why_texts_are_unchanged_and_how_many_are_reworded():
+    with running(folder_source(FakeRewriter())) as (_, client):
+        post(client, "How do I order a card?", QUESTION, "Hi", "", " ", "I am here.")
+        found = serve_load.metrics(address(client))
+    assert {name: count for name, count in found.items() if "texts_total" in name} == {
+        'tgls_texts_total{status="rewritten"}': 2,
+        'tgls_texts_total{status="unchanged"}': 4,
+        "tgls_reworded_texts_total": 1,
+        'tgls_unchanged_texts_total{reason="too_short"}': 1,
+        'tgls_unchanged_texts_total{reason="empty"}': 2,
+        'tgls_unchanged_texts_total{reason="no_safe_rewrite"}': 1,
+    }
 
 
 def test_a_failure_costs_only_its_own_request_and_no_text_is_recorded(client, paused, caplog):
     caplog.set_level(logging.DEBUG, "uvicorn")
-    waiting = [enqueue(client, text) for text in ["first", "I do secret", "secret poison"]]
+    waiting = [enqueue(client, text) for text in ["I am first", "I do secret", "secret poison"]]
     paused.resume()
     assert [reply(connection)[0] for connection in waiting] == [200, 200, 500]
     assert client.get("/secret?secret").status_code == 404
@@ -268,7 +302,17 @@ def test_openapi_describes_the_request_and_its_refusals(client):
     route = api["paths"]["/rewrite"]["post"]
     fields = route["requestBody"]["content"]["application/json"]["schema"]["properties"]
     assert list(fields) == ["texts", "n", "protect", "wording"] and fields["n"]["maximum"] == 64
-    assert list(route["responses"]) == ["200", "401", "408", "413", "415", "422", "429", "503"]
+    assert list(route["responses"]) == [
+        "200",
+        "401",
+        "408",
+        "413",
+        "415",
+        "422",
+        "429",
+        "503",
+        "504",
+    ]
     assert list(api["paths"]) == ["/rewrite", "/health", "/metrics"]
 
 
@@ -294,7 +338,11 @@ class FakeRegistry:
         self.loads.append(number := int(address[-1]))
         if number == 3:
             raise UserError("The model is damaged.")
-        return None if number == 4 else FakeRewriter(f"v{number}")
+        return (
+            None
+            if number == 4
+            else FakeRewriter(f"v{number}", wording="free" if number == 1 else "close")
+        )
 
     def move(self, champion, is_down=False):
         self.champion, self.is_down = champion, is_down
@@ -322,13 +370,22 @@ def test_a_request_begun_before_a_swap_is_finished_by_the_old_model(following):
     registry, alias, client = following
     old = alias.current.rewriter
     old.pause()
-    begun, later = enqueue(client, *[QUESTION] * 100), enqueue(client, "later")
+    begun, later = enqueue(client, *MANY), enqueue(client, "I am later")
     registry.move(2)
     old.resume()
     assert [reply(connection)[1]["model_version"] for connection in (begun, later)] == ["v1", "v2"]
-    assert sum(map(len, old.calls)) == 100
-    assert alias.current.rewriter.calls == [[source.TRIAL], ["later"]]
+    assert sum(map(len, old.calls)) == len(MANY)
+    assert alias.current.rewriter.calls == [[source.TRIAL], ["I am later"]]
     assert metric(client, 'tgls_model_info{address="models:/m/2",version="v2"}') == 1
+
+
+def test_a_request_for_free_wording_is_refused_if_a_close_model_takes_over(following):
+    registry, alias, client = following
+    (old := alias.current.rewriter).pause()
+    begun, later = (enqueue(client, QUESTION, wording="free") for _ in range(2))
+    registry.move(2)
+    old.resume()
+    assert [reply(connection)[0] for connection in (begun, later)] == [200, 422]
 
 
 def test_a_damaged_version_leaves_the_old_one_serving(following):
@@ -403,3 +460,6 @@ def test_mistakes_in_the_command_are_named(tmp_path, capsys, monkeypatch):
         for message, port in cases.items():
             assert main(["serve", str(tmp_path), "--port", port]) == 2
             assert message in capsys.readouterr().err
+    for deadline in ("0", "nan"):
+        assert main(["serve", str(tmp_path), "--deadline", deadline]) == 2
+        assert "seconds above 0" in capsys.readouterr().err

@@ -17,7 +17,7 @@ from tgls.models.device import Batcher
 from tgls.models.entailment import EntailmentModel
 from tgls.models.masked import Gap, MaskedModel
 from tgls.models.packing import pack_trees, tree_size
-from tgls.models.precision import Int8Linear
+from tgls.models.precision import fast_linear
 from tgls.models.pretrained import locate
 from tgls.models.probe import choose, probe_precision
 from tgls.search.scorers import paraphrase_objective
@@ -113,7 +113,7 @@ def test_batched_scores_equal_scores_taken_one_at_a_time(tiny_causal, tiny_maske
 def test_an_int8_row_does_not_depend_on_its_batch_mates():
     torch.manual_seed(0)
     rows = torch.randn(40, 64) * torch.logspace(-2, 2, 40)[:, None]
-    layer = Int8Linear(torch.randn(32, 64), torch.randn(32), torch.randn(50, 64))
+    layer = fast_linear(torch.randn(32, 64), torch.randn(32), torch.randn(50, 64), "int8")
     assert torch.equal(layer(rows)[:3], layer(rows[:3]))
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 
 import ablation
@@ -15,6 +16,9 @@ from tgls.cli.main import main
 from tgls.config import Pretrained, load_params
 from tgls.errors import Unavailable, UserError
 from tgls.models import pretrained, training
+from tgls.models.entailment import EntailmentModel
+from tgls.models.judge import MeaningJudge
+from tgls.models.networks import load_network
 from tgls.stages.algorithm import STAGES
 from tgls.stages.run import TRAINING_SECTIONS
 from tgls.stages.trial import run_trial
@@ -131,9 +135,10 @@ def test_a_damaged_model_is_named_and_a_rerun_recovers(root, capsys):
     assert main(["rewrite", str(MODEL), "one.txt"]) == 0
 
 
-def test_a_model_for_another_job_is_refused(tiny_masked, cpu):
+@pytest.mark.parametrize("judge", [MeaningJudge, partial(EntailmentModel, precision="fp32")])
+def test_a_model_for_another_job_is_refused(tiny_masked, cpu, judge):
     with pytest.raises(UserError, match="lacks the weights classifier"):
-        pretrained.load_model("AutoModelForSequenceClassification", tiny_masked, cpu)
+        judge(tiny_masked, cpu)
 
 
 def test_a_failed_download_may_be_tried_again(tmp_path, monkeypatch):
@@ -160,10 +165,10 @@ def test_a_download_that_broke_off_is_finished_and_a_damaged_one_is_named(
 
     monkeypatch.setattr(pretrained, "snapshot_download", download)
     found = pretrained.locate(Pretrained(name="some/model", revision="main"))
-    assert pretrained.load_model("AutoModelForCausalLM", found, cpu)
+    assert load_network(found, cpu)
     (found / "model.safetensors").write_bytes(b"")
     with pytest.raises(UserError, match=r"Delete .*models--some--model, and run"):
-        pretrained.load_model("AutoModelForCausalLM", found, cpu)
+        load_network(found, cpu)
 
 
 def test_without_references_the_objective_picks_the_round(root):

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 from dvc.repo import Repo
+from safetensors.torch import load_file, save_file
 from tiny import make_workspace, train
 
 import tgls
@@ -24,7 +25,7 @@ from tgls.runtime.files import file_digest, read_records
 from tgls.store import prepared
 from tgls.store.forgotten import read_forgotten
 from tgls.store.judges import has_judges
-from tgls.store.layout import MODEL
+from tgls.store.layout import GENERATORS, LM
 from tgls.store.manifest import read_manifest
 from tgls.store.mined import read_rules, read_vocabulary
 from tgls.store.outcomes import read_outcomes
@@ -104,13 +105,21 @@ def test_a_saved_workspace_trains_and_a_saved_model_rewrites(task, tiny_models, 
             assert stage["cmd"].startswith(f"tgls stage {name}")
             assert all((root / file.replace("${key}", "r1")).exists() for file in files)
 
-    # No weights are committed, so the saved folder gets today's, and their checksums.
+    # No weights are committed, so the saved folder gets today's, in that release's fp16.
+    trained = {"generator": GENERATORS / "ce", "fluency": LM / "causal", "style": LM / "masked"}
     model = shutil.copytree(SAMPLES / task / "model", root / "saved")
     manifest = json.loads((model / "tgls.json").read_text())
     for name in manifest["files"]:
         if not (model / name).exists():
-            (model / name).parent.mkdir(exist_ok=True)
-            shutil.copyfile(root / MODEL / name, model / name)
+            part, file = name.split("/")
+            (model / part).mkdir(exist_ok=True)
+            if file == "model.safetensors":
+                weights = load_file(root / trained[part] / file)
+                save_file({key: weight.half() for key, weight in weights.items()}, model / name)
+            elif file == "generation_config.json":
+                (model / name).write_text("{}")
+            else:
+                shutil.copyfile(root / trained[part] / file, model / name)
             manifest["files"][name] = file_digest(model / name)
     (model / "tgls.json").write_text(json.dumps(manifest))
     (result,) = tgls.load(model).rewrite(["how do i pay $5 to u"])

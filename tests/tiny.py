@@ -36,6 +36,11 @@ SETTINGS = {
 }
 
 
+def save_model(model, tokenizer, folder):
+    model.save_pretrained(folder)
+    tokenizer.save(str(folder / "tokenizer.json"))
+
+
 def make_workspace(root, models, task="paraphrase", changes=None, profile=None):
     (root / "data").mkdir(parents=True)
     corpus = EXAMPLES / ("formality/informal.txt" if task == "formality" else "support.txt")

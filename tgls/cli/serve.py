@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import math
 import os
 import signal
 from functools import partial
@@ -23,6 +24,12 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     )
     parser.add_argument("--host", default="127.0.0.1", help="(default: 127.0.0.1)")
     parser.add_argument("--port", type=int, default=8000, help="0 takes a free one (default: 8000)")
+    parser.add_argument(
+        "--deadline",
+        type=float,
+        metavar="SECONDS",
+        help="give up on a request that takes longer, with status 504 (default: no limit)",
+    )
     options.add_precision(parser, "the model's own")
     options.add_device(parser)
 
@@ -30,6 +37,10 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 def run(args: argparse.Namespace) -> None:
     if not 0 <= args.port <= 65535:
         raise UserError(f"There is no port {args.port}.\nChoose one from 0 to 65535.")
+    if args.deadline is not None and not 0 < args.deadline < math.inf:
+        raise UserError(
+            f"The deadline cannot be {args.deadline:g}.\nGive a number of seconds above 0."
+        )
     _require("serve", "fastapi", "prometheus_client", "uvicorn")
     from tgls.serving.access import read_token
     from tgls.serving.server import Server, bind, listen
@@ -45,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
     _log_to_stderr()
     with bind(args.host, args.port) as listener:
         load = partial(tgls.load, device=args.device, precision=args.precision)
-        server = Server(Source(args.model, load, resolve), listener, token)
+        server = Server(Source(args.model, load, resolve), listener, token, args.deadline)
         listen(listener)
         # Uvicorn raises the signal again after the drain, which would otherwise end the process.
         for number in (signal.SIGINT, signal.SIGTERM):

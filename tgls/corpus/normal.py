@@ -8,7 +8,6 @@ from tgls.corpus.masking import mask
 from tgls.text.limits import MAX_TEXT_CHARACTERS
 from tgls.text.sentences import line_sentences, without_list_markers
 from tgls.text.tokenised import detokenise
-from tgls.text.words import split_words
 
 # Terminal colour codes, NUL, the soft hyphen, the zero-width space and the byte order mark.
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\0\xad\u200b\ufeff]")
@@ -46,7 +45,6 @@ def split_message(raw: str) -> list[str]:
         return [normalise(raw)]
     lines = _unwrapped("\n".join(map(normalise, raw.splitlines()))).split("\n")
     sentences = [mask(line[start:end]) for line in lines for start, end in _spans(line)]
-    split_words.cache_clear()  # It is sized for sentences: as many messages would take gigabytes.
     return sentences or [normalise(raw)]
 
 

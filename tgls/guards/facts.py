@@ -5,11 +5,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from tgls.guards.reading import CACHED_SOURCES, Reading, Token, word_at
+from tgls.guards.reading import Reading, Token, word_at
 from tgls.text.lexicon import (
     ACRONYMS,
     AUXILIARIES,
@@ -23,6 +22,7 @@ from tgls.text.lexicon import (
     is_gerund,
     stem,
 )
+from tgls.text.memory import remembered
 from tgls.text.tables import listed, word_classes, word_set
 
 _NUMBER_WORDS = listed(__name__, "number_words")
@@ -85,7 +85,7 @@ def keeps_numbers(source: Reading, candidate: Reading) -> bool:
     )
 
 
-@lru_cache(maxsize=CACHED_SOURCES)
+@remembered
 def quantities(reading: Reading) -> list[_Quantity]:
     return [
         _quantity(reading, index)
@@ -165,7 +165,7 @@ def _unknown_first_words(source: Reading, candidate: Reading) -> set[str]:
     return {_bare(token) for token in new if token.word not in _COMMON_FIRST_WORDS}
 
 
-@lru_cache(maxsize=CACHED_SOURCES)
+@remembered
 def names(reading: Reading) -> frozenset[str]:
     """The words whose capitals are not explained by their place or by the text's style."""
     capitalised = [
@@ -176,7 +176,7 @@ def names(reading: Reading) -> frozenset[str]:
     return frozenset([_bare(token) for index, token in capitalised if _is_name(reading, index)])
 
 
-@lru_cache(maxsize=CACHED_SOURCES)
+@remembered
 def is_headline(reading: Reading) -> bool:
     """Whether the text is in Title Case or in capitals throughout."""
     words = [token for token in reading.tokens if token.text.isalpha() and token.word != "i"]
@@ -239,8 +239,10 @@ class KeepsTerms:
 def term_pattern(term: str, ending: str = "") -> re.Pattern[str]:
     """Matches the term in any case, spacing and hyphenation, but not inside a longer Latin word."""
     first, *rest = map(re.escape, re.split(r"\s+|(?<=\w)-(?=\w)", term.strip()))
-    # A gap that could take the term's own hyphens would make the search exponential.
-    phrase = first + "".join((r"\s*+" if p.startswith(r"\-") else r"[\s-]++") + p for p in rest)
+    # A gap that could take the term's own hyphens would make the search exponential, and one of
+    # any length would make it quadratic.
+    gaps = (r"\s{0,80}+" if part.startswith(r"\-") else r"[\s-]{1,80}+" for part in rest)
+    phrase = first + "".join(map(str.__add__, gaps, rest))
     return re.compile(rf"(?<![a-z0-9])({phrase}){ending}(?![a-z0-9])", re.IGNORECASE)
 
 
@@ -261,7 +263,7 @@ class KeepsContent:
         return new in self.synonyms.get(old, ())
 
 
-@lru_cache(maxsize=CACHED_SOURCES)
+@remembered
 def _content(reading: Reading) -> Counter[str]:
     """Content stems, and the frame words that stand outside any opening and so are the topic."""
     topical = [

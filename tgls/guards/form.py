@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import pairwise, takewhile
 
 from tgls.guards.facts import is_headline
 from tgls.guards.openings import HOW_TO, POSSIBLE
-from tgls.guards.reading import CACHED_SOURCES, Reading, Token, word_at
+from tgls.guards.reading import Reading, Token, word_at
 from tgls.guards.slips import changes_skeleton, has_slip
 from tgls.text.lexicon import (
     ARTICLES,
@@ -22,6 +21,7 @@ from tgls.text.lexicon import (
     is_past,
     is_plural,
 )
+from tgls.text.memory import remembered
 from tgls.text.tables import word_set
 
 _END = "<end>"
@@ -100,7 +100,7 @@ def _quotes(reading: Reading) -> int:
     return sum(word in _QUOTES for word in reading.words)
 
 
-@lru_cache(maxsize=CACHED_SOURCES)
+@remembered
 def _faults(reading: Reading) -> frozenset[tuple[str, ...]]:
     return frozenset(
         [
@@ -235,7 +235,7 @@ def _is_miscased(token: Token, spellings: set[str], source: Reading) -> bool:
     return token.text[0].isupper() and not token.stem and not is_headline(source)
 
 
-@lru_cache(maxsize=CACHED_SOURCES)
+@remembered
 def _inner_tokens(reading: Reading) -> frozenset[Token]:
     return frozenset([t for index, t in enumerate(reading.tokens) if index not in reading.initials])
 
@@ -246,7 +246,7 @@ def _keeps_agreement(source: Reading, candidate: Reading) -> bool:
     return all(after.get(key, verb) == verb for key, verb in before.items())
 
 
-@lru_cache(maxsize=CACHED_SOURCES)
+@remembered
 def _agreements(reading: Reading) -> dict[tuple[str, ...], str]:
     """The form of each "be", "do" and "have", keyed by the verb and the phrase after it."""
     agreements = {}
@@ -268,7 +268,7 @@ def _keeps_articles(source: Reading, candidate: Reading) -> bool:
     return not any(bare in spelt_out for bare in _articles_left_out(source))
 
 
-@lru_cache(maxsize=CACHED_SOURCES)
+@remembered
 def _articles_left_out(reading: Reading) -> list[str]:
     """How each singular phrase and the word before it would read without the article."""
     bare = []

@@ -1,11 +1,10 @@
 """Guards on what a sentence claims or asks: negation, question type, conditions, tense, mood."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 from tgls.guards.openings import HOW_TO, POSSIBLE
-from tgls.guards.reading import CACHED_SOURCES, Reading, Token, word_at
+from tgls.guards.reading import Reading, Token, word_at
 from tgls.text.lexicon import (
     AUXILIARIES,
     BE,
@@ -17,6 +16,7 @@ from tgls.text.lexicon import (
     is_past,
     stem,
 )
+from tgls.text.memory import remembered
 from tgls.text.tables import listed, listed_classes, word_classes, word_set
 
 _SAME_NEGATOR = word_classes("not no, neither nor")
@@ -103,7 +103,7 @@ def _exchanged(source: Reading, candidate: Reading) -> tuple[set[str], set[str]]
     return lost, added
 
 
-@lru_cache(maxsize=CACHED_SOURCES)
+@remembered
 def _negations(reading: Reading) -> list[_Negation]:
     if NEGATORS.isdisjoint(reading.words):
         return []
@@ -161,7 +161,7 @@ def keeps_logic(source: Reading, candidate: Reading) -> bool:
     )
 
 
-@lru_cache(maxsize=CACHED_SOURCES)
+@remembered
 def _operators(reading: Reading) -> list[str]:
     words = reading.body_words
     operators = []
@@ -277,7 +277,7 @@ def _past_auxiliaries(reading: Reading) -> int:
     return len([word for word in reading.words if word in _PAST_AUXILIARIES])
 
 
-@lru_cache(maxsize=CACHED_SOURCES)
+@remembered
 def _past_stems(reading: Reading) -> frozenset[str]:
     return frozenset([t.stem for t in reading.body if t.stem and is_past(t.word)])
 

@@ -1,16 +1,13 @@
 """One analysis of a text, shared by every guard."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 from tgls.guards.openings import HOW_TO, Opening, find_openings
 from tgls.text.lexicon import content_stem, expand
+from tgls.text.memory import remembered
 from tgls.text.tables import word_set
 from tgls.text.words import split_words
-
-# Guards cache what they derive from a reading, since a source meets many candidates.
-CACHED_SOURCES = 2_048
 
 _SENTENCE_ENDS = word_set(". ? ! :")
 _PART_OF_OPENING = word_set("take order ones")
@@ -38,11 +35,19 @@ class Reading:
     body_words: tuple[str, ...]
     stems: tuple[str, ...]
 
+    def __len__(self) -> int:
+        """Lets guards remember what they derive from it, since a source meets many candidates."""
+        return len(self.text)
 
-@lru_cache(maxsize=16_384)
+
+@remembered
 def read(text: str) -> Reading:
     """Analyse the text."""
-    tokens = [token for word in split_words(text) for token in _tokens(word.text, word.protected)]
+    tokens = [
+        token
+        for word in split_words(text)
+        for token in (_span if word.protected else _tokens)(word.text)
+    ]
     words = tuple([token.word for token in tokens])
     openings = [o for o in find_openings(words) if not _asks_directions(tokens, o)]
     body = _body(tokens, openings)
@@ -63,10 +68,12 @@ def word_at(words: tuple[str, ...], index: int) -> str:
     return words[index] if 0 <= index < len(words) else ""
 
 
-@lru_cache(maxsize=65_536)
-def _tokens(text: str, protected: bool) -> tuple[Token, ...]:
-    if protected:
-        return (Token(text, text.lower().replace(" ", "_"), text.lower(), True),)
+def _span(text: str) -> tuple[Token, ...]:
+    return (Token(text, text.lower().replace(" ", "_"), text.lower(), True),)
+
+
+@remembered
+def _tokens(text: str) -> tuple[Token, ...]:
     if text == "&":
         return (Token(text, "and", None, False),)
     host, *clitics = expand(text)

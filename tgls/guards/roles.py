@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Container
-from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from tgls.guards.facts import names
-from tgls.guards.reading import CACHED_SOURCES, Reading, word_at
+from tgls.guards.reading import Reading, word_at
 from tgls.text.lexicon import AUXILIARIES, DETERMINERS, FRAME_WORDS, PREPOSITIONS, is_gerund
+from tgls.text.memory import remembered
 from tgls.text.tables import listed_classes, word_set
 
 _PERSONS = listed_classes(__name__, "persons")
@@ -128,7 +128,7 @@ def _keeps_possessors(source: Reading, candidate: Reading) -> bool:
     return old == new or len(old) - len(new) == gained != 0
 
 
-@lru_cache(maxsize=CACHED_SOURCES)
+@remembered
 def _owners(reading: Reading) -> dict[str, set[str]]:
     """Whose each thing is, where a "my" or a "her" says so."""
     owners: dict[str, set[str]] = {}
@@ -142,7 +142,7 @@ def _subjects(reading: Reading) -> set[str]:
     return {_PERSONS.get(o.subject, o.subject) for o in reading.openings if o.subject}
 
 
-@lru_cache(maxsize=CACHED_SOURCES)
+@remembered
 def _persons(reading: Reading) -> frozenset[str]:
     words = reading.body_words
     return frozenset(
@@ -157,7 +157,7 @@ def _is_dummy_it(words: tuple[str, ...], index: int) -> bool:
     return words[index] == "it" and not neighbours.isdisjoint(AUXILIARIES) and "to" in words[index:]
 
 
-@lru_cache(maxsize=CACHED_SOURCES)
+@remembered
 def _arguments(reading: Reading) -> tuple[_Argument, ...]:
     arguments = []
     link: tuple[str, ...] = ()
@@ -181,7 +181,7 @@ def _keeps_prepositions(source: Reading, candidate: Reading) -> bool:
     return all(_same_relation(before[key], after[key]) for key in before.keys() & after.keys())
 
 
-@lru_cache(maxsize=CACHED_SOURCES)
+@remembered
 def _prepositions(reading: Reading) -> dict[str, str]:
     """The preposition that governs each argument, where one does."""
     governed: dict[str, str] = {}
@@ -205,7 +205,7 @@ def _keeps_links(source: Reading, candidate: Reading) -> bool:
     return all(before.get(neighbours, linked) == linked for neighbours, linked in after.items())
 
 
-@lru_cache(maxsize=CACHED_SOURCES)
+@remembered
 def _links(reading: Reading) -> dict[tuple[str, str], bool]:
     return {
         (a.word, b.word): not _GOVERNORS.isdisjoint(b.link)

@@ -1,1 +1,1 @@
-"""The only code that imports transformers."""
+"""The neural models: running them fast, and training them."""

@@ -13,7 +13,6 @@ from tgls.config import TrainParams
 from tgls.models.causal import CausalModel
 from tgls.models.encoder import Encoder
 from tgls.models.losses import Lesson, cross_entropy_loss, masked_lm_loss
-from tgls.models.pretrained import save_model
 from tgls.models.training import fit
 
 
@@ -46,7 +45,7 @@ class Adapter:
         return losses
 
     def masked(self, base: Path, sentences: Sequence[str], params: TrainParams) -> list[float]:
-        encoder, rng = Encoder("AutoModelForMaskedLM", base, self.device), random.Random()
+        encoder, rng = Encoder(base, self.device), random.Random()
         loss = partial(masked_lm_loss, encoder, rng)
         return self.encoder(encoder, encoder.encode(sentences), loss, params, rng)
 
@@ -60,7 +59,7 @@ class Adapter:
     ) -> list[float]:
         """Trains a masked model by any loss. `rng` is the one that the loss draws from."""
         losses = self._fit("masked")(encoder.model, examples, loss, params, rng=rng)
-        save_model(encoder.model, encoder.tokenizer, self.out / "masked")
+        encoder.model.save(self.out / "masked")
         return losses
 
     def _fit(self, model: str) -> partial[list[float]]:

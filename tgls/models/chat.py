@@ -11,7 +11,7 @@ from transformers import AutoTokenizer
 from tgls.config import Precision
 from tgls.models.beam import BeamSearch, Request
 from tgls.models.causal import CausalModel, FrozenCausalModel
-from tgls.models.packing import Preamble, Tokens, to_device
+from tgls.models.packing import Tokens
 from tgls.text.lexicon import content_stems
 from tgls.text.prompt import Prompt, Reply
 
@@ -33,14 +33,10 @@ class ChatModel(CausalModel):
             raise self._refusal("it has no chat template that takes a system message") from None
         # Only the template's own text may hold special tokens. A sentence goes through `encode`.
         before, self._after = template(chat.split(SLOT), add_special_tokens=False).input_ids
-        self.start, self.end = before[-1], template.eos_token_id
-        self.preambles = self._read(before[:-1])
-
-    @torch.inference_mode()
-    def _read(self, tokens: Tokens) -> list[Preamble]:
-        with self.plain_attention():
-            cache = self.model.base_model(to_device([tokens], self.device), use_cache=True).cache
-        return [Preamble(layer.keys[0], layer.values[0]) for layer in cache.layers]
+        self.start = self.model.start = before[-1]
+        self.end = template.eos_token_id
+        with torch.no_grad():
+            self.model.read_preamble(before[:-1])
 
     def prompt(self, source: Tokens, free: bool = False) -> list[int]:
         return [self.start, *source, *self._after]

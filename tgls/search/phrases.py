@@ -1,9 +1,9 @@
 """A sentence as its content words and the phrases around them, which is what rules replace."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 from tgls.text.lexicon import content_stems
+from tgls.text.memory import remembered
 from tgls.text.words import split_words
 
 OPENING, WORD = "opening", "word"
@@ -20,7 +20,7 @@ class Phrase(NamedTuple):
     last: int  # one past its last word
 
 
-@lru_cache(maxsize=1 << 14)
+@remembered
 def phrases_of(text: str) -> tuple[Phrase, ...]:
     """Opening, word, link, word, ..., word, link. Any but a word may be empty."""
     words = split_words(text)

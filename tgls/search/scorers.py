@@ -24,7 +24,7 @@ from tgls.text.pair import Pair
 
 FLOOR = 1e-6  # keeps a log finite
 PAIRS_AT_ONCE = 256
-SOURCES_REMEMBERED = 8192
+CHARACTERS_REMEMBERED = 60_000  # of sources, whose vectors take up to 3 kB a character
 WORD = re.compile(r"\w+")
 
 Reader = Callable[[Sequence[str]], list[Features]]
@@ -146,7 +146,7 @@ class Semantics:
         if new := [source for source in sources if source not in self._sources]:
             # New sources mean a new shard. Forgetting the old ones keeps memory flat, and a
             # shard's scores the same whatever ran before it.
-            if len(new) == len(sources) or len(self._sources) > SOURCES_REMEMBERED:
+            if len(new) == len(sources) or sum(map(len, self._sources)) > CHARACTERS_REMEMBERED:
                 self._sources, new = {}, list(sources)
             self._sources |= zip(new, self._read(new), strict=True)
         changed = list(dict.fromkeys(p.candidate for p in pairs if p.candidate != p.source))

@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 
 from tgls.serving import limits
 from tgls.serving.access import token_check
-from tgls.serving.batching import Answer, Closed, Failed, Full, RequestQueue
+from tgls.serving.batching import Answer, Closed, Failed, Full, NotFree, RequestQueue
 from tgls.serving.body import read_request
 from tgls.serving.front import FAILED, Front
 from tgls.serving.metrics import CONTENT_TYPE, Metrics
@@ -29,12 +29,19 @@ REFUSALS = {
     422: "The JSON is malformed, or a field is wrong or past its limit.",
     429: "The queue is full. Try again after Retry-After seconds.",
     503: "The server is stopping. Try again after Retry-After seconds.",
+    504: "The request was not finished within the server's deadline. Send fewer texts at a time.",
 }
 RETRY = {"Retry-After": str(limits.RETRY_SECONDS)}
 
 
 def build_app(
-    source: Source, batcher: RequestQueue, metrics: Metrics, *, token: str | None, is_local: bool
+    source: Source,
+    batcher: RequestQueue,
+    metrics: Metrics,
+    *,
+    token: str | None,
+    is_local: bool,
+    deadline: float | None,
 ) -> FastAPI:
     release = version("tgls")
     # FastAPI's own pages of documentation load their scripts from the internet.
@@ -65,10 +72,13 @@ def build_app(
         try:
             with batcher.place():
                 asked = await read_request(request)
-                if asked.wording == "free" and source.current.rewriter.wording == "close":
-                    raise HTTPException(422, NOT_FREE.replace("\n", " "))
                 work = batcher.rewrite(asked.texts, asked.n, asked.protect, asked.wording)
-                results, model = await _while_connected(request, work)
+                async with asyncio.timeout(deadline):
+                    texts, model = await _while_connected(request, work)
+        except TimeoutError:
+            raise HTTPException(504, REFUSALS[504]) from None
+        except NotFree:
+            raise HTTPException(422, NOT_FREE.replace("\n", " ")) from None
         except Full:
             raise HTTPException(429, REFUSALS[429], RETRY) from None
         except Closed:
@@ -76,9 +86,8 @@ def build_app(
         except Failed:
             raise HTTPException(500, FAILED) from None
         metrics.seconds.observe(time.perf_counter() - start)
-        for result in results:
-            metrics.texts.labels(result.status).inc()
-        rows = [result.to_json() for result in results]
+        metrics.count(texts)
+        rows = [text.result.to_json() for text in texts if text.result]
         return RewriteReply.model_validate({"results": rows, **versions(model)})
 
     @app.get("/health", operation_id="health", response_description="A model is loaded.")

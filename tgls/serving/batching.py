@@ -1,25 +1,24 @@
 """One queue and one model thread, shared fairly among requests.
 
-All the state here belongs to the event loop. Only the call of the model leaves it.
+The queue belongs to the event loop. Only the model's thread works on a request's texts.
 """
 
 import asyncio
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from tgls.config import Wording
-from tgls.results import Result
+from tgls.rewriting import Rewriting, next_turn
 from tgls.serving import limits
 from tgls.serving.log import log_failure
 from tgls.serving.metrics import Metrics
 from tgls.serving.source import Model, Source
 
 # A batch cannot be interrupted, so its size sets how long a short request waits behind a long one.
-BATCH_TEXTS, BATCH_CHARACTERS = 32, 4000
+BATCH_SENTENCES = 32
 
 
 class Full(Exception):
@@ -34,19 +33,22 @@ class Failed(Exception):
     """The model raised an error on the request's texts."""
 
 
+class NotFree(Exception):
+    """The request asks for free wording, and the model that it would get has none."""
+
+
 class Answer(NamedTuple):
-    results: list[Result]
+    texts: Sequence[Rewriting]  # each has its result
     model: Model
 
 
 @dataclass(eq=False)
 class _Job:
-    texts: Sequence[str]
+    texts: Sequence[Rewriting]
     n: int
     protect: tuple[str, ...]
     wording: Wording | None
     answer: asyncio.Future[Answer]
-    results: list[Result] = field(default_factory=list)
     model: Model | None = None  # fixed by its first batch, so that one version makes a whole reply
 
 
@@ -77,11 +79,14 @@ class RequestQueue:
         characters = sum(map(len, texts))
         if self._is_closed:
             raise Closed
+        if not self._source.current.writes_in(wording):
+            raise NotFree
         if characters + sum(self._jobs.values()) > limits.MAX_QUEUED_CHARACTERS:
             raise Full
         if not texts:
             return Answer([], self._source.current)
-        job = _Job(texts, n, tuple(protect), wording, asyncio.get_running_loop().create_future())
+        answer = asyncio.get_running_loop().create_future()
+        job = _Job(list(map(Rewriting, texts)), n, tuple(protect), wording, answer)
         self._jobs[job] = characters
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
@@ -105,46 +110,39 @@ class RequestQueue:
             kinds = {
                 job: (job.model or current, job.n, job.protect, job.wording) for job in waiting
             }
-            batch = _fill([job for job in waiting if kinds[job] == kinds[waiting[0]]])
-            await self._run(waiting[0].model or current, batch)
-            for job in batch:
-                if job in self._jobs:
-                    self._jobs[job] = self._jobs.pop(job)  # to the back
+            first, model = waiting[0], waiting[0].model or current
+            if model.writes_in(first.wording):
+                await self._run(model, [job for job in waiting if kinds[job] == kinds[first]])
+            else:  # The alias has moved since it came.
+                first.answer.set_exception(NotFree())
 
-    async def _run(self, model: Model, batch: dict[_Job, list[str]]) -> None:
-        first, texts = next(iter(batch)), [text for own in batch.values() for text in own]
-        self._metrics.batch_texts.observe(len(texts))
-        call = partial(
-            model.rewriter.rewrite, texts, first.n, protect=first.protect, wording=first.wording
-        )
+    async def _run(self, model: Model, jobs: Sequence[_Job]) -> None:
+        """One turn, for as many of the first jobs as a batch has room for."""
         try:
-            results = await asyncio.get_running_loop().run_in_executor(self._thread, call)
+            loop = asyncio.get_running_loop()
+            turn = await loop.run_in_executor(self._thread, _advance, model, jobs)
         except Exception as error:
-            if len(batch) > 1:  # Each tries alone, so that a text fails only its own request.
-                for job, own in batch.items():
+            if len(jobs) > 1:  # Each tries alone, so that a text fails only its own request.
+                for job in jobs:
                     if not job.answer.done():
-                        await self._run(model, {job: own})
+                        await self._run(model, [job])
             else:
                 log_failure("The model failed on a request", error)
-                if not first.answer.done():
-                    first.answer.set_exception(Failed())
+                if not jobs[0].answer.done():
+                    jobs[0].answer.set_exception(Failed())
             return
-        for job, own in batch.items():
-            job.model = model
-            job.results += results[: len(own)]
-            results = results[len(own) :]
-            if len(job.results) == len(job.texts) and not job.answer.done():
-                job.answer.set_result(Answer(job.results, model))
+        self._metrics.batch_texts.observe(len(turn))
+        for job in jobs:
+            if not turn.isdisjoint(job.texts) and not job.answer.done():
+                job.model = model
+                self._jobs[job] = self._jobs.pop(job)  # to the back
+                if all(text.result for text in job.texts):
+                    job.answer.set_result(Answer(job.texts, model))
 
 
-def _fill(jobs: Sequence[_Job]) -> dict[_Job, list[str]]:
-    """The jobs' next texts, until the batch is full. A single text may exceed its size."""
-    batch: dict[_Job, list[str]] = {}
-    count = characters = 0
-    for job in jobs:
-        for text in job.texts[len(job.results) :]:
-            count, characters = count + 1, characters + len(text)
-            if batch and (count > BATCH_TEXTS or characters > BATCH_CHARACTERS):
-                return batch
-            batch.setdefault(job, []).append(text)
-    return batch
+def _advance(model: Model, jobs: Sequence[_Job]) -> set[Rewriting]:
+    """Returns the texts that had a turn."""
+    first, left = jobs[0], (text for job in jobs for text in job.texts if text.result is None)
+    turn = list(next_turn(left, BATCH_SENTENCES))
+    model.rewriter.advance(turn, BATCH_SENTENCES, first.n, first.protect, first.wording)
+    return set(turn)

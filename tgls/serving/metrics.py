@@ -1,5 +1,7 @@
 """Prometheus metrics. Every label comes from a fixed set, or names the model."""
 
+from collections.abc import Iterable
+
 from prometheus_client import (
     CollectorRegistry,
     Counter,
@@ -10,6 +12,7 @@ from prometheus_client import (
     generate_latest,
 )
 
+from tgls.rewriting import Rewriting
 from tgls.serving.source import Source
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -29,7 +32,13 @@ class Metrics:
             buckets=(0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120),
             registry=registry,
         )
-        self.texts = Counter("tgls_texts", "Texts answered.", ["status"], registry=registry)
+        self._texts = Counter("tgls_texts", "Texts answered.", ["status"], registry=registry)
+        self._unchanged = Counter(
+            "tgls_unchanged_texts", "Texts answered unchanged.", ["reason"], registry=registry
+        )
+        self._reworded = Counter(
+            "tgls_reworded_texts", "Texts with a sentence really reworded.", registry=registry
+        )
         self.batch_texts = Histogram(
             "tgls_batch_texts",
             "Texts given to the model at once.",
@@ -45,6 +54,14 @@ class Metrics:
                 "tgls_alias_current", "0 while the alias cannot be followed.", registry=registry
             )
             following.set_function(lambda: source.alias == "current")
+
+    def count(self, texts: Iterable[Rewriting]) -> None:
+        for text in texts:
+            assert text.result
+            self._texts.labels(text.result.status).inc()
+            self._reworded.inc(text.is_reworded)
+            if not text.result.rewrites:
+                self._unchanged.labels(text.result.reason).inc()
 
     def render(self) -> bytes:
         model = self._source.current

@@ -57,7 +57,13 @@ def _cannot_listen(host: str, port: int, error: Exception) -> UserError:
 class Server(uvicorn.Server):
     """Serves from `run([listener])` until a signal comes or `should_exit` is set."""
 
-    def __init__(self, source: Source, listener: socket.socket, token: str | None) -> None:
+    def __init__(
+        self,
+        source: Source,
+        listener: socket.socket,
+        token: str | None,
+        deadline: float | None = None,
+    ) -> None:
         host, port = listener.getsockname()[:2]
         self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         is_local = ip_address(host).is_loopback
@@ -70,7 +76,9 @@ class Server(uvicorn.Server):
         self._batcher = RequestQueue(source, metrics, self._model_thread)
         logging.getLogger("uvicorn.access").disabled = True  # A path may hold the user's text.
         config = uvicorn.Config(
-            build_app(source, self._batcher, metrics, token=token, is_local=is_local),
+            build_app(
+                source, self._batcher, metrics, token=token, is_local=is_local, deadline=deadline
+            ),
             log_config=None,
             lifespan="off",
             ws="none",

@@ -20,6 +20,9 @@ class Model(NamedTuple):
     rewriter: "Rewriter"
     address: str | None  # models:/name/3
 
+    def writes_in(self, wording: str | None) -> bool:
+        return wording != "free" or self.rewriter.wording == "free"
+
     def __str__(self) -> str:
         return f"model {self.rewriter.version}" + (f" ({self.address})" if self.address else "")
 

@@ -102,7 +102,7 @@ def _disguiser(
 
 def _word_pieces(lm: CausalModel) -> tuple[list[str], list[str]]:
     """The tokenizer's content words, and its endings."""
-    pieces = lm.tokenizer.decode_batch([[token] for token in range(len(lm.embeddings))])
+    pieces = lm.tokenizer.decode_batch([[token] for token in range(lm.vocabulary_size)])
     plain = [piece for piece in pieces if piece.isascii() and piece.strip().isalpha()]
     words = [piece[1:] for piece in plain if piece[0] == " " and content_stem(piece[1:])]
     return words, [piece for piece in plain if piece[0] != " " and piece.islower()]

@@ -31,7 +31,7 @@ def package(
     params: Params,
     device: torch.device,
 ) -> dict[str, float]:
-    start_model_folder(out, lm, entailment_folder(params))
+    start_model_folder(out, lm, entailment_folder(params), params)
     WRITING.of(params).pack(out, lm, mined, pairs, params)
     if params.freedom and not params.rounds:  # There is nothing to choose, and a trial is dear.
         replace_generator(out, generators / "ce", params)

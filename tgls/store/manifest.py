@@ -1,6 +1,8 @@
 """What a model folder says of itself. Reading it needs no torch."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -51,6 +53,18 @@ class Manifest(Section):
         return "free" if self.free else "close"
 
 
+@contextmanager
+def _permitted() -> Iterator[None]:
+    try:
+        yield
+    except PermissionError as error:
+        raise UserError(
+            f"You may not read {error.filename}.\n"
+            "Have its owner run `chmod -R a+rX` on the model's folder."
+        ) from None
+
+
+@_permitted()
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST_FILE
     if not path.is_file():
@@ -73,6 +87,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     write_json(folder / MANIFEST_FILE, manifest.model_dump(mode="json") | {"files": files})
 
 
+@_permitted()
 def check_files(folder: Path, manifest: Manifest) -> None:
     """Weights with a few wrong bytes would load, and then write nonsense."""
     for name, expected in manifest.files.items():

@@ -3,9 +3,11 @@
 import shutil
 from pathlib import Path
 
-from safetensors.torch import load_file, save_file
+import torch
 
 from tgls.config import Params
+from tgls.models.causal import RANKING_FILE
+from tgls.models.networks import load_network
 from tgls.store.manifest import (
     ENTAILMENT,
     FLUENCY,
@@ -15,19 +17,19 @@ from tgls.store.manifest import (
 )
 
 
-def start_model_folder(folder: Path, lm: Path, entailment: Path | None) -> None:
+def start_model_folder(folder: Path, lm: Path, entailment: Path | None, params: Params) -> None:
     """Replaces the folder with one that holds what all tasks share, but for the generator."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    copy_at_half_size(lm / "causal", folder / FLUENCY)
+    add_model(lm / "causal", folder / FLUENCY, params)
     if entailment:
-        copy_at_half_size(entailment, folder / ENTAILMENT)
+        add_model(entailment, folder / ENTAILMENT, params)
 
 
 def replace_generator(folder: Path, generator: Path, params: Params) -> None:
     """After this the folder is whole."""
     shutil.rmtree(folder / GENERATOR, ignore_errors=True)
-    copy_at_half_size(generator, folder / GENERATOR)
+    add_model(generator, folder / GENERATOR, params, FLUENCY)  # No training changes embeddings.
     manifest = Manifest(
         task=params.task,
         precision=params.precision.inference,
@@ -41,10 +43,8 @@ def replace_generator(folder: Path, generator: Path, params: Params) -> None:
     write_manifest(folder, manifest)
 
 
-def copy_at_half_size(model: Path, to: Path) -> None:
-    to.mkdir()
-    for path in model.glob("*.json"):
-        shutil.copyfile(path, to / path.name)
-    weights = load_file(model / "model.safetensors")
-    halved = {name: w.half() if w.is_floating_point() else w for name, w in weights.items()}
-    save_file(halved, to / "model.safetensors", metadata={"format": "pt"})
+def add_model(model: Path, to: Path, params: Params, lender: str = "") -> None:
+    network = load_network(model, torch.device("cpu"))
+    network.save_for_inference(to, params.precision.inference, lender)
+    if (model / RANKING_FILE).exists():
+        shutil.copyfile(model / RANKING_FILE, to / RANKING_FILE)

@@ -19,7 +19,7 @@ from tgls.search.objective import Objective, Scorer
 from tgls.search.recipe import Recipe
 from tgls.store.manifest import ENCODER, JUDGE, Manifest
 from tgls.store.mined import read_vocabulary, write_vocabulary
-from tgls.store.model_folder import copy_at_half_size
+from tgls.store.model_folder import add_model
 from tgls.store.prepared import read_pairs
 from tgls.tasks.assembly import encoder_folder, load_judge
 from tgls.tasks.writer import CloseWriter, Models, Rewrites, Writer, best_rewrites
@@ -37,8 +37,8 @@ STRANGE_WORDS, STRANGE_GAIN = 2, 1.25
 def pack_free(folder: Path, lm: Path, mined: Path, pairs: Path, params: Params) -> None:
     """Adds to a model folder what free wording needs, if it is in force."""
     if free := params.freedom:
-        copy_at_half_size(encoder_folder(params, lm / "masked"), folder / ENCODER)
-        copy_at_half_size(locate(free.judge), folder / JUDGE)
+        add_model(encoder_folder(params, lm / "masked"), folder / ENCODER, params)
+        add_model(locate(free.judge), folder / JUDGE, params)
         taught = taught_stems(read_pairs(pairs), ordinary_words(lm / "causal"))
         write_vocabulary(folder, read_vocabulary(mined) | taught)
 

@@ -3,8 +3,9 @@
 import math
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import pairwise
+
+from tgls.text.memory import remembered
 
 _TOKEN = re.compile(r"""\w+|'\w+|[^\w\s?"-]""")
 
@@ -35,7 +36,7 @@ def bleu(hypothesis: str, reference: str) -> float:
     return precision * math.exp(1 - len(theirs1) / length)
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def _ngrams(text: str) -> tuple[frozenset[str], ...]:
     """Orders 1 to 4. Strings, unlike tuples, remember their hashes."""
     words = tokens(text)

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Collection, Mapping
-from functools import lru_cache
 from itertools import chain
 
+from tgls.text.memory import remembered
 from tgls.text.tables import listed, listed_classes, word_set
 from tgls.text.words import split_words
 
@@ -67,7 +67,7 @@ _SHORT_SYLLABLE = re.compile(r"(?:qu|[^aeiou])*[aeiouy][^aeiouwxy]")
 _DOUBLED_END = re.compile(r"..([bdgmnprt])\1$")
 
 
-@lru_cache(maxsize=65_536)
+@remembered
 def expand(word: str) -> tuple[str, ...]:
     """The word in lower case with any contraction spelt out: "Didn't" gives ("did", "not")."""
     word = word.lower().replace("’", "'")
@@ -82,7 +82,7 @@ def expand(word: str) -> tuple[str, ...]:
     return (word,)
 
 
-@lru_cache(maxsize=131_072)
+@remembered
 def stem(word: str) -> str:
     """A key that a word's plural, tense and possessive forms share. It need not be a word."""
     word = word.lower().replace("’", "'").removesuffix("'s").removesuffix("'")
@@ -123,13 +123,13 @@ def content_stems(text: str) -> tuple[str, ...]:
     return tuple(chain.from_iterable(map(_stems_of, text.split())))
 
 
-@lru_cache(maxsize=131_072)
+@remembered
 def _stems_of(piece: str) -> tuple[str, ...]:
     stems = [w.text.lower() if w.protected else content_stem(w.text) for w in split_words(piece)]
     return tuple(filter(None, stems))
 
 
-@lru_cache(maxsize=131_072)
+@remembered
 def content_stem(word: str) -> str | None:
     """The stem of an unprotected word, or None if it carries no content."""
     if word in ACRONYMS:

@@ -2,9 +2,9 @@
 
 import re
 from difflib import SequenceMatcher
-from functools import lru_cache
 
 from tgls.text.lexicon import content_stems, expand
+from tgls.text.memory import remembered
 from tgls.text.words import is_mark, split_words
 
 LEAST_DISTANCE = 0.2
@@ -13,7 +13,7 @@ _CLOSING_MARKS = ".?!…"
 _INVERTED_NOT = re.compile(r"\b(not) (i|you|we|he|she|it|they)\b")  # as "why don't I" spells out
 
 
-@lru_cache(maxsize=16_384)
+@remembered
 def plain_words(text: str) -> tuple[str, ...]:
     """In lower case and with contractions spelt out. A hyphen counts as a space."""
     words = (word for word in split_words(text) if not is_mark(word))
@@ -49,7 +49,7 @@ def is_reworded(source: str, rewrite: str) -> bool:
     return is_new and distance(source, rewrite) >= LEAST_DISTANCE - 1e-9
 
 
-@lru_cache(maxsize=16_384)
+@remembered
 def _roots(text: str) -> tuple[str, ...]:
     stems = content_stems(" ".join(plain_words(text)))
     return tuple(dict.fromkeys(stem[:_SAME_ROOT] for stem in stems))

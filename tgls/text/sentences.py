@@ -26,7 +26,7 @@ _NEXT_WORD = re.compile(r"\s*+([A-Za-z']++)(?!\.)")
 _TYPED_OPENERS = QUESTION_WORDS | {"i"}
 _CLOSED_AFTER_STOP = re.compile(r"([.?!])([\"'”’)\]*]++)( [a-z])?")
 _NO_LETTER = re.compile(r"[^A-Za-z0-9]")
-_INNER_MARK = re.compile(r"[\"'“”‘’()\[\]]|[?!](?=[?!])")
+_INNER_MARK = re.compile(r"[\"'`“”„‟‘’‚‛«»‹›()\[\]{}]|[?!](?=[?!])")
 
 _NARROWEST_WRAP, _USUAL_WRAP = 40, 60  # characters in a full line
 _LINE_BREAK = re.compile(r"[ \t]*+\r?\n[ \t]*+")

@@ -12,7 +12,7 @@ _REPAIRS = [
     for pattern, replacement in (
         (r"(?<=[a-z]) (n['’]t)\b", r"\1"),
         (rf"(?<=[\w.]) (['’]) ?({_CLITIC})\b(?!['’])", r"\1\2"),
-        (r"(?<!\S)(?:``|'') (.+?) ''(?!\S)", r'"\1"'),
+        (r"(?<!\S)(?:``|'') (.{1,1000}?) ''(?!\S)", r'"\1"'),
         (r'(?<!\S)" ([^"]+) "(?!\S)', r'"\1"'),
         (r"\b(gon|wan) na\b|\b(got) ta\b", lambda split: split[0].replace(" ", "")),
         (r"(?<!\S)([:;=]) (- )?([()])(?=[^()]*$)", r"\1\3"),  # a smiley has no other bracket

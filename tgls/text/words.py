@@ -1,8 +1,9 @@
 """Words as spans of their sentence, so that an edit leaves the rest byte for byte."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
+
+from tgls.text.memory import remembered
 
 
 class Word(NamedTuple):
@@ -65,7 +66,7 @@ _STRAIGHT_QUOTES = frozenset("\"'")
 _JOINING_MARKS = frozenset("/")
 
 
-@lru_cache(maxsize=16_384)
+@remembered
 def split_words(text: str) -> tuple[Word, ...]:
     """Every character but white space belongs to exactly one word."""
     return tuple(

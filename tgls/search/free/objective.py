@@ -10,7 +10,7 @@ import torch
 from tgls.config import FreeObjectiveParams, Precision
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.masked import MaskedModel
-from tgls.models.pretrained import family_of
+from tgls.models.networks.files import family_of
 from tgls.models.sentence_encoder import SentenceEncoder
 from tgls.search.free.confidence import Confidence
 from tgls.search.objective import Objective, Scorer
@@ -56,7 +56,7 @@ def load_reader(folder: Path, device: torch.device, precision: Precision) -> Rea
     if family_of(folder) != "roberta":
         return SentenceEncoder(folder, device, precision).features
     masked = MaskedModel(folder, device, precision)
-    middle = max(1, masked.encoder.depth // 2)
+    middle = max(1, masked.encoder.model.depth // 2)
     return partial(masked.features, token_layer=middle, sentence_layer=middle, pooled=True)
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
@@ -32,10 +31,10 @@ class Styled(NamedTuple):
 
 def add_head(encoder: Encoder, seed: int) -> None:
     """The head becomes a part of the model, and is trained and saved with it."""
-    head = nn.Linear(encoder.model.config.hidden_size, 1)
+    head = nn.Linear(encoder.model.config["hidden_size"], 1)
     nn.init.normal_(head.weight, std=HEAD_SPREAD, generator=torch.Generator().manual_seed(seed))
     nn.init.zeros_(head.bias)
-    encoder.model.add_module(HEAD, head.to(encoder.device))
+    encoder.model.weights.add_module(HEAD, head.to(encoder.device))
 
 
 def formality_loss(encoder: Encoder, examples: Sequence[Styled]) -> Tensor:
@@ -57,38 +56,32 @@ def joint_loss(encoder: Encoder, rng: random.Random, examples: Sequence[Styled])
 
 class FormalityModel:
     def __init__(self, encoder: Encoder, folder: Path) -> None:
-        """`encoder` is the frozen model of that folder, which transformers loads without a head."""
+        """`encoder` is the frozen model of that folder."""
         self._encoder = encoder
-        add_head(encoder, 0)
-        with safe_open(folder / "model.safetensors", "pt") as file:
-            if f"{HEAD}.weight" not in set(file.keys()):
-                raise UserError(
-                    f"The model in {folder} has not learned formality.\n"
-                    "Train it first: `tgls init --task formality`, then `tgls run`."
-                )
-            weights = {name: file.get_tensor(f"{HEAD}.{name}") for name in ("weight", "bias")}
-        encoder.model.get_submodule(HEAD).load_state_dict(weights)
+        if not hasattr(encoder.model.weights, HEAD):
+            raise UserError(
+                f"The model in {folder} has not learned formality.\n"
+                "Train it first: `tgls init --task formality`, then `tgls run`."
+            )
 
     @classmethod
     def load(cls, folder: Path, device: torch.device, precision: Precision) -> "FormalityModel":
-        encoder = Encoder("AutoModelForMaskedLM", folder, device)
-        encoder.freeze(precision)
+        encoder = Encoder(folder, device)
+        encoder.model.freeze(precision)
         return cls(encoder, folder)
 
     @torch.inference_mode()
     def log_probabilities(self, texts: Sequence[str]) -> list[float]:
         """log p(formal) for each text. A long one is judged by its start."""
         encoder = self._encoder
-        longest = encoder.model.config.max_position_embeddings - 2
+        longest = encoder.model.config["max_position_embeddings"] - 2
         encoded = [tokens[:longest] for tokens in encoder.encode(texts)]
         return encoder.batcher.map(lambda b: logsigmoid(_logits(encoder, b)).tolist(), encoded, len)
 
 
 def _logits(encoder: Encoder, sequences: Sequence[Tokens]) -> Tensor:
-    packing = encoder.pack(sequences)
-    starts = to_device([path[0] for path in packing.paths], encoder.device)
-    states = encoder.last_hidden(packing, starts).float()
-    return encoder.model.get_submodule(HEAD)(states)[:, 0].float()
+    states = encoder.model.first_tokens(encoder.pack(sequences))
+    return encoder.model.weights.get_submodule(HEAD)(states)[:, 0].float()
 
 
 @dataclass(frozen=True)

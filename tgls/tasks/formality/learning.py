@@ -72,7 +72,7 @@ def learn_style(
     mask: bool,
 ) -> list[float]:
     """With `mask`, the model learns masked words and formality together."""
-    encoder = Encoder("AutoModelForMaskedLM", locate(params.models.masked), adapter.device)
+    encoder = Encoder(locate(params.models.masked), adapter.device)
     add_head(encoder, adapter.seed)
     texts, labels = [text for text, _ in labelled], [label for _, label in labelled]
     examples, rng = list(map(Styled, encoder.encode(texts), labels)), random.Random()

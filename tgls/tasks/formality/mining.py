@@ -52,7 +52,7 @@ def mine(
 ) -> Figures:
     ordinary = ordinary_words(locate(params.models.causal))
     usage, spellings = Usage(corpus, formal), usual_spellings([*corpus, *formal], ordinary)
-    encoder = Encoder("AutoModelForMaskedLM", locate(params.models.masked), device)
+    encoder = Encoder(locate(params.models.masked), device)
     casual = usage.casual_words(partial(encoder.nearest_words, min_cosine=SIMILAR_WORDS))
     offered = chain(  # The spellings hold no customer's name, so nor do the rules made from them.
         ((old, new) for old, new in usage.misspellings() if new in spellings),

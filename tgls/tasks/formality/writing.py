@@ -13,7 +13,7 @@ from tgls.models.generator import Draft, WithStandIns
 from tgls.search.recipe import Recipe
 from tgls.store.manifest import STYLE, Manifest
 from tgls.store.mined import CHOICES_FILE, SPELLINGS_FILE
-from tgls.store.model_folder import copy_at_half_size
+from tgls.store.model_folder import add_model
 from tgls.tasks.formality.classifier import Formality, FormalityModel
 from tgls.tasks.formality.guarding import FormalRecipe
 from tgls.tasks.free_writer import load_free_writer, pack_free
@@ -24,7 +24,7 @@ from tgls.text.limits import reason_to_skip
 def pack(folder: Path, lm: Path, mined: Path, pairs: Path, params: Params) -> None:
     for name in (SPELLINGS_FILE, CHOICES_FILE):
         shutil.copy(mined / name, folder)
-    copy_at_half_size(lm / "masked", folder / STYLE)
+    add_model(lm / "masked", folder / STYLE, params)
     pack_free(folder, lm, mined, pairs, params)
 
 

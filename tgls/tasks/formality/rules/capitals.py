@@ -12,7 +12,7 @@ Spellings = Mapping[str, str]  # a corpus's common words in lower case, and how 
 
 _SHOUTED_CHAT = listed(__name__, "shouted_chat")
 _WITH_DOUBLES = listed(__name__, "with_doubles")
-_STRETCHED = re.compile(r"([a-z])\1{2,}+(?!ess\b|ike\b)")  # "Shelllike" is spelt so.
+_STRETCHED = re.compile(r"([a-z])(?<!\1\1)\1{2,}+(?!ess\b|ike\b)")  # "Shelllike" is spelt so.
 _LAUGH = re.compile(r"a?(?:h+[ae]+){2,}h*|l(?:o+l+)+z?|lmf?ao+")
 # In shouted text, any other word of two or three letters is taken for an initialism.
 _SHORT_WORDS = listed(__name__, "short_words")

@@ -1,13 +1,15 @@
 """The rules that a model chooses among, and whether they account for a rewrite."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from heapq import nlargest
 
 from tgls.tasks.formality.rules.notation import Match, Rule, Rules, article_for, bundled_rules
+from tgls.text.memory import remembered
 from tgls.text.tables import word_set
 from tgls.text.words import splice, split_words
 
 FREE_MARKS = word_set(", . ; ?")  # A rewrite may add, drop and exchange these.
+_READINGS = 30  # Following every way to read "really really really..." would take quadratic time.
 
 
 class Choices:
@@ -16,8 +18,7 @@ class Choices:
     def __init__(self, learned: Iterable[tuple[str, str]] = ()) -> None:
         own = (Rule(words_of(old), new) for old, new in learned)
         self._rules = Rules([*bundled_rules("confusions"), *bundled_rules("choices"), *own])
-        self.matches = lru_cache(maxsize=4096)(self._matches)
-        self.explain = lru_cache(maxsize=4096)(self._explain)
+        self.matches = remembered(self._matches)
 
     def _matches(self, text: str) -> list[Match]:
         """Finds the rules that match, outside names and protected spans."""
@@ -39,7 +40,7 @@ class Choices:
                 changed = splice(changed, first - 1, first, article_for(words[first]))
             yield changed
 
-    def _explain(self, source: str, candidate: str) -> bool:
+    def explain(self, source: str, candidate: str) -> bool:
         """Whether the candidate is the source, but for these rules, case and the free marks."""
         old = [_plain(word) for word in words_of(source)]
         new = [_plain(word) for word in words_of(candidate) if word not in FREE_MARKS]
@@ -47,8 +48,9 @@ class Choices:
         moves = [Match(at, at + 1, "" if w in FREE_MARKS else w) for at, w in enumerate(old)]
         for first, last, phrase in sorted([*moves, *self.matches(source)]):
             words = _phrase(phrase) if phrase != old[first] else [phrase]
+            places = nlargest(_READINGS, reached[first])
             reached[last] |= {
-                at + len(words) for at in reached[first] if new[at : at + len(words)] == words
+                at + len(words) for at in places if new[at : at + len(words)] == words
             }
         return len(new) in reached[-1]
 
@@ -57,7 +59,7 @@ def words_of(text: str) -> tuple[str, ...]:
     return tuple(word.text.lower().replace("’", "'") for word in split_words(text))
 
 
-@cache
+@remembered
 def _phrase(text: str) -> list[str]:
     return [_plain(word) for word in words_of(text) if word not in FREE_MARKS]
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from tgls.tasks.formality.rules.notation import spelt_out
+from tgls.tasks.formality.rules.pieces import NEAR
 from tgls.text.lexicon import AUXILIARIES, PREPOSITIONS
 from tgls.text.tables import listed, word_set
 
@@ -12,7 +13,7 @@ from tgls.text.tables import listed, word_set
 _MOOD = (
     "[\U0001f600-\U0001f64f\U0001f910-\U0001f92f\U0001f970-\U0001f97a\U0001f44a-\U0001f450"
     "\U0001f493-\U0001f49f\u2764\u2665\u263a\u2639\U0001f937\U0001f926]"
-    "(?:[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d.)*"
+    "(?:[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d.){0,12}"
 )
 _SMILEY = (
     r"(?<![\d(])[:;=]'?-?(?:\)+|\(+|[DPp]\b)(?!\w)"
@@ -38,7 +39,7 @@ _RUNS = (
     ),
     (re.compile(r"(?<=[a-z]{2}),++(?=[A-Za-z]{2}|i\b| )"), ", "),
 )
-_DOTS = re.compile(r"(?<=[\w)]) ?(?:\.{2,}+|…++) *+(?=(\S*))")
+_DOTS = re.compile(r"(?<=[\w)]) ?(?:\.{2,}+|…++) *+(?=(\S{0,20}))")
 _LEADING_DOTS = re.compile(r"^(?:\.{2,}+|…++) *+(?=[A-Za-z])")
 _OPENS_CLAUSE = listed(__name__, "opens_clause")
 
@@ -72,7 +73,8 @@ def plain_marks(text: str) -> str:
 
 def _for_face(face: re.Match[str]) -> str:
     """Removes a smiley, and leaves a stop if it ended a clause. A look-alike ("<3 days") stays."""
-    before, after = face.string[: face.start()], face.string[face.end() :]
+    text, (start, end) = face.string, face.span()
+    before, after = text[max(0, start - NEAR) : start], text[end : end + NEAR]
     is_bound = _BEFORE_BOUND.search(before[-12:]) or _AFTER_BOUND.match(after)
     if face[0].strip() == "<3" and is_bound:
         return face[0]

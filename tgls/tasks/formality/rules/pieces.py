@@ -9,6 +9,7 @@ from tgls.text.words import split_words
 
 STOPS = word_set(". ? !")
 DOT = "\ue001"  # stands in for the stop of an abbreviation, which ends no sentence
+NEAR = 400  # characters or pieces. No rule looks further, which keeps tidying linear.
 _END_IN_IN = listed(__name__, "end_in_in")
 
 
@@ -47,7 +48,8 @@ def _lacks_its_g(pieces: Sequence[Piece]) -> bool:
         and len(word) > 3
         and word not in _END_IN_IN
     )
-    return is_verb and not word.endswith("ain") and not any(p.text in "'‘" for p in pieces)
+    is_verb &= not word.endswith("ain")
+    return is_verb and not any(piece.text in "'‘" for piece in pieces[-NEAR:])
 
 
 def is_free(pieces: Sequence[Piece], first: int, last: int) -> bool:

@@ -10,6 +10,7 @@ from tgls.tasks.formality.rules.marks import is_question, is_splice, is_surely_q
 from tgls.tasks.formality.rules.notation import Rules, article_for, bundled_rules
 from tgls.tasks.formality.rules.pieces import (
     DOT,
+    NEAR,
     STOPS,
     Piece,
     is_free,
@@ -38,6 +39,7 @@ _VERBATIM = re.compile(
     r"|(?<=\d)(?:\.{2,9}|…)\d+|\.\.[/\\]"  # the dots of a range, or of a path
     r"|\b(?:Yahoo|Jeopardy|Wham)!(?![!?])"
 )
+_FULL_STOP = re.compile(r"\.(?![.!])")
 _MASK = "\ue000"  # stands in for text that no rule may touch, and counts as a protected word
 
 
@@ -196,12 +198,13 @@ def _mend_marks(pieces: list[Piece]) -> None:
 def _mend_sentence_ends(pieces: Sequence[Piece], typed: str) -> None:
     """Splits comma splices, and gives questions their mark, unless the writer meant a full stop."""
     words, start = [piece.word for piece in pieces], 0
+    stopped = {word.text for word in split_words(typed) if _FULL_STOP.match(typed, word.end)}
     for at, piece in enumerate(pieces):
-        if piece.text == "," and is_splice(words[start:at], words[at + 1 : at + 4]):
+        is_near = at - start <= NEAR
+        if piece.text == "," and is_near and is_splice(words[start:at], words[at + 1 : at + 4]):
             piece.text = "."
         if piece.text == "." and is_question(words[start:at]) and "," not in words[start:at]:
-            has_stop = re.search(rf"{re.escape(pieces[at - 1].text)}\.(?![.!])", typed)
-            is_meant = pieces[start].text[0].isupper() and has_stop
+            is_meant = pieces[start].text[0].isupper() and pieces[at - 1].text in stopped
             piece.text = "." if is_meant and not is_surely_question(words[start:at]) else "?"
         if piece.text in STOPS:
             start = at + 1

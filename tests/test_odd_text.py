@@ -1,0 +1,131 @@
+"""However odd a text is, its cost grows with its length and no faster, and none of it stays."""
+
+import gc
+import re
+import tracemalloc
+from itertools import count
+from pathlib import Path
+from time import process_time
+from types import SimpleNamespace
+
+import pytest
+from fake_server import FakeRewriter
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from tgls.corpus.sieve import sift
+from tgls.evaluation.verification import verify
+from tgls.guards.reading import read
+from tgls.models.generator import MAX_TOKENS, Generator
+from tgls.profiles import load_profile
+from tgls.store.forgotten import Forgotten
+from tgls.tasks.protocol import GUARDING
+from tgls.text import memory
+from tgls.text.pair import Pair
+
+SMALL, LARGE = 2_000, 16_000  # characters
+PROTECT = ["- " * 12 + "END", "a a a b"]
+PIECES = [
+    *" \n)(.?!,-'\"*_`<>[]{}@#$&/:;=1aA«…🙂\u200d",
+    *["a ", "u ", "i ", "A ", "Ab", "lol", "Hi, ", "<b>", "<!--", "&a;", "Dr. ", "www.", "9:12"],
+]
+KNOWN = [
+    ") ",
+    "-",
+    "`",
+    "«",
+    "a :) ",
+    "a..",
+    "goin' ",
+    "`` a ",
+    "i am ok, ",
+    "can u pay. ",
+    "🙂\u200d",
+]
+
+
+def rewrite(recipe, text):
+    rewriter = FakeRewriter()
+    rewriter._recipe = recipe
+    rewriter.rewrite([text], protect=PROTECT)
+
+
+def verify_it(recipe, text):
+    lm = SimpleNamespace(mean_log_probabilities=lambda pairs: [[0, 0] for _ in pairs])
+    verify(recipe.guards(PROTECT), lm, [Pair(text, f"{text} Yes.")], recipe)
+
+
+def check(text, data=load_profile("cpu").data):  # noqa: B008
+    sift([(text, Path("a"), 1)], data, Forgotten())
+
+
+@pytest.fixture(scope="module")
+def commands():
+    profiles = [load_profile("cpu", task, "close") for task in ("paraphrase", "formality")]
+    recipes = [GUARDING.of(params).plain_recipe(params) for params in profiles]
+    return [
+        check,
+        *(lambda text, f=f, r=r: f(r, text) for f in (rewrite, verify_it) for r in recipes),
+    ]
+
+
+FRESH = count()  # makes each text new to the caches
+
+
+def seconds(command, unit, size):
+    text = f"How do I fix {next(FRESH)} {unit * (size // len(unit))}x?"
+    gc.disable()
+    try:
+        start = process_time()
+        command(text)
+        return process_time() - start
+    finally:
+        gc.enable()
+
+
+def is_linear(command, unit):
+    """Eight times the text takes 8 times as long, or 64 if it is quadratic. Noise gets retries."""
+    return any(
+        seconds(command, unit, LARGE) < 24 * seconds(command, unit, SMALL) + 0.01 for _ in range(3)
+    )
+
+
+def test_the_measure_tells_a_quadratic_pattern_from_a_linear_one():
+    assert is_linear(re.compile("-{1,80}END").search, "-")
+    assert not is_linear(re.compile("-++END").search, "-")
+
+
+@pytest.mark.parametrize("unit", KNOWN, ids=ascii)
+def test_text_that_invites_backtracking_takes_linear_time(commands, unit):
+    assert all(is_linear(command, unit) for command in commands)
+
+
+@settings(derandomize=True, max_examples=20, deadline=None, database=None, phases=[Phase.generate])
+@given(unit=st.lists(st.sampled_from(PIECES), min_size=1, max_size=3).map("".join))
+def test_odd_text_takes_linear_time(commands, unit):
+    assert all(is_linear(command, unit) for command in commands)
+
+
+def test_memory_stays_flat_under_distinct_long_texts(monkeypatch):
+    monkeypatch.setattr(memory, "CHARACTERS", 20_000)
+    tracemalloc.start()
+    try:
+        for number in range(30):
+            read(" ".join(f"a{number}x{word}" for word in range(500)))
+        held, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert held < 2e6  # All thirty would take 7 MB.
+
+
+def test_no_cache_of_text_is_bounded_by_its_count_alone():
+    source = Path(memory.__file__).parents[1]
+    assert [path.name for path in source.rglob("*.py") if "lru_cache" in path.read_text()] == []
+
+
+def test_a_sentence_of_very_many_tokens_is_not_decoded(tiny_causal, quick, cpu):
+    generator, asked = Generator(tiny_causal, cpu, "fp32", quick.decoding), []
+    generator._search._run = lambda requests: [asked.append(one) or [] for one in requests]
+    codes = "Cancel " + " ".join(f"KX-{number}Q" for number in range(40))
+    assert generator.drafts([codes, "Can I pay?"]) == [[], []]
+    assert len(asked) == 1 and len(asked[0].prompt) < MAX_TOKENS
