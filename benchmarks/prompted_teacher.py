@@ -20,7 +20,7 @@ from tgls.models.device import find_device
 from tgls.runtime.allocator import keep_freed_memory
 from tgls.stages.teach import load_teacher
 from tgls.store.layout import MODEL
-from tgls.store.manifest import JUDGE
+from tgls.store.manifest import ENTAILMENT, read_manifest
 from tgls.tasks.assembly import load_judge
 from tgls.tasks.paraphrase.neighbours import proposed_pairs
 from tgls.tasks.paraphrase.teaching import shown
@@ -39,8 +39,8 @@ def trained(workspace: Path) -> Rewrite:
 def prompted(workspace: Path) -> Rewrite:
     params, model = load_params(workspace / "params.yaml"), workspace / MODEL
     teacher = load_teacher(params.teacher.model_copy(update={"proposals": REPLIES}), params)
-    least, precision = params.free.objective.min_meaning, params.precision.inference
-    judge = load_judge(model / JUDGE, least, find_device(), precision)
+    least, precision = read_manifest(model).free.min_meaning, params.precision.inference
+    judge = load_judge(model / ENTAILMENT, least, find_device(), precision)
     guards = read_recipe(model, params).own_guards()
 
     def rewrite(sources: Sequence[str]) -> list[str]:

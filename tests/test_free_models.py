@@ -106,6 +106,8 @@ def workspace(tmp_path_factory, tiny_models, tiny_judge):
         "free.mine.min_similarity": 0.4,
         "free.mine.min_entailment": 0,
         "free.objective.min_meaning": 0,
+        "free.serving.judge": judge,
+        "free.serving.objective.min_meaning": 0,
     }
     root, profile = tmp_path_factory.mktemp("free"), profile_text("cpu")
     return train(make_workspace(root, tiny_models, changes=changes, profile=profile))
@@ -136,6 +138,7 @@ def test_a_free_setting_makes_stale_only_the_stages_that_read_it(workspace, tmp_
     (tmp_path / "params.yaml").write_text((workspace / "params.yaml").read_text())
     judging = {"search_sa", "search_beam", "package"}
     assert changed_by({"free.objective.rewording": 9}) == judging
+    assert changed_by({"free.serving.beams": [2]}) == {"package"}
     assert changed_by({"free.lessons.disguised": 0.9}) == {"train_ce"}
     assert changed_by({"teacher.sentences": 5}) == {"teach"}
     assert changed_by({"wording": "close"}) == judging | {"teach", "mine", "train_ce", "train_mm"}

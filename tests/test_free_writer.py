@@ -8,28 +8,50 @@ import pytest
 from tgls.models.generator import Draft
 from tgls.profiles import load_profile
 from tgls.results import Rewrite
+from tgls.search.free import referee
+from tgls.search.free.referee import Referee
 from tgls.search.recipe import Recipe
 from tgls.tasks.free_writer import FreeWriter
 from tgls.text.vocabulary import word_stems
 
 CLOSE = "in close wording"
+PARAMS = load_profile("cpu")
+PLAIN = {"likelihood": 0, "doubt": 0, "padding": 0}
+
+
+def writer(beams, gain, chance=lambda text: 1, tries=(4,), **settings):
+    """Its `asked` lists the widths of its searches, and `judged` the texts that the judge saw."""
+    asked, judged = [], []
+    params = PARAMS.free.objective.model_copy(update=PLAIN | settings)
+
+    def drafts(sources, width):
+        asked.extend(width for _ in sources)
+        return [beams[:width] for _ in sources]
+
+    def chances(pairs):
+        judged.extend(text for _, text in pairs)
+        return [chance(text) for _, text in pairs]
+
+    made = FreeWriter(
+        SimpleNamespace(drafts=drafts),
+        SimpleNamespace(log_scores=lambda pairs: [gain(b) if a != b else 0 for a, b in pairs]),
+        Referee(SimpleNamespace(chances=chances, threshold=0.9), params),
+        Recipe(PARAMS.guards, vocabulary=frozenset(word_stems("order buy get obtain card"))),
+        SimpleNamespace(write=lambda sources, *_: [(Rewrite(CLOSE, 0.0),) for _ in sources]),
+        tries,
+    )
+    made.asked, made.judged = asked, judged
+    return made
 
 
 def offered(source, rewrite, gain, probability, **settings):
-    draft = Draft(rewrite, math.log(probability))
-    vocabulary = frozenset(word_stems("order buy card"))
-    writer = FreeWriter(
-        SimpleNamespace(drafts=lambda sources: [[draft] for _ in sources]),
-        SimpleNamespace(log_scores=lambda pairs: [gain * (a != b) for a, b in pairs]),
-        SimpleNamespace(
-            settle=lambda _, gains: [{t: g[t] for t in g if g[t] > 0} for g in gains],
-            params=load_profile("cpu").free.objective.model_copy(update=settings),
-        ),
-        [],
-        Recipe(load_profile("cpu").guards, vocabulary=vocabulary),
-        SimpleNamespace(write=lambda sources, *_: [(Rewrite(CLOSE, 0.0),) for _ in sources]),
-    )
-    return next((rewrite.text for rewrite in writer.write([source], 1, ())[0]), None)
+    made = writer([Draft(rewrite, math.log(probability))], lambda _: gain, **settings)
+    return next((rewrite.text for rewrite in made.write([source], 1, ())[0]), None)
+
+
+@pytest.fixture(autouse=True)
+def no_allowance(monkeypatch):
+    monkeypatch.setattr(referee, "ALLOWANCE", 0)
 
 
 @pytest.mark.parametrize(
@@ -66,3 +88,34 @@ def test_a_rare_word_may_move_unless_it_is_pinned(pins):
     rewrite = "In tampa, how can I buy a card?"
     found = offered("How do I order a card in tampa?", rewrite, 2, 0.1, pins_rare_words=pins)
     assert found == (CLOSE if pins else rewrite)
+
+
+SOURCE = "How do I order a card?"
+GAINS = {"How can I buy a card?": 3, "How can I get a card?": 2, "How can I obtain a card?": 1}
+FIRST, SECOND, THIRD = GAINS
+BEAMS = [Draft(text, -3) for text in GAINS]
+
+
+@pytest.mark.parametrize(
+    ("chance", "n", "expected", "judged"),
+    [(1, 1, [FIRST], 1), (1, 2, [FIRST, SECOND], 2), (0.5, 1, [SECOND], 2), (0.91, 1, [SECOND], 2)],
+)
+def test_the_judge_sees_only_beams_that_could_still_win(chance, n, expected, judged):
+    made = writer(BEAMS, GAINS.get, lambda text: chance if text == FIRST else 1, doubt=0.5)
+    assert [rewrite.text for rewrite in made.write([SOURCE], n, ())[0]] == expected
+    assert made.judged == list(GAINS)[:judged]
+
+
+@pytest.mark.parametrize(
+    ("good", "n", "expected", "widths"),
+    [
+        (FIRST, 1, FIRST, [1]),
+        (THIRD, 1, THIRD, [1, 3]),
+        (None, 1, CLOSE, [1, 3]),
+        (SECOND, 2, SECOND, [2]),
+    ],
+)
+def test_more_beams_are_tried_only_where_the_first_few_fail(good, n, expected, widths):
+    made = writer(BEAMS, GAINS.get, lambda text: text == good, tries=(1, 3))
+    assert (made.write([SOURCE], n, ())[0][0].text, made.asked) == (expected, widths)
+    assert len(made.judged) == len(set(made.judged))

@@ -125,7 +125,7 @@ def test_no_cache_of_text_is_bounded_by_its_count_alone():
 
 def test_a_sentence_of_very_many_tokens_is_not_decoded(tiny_causal, quick, cpu):
     generator, asked = Generator(tiny_causal, cpu, "fp32", quick.decoding), []
-    generator._search._run = lambda requests: [asked.append(one) or [] for one in requests]
+    generator._search._run = lambda _, requests: [asked.append(one) or [] for one in requests]
     codes = "Cancel " + " ".join(f"KX-{number}Q" for number in range(40))
     assert generator.drafts([codes, "Can I pay?"]) == [[], []]
     assert len(asked) == 1 and len(asked[0].prompt) < MAX_TOKENS

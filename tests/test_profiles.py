@@ -43,7 +43,14 @@ def test_a_profile_is_a_whole_commented_file_in_the_order_of_the_base(
 def test_every_profile_pins_its_models(choice):
     params = load_profile(*choice)
     models = filter(None, [*dict(params.models).values(), params.evaluate.judge])
-    models = [*models, *((params.free.encoder, params.free.judge) if params.free else ())]
+    models = [
+        *models,
+        *(
+            (params.free.encoder, params.free.judge, params.free.served.judge)
+            if params.free
+            else ()
+        ),
+    ]
     models += filter(None, [params.teacher])
     assert all(re.fullmatch("[0-9a-f]{40}", model.revision) for model in models)
 

@@ -66,7 +66,7 @@ def rewritten_by(draft, part, rewriter, monkeypatch):
     lines = [f"How do I reset my {part} password? i dont know."]
     writer = rewriter._writers["close"]
     monkeypatch.setattr(
-        writer._generator, "drafts", lambda sources: [[Draft(draft(s), -1.0)] for s in sources]
+        writer._generator, "drafts", lambda sources, _: [[Draft(draft(s), -1.0)] for s in sources]
     )
     monkeypatch.setattr(writer, "_checks", [])
     results = rewriter.rewrite(lines, n=2)

@@ -11,7 +11,7 @@ from tgls.guards import Guard
 from tgls.models.pretrained import locate, ordinary_words
 from tgls.profiles import load_profile
 from tgls.search.recipe import Recipe
-from tgls.store.manifest import ENTAILMENT, FLUENCY, JUDGE, check_files, read_manifest
+from tgls.store.manifest import ENTAILMENT, FLUENCY, check_files, read_manifest
 from tgls.tasks.assembly import entailment_folder, load_judge
 from tgls.tasks.protocol import GUARDING, read_recipe
 
@@ -44,7 +44,7 @@ def of_model(model: Path, wording: Wording | None) -> Verifier:
         return close
     if manifest.free is None:
         return _freed(close, load_profile("cpu", manifest.task, "free"))
-    return replace(close, recipe=recipe, judge=model / JUDGE, threshold=LIKELIER_THAN_NOT)
+    return replace(close, recipe=recipe, judge=model / ENTAILMENT, threshold=LIKELIER_THAN_NOT)
 
 
 def of_settings(params: Params, wording: Wording | None) -> Verifier:

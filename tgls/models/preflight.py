@@ -12,8 +12,8 @@ def check_models(params: Params) -> None:
     """Downloads what is missing, and loads no weights."""
     check_layers(locate(params.models.masked), params.objective)
     models = [params.models.causal, params.models.entailment, params.evaluate.judge]
-    free = (params.freedom.encoder, params.freedom.judge) if params.freedom else ()
-    for model in (*models, *free):
+    free = params.freedom
+    for model in (*models, *((free.encoder, free.judge, free.served.judge) if free else ())):
         if isinstance(model, Pretrained):
             locate(model)
     if (teacher := params.teaching) and not teacher.url:

@@ -9,6 +9,7 @@ models:
 free:
   lessons:
     reversed: 1
+  serving: null
 
 teacher:
   sentences: 20000

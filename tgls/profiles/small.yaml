@@ -39,6 +39,7 @@ free:
   lessons:
     disguised: 0.08
     reversed: 2
+  serving: null
 
 teacher:
   sentences: 1000

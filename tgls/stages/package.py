@@ -9,6 +9,7 @@ import torch
 
 from tgls.config import Params
 from tgls.evaluation.overlap import overlap_scores
+from tgls.models.pretrained import locate
 from tgls.rewriter import Rewriter, rewrite_all
 from tgls.runtime.progress import progress
 from tgls.search.objective import Objective
@@ -31,7 +32,10 @@ def package(
     params: Params,
     device: torch.device,
 ) -> dict[str, float]:
-    start_model_folder(out, lm, entailment_folder(params), params)
+    entailment = (
+        locate(params.freedom.served.judge) if params.freedom else entailment_folder(params)
+    )
+    start_model_folder(out, lm, entailment, params)
     WRITING.of(params).pack(out, lm, mined, pairs, params)
     if params.freedom and not params.rounds:  # There is nothing to choose, and a trial is dear.
         replace_generator(out, generators / "ce", params)

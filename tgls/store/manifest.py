@@ -14,6 +14,7 @@ from tgls.config import (
     FreeObjectiveParams,
     GuardsParams,
     PluginParams,
+    Positive,
     Precision,
     RankingParams,
     Section,
@@ -26,7 +27,7 @@ from tgls.runtime.files import file_digest, read_document, write_json
 
 MANIFEST_FILE = "tgls.json"
 GENERATOR, FLUENCY, ENTAILMENT, STYLE = "generator", "fluency", "entailment", "style"
-ENCODER, JUDGE = "encoder", "judge"  # for free wording
+ENCODER = "encoder"  # for free wording
 VERSION = 2
 NOT_FREE = (
     "This model was trained for close wording alone.\n"
@@ -44,6 +45,7 @@ class Manifest(Section):
     ranking: RankingParams
     guards: GuardsParams
     free: FreeObjectiveParams | None = None
+    tries: tuple[Positive, ...] = ()  # free wording's beams for each rewrite wanted, try by try
     formality: FormalityParams | None = None
     plugins: PluginParams = PluginParams(scorers=(), edits={}, guards=())
     files: dict[str, str] = {}  # noqa: RUF012  # the SHA-256 of each other file

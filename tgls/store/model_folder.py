@@ -30,13 +30,15 @@ def replace_generator(folder: Path, generator: Path, params: Params) -> None:
     """After this the folder is whole."""
     shutil.rmtree(folder / GENERATOR, ignore_errors=True)
     add_model(generator, folder / GENERATOR, params, FLUENCY)  # No training changes embeddings.
+    free = params.freedom
     manifest = Manifest(
         task=params.task,
         precision=params.precision.inference,
         decoding=params.decoding,
         ranking=params.ranking,
         guards=params.guards,
-        free=params.freedom.objective if params.freedom else None,
+        free=free.served.objective if free else None,
+        tries=free.serving.beams if free and free.serving else (),
         formality=params.formality,
         plugins=params.plugins,
     )

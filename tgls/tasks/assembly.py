@@ -57,7 +57,7 @@ def load_objective(
     encoder = MaskedModel(masked, device, precision)
     if free := params.freedom:
         read = load_reader(encoder_folder(params, masked), device, precision)
-        shared = free_objective(fluency, read, free.objective, (), generator)
+        shared = free_objective(fluency, read, free.objective, generator)
     else:
         shared = paraphrase_objective(fluency, encoder, recipe.synonyms, settings)
     lazy = [*shared.lazy, *SEARCHING.of(params).scorers(encoder, masked, params)]

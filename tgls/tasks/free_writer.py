@@ -1,30 +1,34 @@
 """Rewrites in free wording, and falls back to close wording."""
 
 import math
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import torch
 
 from tgls.config import Params, Precision
 from tgls.guards import Guard
-from tgls.guards.applying import permitted
+from tgls.guards.applying import Entailment, permitted
 from tgls.guards.reading import read
 from tgls.guards.roles import keeps_strangers
 from tgls.models.generator import Draft, Drafter, FreeGenerator, WithStandIns
-from tgls.models.pretrained import locate, ordinary_words
+from tgls.models.pretrained import ordinary_words
+from tgls.results import Rewrite
+from tgls.search.free.confidence import SOURCES_OWN
 from tgls.search.free.objective import free_objective, load_reader
 from tgls.search.free.referee import Referee
 from tgls.search.objective import Objective, Scorer
 from tgls.search.recipe import Recipe
-from tgls.store.manifest import ENCODER, JUDGE, Manifest
+from tgls.store.manifest import ENCODER, Manifest
 from tgls.store.mined import read_vocabulary, write_vocabulary
 from tgls.store.model_folder import add_model
 from tgls.store.prepared import read_pairs
-from tgls.tasks.assembly import encoder_folder, load_judge
-from tgls.tasks.writer import CloseWriter, Models, Rewrites, Writer, best_rewrites
+from tgls.tasks.assembly import encoder_folder
+from tgls.tasks.writer import CloseWriter, Models, Rewrites, Writer, ranking
 from tgls.text.pair import Pair
 from tgls.text.vocabulary import taught_stems, word_stems
+
+Drafts = Mapping[str, list[Draft]]  # each source's
 
 SURE = math.log(0.8)  # A generator is this sure of a beam that it was taught, as a user's pair is.
 SURE_GAIN = 0.1  # Such a beam reaches the judge, however strange its words are to the corpus.
@@ -36,9 +40,8 @@ STRANGE_WORDS, STRANGE_GAIN = 2, 1.25
 
 def pack_free(folder: Path, lm: Path, mined: Path, pairs: Path, params: Params) -> None:
     """Adds to a model folder what free wording needs, if it is in force."""
-    if free := params.freedom:
+    if params.freedom:
         add_model(encoder_folder(params, lm / "masked"), folder / ENCODER, params)
-        add_model(locate(free.judge), folder / JUDGE, params)
         taught = taught_stems(read_pairs(pairs), ordinary_words(lm / "causal"))
         write_vocabulary(folder, read_vocabulary(mined) | taught)
 
@@ -53,25 +56,27 @@ def load_free_writer(
     precision: Precision,
     scorers: Sequence[Scorer] = (),
 ) -> "FreeWriter":
-    """It shares the weights of `close`. `scorers` are what the task adds to the objective."""
-    assert manifest.free
-    generator, extra = models.generator.model, [*scorers, *recipe.plugins.scorers]
+    """It shares the models of `close`. `scorers` are what the task adds to the objective."""
+    assert manifest.free and models.entailment
+    generator, params = models.generator.model, manifest.free
     reader = load_reader(folder / ENCODER, device, precision)
-    judge = load_judge(folder / JUDGE, manifest.free.min_meaning, device, precision)
+    other_terms = params.model_copy(update={"likelihood": 0})  # A beam comes with its likelihood.
+    shared = free_objective(models.lm, reader, other_terms, generator)
     return FreeWriter(
         WithStandIns(FreeGenerator(generator, manifest.decoding.beams)),
-        free_objective(models.lm, reader, manifest.free, extra, generator),
-        Referee(judge, manifest.free),
-        models.checks,
+        Objective([*shared.eager, *scorers, *recipe.plugins.scorers], shared.lazy),
+        Referee(Entailment(models.entailment, params.min_meaning), params),
         recipe,
         close,
+        manifest.tries or [manifest.decoding.beams],
     )
 
 
 class FreeWriter(Writer):
-    """Ranks by the objective that search used.
+    """Ranks beams by the objective, and has the judge check the leaders.
 
-    Slighter changes are offered only where no rewording beats the source, and then `close` writes.
+    A sentence with no rewording that beats it gets the next of the `tries`, with more beams. After
+    the last it gets a slighter change, and failing that `close` writes.
     """
 
     def __init__(
@@ -79,66 +84,85 @@ class FreeWriter(Writer):
         generator: Drafter,
         objective: Objective,
         referee: Referee,
-        checks: Sequence[Guard],
         recipe: Recipe,
         close: CloseWriter,
+        tries: Sequence[int],
     ) -> None:
         self._params = params = referee.params
         self._min_score = -math.inf if params.min_score is None else params.min_score
-        self._generator, self._objective, self._checks = generator, objective, checks
+        self._generator, self._objective, self._tries = generator, objective, tries
         self._referee, self._recipe, self._close = referee, recipe, close
 
     def write(self, sources: Sequence[str], n: int, protect: Sequence[str]) -> list[Rewrites]:
-        rules, safe = self._recipe.own_guards(protect), {}
-        sure: set[Pair] = set()
-        for source, drafts in zip(sources, self._generator.drafts(sources), strict=True):
-            beams = [d._replace(text=self._recipe.tidy(d.text, protect)) for d in drafts]
-            changed = (beam.text for beam in beams if self._is_worth_ranking(source, beam))
-            safe[source] = permitted(rules, source, changed, len(beams))
-            sure |= {Pair(source, beam.text) for beam in beams if beam.log_probability > SURE}
-        best: dict[str, Rewrites] = {}
-        left = list(safe)
-        for slight in (False, True):
-            families = {
-                s: [t for t in safe[s] if self._recipe.is_slight(s, t) == slight] for s in left
-            }
-            settled = self._referee.settle(left, self._gains(families, sure))
-            gains = [self._trusted(*row, sure) for row in zip(left, settled, strict=True)]
-            best |= zip(left, best_rewrites(self._checks, left, gains, n), strict=True)
-            left = [source for source in left if not best[source]]
-        for source, rewrites in zip(left, self._close.write(left, n, protect), strict=True):
+        best: dict[str, Rewrites] = dict.fromkeys(sources, ())
+        seen: dict[str, set[str]] = {source: set() for source in sources}
+        slight: dict[str, list[Draft]] = {source: [] for source in sources}
+        rules = self._recipe.own_guards(protect)
+
+        def left() -> list[str]:
+            return [source for source, rewrites in best.items() if not rewrites]
+
+        for beams in self._tries:
+            reworded: dict[str, list[Draft]] = {source: [] for source in left()}
+            for source, drafts in zip(
+                left(), self._generator.drafts(left(), n * beams), strict=True
+            ):
+                for draft in drafts:
+                    draft = draft._replace(text=self._recipe.tidy(draft.text, protect))
+                    if draft.text not in seen[source]:
+                        seen[source].add(draft.text)
+                        is_slight = self._recipe.is_slight(source, draft.text)
+                        (slight if is_slight else reworded)[source].append(draft)
+            best |= self._best(reworded, n, rules)
+        best |= self._best({source: slight[source] for source in left()}, n, rules)
+        closer = self._close.write(left(), n, protect, n * self._tries[0])
+        for source, rewrites in zip(left(), closer, strict=True):
             best[source] = tuple(one for one in rewrites if one.score >= self._min_score)
         return [best[source] for source in sources]
 
     def needless(self, sentences: Iterable[str], protect: Sequence[str]) -> dict[str, str]:
         return self._close.needless(sentences, protect)
 
-    def _is_worth_ranking(self, source: str, beam: Draft) -> bool:
-        """Whether it is no copy, and leaves each word that the corpus lacks in its own role."""
+    def _best(self, drafts: Drafts, n: int, rules: Sequence[Guard]) -> dict[str, Rewrites]:
+        safe = {
+            source: [draft for draft in own if self._is_worth_ranking(source, draft, rules)]
+            for source, own in drafts.items()
+        }
+        sources = [source for source, own in safe.items() if own]
+        settled = self._referee.settle(sources, self._gains({s: safe[s] for s in sources}), n)
+        return {
+            source: self._trusted(source, scores, safe[source])[:n]
+            for source, scores in zip(sources, settled, strict=True)
+        }
+
+    def _is_worth_ranking(self, source: str, beam: Draft, rules: Sequence[Guard]) -> bool:
+        """Whether it is safe, no copy, and leaves each word that the corpus lacks in its role."""
         recipe = self._recipe
-        if recipe.is_copy(source, beam.text):
+        if recipe.is_copy(source, beam.text) or not permitted(rules, source, [beam.text], 1):
             return False
         is_pinning = self._params.pins_rare_words and "roles" in recipe.settings.rules
         if beam.log_probability > SURE or not is_pinning:
             return True
         return keeps_strangers(read(source), read(beam.text), recipe.vocabulary or ())
 
-    def _gains(
-        self, families: Mapping[str, Sequence[str]], sure: Container[Pair]
-    ) -> list[dict[str, float]]:
-        """Each text's score less its source's."""
-        pairs = [Pair(source, text) for source, own in families.items() for text in (source, *own)]
+    def _gains(self, drafts: Drafts) -> list[dict[str, float]]:
+        """Each draft's score less its source's, for the best of those that read the same."""
+        pairs = [Pair(s, text) for s, own in drafts.items() for text in (s, *(d.text for d in own))]
         found = dict(zip(pairs, self._objective.log_scores(pairs), strict=True))
 
-        def gain(source: str, text: str) -> float:
-            least = SURE_GAIN if text != source and Pair(source, text) in sure else -math.inf
-            return max(least, found[Pair(source, text)] - found[Pair(source, source)])
+        def gain(source: str, draft: Draft) -> float:
+            likelihood = draft.log_probability / draft.tokens - SOURCES_OWN
+            rest = found[Pair(source, draft.text)] - found[Pair(source, source)]
+            least = SURE_GAIN if draft.log_probability > SURE else -math.inf
+            return max(least, rest + self._params.likelihood * likelihood)
 
-        return [{t: gain(source, t) for t in (source, *own)} for source, own in families.items()]
+        gains = ({d.text: gain(source, d) for d in own} for source, own in drafts.items())
+        return [{text: own[text] for text in ranking(own)} for own in gains]
 
-    def _trusted(
-        self, source: str, gains: Mapping[str, float], sure: Container[Pair]
-    ) -> Mapping[str, float]:
+    def _trusted(self, source: str, scores: Mapping[str, float], drafts: list[Draft]) -> Rewrites:
         strange = word_stems(source).difference(self._recipe.vocabulary or ())
         least = max(self._min_score, STRANGE_GAIN if len(strange) >= STRANGE_WORDS else 0)
-        return {t: g for t, g in gains.items() if g >= least or Pair(source, t) in sure}
+        sure = {draft.text for draft in drafts if draft.log_probability > SURE}
+        return tuple(
+            Rewrite(t, score) for t, score in scores.items() if score >= least or t in sure
+        )

@@ -1,17 +1,19 @@
 """From single sentences to their best rewrites: beam search, the guards, and a ranking."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import torch
 
-from tgls.config import Precision, RankingParams
+from tgls.config import Precision
 from tgls.guards import Guard
-from tgls.guards.applying import build_checks, first_permitted, permitted
+from tgls.guards.applying import Entailment, first_permitted, permitted
 from tgls.guards.reading import read
 from tgls.models.causal import FrozenCausalModel
-from tgls.models.generator import Draft, Drafter, Generator
+from tgls.models.entailment import EntailmentModel
+from tgls.models.generator import Draft, Generator, WithStandIns
 from tgls.results import Rewrite
 from tgls.search.objective import total
 from tgls.search.ranking import score_drafts
@@ -38,33 +40,34 @@ class Models(NamedTuple):
 
     generator: Generator
     lm: FrozenCausalModel
-    checks: Sequence[Guard]
+    entailment: EntailmentModel | None  # In free wording, it is the judge.
 
 
 def load_models(
     folder: Path, manifest: Manifest, recipe: Recipe, device: torch.device, precision: Precision
 ) -> Models:
-    guards, decoding = manifest.guards, manifest.decoding
-    entailment = folder / ENTAILMENT if guards.min_entailment else None
+    decoding, entails = manifest.decoding, manifest.free or manifest.guards.min_entailment
     return Models(
         load_generator(folder / GENERATOR, recipe, device, precision, decoding),
         FrozenCausalModel(folder / FLUENCY, device, precision, decoding.vocabulary),
-        build_checks(entailment, guards, device, precision),
+        EntailmentModel(folder / ENTAILMENT, device, precision) if entails else None,
     )
 
 
 class CloseWriter(Writer):
     """Keeps the source's content words."""
 
-    def __init__(
-        self, generator: Drafter, models: Models, recipe: Recipe, ranking: RankingParams
-    ) -> None:
-        self._generator, self._checks, self._ranking = generator, models.checks, ranking
+    def __init__(self, models: Models, recipe: Recipe, manifest: Manifest) -> None:
+        self._generator = WithStandIns(models.generator) if manifest.free else models.generator
+        self._ranking, least = manifest.ranking, manifest.guards.min_entailment
+        self._checks = [Entailment(models.entailment, least)] if models.entailment and least else []
         self._fluency = Fluency(models.lm, weight=1.0, per_source_token=True)
         self._recipe, self._scorers = recipe, list(recipe.plugins.scorers)
 
-    def write(self, sources: Sequence[str], n: int, protect: Sequence[str]) -> list[Rewrites]:
-        beams, rules = self._generator.drafts(sources), self._recipe.guards(protect)
+    def write(
+        self, sources: Sequence[str], n: int, protect: Sequence[str], width: int | None = None
+    ) -> list[Rewrites]:
+        beams, rules = self._generator.drafts(sources, width), self._recipe.guards(protect)
         safe = [self._safe(*row, rules) for row in zip(sources, beams, strict=True)]
         families = [[s, *(d.text for d in own)] for s, own in zip(sources, safe, strict=True)]
         pairs = [Pair(family[0], text) for family in families for text in family]
@@ -76,7 +79,11 @@ class CloseWriter(Writer):
             found = score_drafts(source, every, drafts, own, self._recipe.synonyms, self._ranking)
             base = extra[Pair(source, source)]
             scores.append({t: score + extra[Pair(source, t)] - base for t, score in found.items()})
-        return best_rewrites(self._checks, sources, scores, n)
+        chosen = first_permitted(self._checks, sources, list(map(_ahead, sources, scores)), n)
+        return [
+            tuple(Rewrite(text, own[text]) for text in texts)
+            for texts, own in zip(chosen, scores, strict=True)
+        ]
 
     def _safe(self, source: str, beams: Sequence[Draft], rules: Sequence[Guard]) -> list[Draft]:
         """The beams that the rules allow, less any copy."""
@@ -84,25 +91,15 @@ class CloseWriter(Writer):
         return [b for b in beams if b.text in allowed and not self._recipe.is_copy(source, b.text)]
 
 
-def best_rewrites(
-    checks: Sequence[Guard], sources: Sequence[str], scores: Sequence[Mapping[str, float]], n: int
-) -> list[Rewrites]:
-    chosen = first_permitted(checks, sources, list(map(_ranking, sources, scores)), n)
-    return [
-        tuple(Rewrite(text, own[text]) for text in texts)
-        for texts, own in zip(chosen, scores, strict=True)
-    ]
-
-
-def _ranking(source: str, scores: Mapping[str, float]) -> list[str]:
-    """Best first, and only those that beat the source where it competes."""
-    ranking = sorted(scores, key=scores.__getitem__, reverse=True)
-    return _distinct(ranking[: ranking.index(source)] if source in scores else ranking)
-
-
-def _distinct(texts: Sequence[str]) -> list[str]:
-    """The first of each set of texts that differ only in case, punctuation and contractions."""
+def ranking(scores: Mapping[str, float]) -> list[str]:
+    """Best first. Of texts that differ only in case, marks and contractions, it keeps the best."""
     wordings: dict[str, str] = {}
-    for text in texts:
+    for text in sorted(scores, key=scores.__getitem__, reverse=True):
         wordings.setdefault("".join(filter(str.isalnum, "".join(read(text).words))), text)
     return list(wordings.values())
+
+
+def _ahead(source: str, scores: Mapping[str, float]) -> list[str]:
+    """Only those that beat the source, where it competes."""
+    least = scores.get(source, -math.inf)
+    return ranking({t: score for t, score in scores.items() if score >= least and t != source})

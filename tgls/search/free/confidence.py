@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby
 
-from tgls.config import FreeObjectiveParams
 from tgls.models.causal import FrozenCausalModel
 from tgls.text.pair import Pair
 from tgls.text.stand_ins import hide_both
@@ -14,21 +13,21 @@ SOURCES_OWN = -0.4  # The source counts as a rewrite with this log-probability a
 
 @dataclass(frozen=True)
 class Confidence:
-    """How likely the generator finds a rewrite, and the way back from it to the source.
+    """How likely the generator finds a rewrite, or else the way back from it to the source.
 
     The first is low for bad grammar, and the second for a lost detail. Entailment forgives both.
     """
 
     generator: FrozenCausalModel
-    params: FreeObjectiveParams
+    weight: float
+    is_way_back: bool = False
 
     def log_scores(self, pairs: Sequence[Pair]) -> list[float]:
         changed = [pair for pair in pairs if pair.candidate != pair.source]
         hidden = [hide_both(*pair) for pair in changed]
-        there, back = self._means(hidden), self._means([(b, a) for a, b in hidden])
-        found = dict(zip(changed, zip(there, back, strict=True), strict=True))
-        means = (found.get(pair, (SOURCES_OWN, SOURCES_OWN)) for pair in pairs)
-        return [self.params.likelihood * a + self.params.way_back * b for a, b in means]
+        means = self._means([(b, a) for a, b in hidden] if self.is_way_back else hidden)
+        found = dict(zip(changed, means, strict=True))
+        return [self.weight * found.get(pair, SOURCES_OWN) for pair in pairs]
 
     def _means(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """Of each second text's tokens, given the first."""

@@ -42,13 +42,18 @@ def free_objective(
     lm: FrozenCausalModel,
     read: Reader,
     params: FreeObjectiveParams,
-    extra: Sequence[Scorer],
     generator: FrozenCausalModel | None,
 ) -> Objective:
+    """A term with no weight costs nothing."""
+    eager: list[Scorer] = [Rewording(params.rewording)]
     lazy: list[Scorer] = [Semantics(read, _content_words, params.keywords, params.sentence)]
-    if generator:
-        lazy.append(Confidence(generator, params))
-    return Objective([Rewording(params.rewording), Fluency(lm, params.fluency), *extra], lazy)
+    if params.fluency:
+        eager.append(Fluency(lm, params.fluency))
+    if generator and params.likelihood:
+        lazy.append(Confidence(generator, params.likelihood))
+    if generator and params.way_back:
+        lazy.append(Confidence(generator, params.way_back, is_way_back=True))
+    return Objective(eager, lazy)
 
 
 def load_reader(folder: Path, device: torch.device, precision: Precision) -> Reader:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from tgls.config import FreeObjectiveParams
 from tgls.guards.applying import Entailment
@@ -20,23 +21,49 @@ class Referee:
     judge: Entailment
     params: FreeObjectiveParams
 
-    def settle(self, sources: Sequence[str], gains: Sequence[Gains]) -> list[Gains]:
-        """The candidates that the judge passes and that still beat their source, best first."""
-        rows = list(zip(sources, gains, strict=True))
-        pairs = [Pair(source, text) for source, own in rows for text in own if own[text] > 0]
-        terms = {
-            pair: self._terms(pair, chance)
-            for pair, chance in zip(pairs, self.judge.chances(pairs), strict=True)
-            if chance >= self.judge.threshold
-        }
-        settled: list[Gains] = []
-        for source, own in rows:
-            totals = {t: own[t] + terms.get(Pair(source, t), -math.inf) for t in own}
-            ranking = sorted(totals, key=totals.__getitem__, reverse=True)
-            settled.append({text: totals[text] for text in ranking if totals[text] > 0})
-        return settled
+    def settle(
+        self, sources: Sequence[str], gains: Sequence[Gains], count: int | None = None
+    ) -> list[Gains]:
+        """The candidates that the judge passes and that still beat their source, best first.
 
-    def _terms(self, pair: Pair, chance: float) -> float:
-        doubt = math.log1p((1 - chance) / LEAST_DOUBT)
-        padding = max(0, len(plain_words(pair.candidate)) - len(plain_words(pair.source)))
-        return ALLOWANCE - self.params.doubt * doubt - self.params.padding * padding
+        Given a `count`, it judges only those that could still be among the best so many.
+        """
+        hopes = [self._hopes(*row) for row in zip(sources, gains, strict=True)]
+        totals: list[dict[str, float]] = [{} for _ in sources]
+        while asked := [
+            (row, text)
+            for row, own in enumerate(hopes)
+            for text in _contenders(own, totals[row], count or len(gains[row]))
+        ]:
+            chances = self.judge.chances([Pair(sources[row], text) for row, text in asked])
+            for (row, text), chance in zip(asked, chances, strict=True):
+                doubt = math.log1p((1 - chance) / LEAST_DOUBT)
+                total = hopes[row].pop(text) - self.params.doubt * doubt
+                if chance >= self.judge.threshold and total > 0:
+                    totals[row][text] = total
+        return list(map(_best_first, totals))
+
+    def _hopes(self, source: str, gains: Gains) -> dict[str, float]:
+        """What each candidate would score if the judge had no doubt of it."""
+        return _best_first(
+            {
+                text: gain + ALLOWANCE - self.params.padding * _padding(source, text)
+                for text, gain in gains.items()
+                if gain > 0
+            }
+        )
+
+
+def _contenders(hopes: Gains, totals: Gains, count: int) -> list[str]:
+    """Enough to fill the empty places, or else the one that could best take the last place."""
+    if len(totals) < count:
+        return [text for text in islice(hopes, count - len(totals)) if hopes[text] > 0]
+    return [text for text in islice(hopes, 1) if hopes[text] > sorted(totals.values())[-count]]
+
+
+def _padding(source: str, text: str) -> int:
+    return max(0, len(plain_words(text)) - len(plain_words(source)))
+
+
+def _best_first(scores: Gains) -> dict[str, float]:
+    return dict(sorted(scores.items(), key=lambda item: -item[1]))

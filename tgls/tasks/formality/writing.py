@@ -9,7 +9,7 @@ import torch
 
 from tgls.config import Params, Precision, Wording
 from tgls.guards import Guard
-from tgls.models.generator import Draft, WithStandIns
+from tgls.models.generator import Draft
 from tgls.search.recipe import Recipe
 from tgls.store.manifest import STYLE, Manifest
 from tgls.store.mined import CHOICES_FILE, SPELLINGS_FILE
@@ -49,8 +49,7 @@ class FormalWriter(CloseWriter):
         self, models: Models, style: FormalityModel, recipe: FormalRecipe, manifest: Manifest
     ) -> None:
         assert manifest.formality
-        generator = WithStandIns(models.generator) if manifest.free else models.generator
-        super().__init__(generator, models, recipe, manifest.ranking)
+        super().__init__(models, recipe, manifest)
         self._scorers.append(Formality(style, manifest.formality.ranking))
         self._style, self._threshold = style, manifest.formality.already_formal
 

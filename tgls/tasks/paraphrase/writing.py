@@ -6,7 +6,6 @@ from pathlib import Path
 import torch
 
 from tgls.config import Params, Precision, Wording
-from tgls.models.generator import WithStandIns
 from tgls.search.recipe import Recipe
 from tgls.store.manifest import Manifest
 from tgls.store.mined import SYNONYMS_FILE
@@ -23,8 +22,8 @@ def load_writers(
     folder: Path, manifest: Manifest, recipe: Recipe, device: torch.device, precision: Precision
 ) -> dict[Wording, Writer]:
     models = load_models(folder, manifest, recipe, device, precision)
+    close = CloseWriter(models, recipe.close(), manifest)
     if manifest.free is None:
-        return {"close": CloseWriter(models.generator, models, recipe, manifest.ranking)}
-    close = CloseWriter(WithStandIns(models.generator), models, recipe.close(), manifest.ranking)
+        return {"close": close}
     free = load_free_writer(folder, manifest, recipe, models, close, device, precision)
     return {"close": close, "free": free}

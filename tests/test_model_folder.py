@@ -1,0 +1,137 @@
+"""Weights as a model folder stores them, and a start that stays light."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import service_speed
+import torch
+from tiny import make_workspace, train
+from transformers import AutoModelForCausalLM
+
+import tgls
+from tgls.models import precision
+from tgls.models.causal import CausalModel, FrozenCausalModel
+from tgls.models.entailment import EntailmentModel
+from tgls.models.networks import load_network
+from tgls.models.pretrained import locate
+from tgls.profiles import load_profile
+from tgls.store.layout import MODEL
+
+TEXTS = [
+    "How do I pay my bill?",
+    "Where is the parcel that I ordered from Leeds?",
+    "I want to pay.",
+]
+
+
+def stored(source, folder, kind, cpu):
+    load_network(source, cpu).save_for_inference(folder, kind)
+    return folder
+
+
+def weights_size(folder):
+    return (folder / "model.safetensors").stat().st_size
+
+
+@pytest.fixture(scope="module")
+def rounded(quick, cpu, tmp_path_factory):
+    """distilgpt2, and the same in eight bits."""
+    source, folder = locate(quick.models.causal), tmp_path_factory.mktemp("rounded")
+    (exact,) = FrozenCausalModel(source, cpu, "fp32", 4096).mean_log_probabilities([TEXTS])
+    yield source, stored(source, folder, "int8", cpu), exact
+    shutil.rmtree(folder)
+
+
+@pytest.mark.parametrize(("kind", "nats"), [("int8", 0.2), ("fp32", 0.12)])
+def test_eight_bits_take_a_quarter_and_score_much_the_same(rounded, cpu, kind, nats):
+    source, folder, exact = rounded
+    assert weights_size(folder) < 0.26 * weights_size(source)
+    (found,) = FrozenCausalModel(folder, cpu, kind, 4096).mean_log_probabilities([TEXTS])
+    assert found == pytest.approx(exact, abs=nats)
+
+
+def test_the_served_judge_keeps_its_verdicts_in_eight_bits(cpu, tmp_path):
+    source = locate(load_profile("cpu").free.serving.judge)
+    pairs = [(TEXTS[0], "How can I settle my bill?"), (TEXTS[0], "How do I cancel my bill?")]
+    exact = EntailmentModel(source, cpu, "fp32").probabilities(pairs)
+    found = EntailmentModel(stored(source, tmp_path, "int8", cpu), cpu, "int8").probabilities(pairs)
+    assert exact[0] > 0.9 > 0.1 > exact[1]
+    assert found == pytest.approx(exact, abs=0.08)
+
+
+def test_weights_rounded_for_another_processor_do_not_overflow(monkeypatch):
+    """Without VNNI, two products of the largest values would not fit in 16 bits."""
+    inputs, layer = torch.ones(2, 64), precision.Linear(weight=torch.ones(16, 64))
+    with monkeypatch.context() as patch, torch.no_grad():
+        patch.setattr(precision, "_largest_weight", lambda: 127)
+        wide = precision.RoundedLinear.of(layer, torch.stack([inputs[0], -inputs[0]]))
+    monkeypatch.setattr(precision, "_largest_weight", lambda: 63)
+    assert wide.frozen("int8")(inputs).flatten().tolist() == pytest.approx([64] * 32, rel=0.01)
+
+
+@pytest.mark.parametrize("model", ["tiny_causal", "tiny_llama"])
+def test_transformers_loads_what_training_saves(model, request, cpu, tmp_path):
+    CausalModel(source := request.getfixturevalue(model), cpu).save(tmp_path)
+    old, new = (AutoModelForCausalLM.from_pretrained(f).state_dict() for f in (source, tmp_path))
+    assert all(torch.equal(old[name], new[name]) for name in old)
+
+
+def test_a_rounded_model_can_be_trained_further(tiny_causal, cpu, tmp_path):
+    folders = tiny_causal, stored(tiny_causal, tmp_path, "int8", cpu)
+    whole, thawed = (sum(w.numel() for w in load_network(f, cpu).trainable()) for f in folders)
+    assert thawed == whole
+
+
+def test_the_generator_borrows_its_embeddings_and_any_user_may_read_the_folder(
+    tiny_models, tmp_path, cpu
+):
+    mask = os.umask(0o022)
+    try:
+        root = make_workspace(tmp_path, tiny_models, changes={"precision.inference": "int8"})
+        model = train(root) / MODEL
+    finally:
+        os.umask(mask)
+    assert weights_size(model / "generator") < weights_size(model / "fluency") - 600 * 32
+    words = (
+        load_network(f, cpu).words.whole() for f in (model / "generator", tiny_models["causal"])
+    )
+    assert torch.allclose(*words, atol=0.01)
+    assert all(path.stat().st_mode & 0o004 for path in model.rglob("*"))
+    assert "$5" in tgls.load(model).rewrite(["Can I pay $5?"])[0].text
+
+
+@pytest.mark.parametrize("name", ["tgls.json", "model.safetensors"])
+def test_a_file_that_may_not_be_read_is_named_with_the_remedy(paraphraser, monkeypatch, name):
+    """Root may read any file, so the refusal is simulated."""
+    real = Path.open
+
+    def refusing(path, *arguments, **options):
+        if path.name == name:
+            raise PermissionError(13, "Permission denied", str(path))
+        return real(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", refusing)
+    with pytest.raises(tgls.UserError, match=rf"may not read .*{name}.\n.*chmod"):
+        tgls.load(paraphraser / MODEL)
+
+
+def test_rewriting_imports_no_heavy_library_but_torch(paraphraser):
+    program = (
+        "import json, sys, tgls; tgls.load(sys.argv[1]).rewrite(['How do I pay?']);"
+        "print(json.dumps(list(sys.modules)))"
+    )
+    found = subprocess.check_output([sys.executable, "-c", program, paraphraser / MODEL])
+    heavy = {"transformers", "torch._dynamo", "sklearn", "pandas", "nltk", "mlflow", "sympy"}
+    assert heavy.isdisjoint(json.loads(found))
+
+
+def test_the_benchmark_of_service_runs(paraphraser, tmp_path, capsys):
+    (tmp_path / "in.txt").write_text("\n".join(TEXTS))
+    service_speed.main([str(tmp_path / "in.txt"), str(tmp_path / "out"), str(paraphraser / MODEL)])
+    assert len((tmp_path / "out/0.txt").read_text().splitlines()) == len(TEXTS)
+    assert "95th-percentile wait" in capsys.readouterr().out
