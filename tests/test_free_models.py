@@ -10,6 +10,7 @@ from tiny import edit_params, make_workspace, metrics, positives, save_model, tr
 from tokenizers import Tokenizer
 from transformers import (
     BertConfig,
+    BertForMaskedLM,
     BertModel,
     DebertaV2Config,
     DebertaV2ForSequenceClassification,
@@ -85,13 +86,18 @@ def test_an_older_deberta_is_refused(tokenizer, tmp_path, cpu):
         EntailmentModel(tmp_path, cpu, "fp32")
 
 
+@pytest.mark.parametrize("kind", [BertModel, BertForMaskedLM])
 def test_the_packed_encoder_gives_the_mean_that_transformers_gives(
-    tokenizer, questions, tmp_path, cpu
+    kind, tokenizer, questions, tmp_path, cpu
 ):
-    save_model(model := BertModel(BertConfig(**SIZE)).eval(), tokenizer, tmp_path)
+    save_model(model := kind(BertConfig(**SIZE)).eval(), tokenizer, tmp_path)
     found = SentenceEncoder(tmp_path, cpu, "fp32").features(questions[:5])
     for text, features in zip(questions, found, strict=False):
-        mean = model(torch.tensor([tokenizer.encode(text).ids])).last_hidden_state[0].mean(0)
+        mean = (
+            model.base_model(torch.tensor([tokenizer.encode(text).ids]))
+            .last_hidden_state[0]
+            .mean(0)
+        )
         assert torch.allclose(features.sentence, mean / mean.norm(), atol=1e-4)
 
 

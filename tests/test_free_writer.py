@@ -39,6 +39,7 @@ def writer(beams, gain, chance=lambda text: 1, tries=(4,), **settings):
         Recipe(PARAMS.guards, vocabulary=frozenset(word_stems("order buy get obtain card"))),
         SimpleNamespace(write=lambda sources, *_: [(Rewrite(CLOSE, 0.0),) for _ in sources]),
         tries,
+        4,
     )
     made.asked, made.judged = asked, judged
     return made
@@ -113,9 +114,18 @@ def test_the_judge_sees_only_beams_that_could_still_win(chance, n, expected, jud
         (THIRD, 1, THIRD, [1, 3]),
         (None, 1, CLOSE, [1, 3]),
         (SECOND, 2, SECOND, [2]),
+        (None, 5, CLOSE, [4]),
     ],
 )
 def test_more_beams_are_tried_only_where_the_first_few_fail(good, n, expected, widths):
     made = writer(BEAMS, GAINS.get, lambda text: text == good, tries=(1, 3))
     assert (made.write([SOURCE], n, ())[0][0].text, made.asked) == (expected, widths)
     assert len(made.judged) == len(set(made.judged))
+
+
+def test_a_sure_beam_is_judged_when_the_leader_misses_the_least_score():
+    beams = [BEAMS[0], Draft(THIRD, math.log(0.9))]
+    made = writer(
+        beams, GAINS.get, lambda text: 0.95 if text == FIRST else 1, doubt=0.5, min_score=2
+    )
+    assert [rewrite.text for rewrite in made.write([SOURCE], 1, ())[0]] == [THIRD]

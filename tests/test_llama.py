@@ -111,6 +111,20 @@ def test_what_would_be_miscomputed_is_refused_before_training(
     assert not (root / LM).exists()
 
 
+@pytest.mark.parametrize("settings", [{"n_layer": 3}, {"tie_word_embeddings": False}])
+def test_a_config_that_asks_for_weights_that_are_not_there_is_refused(
+    tiny_causal, tmp_path, cpu, settings
+):
+    with pytest.raises(tgls.UserError, match="lacks a setting or a weight"):
+        CausalModel(changed(tiny_causal, tmp_path / "m", **settings), cpu)
+
+
+def test_scaled_rotations_are_those_of_transformers(tiny_llama, questions, tmp_path, cpu):
+    rope = {"rope_type": "linear", "factor": 4.0, "rope_theta": 500.0}
+    folder = changed(tiny_llama, tmp_path / "m", rope_parameters=rope)
+    test_packed_scores_are_those_of_transformers(folder, questions, cpu)
+
+
 def test_another_activation_is_computed_as_it_is(tiny_causal, tmp_path, cpu):
     folder = changed(tiny_causal, tmp_path / "relu", activation_function="relu")
     model = FrozenCausalModel(folder, cpu, "fp32", None)

@@ -52,7 +52,9 @@ def rewrite(recipe, text):
 
 def verify_it(recipe, text):
     lm = SimpleNamespace(mean_log_probabilities=lambda pairs: [[0, 0] for _ in pairs])
-    verify(recipe.guards(PROTECT), lm, [Pair(text, f"{text} Yes.")], recipe)
+    pair = Pair(f"Can I pay?\n\n{text}", f"May I pay?\n\n{text}")
+    (verdict,) = verify(recipe.guards(PROTECT), lm, [pair], recipe)
+    assert verdict.status != "too_long"
 
 
 def check(text, data=load_profile("cpu").data):  # noqa: B008
@@ -73,7 +75,10 @@ FRESH = count()  # makes each text new to the caches
 
 
 def seconds(command, unit, size):
-    text = f"How do I fix {next(FRESH)} {unit * (size // len(unit))}x?"
+    """A unit is repeated. So is each of a list of them, in turn."""
+    units = [unit] if isinstance(unit, str) else unit
+    runs = "".join(one * (size // len("".join(units))) for one in units)
+    text = f"How do I fix {next(FRESH)} {runs}x?"
     gc.disable()
     try:
         start = process_time()
@@ -95,7 +100,7 @@ def test_the_measure_tells_a_quadratic_pattern_from_a_linear_one():
     assert not is_linear(re.compile("-++END").search, "-")
 
 
-@pytest.mark.parametrize("unit", KNOWN, ids=ascii)
+@pytest.mark.parametrize("unit", [*KNOWN, ["\u0301", "\u0316"], ["( ", ") "]], ids=ascii)
 def test_text_that_invites_backtracking_takes_linear_time(commands, unit):
     assert all(is_linear(command, unit) for command in commands)
 

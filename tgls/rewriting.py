@@ -10,6 +10,7 @@ from tgls.text.limits import MAX_TEXT_CHARACTERS, reason_to_skip
 from tgls.text.rewording import is_reworded
 from tgls.text.sentences import whole_sentences
 
+SENTENCE = 200  # characters, at which tidying costs no more than writing a sentence does
 Spans = list[tuple[int, int]]
 
 
@@ -69,13 +70,13 @@ class Rewriting:
 
 
 def next_turn(texts: Iterable[Rewriting], sentences: int) -> dict[Rewriting, list[str]]:
-    """The first so many sentences that wait. A text with none counts as one."""
+    """The first so many sentences that wait. A text still to be tidied counts by its size."""
     turn = {}
     for one in texts:
         if sentences <= 0:
             break
         turn[one] = one.waiting[:sentences]
-        sentences -= max(1, len(turn[one]))
+        sentences -= max(1, len(turn[one]), (one.tidied is None) * len(one.text) // SENTENCE)
     return turn
 
 

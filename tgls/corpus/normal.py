@@ -20,6 +20,7 @@ _LEADS_ON = re.compile(
     r"|(?<!log )(?<!sign )(?<!ed )(?<!ing )(?:in|on))\Z"
 )
 _NEW_PARAGRAPH = re.compile(r"\S[ \t]*+[\r\n]\s*+(?!I\b)[A-Z]")
+_PILED_MARKS = re.compile(r"[^\w\0-\x7f]{100}")  # NFC would sort them, in quadratic time.
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
@@ -36,7 +37,9 @@ def normalise(text: str, masked: Counter[str] | None = None) -> str:
 
 
 def unmasked(text: str) -> str:
-    return detokenise(unicodedata.normalize("NFC", collapse(text)))
+    text = collapse(text)
+    is_composable = not (text.isascii() or _PILED_MARKS.search(text))
+    return detokenise(unicodedata.normalize("NFC", text) if is_composable else text)
 
 
 def split_message(raw: str) -> list[str]:

@@ -118,31 +118,34 @@ class RequestQueue:
 
     async def _run(self, model: Model, jobs: Sequence[_Job]) -> None:
         """One turn, for as many of the first jobs as a batch has room for."""
+        turn: dict[Rewriting, _Job] = {}
         try:
             loop = asyncio.get_running_loop()
-            turn = await loop.run_in_executor(self._thread, _advance, model, jobs)
+            await loop.run_in_executor(self._thread, _advance, model, jobs, turn)
         except Exception as error:
-            if len(jobs) > 1:  # Each tries alone, so that a text fails only its own request.
-                for job in jobs:
-                    if not job.answer.done():
-                        await self._run(model, [job])
-            else:
-                log_failure("The model failed on a request", error)
-                if not jobs[0].answer.done():
-                    jobs[0].answer.set_exception(Failed())
+            await self._fail(model, list(dict.fromkeys(turn.values() or jobs)), error)
             return
         self._metrics.batch_texts.observe(len(turn))
-        for job in jobs:
-            if not turn.isdisjoint(job.texts) and not job.answer.done():
+        for job in dict.fromkeys(turn.values() or jobs):
+            if not job.answer.done():
                 job.model = model
                 self._jobs[job] = self._jobs.pop(job)  # to the back
                 if all(text.result for text in job.texts):
                     job.answer.set_result(Answer(job.texts, model))
 
+    async def _fail(self, model: Model, jobs: Sequence[_Job], error: Exception) -> None:
+        """Each job of a batch tries alone, so that a text fails only its own request."""
+        if len(jobs) == 1:
+            log_failure("The model failed on a request", error)
+            if not jobs[0].answer.done():
+                jobs[0].answer.set_exception(Failed())
+        for job in jobs:
+            if not job.answer.done():
+                await self._run(model, [job])
 
-def _advance(model: Model, jobs: Sequence[_Job]) -> set[Rewriting]:
-    """Returns the texts that had a turn."""
-    first, left = jobs[0], (text for job in jobs for text in job.texts if text.result is None)
-    turn = list(next_turn(left, BATCH_SENTENCES))
-    model.rewriter.advance(turn, BATCH_SENTENCES, first.n, first.protect, first.wording)
-    return set(turn)
+
+def _advance(model: Model, jobs: Sequence[_Job], turn: dict[Rewriting, _Job]) -> None:
+    """Puts into `turn` the texts that have one, so that they are known even if it fails."""
+    first, left = jobs[0], {text: job for job in jobs for text in job.texts if not text.result}
+    turn |= {text: left[text] for text in next_turn(left, BATCH_SENTENCES)}
+    model.rewriter.advance(list(turn), BATCH_SENTENCES, first.n, first.protect, first.wording)

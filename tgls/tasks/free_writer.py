@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import starmap
 from pathlib import Path
 
 import torch
@@ -68,7 +69,8 @@ def load_free_writer(
         Referee(Entailment(models.entailment, params.min_meaning), params),
         recipe,
         close,
-        manifest.tries or [manifest.decoding.beams],
+        manifest.tries,
+        manifest.decoding.beams,
     )
 
 
@@ -87,10 +89,12 @@ class FreeWriter(Writer):
         recipe: Recipe,
         close: CloseWriter,
         tries: Sequence[int],
+        widest: int,
     ) -> None:
         self._params = params = referee.params
         self._min_score = -math.inf if params.min_score is None else params.min_score
-        self._generator, self._objective, self._tries = generator, objective, tries
+        self._generator, self._objective = generator, objective
+        self._tries, self._widest = tries or [widest], widest
         self._referee, self._recipe, self._close = referee, recipe, close
 
     def write(self, sources: Sequence[str], n: int, protect: Sequence[str]) -> list[Rewrites]:
@@ -102,11 +106,10 @@ class FreeWriter(Writer):
         def left() -> list[str]:
             return [source for source, rewrites in best.items() if not rewrites]
 
-        for beams in self._tries:
+        widths = sorted({min(n * beams, self._widest) for beams in self._tries})
+        for width in widths:
             reworded: dict[str, list[Draft]] = {source: [] for source in left()}
-            for source, drafts in zip(
-                left(), self._generator.drafts(left(), n * beams), strict=True
-            ):
+            for source, drafts in zip(left(), self._generator.drafts(left(), width), strict=True):
                 for draft in drafts:
                     draft = draft._replace(text=self._recipe.tidy(draft.text, protect))
                     if draft.text not in seen[source]:
@@ -115,7 +118,7 @@ class FreeWriter(Writer):
                         (slight if is_slight else reworded)[source].append(draft)
             best |= self._best(reworded, n, rules)
         best |= self._best({source: slight[source] for source in left()}, n, rules)
-        closer = self._close.write(left(), n, protect, n * self._tries[0])
+        closer = self._close.write(left(), n, protect, widths[0])
         for source, rewrites in zip(left(), closer, strict=True):
             best[source] = tuple(one for one in rewrites if one.score >= self._min_score)
         return [best[source] for source in sources]
@@ -128,11 +131,16 @@ class FreeWriter(Writer):
             source: [draft for draft in own if self._is_worth_ranking(source, draft, rules)]
             for source, own in drafts.items()
         }
-        sources = [source for source, own in safe.items() if own]
-        settled = self._referee.settle(sources, self._gains({s: safe[s] for s in sources}), n)
+        safe = {source: own for source, own in safe.items() if own}
+        sure = {(s, d.text) for s, own in safe.items() for d in own if d.log_probability > SURE}
+
+        def floor(source: str, text: str) -> float:
+            return 0 if (source, text) in sure else self._least_score(source)
+
+        settled = self._referee.settle(list(safe), self._gains(safe), n, floor)
         return {
-            source: self._trusted(source, scores, safe[source])[:n]
-            for source, scores in zip(sources, settled, strict=True)
+            source: tuple(starmap(Rewrite, scores.items()))[:n]
+            for source, scores in zip(safe, settled, strict=True)
         }
 
     def _is_worth_ranking(self, source: str, beam: Draft, rules: Sequence[Guard]) -> bool:
@@ -159,10 +167,6 @@ class FreeWriter(Writer):
         gains = ({d.text: gain(source, d) for d in own} for source, own in drafts.items())
         return [{text: own[text] for text in ranking(own)} for own in gains]
 
-    def _trusted(self, source: str, scores: Mapping[str, float], drafts: list[Draft]) -> Rewrites:
+    def _least_score(self, source: str) -> float:
         strange = word_stems(source).difference(self._recipe.vocabulary or ())
-        least = max(self._min_score, STRANGE_GAIN if len(strange) >= STRANGE_WORDS else 0)
-        sure = {draft.text for draft in drafts if draft.log_probability > SURE}
-        return tuple(
-            Rewrite(t, score) for t, score in scores.items() if score >= least or t in sure
-        )
+        return max(self._min_score, STRANGE_GAIN if len(strange) >= STRANGE_WORDS else 0)

@@ -32,12 +32,15 @@ def load_network(
     """`families` are the architectures allowed, and `head` names weights that the job needs."""
     with opening(folder):
         config = read_config(folder)
-        if (found := config.get("model_type")) not in families:
+        if (found := config.get("model_type", "nameless")) not in families:
             raise UserError(
                 f"The model in {folder} is a {found} model where a {' or '.join(families)} model "
                 "is needed.\nChoose another in params.yaml."
             )
-        network = FAMILIES[found](folder, config, device)
+        try:
+            network = FAMILIES[found](folder, FAMILIES[found].DEFAULTS | config, device)
+        except (KeyError, AttributeError) as error:
+            raise ValueError(f"it lacks a setting or a weight: {error}") from None
     if head and not hasattr(network.weights, head):
         raise lacking(folder, head)
     return network

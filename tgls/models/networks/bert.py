@@ -1,6 +1,7 @@
 """BERT and RoBERTa."""
 
 from collections.abc import Collection
+from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -18,6 +19,12 @@ class Bert(Network):
 
     BODY, BLOCKS, WORDS = "bert", "encoder.layer", "embeddings.word_embeddings"
     EPSILON = "layer_norm_eps"
+    DEFAULTS: ClassVar = {
+        "tie_word_embeddings": True,
+        "layer_norm_eps": 1e-12,
+        "hidden_act": "gelu",
+        "pad_token_id": 1,  # RoBERTa's, which alone reads it
+    }
 
     def states(self, packing: Packing, layers: Collection[int]) -> dict[int, Tensor]:
         """States [tokens, width] after these layers, counted from 1. No later layer is run."""

@@ -21,11 +21,12 @@ class Decoder(Network):
         super().__init__(folder, config, device)
         self.start: int = config[self.START]
         self.preambles: Sequence[Preamble] = ()  # one for each layer, or none
+        self._head = None if config["tie_word_embeddings"] else self.weights.lm_head
 
     @property
     def outputs(self) -> Table:
         """The output layer's weights, a row for each token."""
-        return getattr(self.weights, "lm_head", self.words)
+        return self._head or self.words
 
     def ignored_settings(self) -> list[str]:
         """The keys of the config for which transformers would compute something else."""
@@ -70,7 +71,13 @@ class _Recorder(NamedTuple):
 class Gpt2(Decoder):
     BODY, BLOCKS, WORDS = "transformer", "h", "wte"
     EPSILON, ACTIVATION = "layer_norm_epsilon", "activation_function"
-    START = "eos_token_id"
+    START, DEPTH = "eos_token_id", "n_layer"
+    DEFAULTS: ClassVar = {
+        "tie_word_embeddings": True,
+        "layer_norm_epsilon": 1e-5,
+        "activation_function": "gelu_new",
+        "eos_token_id": 50256,
+    }
 
     def ignored_settings(self) -> list[str]:
         usual = {"scale_attn_weights": True, "scale_attn_by_inverse_layer_idx": False}
@@ -97,6 +104,7 @@ class Gpt2(Decoder):
 class Llama(Decoder):
     BODY, BLOCKS, WORDS, EPSILON = "model", "layers", "embed_tokens", "rms_norm_eps"
     START = "bos_token_id"
+    DEFAULTS: ClassVar = {"tie_word_embeddings": False, "rms_norm_eps": 1e-6, "hidden_act": "silu"}
 
     def _states(self, ids: Tensor, positions: Tensor, attender: Attender) -> Tensor:
         frequencies, gain = self._rotation

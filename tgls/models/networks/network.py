@@ -17,9 +17,11 @@ from tgls.models.precision import Linear, RoundedLinear, is_int8
 from tgls.runtime.files import write_json
 
 # GPT-2's own curve is within 0.0005 of `gelu`, which is one fast kernel.
-ACTIVATIONS = {"gelu": gelu, "gelu_new": gelu, "silu": silu}
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {"gelu": gelu, "gelu_new": gelu, "silu": silu}
 LENDER = "tgls_words_in"  # a key of the config
-_UNUSED = re.compile(r"\.attn\.(masked_)?bias$|position_ids$|inv_freq$|^(bert|roberta)\.pooler")
+_UNUSED = re.compile(
+    r"^cls\.|\.attn\.(masked_)?bias$|position_ids$|inv_freq$|^(bert|roberta)\.pooler"
+)
 _TIED = ("lm_head.weight", "lm_head.decoder.weight", "lm_head.decoder.bias")
 _OLD_NAMES = {"gamma": "weight", "beta": "bias"}
 
@@ -30,8 +32,10 @@ class Network:
     BODY: ClassVar[str]
     BLOCKS: ClassVar[str]  # in the body, as is the next
     WORDS: ClassVar[str]
-    EPSILON: ClassVar[str]  # a key of the config, as is the next
+    EPSILON: ClassVar[str]  # a key of the config, as are the next two
     ACTIVATION: ClassVar[str] = "hidden_act"
+    DEPTH: ClassVar[str] = "num_hidden_layers"
+    DEFAULTS: ClassVar[dict[str, Any]]  # transformers' own, for keys that a config may lack
 
     def __init__(self, folder: Path, config: dict[str, Any], device: torch.device) -> None:
         self.folder, self.config, self.device = folder, config, device
@@ -39,12 +43,9 @@ class Network:
         self.weights: Any = assemble(dict(self._read()), config[self.EPSILON])
         self.body: Any = self.weights.get_submodule(self.BODY)
         self._blocks = self.body.get_submodule(self.BLOCKS)
+        self.depth: int = config[self.DEPTH]
         self.blocks: list[Any] = [self._blocks.get_submodule(str(n)) for n in range(self.depth)]
         self.activation = activation(config[self.ACTIVATION])
-
-    @property
-    def depth(self) -> int:
-        return len(list(self._blocks.children()))
 
     @property
     def words(self) -> Table:
@@ -106,7 +107,7 @@ class Network:
             lent = load_file(self.folder.with_name(lender) / WEIGHTS)
             stored |= {name: weight for name, weight in lent.items() if self._is_words(name)}
         prefix = "" if any(name.startswith(f"{self.BODY}.") for name in stored) else f"{self.BODY}."
-        tied = _TIED if self.config.get("tie_word_embeddings", True) else ()
+        tied = _TIED if self.config["tie_word_embeddings"] else ()
         for name, weight in stored.items():
             path, _, part = f"{prefix}{name}".rpartition(".")
             name = f"{path}.{_OLD_NAMES.get(part, part)}"

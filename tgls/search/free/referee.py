@@ -1,7 +1,7 @@
 """The objective's last terms, for the candidates that beat their source on the others."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -22,42 +22,47 @@ class Referee:
     params: FreeObjectiveParams
 
     def settle(
-        self, sources: Sequence[str], gains: Sequence[Gains], count: int | None = None
+        self,
+        sources: Sequence[str],
+        gains: Sequence[Gains],
+        count: int | None = None,
+        floor: Callable[[str, str], float] = lambda source, text: 0,
     ) -> list[Gains]:
-        """The candidates that the judge passes and that still beat their source, best first.
+        """The candidates that the judge passes and that still score over `floor`, best first.
 
         Given a `count`, it judges only those that could still be among the best so many.
         """
-        hopes = [self._hopes(*row) for row in zip(sources, gains, strict=True)]
+        hopes = [self._hopes(*row, floor) for row in zip(sources, gains, strict=True)]
         totals: list[dict[str, float]] = [{} for _ in sources]
         while asked := [
-            (row, text)
+            (row, Pair(sources[row], text))
             for row, own in enumerate(hopes)
-            for text in _contenders(own, totals[row], count or len(gains[row]))
+            for text in _contenders(own, totals[row], count)
         ]:
-            chances = self.judge.chances([Pair(sources[row], text) for row, text in asked])
-            for (row, text), chance in zip(asked, chances, strict=True):
+            chances = self.judge.chances([pair for _, pair in asked])
+            for (row, pair), chance in zip(asked, chances, strict=True):
                 doubt = math.log1p((1 - chance) / LEAST_DOUBT)
-                total = hopes[row].pop(text) - self.params.doubt * doubt
-                if chance >= self.judge.threshold and total > 0:
-                    totals[row][text] = total
+                total = hopes[row].pop(pair.candidate) - self.params.doubt * doubt
+                if chance >= self.judge.threshold and total > floor(*pair):
+                    totals[row][pair.candidate] = total
         return list(map(_best_first, totals))
 
-    def _hopes(self, source: str, gains: Gains) -> dict[str, float]:
+    def _hopes(
+        self, source: str, gains: Gains, floor: Callable[[str, str], float]
+    ) -> dict[str, float]:
         """What each candidate would score if the judge had no doubt of it."""
-        return _best_first(
-            {
-                text: gain + ALLOWANCE - self.params.padding * _padding(source, text)
-                for text, gain in gains.items()
-                if gain > 0
-            }
-        )
+        hopes = {
+            text: gain + ALLOWANCE - self.params.padding * _padding(source, text)
+            for text, gain in gains.items()
+            if gain > 0
+        }
+        return _best_first({t: hope for t, hope in hopes.items() if hope > floor(source, t)})
 
 
-def _contenders(hopes: Gains, totals: Gains, count: int) -> list[str]:
+def _contenders(hopes: Gains, totals: Gains, count: int | None) -> list[str]:
     """Enough to fill the empty places, or else the one that could best take the last place."""
-    if len(totals) < count:
-        return [text for text in islice(hopes, count - len(totals)) if hopes[text] > 0]
+    if count is None or len(totals) < count:
+        return list(islice(hopes, count and count - len(totals)))
     return [text for text in islice(hopes, 1) if hopes[text] > sorted(totals.values())[-count]]
 
 

@@ -19,6 +19,7 @@ class Choices:
         own = (Rule(words_of(old), new) for old, new in learned)
         self._rules = Rules([*bundled_rules("confusions"), *bundled_rules("choices"), *own])
         self.matches = remembered(self._matches)
+        self._explained = remembered(self._explain, lambda pair: sum(map(len, pair)))
 
     def _matches(self, text: str) -> list[Match]:
         """Finds the rules that match, outside names and protected spans."""
@@ -42,6 +43,10 @@ class Choices:
 
     def explain(self, source: str, candidate: str) -> bool:
         """Whether the candidate is the source, but for these rules, case and the free marks."""
+        return self._explained((source, candidate))
+
+    def _explain(self, pair: tuple[str, str]) -> bool:
+        source, candidate = pair
         old = [_plain(word) for word in words_of(source)]
         new = [_plain(word) for word in words_of(candidate) if word not in FREE_MARKS]
         reached: list[set[int]] = [{0}, *(set() for _ in old)]  # places in `new`, for each in `old`
