@@ -17,7 +17,7 @@ RUN case "$TORCH" in \
         cuda) uv pip install --constraint requirements.lock torch ;; \
         *) echo "TORCH is \"$TORCH\". Set it to cpu or cuda." >&2; exit 2 ;; \
     esac
-COPY pyproject.toml LICENSE dvc.yaml ./
+COPY pyproject.toml LICENSE dvc.yaml prefect.yaml ./
 
 
 FROM torch AS serving-packages
@@ -30,7 +30,9 @@ RUN uv pip install --no-deps .
 
 
 FROM torch AS training-packages
-RUN uv pip install --constraint requirements.lock --requirement pyproject.toml --extra all
+# The last is for compose.yaml, which runs MLflow's server on Postgres from this image.
+RUN uv pip install --constraint requirements.lock --requirement pyproject.toml --extra all \
+    psycopg2-binary
 COPY flows flows
 COPY tgls tgls
 RUN uv pip install --no-deps .
@@ -52,7 +54,7 @@ ENTRYPOINT ["tini", "--", "tgls"]
 FROM runtime AS training
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends git \
+    && apt-get install --yes --no-install-recommends git openssh-client \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=training-packages /opt/venv /opt/venv
 USER 1000

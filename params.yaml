@@ -13,6 +13,7 @@ data:
   text_column: null
   references: null
   pairs: null
+  feedback: null
   gate: null
   min_words: 3
   max_words: 30
@@ -164,6 +165,7 @@ free:  # what `wording: free` adds
     disguised: 0.08
     pair_repeats: 8
     reversed: 0
+  serving: null
 
 teacher:  # proposes rewrites where the corpus holds too few; 0 sentences turns it off
   name: HuggingFaceTB/SmolLM2-360M-Instruct

@@ -68,7 +68,7 @@ def systems(
         )
 
     def decoded(generator: Path) -> System:
-        replace_generator(scratch / "model", generator, params)
+        replace_generator(scratch / "model", generator, params, {})
         rewriter = Rewriter(scratch / "model")
         return lambda sources: [result.text for result in rewriter.rewrite(sources)]
 

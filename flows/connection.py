@@ -7,12 +7,22 @@ import httpx
 from prefect import get_client
 from prefect.events.clients import PrefectCloudEventsClient, PrefectEventsClient
 from prefect.events.worker import EventsWorker, emit_events_to_cloud
-from prefect.settings import PREFECT_API_URL, temporary_settings
+from prefect.settings import PREFECT_API_URL, Settings, temporary_settings
 
 from tgls.errors import Unavailable, UserError
 
 ANSWER_SECONDS = 5
 RECONNECTIONS = 2  # Prefect makes these at once, and pauses before later ones.
+
+
+def users_server() -> str | None:
+    """From PREFECT_API_URL, or else from Prefect's profile or another of its files."""
+    return Settings().api.url or None
+
+
+def address(url: str) -> httpx.URL:
+    """Fit to print, without a password."""
+    return httpx.URL(url).copy_with(userinfo=b"")
 
 
 def require_answer(url: str) -> None:
@@ -27,14 +37,13 @@ def connected(url: str) -> Iterator[None]:
             _send_events_to(url)
             yield
     except httpx.HTTPError as error:
-        address = httpx.URL(url).copy_with(userinfo=b"")
         if isinstance(error, httpx.HTTPStatusError) and error.response.is_client_error:
             raise UserError(
-                f"Prefect at {address} refused with status {error.response.status_code}.\n"
+                f"Prefect at {address(url)} refused with status {error.response.status_code}.\n"
                 "Check PREFECT_API_URL, which ends in /api, and your credentials."
             ) from None
         raise Unavailable(
-            f"Prefect does not answer at {address} ({type(error).__name__}).\n"
+            f"Prefect does not answer at {address(url)} ({type(error).__name__}).\n"
             "Check that it is running and that PREFECT_API_URL is right, then try again."
         ) from None
 

@@ -13,6 +13,7 @@ class Options(Section):
     refresh_snapshot: bool = False
     accept_data: bool = False
     promote: bool = True
+    from_clone: bool = False  # The workspace will be deleted, so its commit is pushed.
     workers: Annotated[int, Field(ge=1)] | None = None
     scheduler: str | None = None
     gpu_slots: Annotated[int, Field(ge=1)] | None = None
@@ -22,3 +23,6 @@ class Options(Section):
         if self.workers is None and self.scheduler is None:
             return {}
         return {"TGLS_WORKERS": str(self.workers or ""), "TGLS_SCHEDULER": self.scheduler or ""}
+
+
+DEFAULTS = Options()

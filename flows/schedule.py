@@ -10,10 +10,10 @@ from prefect.deployments.runner import RunnerDeployment
 from prefect.types.entrypoint import EntrypointType
 
 from tgls.errors import UserError
-from tgls.flows.connection import connected, require_answer
+from tgls.flows.connection import connected, require_answer, users_server
+from tgls.flows.logs import say
 from tgls.flows.options import Options
-from tgls.flows.retrain import retrain
-from tgls.flows.stage import say
+from tgls.flows.retraining import retrain
 
 # A run that falls due while another is working would find nothing new, so it is not queued.
 ONE_AT_A_TIME = ConcurrencyLimitConfig(
@@ -39,8 +39,13 @@ def deployment(root: Path, name: str, cron: str, zone: str, options: Options) ->
     )
 
 
-def serve_schedule(url: str, root: Path, name: str, cron: str, zone: str, **options: Any) -> None:
+def serve_schedule(root: Path, name: str, cron: str, zone: str, **options: Any) -> None:
     """Serves the schedule until it is interrupted, and then pauses it."""
+    if not (url := users_server()):
+        raise UserError(
+            "A schedule needs a Prefect server, and PREFECT_API_URL is not set.\nStart one with "
+            "`prefect server start`, then `prefect config set PREFECT_API_URL=URL`."
+        )
     with connected(url):
         scheduled = deployment(root, name, cron, zone, Options(**options))
         require_answer(url)

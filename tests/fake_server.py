@@ -16,6 +16,7 @@ from tgls.search.recipe import Recipe
 from tgls.serving.server import Server, bind
 from tgls.serving.source import Source
 from tgls.tasks.writer import Writer
+from tgls.text.feedback import Feedback
 
 GUARDS = load_profile("cpu").guards
 VERBS = ["can", "should", "might"]
@@ -28,7 +29,8 @@ class FakeRewriter(Rewriter, Writer):
     def __init__(self, version="v1", seconds_a_sentence=0.0, wording="close"):
         self.version, self.wording, self.seconds_a_sentence = version, wording, seconds_a_sentence
         self._recipe, self._writers = Recipe(GUARDS), {"close": self, wording: self}
-        self.calls, self.permits = [], None
+        self.calls, self.permits, self._bans = [], None, {}
+        self.heed(Feedback())
 
     def write(self, sources, n, protect):
         self.calls.append(list(sources))

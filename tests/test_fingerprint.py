@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from tgls.config import TASKS
-from tgls.ops.workspace.template import pipeline_path
+from tgls.ops.workspace.template import shipped
 from tgls.profiles import load_profile, profile_text
 from tgls.runtime.fingerprint import SOURCE_ROOT, code_fingerprint
 from tgls.stages.algorithm import STAGES
@@ -101,7 +101,7 @@ def test_command_hashes_each_stage_of_the_graph_without_torch(tmp_path):
     written = {path.name: path.read_text().strip() for path in (tmp_path / "code").iterdir()}
     params = load_profile("quick")
     assert written == {s: stage_fingerprint(s, params) for s in STAGES}
-    assert set(yaml.safe_load(pipeline_path().read_text())["stages"]) == {"code", *STAGES}
+    assert set(yaml.safe_load(shipped("dvc.yaml").read_text())["stages"]) == {"code", *STAGES}
 
 
 @pytest.fixture

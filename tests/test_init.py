@@ -177,7 +177,7 @@ def test_bad_data_leaves_nothing_behind(capsys, options):
 
 
 def test_late_failure_leaves_nothing_behind(capsys, monkeypatch):
-    monkeypatch.setattr(create, "pipeline_path", lambda: Path("absent.yaml"))
+    monkeypatch.setattr(create, "shipped", lambda _: Path("absent.yaml"))
     assert init("deep/new") == 2
     assert "Cannot make deep/new" in capsys.readouterr().err
     assert list(Path().iterdir()) == []

@@ -12,6 +12,7 @@ from tgls.rewriter import Rewriter
 from tgls.search.recipe import Recipe
 from tgls.store.forgotten import Forgotten
 from tgls.tasks.writer import Writer
+from tgls.text.feedback import Feedback
 from tgls.text.pair import Pair
 from tgls.text.plain import plain
 
@@ -74,6 +75,7 @@ class Knows(Writer):
 def rewriter():
     made = object.__new__(Rewriter)
     made.wording, made._recipe, made._writers = "free", Recipe(PARAMS.guards), {"free": Knows()}
+    made._feedback = Feedback()
     return made
 
 

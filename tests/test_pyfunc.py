@@ -13,8 +13,13 @@ from tgls.results import Result, Rewrite
 
 
 class Shouter:
-    def rewrite(self, texts):
-        return [Result(text, (Rewrite(text.upper(), 0.0),)) for text in texts]
+    def rewrite(self, texts, n, protect, wording):
+        if wording == "free":
+            raise tgls.UserError("It is close.")
+        return [
+            Result(text, (Rewrite(text.upper(), 0.0), Rewrite(f"{protect} {wording}", 0.0))[:n])
+            for text in texts
+        ]
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +53,21 @@ def model(tmp_path_factory):
 def test_each_text_gets_a_row(model, given, texts):
     found = model.predict(given)
     assert (list(found), list(found["text"])) == (["text", "status", "reason"], texts)
+
+
+def test_params_reach_the_rewriter_in_python_and_over_http(model):
+    params = {"n": 2, "protect": ["gold plan"], "wording": "close"}
+    expected = ["A", "['gold plan'] close"]
+    assert model.predict(["a"], params)["rewrites"][0] == expected
+    body = json.dumps({"inputs": ["a"], "params": params})
+    reply = invocations(body, "application/json", model, model.metadata.get_input_schema())
+    assert json.loads(reply.response)["predictions"][0]["rewrites"] == expected
+    with pytest.raises(MlflowException, match="It is close"):
+        model.predict(["a"], {"wording": "free"})
+
+
+def test_the_input_example_can_be_predicted(model):
+    assert list(model.predict(model.input_example)["text"]) == ["HOW DO I RESET MY PASSWORD?"]
 
 
 def test_rows_keep_their_index(model):

@@ -20,6 +20,7 @@ from dvc.repo import Repo
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 from mlflow.utils.file_utils import local_file_uri_to_path
+from toy import files_under
 
 from tgls.cli.main import main
 from tgls.config import load_params
@@ -30,6 +31,7 @@ from tgls.evaluation.gate import Scores
 from tgls.ops.registry import connection as store
 from tgls.ops.registry import lease, promotion
 from tgls.ops.registry.audit import audit
+from tgls.ops.registry.champions import record_holders
 from tgls.ops.registry.connection import open_store
 from tgls.ops.registry.fetch import fetch, resolve
 from tgls.ops.registry.history import read_history
@@ -39,8 +41,9 @@ from tgls.ops.registry.rollback import roll_back
 from tgls.ops.registry.scoring import compare
 from tgls.ops.registry.versions import Registry
 from tgls.ops.workspace import git
+from tgls.ops.workspace.links import LARGE
 from tgls.profiles import profile_text
-from tgls.store.forgotten import add_forgotten, read_forgotten
+from tgls.store.forgotten import Forgotten, add_forgotten, read_forgotten
 from tgls.store.layout import FORGOTTEN
 from tgls.store.manifest import Manifest, model_id, write_manifest
 from tgls.store.prepared import write_train
@@ -78,6 +81,8 @@ def train(root, quality, sentences, task="paraphrase", commit=True):
     write_train(root / "artifacts/corpus/train.jsonl", map(mask, sentences))
     (model := root / "artifacts/model").mkdir(exist_ok=True)
     (model / "quality").write_text(str(quality))
+    (model / "model.safetensors").unlink(missing_ok=True)
+    (model / "model.safetensors").write_bytes(str(quality).encode().ljust(LARGE))
     (root / "artifacts/code").write_text("1")
     parts = settings(root).model_dump(include={"decoding", "ranking", "guards"})
     write_manifest(model, Manifest(task=task, precision="fp32", **parts))
@@ -170,7 +175,7 @@ def test_publishing_the_same_model_again_gives_the_same_version(root, capsys):
 
 
 def test_the_pyfunc_has_no_pickle_and_pins_what_an_index_can_serve(template):
-    folder = sorted(template.glob("mlruns/*/artifacts/published/*/pyfunc"))[0]
+    folder = sorted(template.glob("mlruns/models/*/artifacts"))[0]
     pins = (folder / "requirements.txt").read_text().splitlines()
     assert all("==" in pin and "+" not in pin for pin in pins)
     names = {pin.partition("==")[0] for pin in pins}
@@ -220,7 +225,7 @@ def test_publishing_again_replaces_a_version_whose_files_are_damaged(root, misha
     stored = Path(local_file_uri_to_path(registry(root).get(publish(root, settings(root))).source))
     (stored / "artifacts/model/quality").write_text("0")
     if mishap == "lost":
-        shutil.rmtree(stored.parent)
+        shutil.rmtree(stored)
     with pytest.raises(UserError, match="`tgls publish` the model again"):
         consider(root, 5)
     assert publish(root, settings(root)) == 6
@@ -236,6 +241,96 @@ def test_the_first_model_faces_the_floors_and_a_worse_one_is_held(root):
     assert decision["figures"]["quality"] == {"challenger": 50, "champion": 60, "floor": None}
     assert consider(root, 3).promoted and champion(root) == 3
     assert consider(root, "champion", never).promoted
+
+
+def test_small_losses_cannot_add_up_until_an_override_sets_a_new_standard(root):
+    """Each version loses a point more, and differs from the last by too little to show."""
+    edit_params(root, "gate", max_loss=3)
+    scored = []
+
+    def slipping(model, examples, root, params):
+        week = ["50", "60", "70", "40"].index((model / "quality").read_text())
+        scored.append(week + 1)
+        quality = [60 - week + 5 * (week % 2) * (-1) ** row for row in range(40)]
+        rest = {"changed": 1, "meaning_kept": 1, "violations": 0}
+        return Scores({name: [v] * 40 for name, v in rest.items()} | {"quality": quality}, "iBLEU")
+
+    decisions = [consider(root, version, slipping) for version in (1, 2, 3, 4)]
+    assert [decision.promoted for decision in decisions] == [True, True, True, False]
+    [reason] = decisions[3].reasons
+    assert "below version 1, the best champion so far" in reason and scored[-3:] == [4, 3, 1]
+    assert consider(root, 4, slipping, override="We accept it").best == 4
+    scored.clear()
+    assert consider(root, 3, slipping).promoted and scored == [3, 4]
+
+
+def test_the_best_champion_is_found_again_when_it_falls(root):
+    def holders():
+        own = registry(root)
+        return [v.number for v in record_holders(own, read_history(own), Forgotten())]
+
+    crown(root, 1, 2, 3)
+    assert holders() == []
+    consider(root, 4, override="A trial")
+    roll_back(root, "tgls")
+    registry(root).point("champion", 1)
+    assert holders() == [3]
+    registry(root).tag(registry(root).get(3), "tgls.barred", "today")
+    assert holders() == [2]
+
+
+def test_a_model_that_repeats_a_bad_rewrite_is_held(root, monkeypatch):
+    monkeypatch.setattr(promotion, "repeated_lines", lambda *_: [7, 9])
+    [reason] = consider(root, 1).reasons
+    assert "repeats 2 of the bad rewrites" in reason and champion(root) is None
+
+
+def test_a_long_override_in_any_script_fits_a_tag_on_postgres(root):
+    consider(root, 4, override="ж\x01" * 500)
+    assert max(map(len, registry(root).model().tags.values())) < 3000
+
+
+def test_a_person_can_read_the_registry(root):
+    crown(root, 1, 2)
+    roll_back(root, "tgls")
+    news, verdict, what = registry(root).get(2).description.split("\n\n")
+    assert news.startswith("Withdrawn on") and "iBLEU differs by +10.00" in verdict
+    assert what.startswith("Paraphrase in close wording, learned from 3 sentences at commit")
+    assert "tgls serve models:/tgls@champion" in registry(root).model().description
+
+
+def test_a_second_workspace_on_one_database_keeps_its_own_files_and_links_them(root):
+    train(root, 83, PLAIN)
+    version = registry(root).get(publish(root, settings(root)))
+    stored = Path(local_file_uri_to_path(version.source))
+    assert stored.is_relative_to(root / "mlruns")
+    for folder in (stored / "artifacts/model", fetch(version.address, root)):
+        assert (folder / "model.safetensors").samefile(root / "artifacts/model/model.safetensors")
+
+
+def test_databricks_is_refused_by_name(root, monkeypatch, capsys):
+    monkeypatch.setenv("MLFLOW_REGISTRY_URI", "databricks-uc")
+    assert command(root, "rollback") == 2
+    assert "Unity Catalog" in capsys.readouterr().err
+
+
+def test_prune_keeps_what_rollback_needs(root, capsys):
+    for version in (1, 2, 3, 4):  # Their files belong to the template.
+        registry(root).client.delete_model_version("tgls", str(version))
+    for quality in (51, 52, 53, 54):
+        train(root, quality, PLAIN)
+        crown(root, publish(root, settings(root)))
+    cached, before = fetch("models:/tgls/5", root), files_under(root / ".dvc/cache")
+    expected = {"kept": [7, 8], "deleted": [5, 6], "cache_bytes": 6 * LARGE}
+    for options in (["--dry-run"], []):
+        assert files_under(root / ".dvc/cache") == before and cached.exists()
+        capsys.readouterr()
+        assert command(root, "prune", "--keep", "1", "--json", *options) == 0
+        assert json.loads(capsys.readouterr().out) == expected
+    assert len(before) - len(files_under(root / ".dvc/cache")) == 6 and not cached.exists()
+    assert len(list(root.glob("mlruns/**/model.safetensors"))) == 2
+    assert roll_back(root, "tgls")[0].after == 7
+    assert (fetch("models:/tgls@champion", root) / "quality").read_text() == "53"
 
 
 def test_a_dry_run_changes_nothing(root):
@@ -501,12 +596,13 @@ def test_forget_gives_no_all_clear_for_a_version_whose_sentences_are_gone(root, 
 
 
 def test_forget_lists_a_model_whose_version_was_deleted(root, tmp_path, capsys):
-    folder = registry(root).get(2).source.removesuffix("/pyfunc")
+    version = registry(root).get(2)
+    folders = [registry(root).side_folder(version), version.source]
     registry(root).client.delete_model_version("tgls", "2")
     (tmp_path / "request.txt").write_text(SECRET)
     assert command(root, "forget", str(tmp_path / "request.txt"), "--json") == 0
     copies = json.loads(capsys.readouterr().out)["copies"]
-    assert [copy["place"] for copy in copies if copy["kind"] == "mlflow"] == [folder]
+    assert [copy["place"] for copy in copies if copy["kind"] == "mlflow"] == folders
 
 
 def test_a_champion_that_was_forgotten_during_an_outage_need_not_be_matched(root):

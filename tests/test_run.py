@@ -21,6 +21,7 @@ from services import command_line, dead_address, prefect_server, s3_server, surv
 from toy import (
     EVALUATE,
     QUESTIONS,
+    TRAIN,
     files_under,
     git_lines,
     make_workspace,
@@ -30,11 +31,13 @@ from toy import (
 )
 
 from tgls.cli.main import main
+from tgls.errors import UserError
 from tgls.evaluation.gate import Scores
-from tgls.ops.registry.connection import open_experiment
+from tgls.ops.registry.connection import open_store, our_experiments
 from tgls.ops.registry.promotion import consider
-from tgls.ops.running.runner import stage_environment
+from tgls.ops.running.runner import reproduce_stage, stage_environment
 from tgls.ops.workspace import git
+from tgls.ops.workspace.cache import file_md5
 from tgls.ops.workspace.graph import stale_stages
 
 
@@ -59,14 +62,14 @@ def services(tmp_path_factory, rclone):
         patch.setenv("TGLS_CACHE", str(folder / "cache"))
         patch.setenv("TGLS_DEVICE", "cpu")
         patch.setattr("tgls.flows.stage.RETRY_DELAYS", [0, 0])
-        patch.setattr("tgls.flows.retrain.consider", partial(consider, score=score))
+        patch.setattr("tgls.flows.retraining.consider", partial(consider, score=score))
         patch.setattr(
-            "tgls.flows.retrain.write_report",
+            "tgls.flows.retraining.write_report",
             lambda _, out, decision: out.write_text(str(decision)),
         )
-        mlflow, experiment = open_experiment(folder)
+        mlflow = open_store(folder)
         with get_client(sync_client=True) as prefect:
-            yield SimpleNamespace(mlflow=mlflow, experiment=experiment, prefect=prefect)
+            yield SimpleNamespace(mlflow=mlflow, prefect=prefect)
 
 
 @pytest.fixture(scope="module")
@@ -123,7 +126,9 @@ def run(root, *options):
 def runs_of(services, root):
     """The workspace's MLflow runs, oldest first."""
     ours = f"tags.`tgls.workspace` = '{(root / '.tgls/workspace-id').read_text()}'"
-    return services.mlflow.search_runs([services.experiment], ours, order_by=["start_time"])
+    return services.mlflow.search_runs(
+        our_experiments(services.mlflow), ours, order_by=["start_time"]
+    )
 
 
 def statuses(services, root):
@@ -175,6 +180,18 @@ def test_mlflow_has_a_parent_run_and_a_child_for_each_stage(first, services):
     assert evaluate.data.tags["signature"] == "refs:1"
 
 
+def test_mlflow_has_the_data_as_inputs_and_the_model_with_its_metrics(first, services):
+    parent = services.mlflow.get_run(first.runs[0].info.run_id)
+    inputs = {one.dataset.name: one.dataset.digest for one in parent.inputs.dataset_inputs}
+    assert set(inputs) == {"corpus", "snapshot", "gate"}
+    assert inputs["corpus"] == file_md5(first.root / "data/corpus.txt")
+    model = services.mlflow.get_logged_model(parent.outputs.model_outputs[0].model_id)
+    assert {m.key: m.value for m in model.metrics}["validation/h_mean/value"] == 15.25
+    version = services.mlflow.get_model_version("tgls", "1")
+    assert version.source == model.artifact_location
+    assert "| H-mean, copying | 9.50 |" in version.description
+
+
 def test_prefect_has_a_subflow_for_each_stage_and_a_summary(first, services):
     assert sorted(r.name for r in first.flow_runs if r.parent_task_run_id) == [
         "evaluate",
@@ -210,6 +227,66 @@ def test_fresh_clone_pulls_from_s3_recomputes_nothing_and_runs_experiments(first
     done = dvc(["dvc", "exp", "run", "-S", "train_ce.epochs=7"], capture_output=True, text=True)
     assert "training r1" in done.stderr
     assert "epochs: 7" in (clone / "dvc.lock").read_text()
+    assert "holds the settings of the DVC experiment" in run(clone).err
+
+
+def test_a_teams_own_flow_can_call_ours(root, services):
+    from prefect import flow
+
+    from tgls.flows import Options, retrain, run_stage
+
+    @flow
+    def weekly():
+        set_params(root, train_ce={"epochs": 9})
+        ran = [run_stage("evaluate", root), run_stage("train@r1", str(root))]
+        return ran, retrain(root, Options(promote=False)).status
+
+    set_quality(root, 55)
+    assert weekly() == ([True, False], "published")
+    with pytest.raises(UserError, match="Choose one of these: evaluate, train@r1"):
+        run_stage("train", root)
+    with pytest.raises(UserError, match="This clone will be deleted"):
+        retrain(root, Options(from_clone=True))
+
+
+def test_the_server_in_prefects_profile_is_used(root, tmp_path):
+    variables = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
+    with dead_address() as address:
+        profile = f'active = "team"\n[profiles.team]\nPREFECT_API_URL = "{address}/api"\n'
+        (tmp_path / "profiles.toml").write_text(profile)
+        done = subprocess.run(
+            [sys.executable, "-m", "tgls", "run", "--workspace", root],
+            env=variables | {"PREFECT_HOME": str(tmp_path)},
+            capture_output=True,
+            text=True,
+        )
+    assert (done.returncode, f"does not answer at {address}" in done.stderr) == (75, True)
+
+
+def test_weights_are_stored_once_and_damage_to_them_is_mended(root):
+    large = "    seq 300000 > artifacts/generators/$1/weights\n    cp "
+    (root / "train.sh").write_text(TRAIN.replace("    cp ", large))
+    set_params(root, train_ce={"epochs": 9})
+    weights = root / "artifacts/generators/r1/weights"
+    assert reproduce_stage(root, "train@r1") and weights.stat().st_nlink == 2
+    assert (root / "data/corpus.txt").stat().st_nlink == 1
+    assert not reproduce_stage(root, "train@r1")
+    weights.chmod(0o644)
+    weights.write_text("damaged")
+    weights.chmod(0o444)
+    assert reproduce_stage(root, "train@r1") and weights.read_text().endswith("300000\n")
+
+
+def test_results_go_to_a_branch_of_their_own_if_the_origin_has_moved_on(root, tmp_path):
+    git_lines(tmp_path, "clone", "--quiet", "--bare", str(root), "origin.git")
+    for name in ("first", "second"):
+        git_lines(tmp_path, "clone", "--quiet", "origin.git", name)
+        (tmp_path / name / name).touch()
+        git.commit(tmp_path / name, [name], name)
+    assert git.push(tmp_path / "first") is None
+    branch = git.push(tmp_path / "second")
+    heads = git_lines(tmp_path / "origin.git", "rev-parse", "HEAD", branch)
+    assert heads == [git.head(tmp_path / "first"), git.head(tmp_path / "second")]
 
 
 def test_jump_holds_the_run_until_the_data_is_accepted(root, services, webhook):

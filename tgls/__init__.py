@@ -7,6 +7,7 @@ Only the names in `__all__` are public.
 """
 
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from tgls.errors import UserError
@@ -24,13 +25,20 @@ def load(
     *,
     device: str | None = None,
     precision: Literal["fp32", "bf16", "int8"] | None = None,
+    feedback: str | os.PathLike[str] | None = None,
 ) -> "Rewriter":
     """Loads a model folder, or a registry address such as "models:/support@champion".
 
     `device` is "cpu", "cuda" or "cuda:N"; by default, the best found.
     The default `precision` is the one that was fastest where the model was trained.
+    `feedback` is a table of reviewers' verdicts, with the columns source, rewrite and verdict.
     """
+    from tgls.corpus.feedback import read_verdicts
     from tgls.ops.registry.addresses import find_model
     from tgls.rewriter import Rewriter  # brings in torch
+    from tgls.text.feedback import Feedback
 
-    return Rewriter(find_model(model), device, precision)
+    verdicts = read_verdicts(Path(feedback)) if feedback else []
+    rewriter = Rewriter(find_model(model), device, precision)
+    rewriter.heed(Feedback.of(verdicts))
+    return rewriter

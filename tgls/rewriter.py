@@ -1,6 +1,7 @@
 """Rewrites whole texts with a trained model, sentence by sentence."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import get_args
@@ -16,7 +17,8 @@ from tgls.runtime.progress import progress
 from tgls.store.manifest import NOT_FREE, check_files, model_id, read_manifest
 from tgls.tasks.protocol import WRITING, read_recipe
 from tgls.tasks.writer import Writer
-from tgls.text.limits import MAX_TEXT_CHARACTERS, check_count
+from tgls.text.feedback import Feedback
+from tgls.text.limits import MAX_REWRITES, MAX_TEXT_CHARACTERS, check_count
 from tgls.text.plain import Plain, plain
 
 SENTENCES_AT_ONCE, TEXTS_AT_ONCE = 512, 256
@@ -37,6 +39,12 @@ class Rewriter:
         where, precision = find_device(device), precision or manifest.precision
         load_writers = WRITING.of(manifest).load_writers
         self._writers = load_writers(folder, manifest, recipe, where, precision)
+        self._bans = manifest.bans
+        self.heed(Feedback())
+
+    def heed(self, feedback: Feedback) -> None:
+        """Applies `feedback` from now on, in place of any before. It is not public."""
+        self._feedback = feedback.with_bans(self._bans)
 
     def rewrite(
         self,
@@ -73,23 +81,26 @@ class Rewriter:
         """
         writer, turn = self._writer(wording), next_turn(texts, sentences)
         own_guards = list(filter(is_users_own, self._recipe.guards(protect)))
+        feedback, is_allowed = self._feedback, partial(_is_permitted, own_guards)
         unscreened = {one: own for one, own in turn.items() if one.tidied is None}
         needless = writer.needless(chain.from_iterable(unscreened.values()), protect)
         for one, own in unscreened.items():
             one.screened(own, needless)
             if not one.waiting and one.result is None:
                 one.start_writing(self._tidy(one, protect, own_guards))
+            one.result = one.result and feedback.applied(one.result, n, is_allowed)
 
         ready = [one for one in turn if one.tidied is not None]
         turn = next_turn(ready, sentences)
-        shown = {source: plain(source) for own in turn.values() for source in own}
-        written = writer.write([one.text for one in shown.values()], n, protect) if shown else []
-        results = {
-            source: _restored(source, shown[source], rewrites, own_guards)
-            for source, rewrites in zip(shown, written, strict=True)
-        }
+        results = {}
+        for count, sources in _by_count(turn, n, feedback).items():
+            shown = list(map(plain, sources))
+            written = writer.write([one.text for one in shown], count, protect)
+            for result in map(partial(_restored, own_guards), sources, shown, written):
+                results[result.source] = feedback.applied(result, count, is_allowed)
         for one, own in turn.items():
             one.written(own, results)
+            one.result = one.result and feedback.applied(one.result, n, is_allowed)
 
     def _writer(self, wording: Wording | None) -> Writer:
         if wording not in (None, *get_args(Wording)):
@@ -103,7 +114,7 @@ class Rewriter:
         if len(text := one.text) > MAX_TEXT_CHARACTERS:
             return text
         tidied = self._recipe.tidy(text, protect, keep=one.kept)
-        return tidied if tidied == text or permitted(own_guards, text, [tidied], 1) else text
+        return tidied if tidied == text or _is_permitted(own_guards, text, tidied) else text
 
 
 def rewrite_all(
@@ -124,8 +135,24 @@ def rewrite_all(
     return results
 
 
+def _by_count(
+    turn: Mapping[Rewriting, Sequence[str]], n: int, feedback: Feedback
+) -> dict[int, list[str]]:
+    """The sentences, by how many rewrites each needs for `n` to be left when the bad ones go."""
+    counts: dict[str, int] = {}
+    for one, own in turn.items():
+        for sentence in own:
+            count = n + sum(map(feedback.count_bad, {one.text, sentence}))
+            counts[sentence] = min(MAX_REWRITES, max(count, counts.get(sentence, 0)))
+    return {count: [s for s in counts if counts[s] == count] for count in set(counts.values())}
+
+
+def _is_permitted(guards: Sequence[Guard], source: str, rewrite: str) -> bool:
+    return bool(permitted(guards, source, [rewrite], 1))
+
+
 def _restored(
-    source: str, shown: Plain, rewrites: Sequence[Rewrite], own_guards: Sequence[Guard]
+    own_guards: Sequence[Guard], source: str, shown: Plain, rewrites: Sequence[Rewrite]
 ) -> Result:
     """Sets the rewrites of a plain sentence like its source. The user's guards see the result."""
     if shown.text != source:

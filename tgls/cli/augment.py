@@ -56,6 +56,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     )
     options.add_protect(parser)
     options.add_wording(parser)
+    options.add_feedback(parser)
     options.add_json(parser, "the counts and the measurement")
     options.add_precision(parser, "the model's own")
     options.add_device(parser)
@@ -73,7 +74,9 @@ def run(args: argparse.Namespace) -> None:
         warnings.append("Every row has the same label, so no rewrite is checked for a moved one.")
     for warning in warnings:
         print(f"warning: {warning}", file=sys.stderr)
-    rewriter = tgls.load(args.model, device=args.device, precision=args.precision)
+    rewriter = tgls.load(
+        args.model, device=args.device, precision=args.precision, feedback=args.feedback
+    )
     usable = (parent for parent, row in zip(parents, rows, strict=True) if not row.gap)
     offered = OFFERED_PER_ROW * args.n
     results = offered_rewrites(rewriter, usable, offered, args.protect, args.wording)
@@ -134,7 +137,7 @@ def _checked_inputs(args: argparse.Namespace) -> Inputs:
         _require_measurable(rows, test, args.file, args.evaluate)
     output = Output(args.out, table, parents, rows)
     output.check()
-    options.require_output(args.out, "-o", filter(None, (args.file, args.evaluate)))
+    options.require_output(args.out, "-o", filter(None, (args.file, args.evaluate, args.feedback)))
     return Inputs(parents, rows, test, output, offsets.warnings)
 
 

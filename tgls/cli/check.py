@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
             teacher = cost(split.snapshot, settings) if settings.teaching else None
     others = {role: _summary(counts) for role, counts in split.counts.items()}
     report = others.pop("corpus") | {"train": len(split.train), "validation": len(split.validation)}
-    if params.pairs:
+    if params.pairs or params.feedback:
         others["pairs"] = {"kept": len(split.pairs), "dropped": split.metrics["pairs_dropped"]}
         others["pairs"] |= {"reasons": split.pair_reasons, "blocked": blocked}
     report["too_thin_to_mine"] = is_thin = is_small and _mines_paraphrases(settings)
@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> None:
         for role, counts in split.counts.items():
             print(f"{role}: {getattr(params, role)}", *_lines(counts), "", sep="\n")
         print(f"{report['train']:,} sentences to train on, {report['validation']:,} to validate on")
-        if params.pairs:
+        if "pairs" in others:
             print("{kept:,} pairs to train on, {dropped:,} dropped".format_map(others["pairs"]))
             print(*_pair_lines(split.pair_reasons, blocked, settings), sep="\n")
         if is_thin:
@@ -129,6 +129,8 @@ def _pair_lines(reasons: dict[str, int], blocked: list[Record], params: Params) 
         lines.append(f"  {', '.join(pair['by'])}: {' -> '.join(texts)}")
     if blocked and params.wording == "close":
         lines.append("Close wording keeps a sentence's words. New ones need `wording: free`.")
+    if not params.data.pairs:
+        return lines
     command = f"tgls verify {params.data.pairs} --params params.yaml"
     return [*lines, f"A model may refuse others too. `{command}` asks it."]
 

@@ -30,6 +30,7 @@ FILE_OPTIONS = {
     "rules": "phrases and their formal replacements (--task formality)",
     "references": "validation pairs, in the columns source and reference",
     "pairs": "pairs to train on as well, in the same columns",
+    "feedback": "reviewers' verdicts, in the columns source, rewrite and verdict",
     "gate": "what each model must pass on (default: today's validation data, frozen)",
 }
 

@@ -25,6 +25,15 @@ def add_device(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", help="cpu, cuda or cuda:N (default: cuda if there is one)")
 
 
+def add_feedback(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--feedback",
+        type=Path,
+        metavar="FILE",
+        help="a table of source, rewrite and verdict: good rewrites come first, and bad ones go",
+    )
+
+
 def add_json(parser: argparse.ArgumentParser, what: str) -> None:
     parser.add_argument("--json", action="store_true", help=f"print {what} as JSON")
 

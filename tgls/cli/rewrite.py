@@ -17,6 +17,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("-n", type=int, default=1, help="up to this many rewrites, tab-separated")
     options.add_protect(parser)
     options.add_wording(parser)
+    options.add_feedback(parser)
     options.add_json(parser, "each line's rewrites, scores and status")
     options.add_precision(parser, "the model's own")
     options.add_device(parser)
@@ -25,7 +26,9 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 def run(args: argparse.Namespace) -> None:
     check_count(args.n)
     batches = options.line_batches(args.file, LINES_AT_ONCE)
-    rewriter = tgls.load(args.model, device=args.device, precision=args.precision)
+    rewriter = tgls.load(
+        args.model, device=args.device, precision=args.precision, feedback=args.feedback
+    )
     tally = options.Tally()
     for lines in batches:
         results = rewriter.rewrite(lines, args.n, protect=args.protect, wording=args.wording)

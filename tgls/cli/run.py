@@ -61,7 +61,6 @@ def run(args: argparse.Namespace) -> None:
 
     try:
         with signals_interrupt():
-            print("Starting Prefect and MLflow...", file=sys.stderr)
             outcome = run_locally(
                 args.workspace,
                 refresh_snapshot=args.refresh_snapshot,

@@ -30,6 +30,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         metavar="SECONDS",
         help="give up on a request that takes longer, with status 504 (default: no limit)",
     )
+    options.add_feedback(parser)
     options.add_precision(parser, "the model's own")
     options.add_device(parser)
 
@@ -56,7 +57,8 @@ def run(args: argparse.Namespace) -> None:
     _log_to_stderr()
     with bind(args.host, args.port) as listener:
         load = partial(tgls.load, device=args.device, precision=args.precision)
-        server = Server(Source(args.model, load, resolve), listener, token, args.deadline)
+        source = Source(args.model, load, resolve, args.feedback)
+        server = Server(source, listener, token, args.deadline)
         listen(listener)
         # Uvicorn raises the signal again after the drain, which would otherwise end the process.
         for number in (signal.SIGINT, signal.SIGTERM):

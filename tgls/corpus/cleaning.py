@@ -1,11 +1,12 @@
 """Cleans each file that the parameters name, and keeps the held-out sentences out of them all."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from tgls.config import DataParams
+from tgls.corpus.feedback import remembered_verdicts
 from tgls.corpus.folders import same_content
 from tgls.corpus.forgetting import is_forgotten
 from tgls.corpus.masking import mask
@@ -16,6 +17,7 @@ from tgls.corpus.templates import repeats
 from tgls.errors import UserError
 from tgls.store.forgotten import Forgotten, read_forgotten
 from tgls.store.layout import FORGOTTEN
+from tgls.text.feedback import Bans, Feedback
 from tgls.text.pair import Example
 
 MIN_SENTENCES = 20
@@ -29,7 +31,9 @@ class Split:
     snapshot: list[str]
     formal: list[str]
     validation: list[Example]
-    pairs: list[Example]
+    pairs: list[Example]  # the user's own, and the good ones of the feedback
+    refused: list[Example]  # the bad ones of the feedback that are fit to train on
+    bans: Bans  # all its bad ones
     metrics: dict[str, float]
     counts: dict[str, Counts]
     pair_reasons: dict[str, int]  # why pairs were dropped
@@ -83,17 +87,33 @@ def survey(params: DataParams) -> Split:
         sentences = _one_of_each_template(sentences, counts["formal"])
         formal = without(sentences, reserved, set(), counts["formal"])
         metrics |= counts["formal"].metrics("formal_")
-    pairs: list[Example] = []
-    reasons: Counter[str] = Counter()
-    if params.pairs:
-        pairs, reasons = _pairs(Path(params.pairs), params, reserved, forgotten)
+    verdicts = remembered_verdicts(Path(params.feedback), forgotten) if params.feedback else []
+    feedback = Feedback.of(verdicts)
+    good = [Example(v.source, (v.rewrite,)) for v in verdicts if v.is_good]
+    bad = [Example(v.source, (v.rewrite,)) for v in verdicts if not v.is_good]
+    own = _own_pairs(Path(params.pairs), feedback) if params.pairs else []
+    pairs, reasons = _usable([*own, *good], params, reserved, forgotten)
+    refused, _ = _usable(bad, params, reserved, forgotten)
+    if params.feedback:
+        metrics |= {"feedback_good": len(good), "feedback_bad": len(bad)}
+    if params.pairs or params.feedback:
         metrics |= {
             "pairs": len(pairs),
             "pairs_dropped": reasons.total(),
             "pairs_dropped_forgotten": reasons["forgotten"],
         }
     return Split(
-        train, snapshot, formal, validation, pairs, metrics, counts, dict(reasons), forgotten
+        train=train,
+        snapshot=snapshot,
+        formal=formal,
+        validation=validation,
+        pairs=pairs,
+        refused=refused,
+        bans=feedback.bans,
+        metrics=metrics,
+        counts=counts,
+        pair_reasons=dict(reasons),
+        forgotten=forgotten,
     )
 
 
@@ -134,12 +154,21 @@ def _one_of_each_template(
     return [placed for placed in sentences if placed[0] not in others]
 
 
-def _pairs(
-    path: Path, params: DataParams, reserved: Mapping[bytes, str], forgotten: Forgotten
-) -> tuple[list[Example], Counter[str]]:
+def _own_pairs(path: Path, feedback: Feedback) -> list[Example]:
+    """The user's pairs, less those that the feedback has since marked bad."""
     given = read_examples(path)
     if not given[0].references:
         raise UserError(f"{path} holds no pairs.\nGive it the columns source and reference.")
+    kept = (Example(s, tuple(t for t in own if not feedback.is_bad(s, t))) for s, own in given)
+    return [pair for pair in kept if pair.references]
+
+
+def _usable(
+    given: Sequence[Example],
+    params: DataParams,
+    reserved: Mapping[bytes, str],
+    forgotten: Forgotten,
+) -> tuple[list[Example], Counter[str]]:
     remembered = [_changed(pair, normalise) for pair in given if not is_forgotten(pair, forgotten)]
     pairs, reasons = [], +Counter(forgotten=len(given) - len(remembered))
     for pair in remembered:

@@ -83,6 +83,20 @@ def objections(
     return found
 
 
+def sliding(
+    challenger: Scores, best: Scores, version: int, params: GateParams, resamples: int
+) -> list[str]:
+    """The objection, if small losses to one champion after another may have added up."""
+    gap = difference(challenger, best, resamples)
+    if gap is None or gap.low > -params.max_loss or gap.low == 0:
+        return []
+    return [
+        f"It may be {params.max_loss:g} points or more (gate.max_loss) below version {version}, "
+        f"the best champion so far: {describe(gap, challenger.quality_name)}. A larger data.gate "
+        "narrows the interval."
+    ]
+
+
 def describe(gap: Figure, name: str) -> str:
     return f"{name} differs by {gap.value:+.2f} (95% interval {gap.low:+.2f} to {gap.high:+.2f})"
 

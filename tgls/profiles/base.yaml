@@ -13,6 +13,7 @@ data:
   text_column: null
   references: null
   pairs: null
+  feedback: null
   gate: null
   min_words: 3
   max_words: 30

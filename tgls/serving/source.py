@@ -2,11 +2,15 @@
 
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from tgls.corpus.feedback import read_verdicts
 from tgls.errors import Unavailable
+from tgls.runtime.files import file_digest
 from tgls.serving.log import log
 from tgls.serving.schema import AliasState
+from tgls.text.feedback import Feedback
 
 if TYPE_CHECKING:
     from tgls.rewriter import Rewriter
@@ -31,28 +35,52 @@ class Source:
     """Keeps the model to serve in `current`, once it has passed a trial. Any thread may read it.
 
     `resolve` turns a registry address into that of one version. It is None for a folder.
+    `feedback` is a file of verdicts, whose edits are followed too.
     """
 
     def __init__(
-        self, name: str, load: Callable[[str], "Rewriter"], resolve: Callable[[str], str] | None
+        self,
+        name: str,
+        load: Callable[[str], "Rewriter"],
+        resolve: Callable[[str], str] | None,
+        feedback: Path | None = None,
     ) -> None:
         self._name, self._load = name, load
+        self._feedback_file, self._feedback_seen = feedback, feedback and _digest(feedback)
+        self._feedback = Feedback.of(read_verdicts(feedback) if feedback else ())
         self._resolve = resolve if "@" in name else None
         self._refused: tuple[str, int] = ("", 0)  # an address, and the polls until its next try
         self.alias: AliasState | None = "current" if self._resolve else None
         self.current = self._tried(resolve(name) if resolve else None)
 
     def follow(self, stop: threading.Event) -> None:
-        """Keeps `current` at the alias until `stop` is set. Returns at once if there is none."""
-        while self._resolve and not stop.wait(POLL_SECONDS):
-            try:
-                self._move_to(self._resolve(self._name))
-            except Exception as error:  # Whatever ails the registry, the loaded model is sound.
-                if self.alias != "unreachable":
-                    log.warning(
-                        "Cannot follow %s, so %s stays: %s", self._name, self.current, error
-                    )
-                self.alias = "unreachable"
+        """Keeps `current` at the alias, and its feedback as in the file, until `stop` is set."""
+        while not stop.wait(POLL_SECONDS):
+            if self._feedback_file:
+                self._follow_feedback(self._feedback_file)
+            if self._resolve:
+                self._follow_alias(self._resolve)
+
+    def _follow_feedback(self, file: Path) -> None:
+        if (seen := _digest(file)) == self._feedback_seen:
+            return
+        self._feedback_seen = seen
+        try:
+            verdicts = read_verdicts(file)
+        except Exception:  # Its message may quote a row, and the log holds no user's text.
+            log.warning("The old feedback stays. `tgls rewrite --feedback %s` says why.", file)
+            return
+        self._feedback = Feedback.of(verdicts)
+        self.current.rewriter.heed(self._feedback)
+        log.info("Now applying %d verdicts.", len(verdicts))
+
+    def _follow_alias(self, resolve: Callable[[str], str]) -> None:
+        try:
+            self._move_to(resolve(self._name))
+        except Exception as error:  # Whatever ails the registry, the loaded model is sound.
+            if self.alias != "unreachable":
+                log.warning("Cannot follow %s, so %s stays: %s", self._name, self.current, error)
+            self.alias = "unreachable"
 
     def _move_to(self, address: str) -> None:
         refused, polls = self._refused
@@ -76,5 +104,13 @@ class Source:
 
     def _tried(self, address: str | None) -> Model:
         rewriter = self._load(address or self._name)
+        rewriter.heed(self._feedback)
         rewriter.rewrite([TRIAL])
         return Model(rewriter, address)
+
+
+def _digest(file: Path) -> str | None:
+    try:
+        return file_digest(file)
+    except OSError:
+        return None

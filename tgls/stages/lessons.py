@@ -1,4 +1,4 @@
-"""What a free generator learns from: both wordings, the judge's verdicts and the user's pairs."""
+"""What a generator learns from: both wordings, the judge's verdicts and the user's own."""
 
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,6 +8,7 @@ from tgls.config import LessonParams
 from tgls.models.causal import CausalModel
 from tgls.models.losses import Lesson, make_lesson
 from tgls.runtime.files import Record
+from tgls.text.feedback import Feedback, Verdict
 from tgls.text.lexicon import content_stem
 from tgls.text.rewording import is_reworded
 from tgls.text.stand_ins import STAND_INS, disguise, hide_both
@@ -78,6 +79,26 @@ def own_lessons(lm: CausalModel, own: Examples) -> list[Lesson]:
     there = [hide_both(source, target) for source, targets in own for target in targets]
     back = [(target, source) for source, target in there]
     return [make_lesson(lm, source, [target], free=True) for source, target in [*there, *back]]
+
+
+def without_refused(examples: Iterable[tuple[str, Sequence[str]]], refused: Examples) -> Examples:
+    feedback = Feedback.of([Verdict(s, text, is_good=False) for s, own in refused for text in own])
+    kept = ((s, [text for text in own if not feedback.is_bad(s, text)]) for s, own in examples)
+    return [(source, targets) for source, targets in kept if targets]
+
+
+def feedback_lessons(
+    lm: CausalModel, own: Examples, refused: Examples, *, free: bool
+) -> Iterator[Lesson]:
+    """A rewrite that a reviewer refused must lose to the user's own, or else to a copy."""
+    good = {source: targets[0] for source, targets in own}
+    for source, texts in refused:
+        for text in texts:
+            shown, bad = hide_both(source, text) if free else (source, text)
+            target = good.get(source, source)
+            target = hide_both(source, target)[1] if free else target
+            lesson = make_lesson(lm, shown, [target, bad], free)
+            yield lesson._replace(is_last_resort=source not in good)
 
 
 def _reversed(examples: Examples, count: int) -> Examples:

@@ -14,7 +14,7 @@ from tgls.rewriter import Rewriter, rewrite_all
 from tgls.runtime.progress import progress
 from tgls.search.objective import Objective
 from tgls.store.model_folder import replace_generator, start_model_folder
-from tgls.store.prepared import read_validation
+from tgls.store.prepared import read_bans, read_validation
 from tgls.tasks.assembly import entailment_folder, load_objective
 from tgls.tasks.protocol import MEASURING, WRITING, read_recipe
 from tgls.text.limits import fits
@@ -37,8 +37,9 @@ def package(
     )
     start_model_folder(out, lm, entailment, params)
     WRITING.of(params).pack(out, lm, mined, pairs, params)
+    put_in = partial(replace_generator, out, params=params, bans=read_bans(pairs))
     if params.freedom and not params.rounds:  # There is nothing to choose, and a trial is dear.
-        replace_generator(out, generators / "ce", params)
+        put_in(generators / "ce")
         return {"best_round": 0}
 
     examples = read_validation(validation)
@@ -47,11 +48,11 @@ def package(
     # Each generator is tried inside the real folder, so what is measured is what users get.
     names, scores = ["ce", *params.rounds], {}
     for name in names:
-        replace_generator(out, generators / name, params)
+        put_in(generators / name)
         results = rewrite_all(Rewriter(out, str(device)), sources, f"package {name}")
         scores[name] = measure([result.text for result in results])
     best = max(names, key=scores.__getitem__)
-    replace_generator(out, generators / best, params)
+    put_in(generators / best)
     return {"best_round": names.index(best)} | {f"{measure_name}_{n}": scores[n] for n in names}
 
 

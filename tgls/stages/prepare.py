@@ -26,6 +26,6 @@ def prepare(
     write_train(snapshot, split.snapshot)
     write_train(formal, split.formal)
     write_validation(validation, split.validation, **mark)
-    write_pairs(pairs, split.pairs)
+    write_pairs(pairs, split.pairs, split.refused, split.bans)
     write_rules(rules, read_rule_file(Path(data.rules)) if data.rules else ())
     return split.metrics

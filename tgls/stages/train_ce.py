@@ -13,7 +13,7 @@ from tgls.errors import UserError
 from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.losses import cross_entropy_loss, make_lesson
 from tgls.models.training import fit
-from tgls.stages.lessons import free_lessons
+from tgls.stages.lessons import free_lessons, without_refused
 from tgls.store.mined import RELATIVES_FILE, read_starts
 from tgls.store.outcomes import read_outcomes
 from tgls.store.prepared import read_pairs
@@ -36,9 +36,11 @@ def train_ce(
     """Mined relatives and the user's own pairs join the pseudo-references. Returns the losses."""
     relatives = read_pairs(mined / RELATIVES_FILE)
     random.Random(params.seed).shuffle(relatives)
-    searched = list(_searched(references, mined, params))
-    fluent = list(_fluent(relatives[: params.train_ce.relatives], base, params, device))
-    own = read_pairs(pairs)
+    own, refused = read_pairs(pairs), read_pairs(pairs, "refused")
+    searched = without_refused(_searched(references, mined, params), refused)
+    fluent = without_refused(
+        _fluent(relatives[: params.train_ce.relatives], base, params, device), refused
+    )
     if not (searched or fluent or own):
         raise UserError(
             "Search found no safe rewrite of any sentence, so there is nothing to learn from.\n"

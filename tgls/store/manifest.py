@@ -33,7 +33,7 @@ NOT_FREE = (
     "This model was trained for close wording alone.\n"
     "Leave the wording out, or train one with `wording: free` in params.yaml."
 )
-_REMEDY = "Copy it again, or restore it with `dvc checkout --force artifacts/model` or `tgls run`."
+_REMEDY = "Copy it again, or restore it with `tgls run` in its workspace."
 
 
 class Manifest(Section):
@@ -46,6 +46,7 @@ class Manifest(Section):
     guards: GuardsParams
     free: FreeObjectiveParams | None = None
     tries: tuple[Positive, ...] = ()  # free wording's beams for each rewrite wanted, try by try
+    bans: dict[str, tuple[str, ...]] = {}  # noqa: RUF012  # as in `Feedback`
     formality: FormalityParams | None = None
     plugins: PluginParams = PluginParams(scorers=(), edits={}, guards=())
     files: dict[str, str] = {}  # noqa: RUF012  # the SHA-256 of each other file

@@ -15,6 +15,7 @@ from tgls.store.manifest import (
     Manifest,
     write_manifest,
 )
+from tgls.text.feedback import Bans
 
 
 def start_model_folder(folder: Path, lm: Path, entailment: Path | None, params: Params) -> None:
@@ -26,7 +27,7 @@ def start_model_folder(folder: Path, lm: Path, entailment: Path | None, params: 
         add_model(entailment, folder / ENTAILMENT, params)
 
 
-def replace_generator(folder: Path, generator: Path, params: Params) -> None:
+def replace_generator(folder: Path, generator: Path, params: Params, bans: Bans) -> None:
     """After this the folder is whole."""
     shutil.rmtree(folder / GENERATOR, ignore_errors=True)
     add_model(generator, folder / GENERATOR, params, FLUENCY)  # No training changes embeddings.
@@ -39,6 +40,7 @@ def replace_generator(folder: Path, generator: Path, params: Params) -> None:
         guards=params.guards,
         free=free.served.objective if free else None,
         tries=free.serving.beams if free and free.serving else (),
+        bans={key: tuple(own) for key, own in bans.items()},
         formality=params.formality,
         plugins=params.plugins,
     )

@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from tgls.runtime.files import read_records, write_records
+from tgls.runtime.files import read_header, read_records, write_records
+from tgls.text.feedback import Bans
 from tgls.text.pair import Example
+
+Pairs = Iterable[tuple[str, Sequence[str]]]
 
 
 def write_train(path: Path, texts: Iterable[str], **header: object) -> None:
@@ -24,13 +27,24 @@ def read_validation(path: Path) -> list[Example]:
     return [Example(record["source"], tuple(record["references"])) for record in records]
 
 
-def write_pairs(path: Path, pairs: Iterable[tuple[str, Sequence[str]]]) -> None:
-    """Sources, each with its rewordings."""
-    write_records(path, "tgls-pairs", ({"source": s, "targets": targets} for s, targets in pairs))
+def write_pairs(path: Path, pairs: Pairs, refused: Pairs = (), bans: Bans | None = None) -> None:
+    """Sources, each with its rewordings, and what the feedback refuses.
+
+    The feedback has no file of its own, since a workspace's older dvc.yaml would not track one.
+    """
+    kinds = {"targets": pairs, "refused": refused}
+    records = ({"source": s, kind: texts} for kind, own in kinds.items() for s, texts in own)
+    write_records(path, "tgls-pairs", records, **({"bans": bans} if bans else {}))
 
 
-def read_pairs(path: Path) -> list[tuple[str, list[str]]]:
-    return [(record["source"], record["targets"]) for record in read_records(path, "tgls-pairs")]
+def read_pairs(path: Path, kind: str = "targets") -> list[tuple[str, list[str]]]:
+    """`kind` may also be "refused"."""
+    records = read_records(path, "tgls-pairs")
+    return [(record["source"], record[kind]) for record in records if kind in record]
+
+
+def read_bans(path: Path) -> Bans:
+    return read_header(path, "tgls-pairs").get("bans", {})
 
 
 def write_rules(path: Path, rules: Iterable[tuple[str, str]]) -> None:

@@ -73,8 +73,9 @@ class Network:
         self._replace((Linear, RoundedLinear), lambda layer: layer.frozen(precision))
 
     def save(self, folder: Path) -> None:
-        """transformers can load the result."""
-        self._write(folder, self.weights.state_dict(), {})
+        """In 16 bits, which halves what each run adds to the disk. transformers can load it."""
+        weights = self.weights.state_dict()
+        self._write(folder, {name: weight.half() for name, weight in weights.items()}, {})
 
     @torch.no_grad()
     def save_for_inference(self, folder: Path, precision: Precision, lender: str = "") -> None:

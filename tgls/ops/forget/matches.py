@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tgls.config import DataParams
+from tgls.corpus.feedback import read_verdicts
 from tgls.corpus.folders import same_content
 from tgls.corpus.forgetting import keys_in, request_keys, telling_words
 from tgls.corpus.readers import read_examples, read_placed
@@ -73,7 +74,8 @@ def _rows(root: Path, data: DataParams, unread: list[str]) -> Iterator[tuple[str
     """Each text of the data, with its file and its place there."""
     is_pinned = data.snapshot and not same_content(root / data.corpus, root / data.snapshot)
     corpora = [data.corpus, data.snapshot if is_pinned else None, data.formal]
-    for name in dict.fromkeys(filter(None, [*corpora, data.references, data.pairs, data.gate])):
+    tables = [data.references, data.pairs, data.feedback, data.gate]
+    for name in dict.fromkeys(filter(None, [*corpora, *tables])):
         try:
             if name in corpora:
                 rows = read_placed(
@@ -82,6 +84,9 @@ def _rows(root: Path, data: DataParams, unread: list[str]) -> Iterator[tuple[str
                 for text, file, line in rows:
                     inside = file.relative_to(root / name)
                     yield text, Path(name, inside).as_posix(), f"line {line}"
+            elif name == data.feedback:
+                for verdict in read_verdicts(root / name):
+                    yield f"{verdict.source}\n{verdict.rewrite}", name, f"line {verdict.line}"
             else:
                 for row, (source, references) in enumerate(read_examples(root / name), 1):
                     yield "\n".join([source, *references]), name, f"row {row}"

@@ -64,7 +64,8 @@ def bar_and_search(root: Path, params: Params, request: Request) -> Findings:
             if has_store(root):
                 registry = Registry(open_store(root), params.gate.model_name)
                 versions += _bar(registry, forgotten, finder, root)
-                finder.search_runs(registry.client, {one.source for one in registry.versions()})
+                versioned = set(map(registry.side_folder, registry.versions()))
+                finder.search_runs(registry.client, versioned)
     except UserError as error:
         finder.note_unreached("the registry", error)
     lines = match_lines(request, forgotten, root, params.data, finder.unread)

@@ -1,6 +1,5 @@
 """Finds the stored copies that still hold forgotten sentences. It changes none of them."""
 
-import hashlib
 import tempfile
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -11,19 +10,19 @@ from botocore.exceptions import BotoCoreError, ClientError
 from dvc.exceptions import DvcException
 from dvc.repo import Repo
 from mlflow import MlflowClient
-from mlflow.entities import ViewType
+from mlflow.entities import RunInfo, ViewType
 
 from tgls.corpus.forgetting import keys_in
 from tgls.corpus.messages import unaddressed
 from tgls.corpus.normal import normalise, unmasked
 from tgls.errors import UserError
 from tgls.ops.forget.stored_texts import texts_in
-from tgls.ops.intake.s3 import require_answer
-from tgls.ops.registry.connection import EXPERIMENT
-from tgls.ops.registry.publishing import PUBLISHED
-from tgls.ops.registry.versions import LEARNED_FILE, read_learned
+from tgls.ops.registry.connection import our_experiments
+from tgls.ops.registry.versions import LEARNED_FILE, PUBLISHED, read_learned
 from tgls.ops.workspace import git
+from tgls.ops.workspace.cache import file_md5
 from tgls.ops.workspace.graph import quiet_dvc
+from tgls.ops.workspace.remotes import require_answer
 from tgls.ops.workspace.root import LOCAL, REPORT
 from tgls.store.forgotten import Forgotten, sentence_key
 from tgls.store.layout import FORGOTTEN
@@ -102,23 +101,24 @@ class Finder:
                 except (UserError, DvcException, OSError, BotoCoreError, ClientError) as error:
                     self.note_unreached(f"the DVC remote {remote}", error)
 
-    def search_runs(self, client: MlflowClient, sources: Collection[str]) -> None:
-        """Searches the files of MLflow's runs, even deleted ones. Skips the models at `sources`."""
-        experiment, token = client.get_experiment_by_name(EXPERIMENT), None
-        while experiment:
-            runs = client.search_runs(
-                [experiment.experiment_id], run_view_type=ViewType.ALL, page_token=token
-            )
+    def search_runs(self, client: MlflowClient, versioned: Collection[str]) -> None:
+        """Searches the files of MLflow's runs, even deleted ones, but for `versioned` folders."""
+        experiments, token = our_experiments(client), None
+        while experiments:
+            runs = client.search_runs(experiments, run_view_type=ViewType.ALL, page_token=token)
             for run in runs:
                 for name in _artifacts(client, run.info.run_id, None):
                     place = f"{run.info.artifact_uri}/{name}"
                     is_model, above = name.startswith(f"{PUBLISHED}/"), place.rpartition("/")[0]
-                    if is_model and f"{above}/pyfunc" in sources:
+                    if is_model and above in versioned:
                         continue
                     with tempfile.TemporaryDirectory() as folder:
                         path = Path(client.download_artifacts(run.info.run_id, name, folder))
                         if is_model and not self.sentence_keys.isdisjoint(read_learned(path)):
-                            self.copies.append(Copy("mlflow", above, "a model with no version"))
+                            self.copies += [
+                                Copy("mlflow", one, "a model with no version")
+                                for one in (above, *_logged_models(client, run.info))
+                            ]
                         elif not is_model and self._check(path, place):
                             self.copies.append(Copy("mlflow", place))
             if not (token := runs.token):
@@ -147,7 +147,7 @@ class Finder:
         if path.name.endswith(_NO_TEXT):
             return False
         try:
-            md5 = md5 or _md5(path)
+            md5 = md5 or file_md5(path)
             if md5 not in self._holds:
                 self._holds[md5] = None
                 self._holds[md5] = self._search(path)
@@ -184,6 +184,11 @@ def _object_names(repo: Repo) -> dict[str, str]:
     return {found.value: found.obj_name or "" for objects in used.values() for found in objects}
 
 
+def _logged_models(client: MlflowClient, run: RunInfo) -> list[str]:
+    models = client.search_logged_models([run.experiment_id], f"source_run_id = '{run.run_id}'")
+    return [model.artifact_location for model in models]
+
+
 def _artifacts(client: MlflowClient, run_id: str, folder: str | None) -> Iterator[str]:
     """Lists a run's files. For a published model, lists only its record of learned sentences."""
     is_model = Path(folder or "").parent.name == PUBLISHED
@@ -192,8 +197,3 @@ def _artifacts(client: MlflowClient, run_id: str, folder: str | None) -> Iterato
             yield from _artifacts(client, run_id, entry.path)
         elif not is_model or Path(entry.path).name == LEARNED_FILE:
             yield entry.path
-
-
-def _md5(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()

@@ -31,7 +31,7 @@ def counting_settings(data: DataParams) -> dict[str, Any]:
 
 def count(corpus: Path, data: DataParams) -> CorpusCounts:
     """Counts the corpus alone, so that overlap with references or the gate is not a drop."""
-    others = dict.fromkeys(("snapshot", "formal", "references", "pairs", "gate"))
+    others = dict.fromkeys(("snapshot", "formal", "references", "pairs", "feedback", "gate"))
     metrics = load_split(data.model_copy(update={**others, "corpus": str(corpus)})).metrics
     read, kept, duplicates = (int(metrics[key]) for key in ("read", "kept", "dropped_duplicate"))
     dropped = read - kept - duplicates

@@ -35,6 +35,16 @@ def take_in(root: Path, params: Params, *, accept: bool, refresh_snapshot: bool)
     return notes
 
 
+def is_taken_in(root: Path, params: Params) -> bool:
+    """Whether the corpus, and its source if it has one, are as they were last accepted."""
+    with chdir(root):
+        corpus, accepted = Path(params.data.corpus), read_counts(ACCEPTED)
+        if not accepted or accepted.settings != counting_settings(params.data):
+            return False
+        source = [_fetch(params.intake.source, corpus)] if params.intake.source else []
+        return all(content_digest(path) == accepted.digest for path in (corpus, *source))
+
+
 def _update_corpus(params: Params, accept: bool) -> list[str]:
     corpus, before = Path(params.data.corpus), read_counts(ACCEPTED)
     digest, candidate = content_digest(corpus), corpus

@@ -15,7 +15,9 @@ from botocore.exceptions import (
     ConnectionError,
     HTTPClientError,
     IncompleteReadError,
+    SSLError,
 )
+from botocore.session import Session
 
 from tgls.errors import Unavailable, UserError
 from tgls.runtime.files import read_document, replacing, write_json
@@ -55,14 +57,22 @@ def mirror(url: str, folder: Path) -> Path:
     return copy
 
 
-def require_answer(remote: Mapping[str, str]) -> None:
+def probe(remote: Mapping[str, Any]) -> None:
     """Raises Unavailable if a DVC remote on S3 is down, which DVC would take minutes to say."""
-    url, endpoint = remote.get("url", ""), remote.get("endpointurl")
-    if not url.startswith("s3://"):
-        return
-    config = _PATIENCE.merge(Config(signature_version=UNSIGNED, read_timeout=5))
+    url, config = remote["url"], _PATIENCE.merge(Config(signature_version=UNSIGNED, read_timeout=5))
     with _reaching(url):
-        client = boto3.Session().client("s3", endpoint_url=endpoint, config=config)
+        session = Session(profile=remote.get("profile"))
+        for key, name in (("configpath", "config_file"), ("credentialpath", "credentials_file")):
+            if key in remote:
+                session.set_config_variable(name, remote[key])
+        client = session.create_client(
+            "s3",
+            remote.get("region"),
+            use_ssl=remote.get("use_ssl", True),
+            verify=remote.get("ssl_verify"),
+            endpoint_url=remote.get("endpointurl"),
+            config=config,
+        )
         try:
             client.head_bucket(Bucket=url.removeprefix("s3://").partition("/")[0])
         except ClientError as error:
@@ -136,6 +146,11 @@ def _reaching(url: str) -> Iterator[None]:
     later = "Check the network and AWS_ENDPOINT_URL, then run the command again."
     try:
         yield
+    except SSLError as error:
+        raise UserError(
+            f"The certificate of {url} was refused: {error}\n"
+            "Name its authority in AWS_CA_BUNDLE, or in a DVC remote's ssl_verify."
+        ) from None
     except (ConnectionError, HTTPClientError, IncompleteReadError) as error:
         raise Unavailable(f"S3 did not answer for {url}: {error}\n{later}") from None
     except (BotoCoreError, ClientError) as error:

@@ -1,33 +1,37 @@
 """Wraps a model folder as an MLflow pyfunc: code, weights and pinned requirements, no pickle."""
 
-import warnings
 from importlib.metadata import requires, version
 from pathlib import Path
 
 import mlflow.pyfunc
+import pandas as pd
 from mlflow.models import ModelSignature
-from mlflow.types import ColSpec, Schema
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from packaging.requirements import Requirement
 from packaging.version import Version
 
 PACKAGE = Path(__file__).resolve().parents[2]
+EXAMPLE = {"text": ["How do I reset my password?"]}  # ours, since a customer's must not be copied
+PARAMS = [
+    ParamSpec("n", "long", 1),
+    ParamSpec("protect", "string", [], shape=(-1,)),
+    ParamSpec("wording", "string", ""),  # the model's own
+]
 
 
 def write_pyfunc(model: Path, to: Path) -> None:
     outputs = [ColSpec("string", name) for name in ("text", "status", "reason")]
     # With a schema for the input too, MLflow would drop every column that it does not name.
-    signature = ModelSignature(outputs=Schema(list(outputs)))
-    with warnings.catch_warnings():
-        # MLflow asks for an input example, which would have to be someone's sentence.
-        warnings.filterwarnings("ignore", message=".*input example")
-        mlflow.pyfunc.save_model(
-            str(to),
-            python_model=str(Path(__file__).resolve().with_name("pyfunc.py")),
-            artifacts={"model": model.as_uri()},
-            code_paths=[str(PACKAGE)],
-            signature=signature,
-            pip_requirements=pinned_requirements(),
-        )
+    signature = ModelSignature(outputs=Schema(list(outputs)), params=ParamSchema(PARAMS))
+    mlflow.pyfunc.save_model(
+        str(to),
+        python_model=str(Path(__file__).resolve().with_name("pyfunc.py")),
+        artifacts={"model": model.as_uri()},
+        code_paths=[str(PACKAGE)],
+        signature=signature,
+        input_example=pd.DataFrame(EXAMPLE),
+        pip_requirements=pinned_requirements(),
+    )
 
 
 def pinned_requirements() -> list[str]:

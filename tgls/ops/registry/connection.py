@@ -14,7 +14,7 @@ from urllib.parse import quote
 import requests
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Experiment
+from mlflow.entities import Experiment, ViewType
 from mlflow.exceptions import MlflowException
 from mlflow.utils.credentials import get_default_host_creds
 from mlflow.utils.rest_utils import http_request
@@ -27,6 +27,7 @@ from tgls.ops.workspace.root import LOCAL
 EXPERIMENT = "tgls"
 ALREADY_EXISTS, DOES_NOT_EXIST = "RESOURCE_ALREADY_EXISTS", "RESOURCE_DOES_NOT_EXIST"
 GREETING_SECONDS = 5
+_UNITY = ("databricks", "uc:")
 # Left to itself, MLflow tries a server that is down for four minutes, and prints to stdout.
 DEFAULTS = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
@@ -57,6 +58,12 @@ def has_store(root: Path) -> bool:
 def open_store(root: Path) -> MlflowClient:
     """Connects to MLflow's store. Makes a missing SQLite one, which takes seconds."""
     uri = tracking_uri(root)
+    if any(one.startswith(_UNITY) for one in (uri, os.environ.get("MLFLOW_REGISTRY_URI", ""))):
+        raise UserError(
+            "TGLS cannot use the registry of Databricks or Unity Catalog, which lacks the names "
+            "and tags that it needs.\nSet MLFLOW_TRACKING_URI to an MLflow server, and unset "
+            "MLFLOW_REGISTRY_URI."
+        )
     with reaching_mlflow():
         if (file := _sqlite_file(uri)) and not file.exists():
             _create_sqlite(file, root)
@@ -75,16 +82,27 @@ def open_existing_store(root: Path) -> MlflowClient:
 
 
 def open_experiment(root: Path) -> tuple[MlflowClient, str]:
-    """Returns a client and the id of TGLS's experiment, which it makes if need be."""
+    """Returns a client and the id of TGLS's experiment, which it makes if need be.
+
+    An experiment keeps its first folder for ever. If that is another workspace's, or ours before
+    a move, we take an experiment of our own.
+    """
     client = open_store(root)
     # A server chooses where its artifacts go. A bare database would use our working folder.
     is_database = tracking_uri(root).startswith(("sqlite", "postgresql", "mysql", "mssql"))
     location = (root.absolute() / "mlruns").as_uri() if is_database else None
     with reaching_mlflow():
-        if not client.get_experiment_by_name(EXPERIMENT):
-            with tolerating(ALREADY_EXISTS):  # Another process has just made it.
-                client.create_experiment(EXPERIMENT, artifact_location=location)
-        return client, cast(Experiment, client.get_experiment_by_name(EXPERIMENT)).experiment_id
+        experiment = _experiment(client, EXPERIMENT, location)
+        folder = experiment.artifact_location
+        if location and folder != location and re.fullmatch("file:.*/mlruns", folder):
+            experiment = _experiment(client, f"{EXPERIMENT} in {root.absolute()}", location)
+    return client, experiment.experiment_id
+
+
+def our_experiments(client: MlflowClient) -> list[str]:
+    """The ids of all that any workspace has made in this store."""
+    found = client.search_experiments(ViewType.ALL, filter_string=f"name LIKE '{EXPERIMENT}%'")
+    return [one.experiment_id for one in found if one.name.partition(" in ")[0] == EXPERIMENT]
 
 
 @contextmanager
@@ -121,6 +139,13 @@ def tolerating(error_code: str) -> Iterator[None]:
     except MlflowException as error:
         if error.error_code != error_code:
             raise
+
+
+def _experiment(client: MlflowClient, name: str, location: str | None) -> Experiment:
+    if not client.get_experiment_by_name(name):
+        with tolerating(ALREADY_EXISTS):  # Another process has just made it.
+            client.create_experiment(name, artifact_location=location)
+    return cast(Experiment, client.get_experiment_by_name(name))
 
 
 def _explain(error: Exception) -> UserError:

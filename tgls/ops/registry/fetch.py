@@ -14,8 +14,9 @@ from platformdirs import user_cache_path
 
 from tgls.errors import Unavailable, UserError
 from tgls.ops.registry.connection import reaching_mlflow, tracking_uri
-from tgls.ops.registry.versions import Registry, Version, open_registry, parse_address
+from tgls.ops.registry.versions import Registry, Version, local_path, open_registry, parse_address
 from tgls.ops.workspace.disk import is_full
+from tgls.ops.workspace.links import link_twins
 from tgls.runtime.files import read_document, write_json
 from tgls.store.manifest import MANIFEST_FILE, check_files, model_id, read_manifest
 
@@ -53,6 +54,8 @@ def fetch_version(registry: Registry, version: Version) -> Path:
         if not _is_whole(folder, version.model_id):  # Or another fetched it while we waited.
             copy = _download(registry, version, scratch)
             shutil.rmtree(folder, ignore_errors=True)
+            stored = local_path(f"{version.source}/artifacts/model")
+            link_twins(copy, [*filter(None, [stored]), *folder.parent.glob("[0-9a-f]*")])
             copy.rename(folder)
     return folder
 

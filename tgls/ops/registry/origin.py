@@ -17,7 +17,7 @@ from tgls.errors import UserError
 from tgls.ops.forget.stored_texts import strings_in
 from tgls.ops.registry.versions import ORIGIN, Version, read_tag
 from tgls.ops.workspace import git
-from tgls.ops.workspace.graph import quiet_dvc
+from tgls.ops.workspace.graph import data_hashes, quiet_dvc
 from tgls.ops.workspace.root import INPUTS
 from tgls.stages.run import free_mark
 from tgls.store.layout import CORPUS, MODEL
@@ -74,10 +74,9 @@ def learned_keys(root: Path) -> list[str]:
 
 def trace(root: Path, learned: Sequence[str]) -> Origin:
     lock = root / "dvc.lock"
-    entries = [out for file in (root / "data").rglob("*.dvc") for out in _tracked(file, root)]
-    for stage in load_yaml(lock)["stages"].values():
-        entries += [*stage.get("deps", ()), *stage.get("outs", ())]
-    hashes = {
+    stages = load_yaml(lock)["stages"].values()
+    entries = [entry for one in stages for entry in (*one.get("deps", ()), *one.get("outs", ()))]
+    hashes = data_hashes(root) | {
         entry["path"]: entry["md5"]
         for entry in entries
         if "md5" in entry
@@ -108,8 +107,3 @@ def _changed_files(change: str | dict[str, dict[str, object]]) -> list[str]:
     if isinstance(change, dict):
         return [name for files in change.values() for name in files]
     return [] if change == "always changed" else ["dvc.yaml"]
-
-
-def _tracked(file: Path, root: Path) -> list[dict[str, str]]:
-    folder = file.parent.relative_to(root)
-    return [{**out, "path": str(folder / out["path"])} for out in load_yaml(file).get("outs", ())]

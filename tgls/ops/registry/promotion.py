@@ -1,6 +1,6 @@
 """Puts a published version through the gate, and makes it the champion if it passes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
@@ -10,10 +10,12 @@ from tgls.config import Params
 from tgls.errors import Unavailable, UserError
 from tgls.evaluation import gate
 from tgls.evaluation.gate import Scores
-from tgls.ops.registry.connection import has_store, open_store, reaching_mlflow
+from tgls.ops.registry.champions import record_holders
+from tgls.ops.registry.connection import afterthought, has_store, open_store, reaching_mlflow
+from tgls.ops.registry.describing import describe_event
 from tgls.ops.registry.fetch import fetch_version
 from tgls.ops.registry.history import Event, read_history, record
-from tgls.ops.registry.scoring import Scorer, gate_examples, gate_hash, score_model
+from tgls.ops.registry.scoring import Scorer, gate_examples, gate_hash, repeated_lines, score_model
 from tgls.ops.registry.versions import TASK, Registry, Version, open_registry
 from tgls.store.forgotten import read_forgotten
 from tgls.store.layout import FORGOTTEN, MODEL
@@ -33,6 +35,7 @@ class Decision:
     difference: dict[str, Any] | None = None  # its `name`, `value`, `low` and `high`
     override: str | None = None  # only if it overruled the gate
     dry_run: bool = False
+    best: int | None = None  # the best champion so far, counting the challenger if it is promoted
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -53,6 +56,7 @@ def consider(
             "An override needs a reason, which is recorded.\n"
             f"Give one of at most {MAX_OVERRIDE_CHARACTERS} characters."
         )
+    override = override and "".join(c if c.isprintable() else " " for c in override)
     with open_registry(root, params.gate.model_name) as registry:
         challenger, history = registry.get(version), read_history(registry)
         number, champion = challenger.number, history.champion
@@ -65,7 +69,8 @@ def consider(
                 f"It was withdrawn by {withdrawal.who} at {withdrawal.when}, and only an override "
                 "brings it back."
             )
-        is_barred = partial(registry.is_barred, forgotten=read_forgotten(root / FORGOTTEN))
+        forgotten = read_forgotten(root / FORGOTTEN)
+        is_barred = partial(registry.is_barred, forgotten=forgotten)
         if is_barred(challenger):
             reason = "It learned from sentences that must be forgotten. No override lifts this."
             decision = Decision(False, [reason], number, champion)
@@ -75,11 +80,23 @@ def consider(
             fetch = cache(lambda which: fetch_version(registry, registry.get(which)))
             strict = _with_champions_guards(champion, fetch, params)
 
-            def scores_of(one: Version) -> Scores:
-                return score(fetch(one.number), examples, root, strict)
-
+            scores_of = cache(lambda which: score(fetch(which), examples, root, strict))
+            if lines := repeated_lines(fetch(number), root, params):
+                earlier.append(
+                    f"It repeats {len(lines)} of the bad rewrites in data.feedback, the first on "
+                    f"line {lines[0]}. `tgls run` trains a model that does not."
+                )
+            holders = record_holders(registry, history, forgotten)
             decision = _judge(
-                registry, challenger, champion, scores_of, is_barred, params, override, earlier
+                registry,
+                challenger,
+                champion,
+                holders,
+                scores_of,
+                is_barred,
+                params,
+                override,
+                earlier,
             )
         if dry_run:
             return replace(decision, dry_run=True)
@@ -93,6 +110,9 @@ def consider(
             decision=decision.to_json(),
         )
         record(registry, history, event)
+        overruled = [f"Override: {decision.override}"] if decision.override else []
+        with afterthought("the description"):
+            describe_event(registry, event, [*decision.reasons, *overruled])
     return decision
 
 
@@ -139,13 +159,14 @@ def _judge(
     registry: Registry,
     challenger: Version,
     champion: int | None,
-    scores_of: Callable[[Version], Scores],
+    holders: Sequence[Version],
+    scores_of: Callable[[int], Scores],
     is_barred: Callable[[Version], bool],
     params: Params,
     override: str | None,
     objections: list[str],
 ) -> Decision:
-    ours, theirs = scores_of(challenger), None
+    ours, theirs, rivals = scores_of(challenger.number), None, {}
     try:
         rival = registry.get(champion) if champion else None
         if rival and rival.tags.get(TASK) != challenger.tags.get(TASK):
@@ -155,12 +176,21 @@ def _judge(
                 "gate.model_name."
             )
         elif rival and not is_barred(rival):  # A barred one must go, however good it is.
-            theirs = scores_of(rival)
+            rivals[rival.number] = theirs = scores_of(rival.number)
+        for one in holders:
+            if one.tags.get(TASK) == challenger.tags.get(TASK) and one.number != challenger.number:
+                rivals[one.number] = scores_of(one.number)
     except UserError as error:
         if not override:  # With one, a champion that is lost or damaged can still be replaced.
             raise
-        objections.append(f"The champion could not be scored: {str(error).splitlines()[0]}")
+        objections.append(f"A champion could not be scored: {str(error).splitlines()[0]}")
     objections += gate.objections(ours, theirs, params.gate, params.evaluate.resamples)
+    if (best := _best(rivals)) and best != champion:
+        objections += gate.sliding(ours, rivals[best], best, params.gate, params.evaluate.resamples)
+    if not objections:
+        best = _best({challenger.number: ours} | rivals)
+    elif override:  # The user has set a new standard.
+        best = challenger.number
     gap = gate.difference(ours, theirs, params.evaluate.resamples) if theirs else None
     merit = "There is no champion that it has to match."
     if gap:
@@ -177,4 +207,9 @@ def _judge(
         },
         difference={"name": ours.quality_name, **gap.to_json()} if gap else None,
         override=override if objections else None,
+        best=best,
     )
+
+
+def _best(scores: Mapping[int, Scores]) -> int | None:
+    return max(scores, key=lambda n: scores[n].figures()["quality"] or 0, default=None)

@@ -1,9 +1,7 @@
 """Publishes a workspace's model as the challenger."""
 
-import shutil
 import sys
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
@@ -12,7 +10,6 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
 from tgls.config import Params
-from tgls.errors import UserError
 from tgls.ops.registry import origin as origins
 from tgls.ops.registry.connection import (
     ALREADY_EXISTS,
@@ -20,29 +17,26 @@ from tgls.ops.registry.connection import (
     reaching_mlflow,
     tolerating,
 )
+from tgls.ops.registry.describing import describe_model, describe_version
 from tgls.ops.registry.fetch import is_stored_whole
 from tgls.ops.registry.lease import leased
 from tgls.ops.registry.origin import Origin, read_origin
+from tgls.ops.registry.uploading import upload
 from tgls.ops.registry.versions import (
     CHALLENGER,
     COMMIT,
-    LEARNED,
-    LEARNED_FILE,
     MODEL_ID,
     ORIGIN,
     PARAMS_FILE,
+    PUBLISHED,
     TASK,
     Registry,
     Version,
     write_tag,
 )
-from tgls.runtime.files import write_records
 from tgls.store.forgotten import read_forgotten
 from tgls.store.layout import FORGOTTEN, MODEL
 from tgls.store.manifest import check_files, model_id, read_manifest
-
-PUBLISHED = "published"  # the folder among a run's artifacts
-KEYS_A_LINE = 1000
 
 
 def publish(root: Path, params: Params, run_id: str | None = None) -> int:
@@ -70,14 +64,22 @@ def publish(root: Path, params: Params, run_id: str | None = None) -> int:
             _complete_origin(registry, version, origin, root)
         else:
             with _run(client, experiment, run_id) as run:
-                source = _upload(client, run, root, identity, learned)
+                logged = upload(client, run, root, params, learned)
             tags = {MODEL_ID: identity, TASK: manifest.task, **_origin_tags(origin)}
             with tolerating(ALREADY_EXISTS):
-                client.create_registered_model(registry.name)
+                description = describe_model(registry.name, manifest)
+                client.create_registered_model(registry.name, description=description)
+            create = partial(
+                client.create_model_version,
+                registry.name,
+                logged.artifact_location,
+                run,
+                tags,
+                description=describe_version(root, manifest, origin),
+                model_id=logged.model_id,
+            )
             with leased(client, registry.name):
-                version = same_version() or registry.get(
-                    int(client.create_model_version(registry.name, source, run, tags).version)
-                )
+                version = same_version() or registry.get(int(create().version))
         registry.point(CHALLENGER, version.number)
     return version.number
 
@@ -131,26 +133,3 @@ def _run(client: MlflowClient, experiment: str, run_id: str | None) -> Iterator[
             client.set_terminated(own, "FAILED")
         raise
     client.set_terminated(own)
-
-
-def _upload(
-    client: MlflowClient, run_id: str, root: Path, identity: str, learned: Sequence[str]
-) -> str:
-    """Uploads the model, its settings and its sentences' keys. Returns the pyfunc's address."""
-    from tgls.ops.registry.bundle import write_pyfunc  # brings in pandas
-
-    starts = range(0, len(learned), KEYS_A_LINE)
-    lines = ({"keys": learned[start : start + KEYS_A_LINE]} for start in starts)
-    try:
-        with tempfile.TemporaryDirectory(prefix="tgls-publish-") as scratch:
-            write_pyfunc(root / MODEL, Path(scratch, "pyfunc"))
-            write_records(Path(scratch, LEARNED_FILE), LEARNED, lines)
-            shutil.copyfile(root / PARAMS_FILE, Path(scratch, PARAMS_FILE))
-            with reaching_mlflow():  # The network's errors are OSErrors too.
-                client.log_artifacts(run_id, scratch, f"{PUBLISHED}/{identity}")
-    except OSError as error:
-        raise UserError(
-            f"Cannot copy the model into MLflow's store: {error}.\n"
-            f"Make room there and in {tempfile.gettempdir()}, then run the command again."
-        ) from None
-    return f"{client.get_run(run_id).info.artifact_uri}/{PUBLISHED}/{identity}/pyfunc"

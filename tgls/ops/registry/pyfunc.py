@@ -24,11 +24,20 @@ class RewriterModel(PythonModel):
         params: dict[str, Any] | None = None,
     ) -> pd.DataFrame:
         """Gives a row for each text. MLflow passes on a list or a dictionary as it came."""
-        texts = _texts(model_input)
-        with self._turn:
-            results = self._rewriter.rewrite(texts.tolist())
+        texts, given = _texts(model_input), params or {}
+        n, protect = int(given.get("n", 1)), list(map(str, given.get("protect", ())))
+        try:
+            with self._turn:
+                results = self._rewriter.rewrite(
+                    texts.tolist(), n, protect=protect, wording=given.get("wording") or None
+                )
+        except tgls.UserError as error:
+            raise MlflowException.invalid_parameter_value(str(error)) from None
         rows = [(result.text, result.status, result.reason or "") for result in results]
-        return pd.DataFrame(rows, index=texts.index, columns=["text", "status", "reason"])
+        table = pd.DataFrame(rows, index=texts.index, columns=["text", "status", "reason"])
+        if n > 1:
+            table["rewrites"] = [[one.text for one in result.rewrites] for result in results]
+        return table
 
 
 def _texts(model_input: Any) -> pd.Series:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tgls.config import Params
+from tgls.corpus.feedback import remembered_verdicts
 from tgls.corpus.forgetting import is_forgotten
 from tgls.corpus.readers import read_examples
 from tgls.errors import UserError
@@ -13,9 +14,12 @@ from tgls.runtime.files import digest
 from tgls.store.forgotten import read_forgotten
 from tgls.store.layout import FORGOTTEN, JUDGES
 from tgls.store.manifest import model_id, read_manifest
+from tgls.text.feedback import Feedback
 from tgls.text.pair import Example
 
 Scorer = Callable[[Path, Sequence[Example], Path, Params], Scores]
+
+REWRITES_CHECKED = 3
 
 
 def gate_examples(root: Path, params: Params) -> list[Example]:
@@ -30,6 +34,25 @@ def gate_examples(root: Path, params: Params) -> list[Example]:
     if not examples:
         raise UserError(f"Every sentence of {params.data.gate} is forgotten.\nAdd new ones.")
     return examples
+
+
+def repeated_lines(model: Path, root: Path, params: Params) -> list[int]:
+    """The lines of the feedback whose bad rewrite is among the model's first few."""
+    if params.data.feedback is None:
+        return []
+    verdicts = remembered_verdicts(root / params.data.feedback, read_forgotten(root / FORGOTTEN))
+    feedback, known = Feedback.of(verdicts), Feedback(bans=read_manifest(model).bans)
+    # A model never gives what it was trained to refuse, so it is asked only about the rest.
+    if not (bad := [v for v in verdicts if not (v.is_good or known.is_bad(v.source, v.rewrite))]):
+        return []
+    from tgls.rewriter import Rewriter, rewrite_all  # brings in torch
+
+    results = rewrite_all(Rewriter(model), [v.source for v in bad], "feedback", REWRITES_CHECKED)
+    return [
+        verdict.line
+        for verdict, result in zip(bad, results, strict=True)
+        if any(feedback.is_bad(verdict.source, rewrite.text) for rewrite in result.rewrites)
+    ]
 
 
 def gate_hash(examples: Sequence[Example], params: Params) -> str:

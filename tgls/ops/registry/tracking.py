@@ -1,5 +1,6 @@
 """Mirrors a run of the pipeline into MLflow, from the files that its stages wrote."""
 
+import json
 import re
 import time
 import uuid
@@ -11,13 +12,20 @@ from typing import Any
 
 import yaml
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, RunTag
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
 
+from tgls.config import DataParams
 from tgls.errors import UserError
-from tgls.ops.registry.connection import afterthought, open_experiment, reaching_mlflow
+from tgls.ops.registry.connection import (
+    afterthought,
+    open_experiment,
+    open_store,
+    our_experiments,
+    reaching_mlflow,
+)
 from tgls.ops.running.figures import flat_metrics, flatten
 from tgls.ops.workspace import git
-from tgls.ops.workspace.graph import DvcStage
+from tgls.ops.workspace.graph import DvcStage, data_hashes
 from tgls.ops.workspace.root import INPUTS, LOCAL
 from tgls.reporting.measurements import read_curve
 from tgls.runtime.files import write_text
@@ -26,6 +34,11 @@ from tgls.runtime.files import write_text
 WORKSPACE_ID = LOCAL / "workspace-id"
 _WORKSPACE_TAG = "tgls.workspace"
 _LONGEST_VALUE = 6000  # MLflow's limit for a parameter
+_CONTEXTS = {
+    **dict.fromkeys(("corpus", "snapshot", "formal", "rules", "pairs", "feedback"), "training"),
+    "references": "validation",
+    "gate": "evaluation",
+}
 
 
 @dataclass(frozen=True)
@@ -69,6 +82,17 @@ class Run:
         }
         self.log_tags({name: value for name, value in tags.items() if value})
 
+    def log_data(self, data: DataParams) -> None:
+        """Logs each data file as an input of the run: its name and DVC's hash, but no text."""
+        hashes, inputs = data_hashes(self.root), []
+        for role, context in _CONTEXTS.items():
+            if (file := getattr(data, role)) in hashes:
+                source = json.dumps({"uri": file})
+                dataset = Dataset(role, hashes[file].removesuffix(".dir"), "local", source)
+                inputs.append(DatasetInput(dataset, [InputTag("mlflow.data.context", context)]))
+        with reaching_mlflow():
+            self.client.log_inputs(self.run_id, inputs)
+
     def log_tags(self, tags: Mapping[str, str]) -> None:
         self._log(tags=[RunTag(_key(name), text[:_LONGEST_VALUE]) for name, text in tags.items()])
 
@@ -77,10 +101,9 @@ class Run:
             self.client.log_artifact(self.run_id, str(path))
 
     def _log_metrics(self, prefix: str, path: Path) -> None:
-        values = {_key(prefix + name): value for name, value in flat_metrics(path).items()}
-        numbers = {name: value for name, value in values.items() if isinstance(value, int | float)}
-        self._log(metrics=[Metric(name, float(n), _now(), 0) for name, n in numbers.items()])
-        self.log_tags({name: value for name, value in values.items() if isinstance(value, str)})
+        self._log(metrics=metrics_in(path, prefix))
+        values = flat_metrics(path).items()
+        self.log_tags({prefix + name: value for name, value in values if isinstance(value, str)})
 
     def _log_curve(self, path: Path) -> None:
         now = _now()
@@ -91,6 +114,14 @@ class Run:
     def _log(self, **entries: Any) -> None:
         with reaching_mlflow():
             self.client.log_batch(self.run_id, **entries, synchronous=True)
+
+
+def metrics_in(path: Path, prefix: str, model_id: str | None = None) -> list[Metric]:
+    return [
+        Metric(_key(prefix + name), float(value), _now(), 0, model_id=model_id)
+        for name, value in flat_metrics(path).items()
+        if isinstance(value, int | float)
+    ]
 
 
 @contextmanager
@@ -108,10 +139,10 @@ def end_abandoned_runs(root: Path) -> None:
     """Ends the runs that a kill or an outage left RUNNING. Hold the workspace's lock first."""
     if not (root / WORKSPACE_ID).exists():
         return
-    client, experiment = open_experiment(root)
+    client = open_store(root)
     ours = f"tags.`{_WORKSPACE_TAG}` = '{_workspace_id(root)}' and attributes.status = 'RUNNING'"
     with reaching_mlflow():
-        for run in client.search_runs([experiment], ours):
+        for run in client.search_runs(our_experiments(client), ours):
             client.set_terminated(run.info.run_id, "KILLED")
 
 

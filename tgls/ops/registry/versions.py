@@ -12,6 +12,7 @@ from typing import Any
 from mlflow import MlflowClient
 from mlflow.artifacts import download_artifacts
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
+from mlflow.utils.file_utils import local_file_uri_to_path
 
 from tgls.errors import UserError
 from tgls.ops.registry.connection import (
@@ -26,7 +27,8 @@ from tgls.store.forgotten import Forgotten
 CHAMPION, CHALLENGER = "champion", "challenger"
 MODEL_ID, TASK, COMMIT, ORIGIN = "tgls.model_id", "tgls.task", "tgls.commit", "tgls.origin"
 BARRED, WITHDRAWN = "tgls.barred", "tgls.withdrawn"
-# A version's source is the folder `pyfunc`. These lie beside it, so that serving never gets them.
+# These lie among the run's files, in PUBLISHED/<model id>, so that serving never gets them.
+PUBLISHED = "published"
 LEARNED_FILE, PARAMS_FILE = "learned.jsonl", "params.yaml"
 LEARNED = "tgls-learned"
 
@@ -40,6 +42,7 @@ class Version:
     source: str
     run_id: str | None
     tags: dict[str, str]
+    description: str = ""
 
     @property
     def address(self) -> str:
@@ -115,8 +118,14 @@ class Registry:
                 f"Check that it still exists, and that {folder.parent} has room."
             ) from None
 
+    def side_folder(self, version: Version) -> str:
+        if version.source.endswith("/pyfunc"):  # The first release put the model there too.
+            return version.source.removesuffix("/pyfunc")
+        run = self.client.get_run(str(version.run_id))
+        return f"{run.info.artifact_uri}/{PUBLISHED}/{version.model_id}"
+
     def side_file(self, version: Version, name: str, folder: Path) -> Path:
-        return self.download(f"{version.source.rpartition('/')[0]}/{name}", folder)
+        return self.download(f"{self.side_folder(version)}/{name}", folder)
 
     def learned_among(self, version: Version, keys: set[str]) -> set[str]:
         """Which of these sentence keys the version learned from."""
@@ -157,7 +166,9 @@ def full_address(text: str, name: str) -> str:
 
 
 def write_tag(kind: str, fields: dict[str, Any]) -> str:
-    return json.dumps({"format": kind, "version": 1, **fields})
+    """Without escapes for letters, since a tag holds only 5,000 characters on Postgres."""
+    text = json.dumps({"format": kind, "version": 1, **fields}, ensure_ascii=False)
+    return text.encode(errors="replace").decode()
 
 
 def read_tag(kind: str, key: str, text: str) -> dict[str, Any]:
@@ -180,7 +191,13 @@ def _ours(found: ModelVersion) -> Version | None:
     # The id names a folder in the cache.
     if not re.fullmatch(r"[0-9a-f]{12}", found.tags.get(MODEL_ID, "")):
         return None
-    return Version(found.name, int(found.version), str(found.source), found.run_id, found.tags)
+    number, description = int(found.version), found.description or ""
+    return Version(found.name, number, str(found.source), found.run_id, found.tags, description)
+
+
+def local_path(uri: str) -> Path | None:
+    """Where an artifact lies, if that is on this machine's disk."""
+    return Path(local_file_uri_to_path(uri)) if uri.startswith(("file:", "/")) else None
 
 
 def read_learned(path: Path) -> Iterator[str]:

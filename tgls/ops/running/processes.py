@@ -3,9 +3,11 @@
 import os
 import signal
 import subprocess
+import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from typing import Any
 
 GRACE_SECONDS = 10.0
@@ -30,6 +32,25 @@ def tethered(command: Sequence[str], **options: Any) -> Iterator[subprocess.Pope
             yield process
         finally:
             _end_group(watchdog, process)
+
+
+@contextmanager
+def relayed(listener: Callable[[str], None]) -> Iterator[int]:
+    """Yields a descriptor for children to write to. Each of their lines goes to `listener`."""
+    reading, writing = os.pipe()
+
+    def relay() -> None:
+        with os.fdopen(reading, encoding="utf-8", errors="replace") as lines:
+            for line in lines:
+                listener(line.rstrip())
+
+    thread = threading.Thread(target=copy_context().run, args=[relay], daemon=True)
+    thread.start()
+    try:
+        yield writing
+    finally:
+        os.close(writing)
+        thread.join(GRACE_SECONDS)
 
 
 def _end_group(leader: subprocess.Popen[bytes], member: subprocess.Popen[bytes]) -> None:

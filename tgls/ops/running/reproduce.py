@@ -23,10 +23,15 @@ def reproduce(stage: str) -> dict[str, Any]:
     from dvc.repo import Repo
     from dvc.stage.exceptions import StageCmdFailedError
 
+    from tgls.ops.workspace.cache import drop_damaged, link_outputs
+
     logging.getLogger("dvc").setLevel(logging.ERROR)
     try:
         with raising_failed_copies(), Repo() as repo:
-            return {"ran": bool(repo.reproduce([stage], single_item=True))}
+            drop_damaged(repo.stage.get_target(stage))
+            ran = repo.reproduce([stage], single_item=True)
+            link_outputs(repo.stage.get_target(stage))
+            return {"ran": bool(ran)}
     except (DvcException, OSError, sqlite3.Error, UserError) as error:
         cause = error.__cause__ or error
         if isinstance(cause, StageCmdFailedError):

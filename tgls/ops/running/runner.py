@@ -7,11 +7,12 @@ import signal
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 
 from tgls.errors import Unavailable, UserError
-from tgls.ops.running.processes import tethered
+from tgls.ops.running.processes import relayed, tethered
 from tgls.ops.workspace.disk import full_disk, is_full
 from tgls.runtime.files import replacing
 from tgls.store.layout import REFERENCES, SCRATCH
@@ -26,16 +27,28 @@ class StageKilled(StageFailed):
     """A signal ended the stage, so a retry may succeed."""
 
 
-def reproduce_stage(root: Path, stage: str, variables: Mapping[str, str] | None = None) -> bool:
-    """Brings `stage` up to date, without looking upstream. False if it already was."""
+def reproduce_stage(
+    root: Path,
+    stage: str,
+    variables: Mapping[str, str] | None = None,
+    listener: Callable[[str], None] | None = None,
+) -> bool:
+    """Brings `stage` up to date, without looking upstream. False if it already was.
+
+    A `listener` gets each line that the stage prints. Without one, the stage draws its own bars.
+    """
     if stage == "search_sa":
         _offer_earlier_search(root)
-    with tethered(
-        [sys.executable, "-P", "-m", "tgls.ops.running.reproduce", stage],
-        cwd=root,
-        env={**stage_environment(), **(variables or {})},
-        stdout=subprocess.PIPE,
-    ) as process:
+    with (
+        relayed(listener) if listener else nullcontext() as stderr,
+        tethered(
+            [sys.executable, "-P", "-m", "tgls.ops.running.reproduce", stage],
+            cwd=root,
+            env={**stage_environment(), **(variables or {})},
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+        ) as process,
+    ):
         report, _ = process.communicate()
     match json.loads(report or "{}"):
         case {"ran": bool(ran)}:

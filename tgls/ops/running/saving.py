@@ -13,6 +13,7 @@ from tgls.ops.intake.counts import ACCEPTED
 from tgls.ops.running.processes import tethered
 from tgls.ops.workspace import git
 from tgls.ops.workspace.graph import quiet_dvc
+from tgls.ops.workspace.remotes import default_remote, require_answer
 from tgls.ops.workspace.root import RESULTS
 from tgls.store.layout import FORGOTTEN
 
@@ -20,7 +21,7 @@ from tgls.store.layout import FORGOTTEN
 def track_data(root: Path, data: DataParams) -> None:
     """`dvc add` for the data that has changed, and for files newly named in params.yaml."""
     files = (data.corpus, data.snapshot, data.formal, data.rules, data.references, data.pairs)
-    named = {root / file for file in (*files, data.gate, FORGOTTEN) if file}
+    named = {root / file for file in (*files, data.feedback, data.gate, FORGOTTEN) if file}
     with quiet_dvc(), chdir(root), Repo(str(root)) as repo:
         sources = [stage for stage in repo.index.stages if not stage.cmd and not stage.deps]
         outs = {Path(out.fs_path): out for stage in sources for out in stage.outs}
@@ -54,13 +55,8 @@ def commit_results(root: Path, run_id: str) -> None:
 
 def push(root: Path) -> None:
     """`dvc push`, if the workspace has a default remote."""
-    with quiet_dvc(), Repo(str(root)) as repo:
-        name = repo.config["core"].get("remote")
-        remote = repo.config["remote"].get(name.lower(), {}) if name else None
-    if remote is None:
+    if not (remote := default_remote(root)):
         return
-    from tgls.ops.intake.s3 import require_answer  # brings in boto3
-
     require_answer(remote)
     command = [sys.executable, "-P", "-m", "dvc", "push"]
     with tethered(command, cwd=root, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
@@ -71,6 +67,6 @@ def push(root: Path) -> None:
         cause = next((line for line in lines if line.startswith("ERROR: ")), "it was stopped")
         raise UserError(
             f"`dvc push` failed: {cause.removeprefix('ERROR: ')}\n"
-            f"Mend the remote {name} or your credentials, then `tgls run` again: the results are "
-            "committed, and nothing will be retrained."
+            f"Mend the remote {remote['name']} or your credentials, then `tgls run` again: the "
+            "results are committed, and nothing will be retrained."
         )

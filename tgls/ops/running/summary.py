@@ -27,10 +27,10 @@ class RunSummary:
     def to_markdown(self) -> str:
         times = {name: describe_time(seconds) for name, seconds in self.stages.items()}
         parts = [
-            f"# {_plain(self.headline)}",
-            "\n".join(f"- {_plain(reason)}" for reason in self.reasons),
-            _table(("Validation figure", "Value"), self.figures.items()),
-            _table(("Stage", "Work"), times.items()),
+            f"# {plain(self.headline)}",
+            "\n".join(f"- {plain(reason)}" for reason in self.reasons),
+            table(("Validation figure", "Value"), self.figures.items()),
+            table(("Stage", "Work"), times.items()),
             f"MLflow run `{self.run_id}` has the report." if self.run_id else "",
         ]
         return "\n\n".join(filter(None, parts)) + "\n"
@@ -40,10 +40,10 @@ def describe_time(seconds: float | None) -> str:
     return "up to date" if seconds is None else f"done in {seconds:.0f} s"
 
 
-def _table(names: tuple[str, str], rows: Iterable[tuple[str, str]]) -> str:
-    lines = [f"| {_plain(name)} | {_plain(value)} |" for name, value in rows]
+def table(names: tuple[str, str], rows: Iterable[tuple[str, str]]) -> str:
+    lines = [f"| {plain(name)} | {plain(value)} |" for name, value in rows]
     return "\n".join([f"| {names[0]} | {names[1]} |", "|---|---|", *lines]) if lines else ""
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|]", r"\\\g<0>", " ".join(text.split()))

@@ -13,7 +13,8 @@ from tgls.errors import UserError
 from tgls.ops.workspace import git
 from tgls.ops.workspace.data_files import copy_data
 from tgls.ops.workspace.graph import quiet_dvc
-from tgls.ops.workspace.template import DVCIGNORE, GITIGNORE, pipeline_path
+from tgls.ops.workspace.remotes import require_driver
+from tgls.ops.workspace.template import DVCIGNORE, GITIGNORE, shipped
 from tgls.runtime.files import write_text
 
 # What DVC or a .gitignore would read as syntax, and bytes that are not text.
@@ -62,6 +63,7 @@ def create_workspace(
     for original in data.values():
         if root.is_relative_to(original.resolve()):
             raise UserError(f"{folder} is inside the data, {original}.\nName a folder outside it.")
+    require_driver(remote or "")
     if remote and "://" not in remote:
         remote = str(Path(remote).resolve())
     try:
@@ -75,7 +77,8 @@ def create_workspace(
             write_text(root / "params.yaml", params)
             git.init(root)
             _track(root, list(data), remote)
-            shutil.copyfile(pipeline_path(), root / "dvc.yaml")
+            for name in ("dvc.yaml", "prefect.yaml"):
+                shutil.copyfile(shipped(name), root / name)
             git.commit(root, ["."], "Start a TGLS workspace")
     except OSError as error:
         raise UserError(

@@ -38,6 +38,31 @@ def committed_text(root: Path, path: str, commit: str = "HEAD") -> str:
     return _git(root, "show", "--end-of-options", f"{commit}:{path}", check=False)
 
 
+def has_commit(root: Path, commit: str) -> bool:
+    found = _git(root, "rev-parse", "--verify", "--quiet", f"{commit}^{{commit}}", check=False)
+    return bool(found)
+
+
+def applied_experiment(root: Path) -> str | None:
+    """The name of the `dvc exp run` whose settings stand uncommitted in params.yaml."""
+    if not changed(root, ["params.yaml"]) or not (base := head(root)):
+        return None
+    refs = _git(root, "for-each-ref", "--format=%(refname)", f"refs/exps/{base[:2]}/{base[2:]}")
+    now = (root / "params.yaml").read_text(encoding="utf-8", errors="surrogateescape")
+    same = (ref for ref in refs.split() if committed_text(root, "params.yaml", ref) == now)
+    return next(same, "").rpartition("/")[2] or None
+
+
+def push(root: Path) -> str | None:
+    """Pushes the branch to `origin`. If that has moved on, returns the new branch used instead."""
+    answer = _git(root, "push", "--porcelain", "origin", "HEAD", check=False)
+    if any(line.startswith((" \t", "=\t", "*\t")) for line in answer.splitlines()):
+        return None
+    branch = f"tgls/{str(head(root))[:12]}"
+    _git(root, "push", "origin", f"HEAD:refs/heads/{branch}")
+    return branch
+
+
 def commit(root: Path, paths: Sequence[str], message: str) -> None:
     """Commits the changes under `paths`, if any. Whatever else is staged stays staged."""
     if files := changed(root, paths):

@@ -48,8 +48,18 @@ def quiet_dvc() -> Iterator[None]:
         logger.setLevel(level)
 
 
-def stages_in_order(root: Path) -> list[DvcStage]:
-    """The stages of dvc.yaml, each after those it depends on. `root` is absolute."""
+def data_hashes(root: Path) -> dict[str, str]:
+    """DVC's hash of each file or folder that it keeps under data/."""
+    return {
+        str(file.parent.relative_to(root) / out["path"]): out["md5"]
+        for file in (root / "data").rglob("*.dvc")
+        for out in load_yaml(file).get("outs", ())
+        if "md5" in out
+    }
+
+
+def stages_in_order(root: Path, last: str | None = None) -> list[DvcStage]:
+    """The stages of dvc.yaml, or `last` and what it needs, each after those it depends on."""
     with quiet_dvc(), Repo(str(root)) as repo:
         return [
             DvcStage(
@@ -58,7 +68,7 @@ def stages_in_order(root: Path) -> list[DvcStage]:
                 outs=tuple(Path(out.fs_path) for out in stage.outs),
                 params=tuple(key for dep in stage.params for key in dep.params),
             )
-            for stage in _ordered(repo)
+            for stage in _ordered(repo, last)
         ]
 
 
@@ -80,8 +90,11 @@ def stale_stages(root: Path) -> list[str]:
         return [stage.name for stage in stale]
 
 
-def _ordered(repo: Repo) -> list[PipelineStage]:
-    targets = repo.stage.load_file(str(Path(repo.root_dir, "dvc.yaml")))
+def _ordered(repo: Repo, last: str | None = None) -> list[PipelineStage]:
+    every = repo.stage.load_file(str(Path(repo.root_dir, "dvc.yaml")))
+    if not (targets := [stage for stage in every if last in (None, stage.name)]):
+        names = ", ".join(stage.name for stage in every)
+        raise UserError(f'dvc.yaml has no stage "{last}".\nChoose one of these: {names}.')
     graph = repo.index.graph
     walk = (stage for target in targets for stage in networkx.dfs_postorder_nodes(graph, target))
     return [stage for stage in dict.fromkeys(walk) if isinstance(stage, PipelineStage)]

@@ -29,11 +29,11 @@ __pycache__/
 """
 
 
-def pipeline_path() -> Path:
-    """Finds dvc.yaml: inside the package in a wheel, and beside it in a checkout."""
+def shipped(name: str) -> Path:
+    """Finds dvc.yaml or prefect.yaml: in the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).resolve().parents[2]
-    shipped = package / "pipeline.yaml"
-    return shipped if shipped.exists() else package.parent / "dvc.yaml"
+    inside = package / f"workspace-{name}"
+    return inside if inside.exists() else package.parent / name
 
 
 def fill_params(profile: str, values: Mapping[str, str | None]) -> str:

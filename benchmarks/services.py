@@ -1,15 +1,17 @@
 """Real servers on loopback. Each sets the variables that lead to it, for as long as it runs."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
-import pytest
 from kill_trial import is_alive
 
 from tgls.flows.server import starting_server
@@ -25,18 +27,19 @@ S3_VARIABLES = {
 
 
 @contextmanager
-def s3_server(rclone, folder):
+def s3_server(rclone, folder, *options):
     """Yields its address. s3://bucket is `folder / "bucket"`, where files may be put directly."""
     (folder / BUCKET).mkdir(parents=True, exist_ok=True)
     port = _free_port()
     command = [rclone, "serve", "s3", folder, "--addr", f"127.0.0.1:{port}", "--config", os.devnull]
     # With no cache time at all, rclone spins on a core once anything is uploaded.
     command += ["--auth-key", "dummy,dummy-secret", "--dir-cache-time", "20ms", "--quiet"]
-    url = f"http://127.0.0.1:{port}"
+    command += options
+    url = f"http{'s' * ('--cert' in options)}://127.0.0.1:{port}"
     endpoints = dict.fromkeys(("AWS_ENDPOINT_URL", "MLFLOW_S3_ENDPOINT_URL"), url)
     (empty := folder.with_name(f"{folder.name}.config")).touch()
     files = dict.fromkeys(("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"), str(empty))
-    with _serving(command, port, {}), _variables(S3_VARIABLES | endpoints | files):
+    with _serving(command, port, {}), patch.dict(os.environ, S3_VARIABLES | endpoints | files):
         yield url
 
 
@@ -45,7 +48,7 @@ def prefect_server(folder, *, scheduler=False):
     """Yields its address. Schedules fire and leases run out only with `scheduler`."""
     with (
         starting_server(folder, *([] if scheduler else ["--no-services"])) as server,
-        _variables({"PREFECT_API_URL": server.url, "PREFECT_HOME": str(folder)}),
+        patch.dict(os.environ, {"PREFECT_API_URL": server.url, "PREFECT_HOME": str(folder)}),
     ):
         from tgls.flows.connection import connected  # Prefect reads PREFECT_HOME on import.
 
@@ -55,16 +58,35 @@ def prefect_server(folder, *, scheduler=False):
 
 
 @contextmanager
-def mlflow_server(folder, artifacts=None):
+def postgres():
+    """Yields the address of an empty database. Postgres will not run as root."""
+    user, port = "nobody" if os.geteuid() == 0 else None, _free_port()
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        if user:
+            shutil.chown(folder, user)
+        setup = ["initdb", "--no-sync", "--auth=trust", "--username=tgls", "-E", "UTF8", folder]
+        subprocess.run(setup, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        command = ["postgres", "-D", folder, "-F", "-h", "127.0.0.1", "-p", str(port), "-k", folder]
+        with _serving(command, port, {}, user=user, cwd=folder, stderr=subprocess.DEVNULL):
+            yield f"postgresql+psycopg2://tgls@127.0.0.1:{port}/postgres"
+
+
+@contextmanager
+def mlflow_server(folder, artifacts=None, database=None):
     """Yields its address. It keeps artifacts in `folder`, or at an s3:// address."""
     folder.mkdir(parents=True, exist_ok=True)
     port = _free_port()
     command = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", str(port)]
-    command += ["--workers", "1", "--backend-store-uri", f"sqlite:///{folder}/mlflow.db"]
+    command += [
+        "--workers",
+        "1",
+        "--backend-store-uri",
+        database or f"sqlite:///{folder}/mlflow.db",
+    ]
     command += ["--artifacts-destination", artifacts or folder / "artifacts"]
     quiet = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_DISABLE_TELEMETRY": "true"}
     url = f"http://127.0.0.1:{port}"
-    with _serving(command, port, quiet), _variables({"MLFLOW_TRACKING_URI": url}):
+    with _serving(command, port, quiet), patch.dict(os.environ, {"MLFLOW_TRACKING_URI": url}):
         yield url
 
 
@@ -87,8 +109,9 @@ def dead_address():
 
 
 @contextmanager
-def _serving(command, port, variables):
-    with tethered(command, env=os.environ | variables, stdout=subprocess.DEVNULL) as process:
+def _serving(command, port, variables, **options):
+    options |= {"env": os.environ | variables, "stdout": subprocess.DEVNULL}
+    with tethered(command, **options) as process:
         while not _listens(port):
             assert process.poll() is None, f"{command} ended with {process.returncode}"
             time.sleep(0.1)
@@ -104,14 +127,6 @@ def _free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
-
-
-@contextmanager
-def _variables(values):
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in values.items():
-            patch.setenv(name, value)
-        yield
 
 
 def command_line(process):

@@ -12,32 +12,31 @@ from prefect.states import Completed
 
 from tgls.config import Params, load_params
 from tgls.errors import Held
-from tgls.flows.options import Options
+from tgls.flows.logs import log, say
+from tgls.flows.options import DEFAULTS, Options
 from tgls.flows.slots import gpu_slot
-from tgls.flows.stage import say, update_stage
+from tgls.flows.stage import update_stage
 from tgls.ops.intake.new_data import take_in
 from tgls.ops.registry.connection import afterthought
-from tgls.ops.registry.promotion import Decision, consider, is_decided, is_published
+from tgls.ops.registry.promotion import Decision, consider
 from tgls.ops.registry.publishing import publish
 from tgls.ops.registry.tracking import Run, end_abandoned_runs, tracked_run
 from tgls.ops.running.figures import main_figures
 from tgls.ops.running.notification import Alarm, alarmed
+from tgls.ops.running.readiness import NOTHING_TO_DO, UNFINISHED, is_settled, require_ready
 from tgls.ops.running.saving import commit_results, push
 from tgls.ops.running.summary import RunSummary, describe_time
 from tgls.ops.workspace import git
 from tgls.ops.workspace.disk import naming_full_disk
 from tgls.ops.workspace.graph import CODE, forget_removed_rounds, stages_in_order, stale_stages
 from tgls.ops.workspace.recovery import recover
-from tgls.ops.workspace.root import EVALUATION, LOCAL, REPORT, RESULTS, find_workspace, locked
+from tgls.ops.workspace.root import EVALUATION, REPORT, RESULTS, find_workspace, locked
 from tgls.plugins import look_in
 from tgls.reporting.page import write_report
 
-# Marks a run as unfinished, so that the next run finishes what a kill left.
-UNFINISHED = LOCAL / "unfinished"
-
 
 @flow(name="tgls-retrain", persist_result=False)
-def retrain(workspace: Path, options: Options) -> RunSummary:
+def retrain(workspace: Path = Path(), options: Options = DEFAULTS) -> RunSummary:
     """Retrains what is out of date. A held run does not fail: it completes, in the state Held."""
     with alarmed(workspace.resolve()) as alarm:
         root = find_workspace(workspace)
@@ -49,6 +48,7 @@ def retrain(workspace: Path, options: Options) -> RunSummary:
                 alarm.send("held", [outcome.headline, *outcome.reasons])
             if outcome.run_id:
                 (root / UNFINISHED).unlink()
+        log("\n".join([outcome.headline, *outcome.reasons]))
         create_markdown_artifact(outcome.to_markdown(), "tgls-summary", outcome.headline)
     # Prefect hands the state's data to the caller.
     state: Any = Completed(
@@ -60,6 +60,7 @@ def retrain(workspace: Path, options: Options) -> RunSummary:
 def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> RunSummary:
     for note in recover(root):
         say(note)
+    require_ready(root, from_clone=options.from_clone)
     alarm.step = "intake"
     try:
         for note in take_in(
@@ -75,14 +76,16 @@ def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> RunS
     for path in forget_removed_rounds(root, stages):
         say(f"Removed {path.relative_to(root)}: its round is not in params.yaml.")
     stale = stale_stages(root)
-    if not stale and not git.changed(root, RESULTS) and _is_settled(root, params, options):
+    is_current = not stale and not git.changed(root, RESULTS)
+    if is_current and is_settled(root, params, promote=options.promote):
         alarm.step = "push"
         push(root)  # The last push may have failed, or the remote may be new.
-        return RunSummary("unchanged", "Nothing to do: the data, settings and code are unchanged.")
+        return NOTHING_TO_DO
     (root / UNFINISHED).touch()
     (root / REPORT).unlink(missing_ok=True)
     with tracked_run(root) as run:
         alarm.run_id = run.run_id
+        run.log_data(params.data)
         seconds: dict[str, float | None] = {}
         for number, stage in enumerate(stages, start=1):
             alarm.step = stage.name
@@ -96,14 +99,6 @@ def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> RunS
         return replace(_deliver(run, params, options, alarm), stages=seconds)
 
 
-def _is_settled(root: Path, params: Params, options: Options) -> bool:
-    if (root / UNFINISHED).exists():
-        return False
-    if params.data.gate is None:
-        return True
-    return is_decided(root, params) if options.promote else is_published(root, params)
-
-
 def _deliver(run: Run, params: Params, options: Options, alarm: Alarm) -> RunSummary:
     """Commits, pushes, publishes, gates and reports. That order keeps each result recoverable."""
     root, decision = run.root, None
@@ -112,6 +107,8 @@ def _deliver(run: Run, params: Params, options: Options, alarm: Alarm) -> RunSum
     run.log_commit()
     alarm.step = "push"
     push(root)
+    if options.from_clone and (branch := git.push(root)):
+        say(f"The results could not go to the clone's own branch. They are on {branch}: merge it.")
     if params.data.gate:
         alarm.step = "publish"
         version = publish(root, params, run.run_id)

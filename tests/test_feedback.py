@@ -1,0 +1,137 @@
+import shutil
+import threading
+
+import pytest
+from fake_server import FakeRewriter, until
+from tiny import edit_params, metrics, train
+
+import tgls
+from tgls.cli.main import main
+from tgls.config import load_params
+from tgls.corpus.feedback import read_verdicts
+from tgls.corpus.forgetting import request_keys
+from tgls.models.causal import CausalModel
+from tgls.ops.registry.scoring import repeated_lines
+from tgls.serving import source as serving
+from tgls.stages.lessons import feedback_lessons, without_refused
+from tgls.store.forgotten import add_forgotten
+from tgls.store.layout import FORGOTTEN, MODEL, PAIRS
+from tgls.store.prepared import read_bans, read_pairs
+from tgls.text.feedback import Feedback, Verdict
+
+ASKED, CAN, SHOULD, MIGHT = (f"How {v} I pay by card?" for v in ("do", "can", "should", "might"))
+GOOD, TWO = "What is the way to pay by card?", f"{ASKED} I lost it."
+
+
+def table(path, *rows):
+    rows = [("source", "rewrite", "verdict"), *rows]
+    path.write_text("".join("\t".join(row) + "\n" for row in rows))
+    return path
+
+
+def offered(text, verdicts, n=1, **options):
+    rewriter = FakeRewriter()
+    rewriter.heed(Feedback.of([Verdict(*verdict) for verdict in verdicts]))
+    (result,) = rewriter.rewrite([text], n, **options)
+    scores = [rewrite.score for rewrite in result.rewrites]
+    assert scores == sorted(scores, reverse=True) and (scores or result.reason)
+    return [rewrite.text for rewrite in result.rewrites]
+
+
+@pytest.mark.parametrize(
+    ("text", "verdicts", "n", "expected"),
+    [
+        (ASKED, [(ASKED, CAN, False)], 1, [SHOULD]),
+        (ASKED, [(ASKED.upper(), "how can i pay, by card", False)], 1, [SHOULD]),
+        (ASKED, [(ASKED, GOOD, True)], 2, [GOOD, CAN]),
+        (ASKED, [(ASKED, SHOULD, True)], 2, [SHOULD, CAN]),
+        (ASKED, [(ASKED.replace("card", "cash"), GOOD, True)], 1, [CAN]),
+        (ASKED, [(ASKED, bad, False) for bad in (CAN, SHOULD, MIGHT)], 2, []),
+        (TWO, [(TWO, "Lost it. How to pay?", True)], 1, ["Lost it. How to pay?"]),
+        (TWO, [(ASKED, GOOD, True)], 1, [f"{GOOD} I lost it."]),
+        (TWO, [(ASKED, CAN, False)], 1, [f"{SHOULD} I lost it."]),
+        (TWO, [(TWO, f"{CAN} I lost it.", False)], 1, [f"{SHOULD} I lost it."]),
+        ("Refund", [("Refund", "Money back", True)], 1, ["Money back"]),
+        ("Add -5 to it.", [("Add 5 to it.", "Put 5 on it.", True)], 1, []),
+    ],
+)
+def test_good_rewrites_come_first_and_bad_ones_make_room(text, verdicts, n, expected):
+    assert offered(text, verdicts, n) == expected
+
+
+def test_a_good_rewrite_that_mends_only_the_marks_is_not_banned_with_the_bad_one():
+    feedback = Feedback.of([Verdict(ASKED, CAN[:-1], False), Verdict(ASKED, CAN, True)])
+    assert (feedback.is_bad(ASKED, CAN[:-1]), feedback.is_bad(ASKED, CAN)) == (True, False)
+
+
+def test_a_protected_term_outranks_a_good_rewrite():
+    assert offered(ASKED, [(ASKED, "How do I pay by plastic?", True)], protect=["card"]) == [CAN]
+
+
+def test_the_last_verdict_counts_and_unreviewed_rows_do_not(tmp_path):
+    rows = [(ASKED, CAN, "good"), (ASKED, SHOULD, ""), (ASKED, ASKED, "bad"), (ASKED, CAN, " BAD")]
+    assert read_verdicts(table(tmp_path / "a.tsv", *rows)) == [Verdict(ASKED, CAN, False, 5)]
+    assert read_verdicts(table(tmp_path / "b.tsv")) == []
+
+
+@pytest.mark.parametrize(
+    ("row", "words"), [((ASKED, CAN, "meh"), 'verdict is "meh"'), ((ASKED, "", "bad"), "is empty")]
+)
+def test_a_faulty_row_is_named_before_a_model_loads(tmp_path, row, words):
+    with pytest.raises(tgls.UserError, match=f"line 2: .*{words}"):
+        tgls.load("absent", feedback=table(tmp_path / "a.tsv", row))
+
+
+def test_the_server_follows_edits_and_survives_a_faulty_one(tmp_path, monkeypatch):
+    stop, warned = threading.Event(), threading.Event()
+    monkeypatch.setattr(serving, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr(serving.log, "warning", lambda *_: warned.set())
+    file = table(tmp_path / "a.tsv", (ASKED, CAN, "bad"))
+    source = serving.Source("folder", lambda _: FakeRewriter(), None, file)
+
+    def answer():
+        return source.current.rewriter.rewrite([ASKED])[0].text
+
+    assert answer() == SHOULD
+    threading.Thread(target=source.follow, args=[stop], daemon=True).start()
+    table(tmp_path / "b.tsv", (ASKED, GOOD, "good")).replace(file)
+    until(lambda: answer() == GOOD)
+    table(tmp_path / "b.tsv", (ASKED, CAN, "meh")).replace(file)
+    until(warned.is_set)
+    stop.set()
+    assert answer() == GOOD
+
+
+def test_a_bad_rewrite_is_no_target_and_must_lose(tiny_causal, cpu):
+    refused = [(ASKED, [CAN]), (GOOD, [ASKED])]
+    examples = [(ASKED, [CAN.lower(), SHOULD]), (GOOD, [ASKED]), (SHOULD, [CAN])]
+    assert without_refused(examples, refused) == [(ASKED, [SHOULD]), (SHOULD, [CAN])]
+    lm = CausalModel(tiny_causal, cpu)
+    lessons = feedback_lessons(lm, [(ASKED, [SHOULD])], refused, free=True)
+    assert [(one.targets, one.is_last_resort) for one in lessons] == [
+        (lm.encode([SHOULD, CAN]), False),
+        (lm.encode([GOOD, ASKED]), True),
+    ]
+
+
+def test_a_model_that_is_trained_on_feedback_no_longer_repeats_it(formaliser, tmp_path, capsys):
+    root, source = shutil.copytree(formaliser, tmp_path / "copy"), "i dont know what u mean"
+    bad = tgls.load(root / MODEL).rewrite([source])[0].text
+    secret = ("ask ada quill about it", "Ask Ada Quill.", "bad")
+    file = table(root / "data/a.tsv", (ASKED, GOOD, "good"), (source, bad, "bad"), secret)
+    add_forgotten(root / FORGOTTEN, request_keys("Ada Quill"))
+    edit_params(root, {"data.feedback": "data/a.tsv"})
+    params = load_params(root / "params.yaml")
+    (tmp_path / "in.txt").write_text(f"{ASKED}\n{source}\n")
+    assert main(["rewrite", str(root / MODEL), str(tmp_path / "in.txt"), f"--feedback={file}"]) == 0
+    first, second = capsys.readouterr().out.splitlines()
+    assert first == GOOD and second != bad
+    assert repeated_lines(root / MODEL, root, params) == [3]
+
+    train(root, ["prepare", "train_ce", "train_mm", "package"])
+    assert read_pairs(root / PAIRS) == [(ASKED, [GOOD])]
+    assert read_pairs(root / PAIRS, "refused") == [(source, [bad])]
+    assert (len(read_bans(root / PAIRS)), metrics(root, "prepare")["feedback_bad"]) == (1, 1)
+    assert tgls.load(root / MODEL).rewrite([source])[0].text != bad
+    assert repeated_lines(root / MODEL, root, params) == []
+    assert "know" not in (root / MODEL / "tgls.json").read_text()

@@ -1,0 +1,40 @@
+"""Finds out early whether DVC can use a remote."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from dvc.fs import RemoteMissingDepsError, known_implementations, registry
+from dvc.repo import Repo
+
+from tgls.errors import UserError
+from tgls.ops.workspace.graph import quiet_dvc
+
+Remote = Mapping[str, Any]  # its section of DVC's config
+
+
+def default_remote(root: Path) -> Remote | None:
+    with quiet_dvc(), Repo(str(root)) as repo:
+        name = repo.config["core"].get("remote")
+        return name and {"url": "", **repo.config["remote"].get(name.lower(), {}), "name": name}
+
+
+def require_driver(url: str) -> None:
+    if (scheme := urlsplit(url).scheme) in known_implementations:
+        try:
+            registry[scheme]
+        except (ImportError, RemoteMissingDepsError):
+            extra = scheme.replace("webdavs", "webdav")
+            raise UserError(
+                f"DVC lacks the package for {scheme}:// remotes.\n"
+                f"Run `pip install 'dvc[{extra}]'`, and then the command again."
+            ) from None
+
+
+def require_answer(remote: Remote) -> None:
+    require_driver(url := remote.get("url", ""))
+    if url.startswith("s3://"):
+        from tgls.ops.intake.s3 import probe  # brings in boto3
+
+        probe(remote)
