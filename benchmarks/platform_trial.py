@@ -65,12 +65,12 @@ def platform(folder: Path) -> Iterator[str]:
             "PREFECT_LOGGING_TO_API_ENABLED": "true",
             "PREFECT_WORKER_QUERY_SECONDS": "2",
             "TGLS_CACHE": str(folder / "cache"),
-            "TGLS_REPOSITORY": (folder / "origin.git").as_uri(),
         }
         start(patch.dict(os.environ, variables))
         log = start((folder / "worker.log").open("wb"))
         worker = ["prefect", "worker", "start", "--pool", "tgls", "--type", "process"]
-        start(tethered(worker, cwd=folder, env=stage_environment(), stdout=log, stderr=log))
+        own = stage_environment() | {"TGLS_REPOSITORY": (folder / "origin.git").as_uri()}
+        start(tethered(worker, cwd=folder, env=own, stdout=log, stderr=log))
         yield prefect.url
 
 

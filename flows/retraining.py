@@ -20,7 +20,7 @@ from tgls.ops.intake.new_data import take_in
 from tgls.ops.registry.connection import afterthought
 from tgls.ops.registry.promotion import Decision, consider
 from tgls.ops.registry.publishing import publish
-from tgls.ops.registry.tracking import Run, end_abandoned_runs, tracked_run
+from tgls.ops.registry.tracking import Run, end_abandoned_runs, identify_clone, tracked_run
 from tgls.ops.running.figures import main_figures
 from tgls.ops.running.notification import Alarm, alarmed
 from tgls.ops.running.readiness import NOTHING_TO_DO, UNFINISHED, is_settled, require_ready
@@ -71,6 +71,8 @@ def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> RunS
         headline = "The new data was held, and nothing was trained."
         return RunSummary("data held", headline, str(verdict).splitlines())
     alarm.step = "plan"
+    if options.from_clone:
+        identify_clone(root, params.gate.model_name)
     end_abandoned_runs(root)
     stages = stages_in_order(root)
     for path in forget_removed_rounds(root, stages):

@@ -51,6 +51,7 @@ def offered(text, verdicts, n=1, **options):
         (TWO, [(ASKED, GOOD, True)], 1, [f"{GOOD} I lost it."]),
         (TWO, [(ASKED, CAN, False)], 1, [f"{SHOULD} I lost it."]),
         (TWO, [(TWO, f"{CAN} I lost it.", False)], 1, [f"{SHOULD} I lost it."]),
+        ("Thanks. I lost it.", [("Thanks.", "Thank you.", True)], 1, ["Thank you. I lost it."]),
         ("Refund", [("Refund", "Money back", True)], 1, ["Money back"]),
         ("Add -5 to it.", [("Add 5 to it.", "Put 5 on it.", True)], 1, []),
     ],
@@ -105,6 +106,7 @@ def test_the_server_follows_edits_and_survives_a_faulty_one(tmp_path, monkeypatc
 def test_a_bad_rewrite_is_no_target_and_must_lose(tiny_causal, cpu):
     refused = [(ASKED, [CAN]), (GOOD, [ASKED])]
     examples = [(ASKED, [CAN.lower(), SHOULD]), (GOOD, [ASKED]), (SHOULD, [CAN])]
+    examples.append((CAN, [ASKED]))
     assert without_refused(examples, refused) == [(ASKED, [SHOULD]), (SHOULD, [CAN])]
     lm = CausalModel(tiny_causal, cpu)
     lessons = feedback_lessons(lm, [(ASKED, [SHOULD])], refused, free=True)
@@ -132,6 +134,9 @@ def test_a_model_that_is_trained_on_feedback_no_longer_repeats_it(formaliser, tm
     assert read_pairs(root / PAIRS) == [(ASKED, [GOOD])]
     assert read_pairs(root / PAIRS, "refused") == [(source, [bad])]
     assert (len(read_bans(root / PAIRS)), metrics(root, "prepare")["feedback_bad"]) == (1, 1)
-    assert tgls.load(root / MODEL).rewrite([source])[0].text != bad
+    alone, among = tgls.load(root / MODEL).rewrite([source, f"u r late.\n\n{source}"])
+    assert alone.text != bad and among.text.endswith(f"\n\n{alone.text}")
+    assert not among.text.startswith("u r")
+    assert (root / "artifacts/generators/ce/feedback").exists()
     assert repeated_lines(root / MODEL, root, params) == []
     assert "know" not in (root / MODEL / "tgls.json").read_text()

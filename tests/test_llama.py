@@ -111,6 +111,21 @@ def test_what_would_be_miscomputed_is_refused_before_training(
     assert not (root / LM).exists()
 
 
+@pytest.mark.parametrize(
+    ("key", "role", "message"),
+    [
+        ("models.entailment", "causal", "where a roberta or deberta-v2 model is needed"),
+        ("evaluate.judge", "masked", "entailment"),
+    ],
+)
+def test_a_wrong_judge_is_refused_before_training(tiny_models, tmp_path, key, role, message):
+    changes = {key: {"name": str(tiny_models[role]), "revision": None}}
+    root = make_workspace(tmp_path, tiny_models, changes=changes)
+    with pytest.raises(tgls.UserError, match=message):
+        train(root, ["prepare", "finetune_lm"])
+    assert not (root / LM).exists()
+
+
 @pytest.mark.parametrize("settings", [{"n_layer": 3}, {"tie_word_embeddings": False}])
 def test_a_config_that_asks_for_weights_that_are_not_there_is_refused(
     tiny_causal, tmp_path, cpu, settings

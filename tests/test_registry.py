@@ -277,6 +277,8 @@ def test_the_best_champion_is_found_again_when_it_falls(root):
     assert holders() == [3]
     registry(root).tag(registry(root).get(3), "tgls.barred", "today")
     assert holders() == [2]
+    registry(root).point("champion", 3)
+    assert holders() == [2]
 
 
 def test_a_model_that_repeats_a_bad_rewrite_is_held(root, monkeypatch):
@@ -314,14 +316,12 @@ def test_databricks_is_refused_by_name(root, monkeypatch, capsys):
     assert "Unity Catalog" in capsys.readouterr().err
 
 
-def test_prune_keeps_what_rollback_needs(root, capsys):
-    for version in (1, 2, 3, 4):  # Their files belong to the template.
-        registry(root).client.delete_model_version("tgls", str(version))
+def test_prune_keeps_what_rollback_needs_and_the_files_of_a_copys_original(root, template, capsys):
     for quality in (51, 52, 53, 54):
         train(root, quality, PLAIN)
         crown(root, publish(root, settings(root)))
     cached, before = fetch("models:/tgls/5", root), files_under(root / ".dvc/cache")
-    expected = {"kept": [7, 8], "deleted": [5, 6], "cache_bytes": 6 * LARGE}
+    expected = {"kept": [7, 8], "deleted": [1, 2, 3, 4, 5, 6], "cache_bytes": 6 * LARGE}
     for options in (["--dry-run"], []):
         assert files_under(root / ".dvc/cache") == before and cached.exists()
         capsys.readouterr()
@@ -329,6 +329,7 @@ def test_prune_keeps_what_rollback_needs(root, capsys):
         assert json.loads(capsys.readouterr().out) == expected
     assert len(before) - len(files_under(root / ".dvc/cache")) == 6 and not cached.exists()
     assert len(list(root.glob("mlruns/**/model.safetensors"))) == 2
+    assert len(list(template.glob("mlruns/**/model.safetensors"))) == 4
     assert roll_back(root, "tgls")[0].after == 7
     assert (fetch("models:/tgls@champion", root) / "quality").read_text() == "53"
 

@@ -1,6 +1,6 @@
 """Rewrites whole texts with a trained model, sentence by sentence."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -82,25 +82,26 @@ class Rewriter:
         writer, turn = self._writer(wording), next_turn(texts, sentences)
         own_guards = list(filter(is_users_own, self._recipe.guards(protect)))
         feedback, is_allowed = self._feedback, partial(_is_permitted, own_guards)
+        # Enough that `n` are left when the bad ones go.
+        counts = {one: min(MAX_REWRITES, n + feedback.count_bad(one.text)) for one in turn}
         unscreened = {one: own for one, own in turn.items() if one.tidied is None}
         needless = writer.needless(chain.from_iterable(unscreened.values()), protect)
         for one, own in unscreened.items():
+            # A verdict is on a sentence as it came, so such a sentence is a text of its own.
+            if reviewed := [s for s in own if s != one.text and feedback.knows(s)]:
+                one.settled(self.rewrite(reviewed, counts[one], protect=protect, wording=wording))
             one.screened(own, needless)
             if not one.waiting and one.result is None:
                 one.start_writing(self._tidy(one, protect, own_guards))
             one.result = one.result and feedback.applied(one.result, n, is_allowed)
 
-        ready = [one for one in turn if one.tidied is not None]
-        turn = next_turn(ready, sentences)
-        results = {}
-        for count, sources in _by_count(turn, n, feedback).items():
-            shown = list(map(plain, sources))
-            written = writer.write([one.text for one in shown], count, protect)
-            for result in map(partial(_restored, own_guards), sources, shown, written):
-                results[result.source] = feedback.applied(result, count, is_allowed)
-        for one, own in turn.items():
-            one.written(own, results)
-            one.result = one.result and feedback.applied(one.result, n, is_allowed)
+        turn = next_turn([one for one in turn if one.tidied is not None], sentences)
+        for count in {counts[one] for one in turn}:
+            alike = {one: own for one, own in turn.items() if counts[one] == count}
+            results = _written(writer, chain(*alike.values()), count, protect, own_guards)
+            for one, own in alike.items():
+                one.written(own, results)
+                one.result = one.result and feedback.applied(one.result, n, is_allowed)
 
     def _writer(self, wording: Wording | None) -> Writer:
         if wording not in (None, *get_args(Wording)):
@@ -135,16 +136,19 @@ def rewrite_all(
     return results
 
 
-def _by_count(
-    turn: Mapping[Rewriting, Sequence[str]], n: int, feedback: Feedback
-) -> dict[int, list[str]]:
-    """The sentences, by how many rewrites each needs for `n` to be left when the bad ones go."""
-    counts: dict[str, int] = {}
-    for one, own in turn.items():
-        for sentence in own:
-            count = n + sum(map(feedback.count_bad, {one.text, sentence}))
-            counts[sentence] = min(MAX_REWRITES, max(count, counts.get(sentence, 0)))
-    return {count: [s for s in counts if counts[s] == count] for count in set(counts.values())}
+def _written(
+    writer: Writer,
+    sources: Iterable[str],
+    n: int,
+    protect: Sequence[str],
+    own_guards: Sequence[Guard],
+) -> dict[str, Result]:
+    shown = {source: plain(source) for source in sources}
+    written = writer.write([one.text for one in shown.values()], n, protect) if shown else []
+    return {
+        source: _restored(source, shown[source], rewrites, own_guards)
+        for source, rewrites in zip(shown, written, strict=True)
+    }
 
 
 def _is_permitted(guards: Sequence[Guard], source: str, rewrite: str) -> bool:
@@ -152,7 +156,7 @@ def _is_permitted(guards: Sequence[Guard], source: str, rewrite: str) -> bool:
 
 
 def _restored(
-    own_guards: Sequence[Guard], source: str, shown: Plain, rewrites: Sequence[Rewrite]
+    source: str, shown: Plain, rewrites: Sequence[Rewrite], own_guards: Sequence[Guard]
 ) -> Result:
     """Sets the rewrites of a plain sentence like its source. The user's guards see the result."""
     if shown.text != source:

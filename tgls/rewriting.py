@@ -38,12 +38,19 @@ class Rewriting:
 
     @property
     def kept(self) -> set[str]:
-        """The sentences that need no rewriting."""
-        return set(self._needless)
+        """The sentences that tidying must leave alone."""
+        return {*self._needless, *self._written}
+
+    def settled(self, results: Iterable[Result]) -> None:
+        """Takes some sentences' results. Before screening, it spares them every later step."""
+        for result in results:
+            self._written[result.source] = result
+            self.is_reworded |= is_reworded(result.source, result.text)
 
     def screened(self, sentences: Sequence[str], needless: Mapping[str, str]) -> None:
         """Takes note of which of the first `sentences` that wait are needless, and why."""
-        self._needless |= {one: needless[one] for one in sentences if one in needless}
+        unsettled = (one for one in sentences if one not in self._written)
+        self._needless |= {one: needless[one] for one in unsettled if one in needless}
         del self.waiting[: len(sentences)]
         if not self.waiting and self._needless.keys() >= {*_sentences(self.text, self._spans)}:
             reason = next(iter(self._needless.values()), None)
@@ -54,6 +61,8 @@ class Rewriting:
         self._spans = [(a, b) for a, b in spans if tidied[a:b] not in self._needless]
         self.tidied = tidied
         for sentence in dict.fromkeys(_sentences(tidied, self._spans)):
+            if sentence in self._written:
+                continue
             if reason := _why_kept(sentence):
                 self._written[sentence] = Result(sentence, (), reason)
             else:
@@ -62,8 +71,7 @@ class Rewriting:
     def written(self, sentences: Sequence[str], results: Mapping[str, Result]) -> None:
         """Takes the results of the first `sentences` that wait."""
         assert self.tidied is not None
-        self._written |= {one: results[one] for one in sentences}
-        self.is_reworded |= any(is_reworded(one, results[one].text) for one in sentences)
+        self.settled(results[one] for one in sentences)
         del self.waiting[: len(sentences)]
         if not self.waiting:
             self.result = _of(self.text, _join(self.tidied, self._spans, self._written))

@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
         from tgls.ops.workspace.root import locked
 
         with locked(root):
-            pruned = prune(root, params.gate.model_name, args.keep, dry_run=args.dry_run)
+            pruned = prune(root, params, args.keep, dry_run=args.dry_run)
     if args.json:
         options.print_json(asdict(pruned))
         return

@@ -5,19 +5,29 @@ from pathlib import Path
 
 from tgls.config import ObjectiveParams, Params, Pretrained
 from tgls.errors import UserError
+from tgls.models.entailment import entailment_label
+from tgls.models.networks import CLASSIFIERS, DECODERS, require_family
+from tgls.models.networks.files import opening, read_config
 from tgls.models.pretrained import locate
 
 
 def check_models(params: Params) -> None:
-    """Downloads what is missing, and loads no weights."""
-    check_layers(locate(params.models.masked), params.objective)
-    models = [params.models.causal, params.models.entailment, params.evaluate.judge]
-    free = params.freedom
-    for model in (*models, *((free.encoder, free.judge, free.served.judge) if free else ())):
-        if isinstance(model, Pretrained):
-            locate(model)
+    """Downloads what is missing, and checks each model's kind by its config alone."""
+    require_family(locate(params.models.causal), DECODERS)
+    require_family(masked := locate(params.models.masked), ["roberta"])
+    check_layers(masked, params.objective)
+    judges = [params.models.entailment]
+    if free := params.freedom:
+        judges += [free.judge, free.served.judge]
+        if isinstance(free.encoder, Pretrained):
+            require_family(locate(free.encoder), ["bert"])
+    for folder in map(locate, filter(None, judges)):
+        require_family(folder, CLASSIFIERS)
+    for folder in map(locate, filter(None, [*judges, params.evaluate.judge])):
+        with opening(folder):
+            entailment_label(read_config(folder).get("id2label", {}), folder)
     if (teacher := params.teaching) and not teacher.url:
-        locate(Pretrained(name=teacher.name, revision=teacher.revision))
+        require_family(locate(Pretrained(name=teacher.name, revision=teacher.revision)), DECODERS)
 
 
 def check_layers(masked: Path, params: ObjectiveParams) -> None:

@@ -3,11 +3,14 @@
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 
-from tgls.config import LessonParams
+from tgls.config import LessonParams, Params
 from tgls.models.causal import CausalModel
 from tgls.models.losses import Lesson, make_lesson
 from tgls.runtime.files import Record
+from tgls.store.prepared import read_pairs
+from tgls.tasks.protocol import read_recipe
 from tgls.text.feedback import Feedback, Verdict
 from tgls.text.lexicon import content_stem
 from tgls.text.rewording import is_reworded
@@ -81,8 +84,17 @@ def own_lessons(lm: CausalModel, own: Examples) -> list[Lesson]:
     return [make_lesson(lm, source, [target], free=True) for source, target in [*there, *back]]
 
 
+def read_taught(pairs: Path, mined: Path, params: Params) -> tuple[Examples, Examples]:
+    """The user's own pairs and the refused ones, each source tidied as the generator meets it."""
+    tidy = read_recipe(mined, params).tidy
+    own, refused = (read_pairs(pairs, kind) for kind in ("targets", "refused"))
+    return [(tidy(s), texts) for s, texts in own], [(tidy(s), texts) for s, texts in refused]
+
+
 def without_refused(examples: Iterable[tuple[str, Sequence[str]]], refused: Examples) -> Examples:
-    feedback = Feedback.of([Verdict(s, text, is_good=False) for s, own in refused for text in own])
+    """Drops each refused pair both ways round, since some lessons are also taught in reverse."""
+    pairs = [pair for s, own in refused for text in own for pair in ((s, text), (text, s))]
+    feedback = Feedback.of([Verdict(*pair, is_good=False) for pair in pairs])
     kept = ((s, [text for text in own if not feedback.is_bad(s, text)]) for s, own in examples)
     return [(source, targets) for source, targets in kept if targets]
 

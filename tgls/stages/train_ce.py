@@ -13,10 +13,11 @@ from tgls.errors import UserError
 from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.losses import cross_entropy_loss, make_lesson
 from tgls.models.training import fit
-from tgls.stages.lessons import free_lessons, without_refused
+from tgls.runtime.files import digest, write_text
+from tgls.stages.lessons import free_lessons, read_taught, without_refused
 from tgls.store.mined import RELATIVES_FILE, read_starts
 from tgls.store.outcomes import read_outcomes
-from tgls.store.prepared import read_pairs
+from tgls.store.prepared import read_bans, read_pairs
 from tgls.tasks.protocol import LEARNING
 
 FAMILY = 8  # Sorted texts share their openings, which a family scores once.
@@ -36,7 +37,7 @@ def train_ce(
     """Mined relatives and the user's own pairs join the pseudo-references. Returns the losses."""
     relatives = read_pairs(mined / RELATIVES_FILE)
     random.Random(params.seed).shuffle(relatives)
-    own, refused = read_pairs(pairs), read_pairs(pairs, "refused")
+    own, refused = read_taught(pairs, mined, params)
     searched = without_refused(_searched(references, mined, params), refused)
     fluent = without_refused(
         _fluent(relatives[: params.train_ce.relatives], base, params, device), refused
@@ -62,6 +63,8 @@ def train_ce(
         checkpoints=checkpoints,
     )
     lm.save(out)
+    if bans := read_bans(pairs):  # In an older dvc.yaml, later stages watch only the generator.
+        write_text(out / "feedback", digest(bans))
     return losses
 
 

@@ -9,7 +9,14 @@ from tgls.config import Params
 from tgls.models.causal import CausalModel
 from tgls.models.losses import make_lesson, max_margin_loss
 from tgls.models.training import fit
-from tgls.stages.lessons import feedback_lessons, own_lessons, rehearsal_lessons, verdict_lessons
+from tgls.stages.lessons import (
+    feedback_lessons,
+    own_lessons,
+    read_taught,
+    rehearsal_lessons,
+    verdict_lessons,
+    without_refused,
+)
 from tgls.store.mined import NEIGHBOURS_FILE, RELATIVES_FILE
 from tgls.store.outcomes import read_outcomes
 from tgls.store.prepared import read_pairs
@@ -29,14 +36,14 @@ def train_mm(
     """Returns the losses. DVC need not watch `mined`, since the `base` generator depends on it."""
     lm, settings = CausalModel(base, device), params.train_mm
     count, outcomes = settings.negatives if settings.margin_weight else 0, read_outcomes(candidates)
-    own, refused = read_pairs(pairs), read_pairs(pairs, "refused")
+    own, refused = read_taught(pairs, mined, params)
     if params.freedom:
         # The user outranks the judge. Their pairs stand for their sources, and are not forgotten.
         taught = {source for source, _ in (*own, *refused)}
         others = (outcome for outcome in outcomes if outcome["source"] not in taught)
         verdicts = list(verdict_lessons(lm, others, count))
         close = read_pairs(mined / NEIGHBOURS_FILE) or read_pairs(mined / RELATIVES_FILE)
-        close = close[: len(verdicts)]
+        close = without_refused(close[: len(verdicts)], refused)
         lessons = [*verdicts, *rehearsal_lessons(lm, close, params.seed), *own_lessons(lm, own)]
     else:
         reviewed = {source for source, _ in refused}

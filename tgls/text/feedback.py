@@ -43,6 +43,9 @@ class Feedback:
         joined = {key: sorted({*own, *bans.get(key, ())}) for key, own in self.bans.items()}
         return Feedback(self.good, {**bans, **joined})
 
+    def knows(self, source: str) -> bool:
+        return (key := source_key(source)) in self.good or key in self.bans
+
     def count_bad(self, source: str) -> int:
         return len(self.bans.get(source_key(source), ()))
 

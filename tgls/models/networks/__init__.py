@@ -14,7 +14,7 @@ from tgls.errors import UserError
 from tgls.models.networks.bert import Bert, Roberta
 from tgls.models.networks.deberta import Deberta
 from tgls.models.networks.decoders import Gpt2, Llama
-from tgls.models.networks.files import lacking, opening, read_config
+from tgls.models.networks.files import family_of, lacking, opening, read_config
 from tgls.models.networks.network import Network
 
 FAMILIES: dict[str, type[Network]] = {
@@ -24,6 +24,7 @@ FAMILIES: dict[str, type[Network]] = {
     "roberta": Roberta,
     "deberta-v2": Deberta,  # transformers' name for version 3 as well
 }
+DECODERS, CLASSIFIERS = ("gpt2", "llama"), ("roberta", "deberta-v2")
 
 
 def load_network(
@@ -31,12 +32,7 @@ def load_network(
 ) -> Any:
     """`families` are the architectures allowed, and `head` names weights that the job needs."""
     with opening(folder):
-        config = read_config(folder)
-        if (found := config.get("model_type", "nameless")) not in families:
-            raise UserError(
-                f"The model in {folder} is a {found} model where a {' or '.join(families)} model "
-                "is needed.\nChoose another in params.yaml."
-            )
+        config, found = read_config(folder), require_family(folder, families)
         try:
             network = FAMILIES[found](folder, FAMILIES[found].DEFAULTS | config, device)
         except (KeyError, AttributeError) as error:
@@ -44,3 +40,12 @@ def load_network(
     if head and not hasattr(network.weights, head):
         raise lacking(folder, head)
     return network
+
+
+def require_family(folder: Path, families: Sequence[str]) -> str:
+    if (found := family_of(folder) or "nameless") not in families:
+        raise UserError(
+            f"The model in {folder} is a {found} model where a {' or '.join(families)} model "
+            "is needed.\nChoose another in params.yaml."
+        )
+    return found

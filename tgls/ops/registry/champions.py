@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from tgls.errors import Unavailable, UserError
 from tgls.ops.registry.history import History
 from tgls.ops.registry.versions import Registry, Version
 from tgls.store.forgotten import Forgotten
@@ -36,13 +34,16 @@ def record_holders(registry: Registry, history: History, forgotten: Forgotten) -
     not, or that one has fallen, they are all in question.
     """
     fit = {version.number: version for version in standing(registry, history, forgotten, [])}
-    numbers: list[int | None] = []
+    champion, numbers = history.champion, []
+    is_sound = champion and not registry.is_barred(registry.get(champion), forgotten)
     for event in reversed(history.completed()):
         decision = event.decision or {}
         if event.action == "held":
             continue
-        best = event.after if decision.get("override") else decision.get("best")
-        if best and (best in fit or best == history.champion):
+        if decision.get("override") and not history.withdrawal(event.model_id):
+            numbers.append(event.after)
+            break
+        if (best := decision.get("best")) in fit or (best == champion and is_sound):
             numbers.append(best)
             break
         numbers += [event.after, event.before]
@@ -50,11 +51,6 @@ def record_holders(registry: Registry, history: History, forgotten: Forgotten) -
 
 
 def _has_files(registry: Registry, version: Version) -> bool:
-    try:
-        with TemporaryDirectory() as folder:
-            registry.download(f"{version.source}/artifacts/model/{MANIFEST_FILE}", Path(folder))
-    except Unavailable:
-        raise
-    except UserError:
-        return False
-    return True
+    """A store that cannot be read raises an error, and does not pass for one that has lost them."""
+    files = registry.storage(version.source).list_artifacts("artifacts/model")
+    return any(Path(file.path).name == MANIFEST_FILE for file in files)

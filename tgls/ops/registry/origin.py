@@ -49,7 +49,7 @@ def require_current(root: Path) -> None:
         raise UserError(
             f"The model in {root / MODEL} is stale, or is not the one that dvc.lock records: "
             f"{', '.join(list(names)[:5])} changed.\n"
-            f"Bring it up to date with `tgls run`, or restore it: `dvc checkout --force {MODEL}`."
+            "`tgls run` brings it up to date, or restores it."
         )
 
 

@@ -1,6 +1,7 @@
 """Puts a published version through the gate, and makes it the champion if it passes."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from tgls.evaluation.gate import Scores
 from tgls.ops.registry.champions import record_holders
 from tgls.ops.registry.connection import afterthought, has_store, open_store, reaching_mlflow
 from tgls.ops.registry.describing import describe_event
-from tgls.ops.registry.fetch import fetch_version
+from tgls.ops.registry.fetch import Damaged, fetch_version
 from tgls.ops.registry.history import Event, read_history, record
 from tgls.ops.registry.scoring import Scorer, gate_examples, gate_hash, repeated_lines, score_model
 from tgls.ops.registry.versions import TASK, Registry, Version, open_registry
@@ -179,7 +180,8 @@ def _judge(
             rivals[rival.number] = theirs = scores_of(rival.number)
         for one in holders:
             if one.tags.get(TASK) == challenger.tags.get(TASK) and one.number != challenger.number:
-                rivals[one.number] = scores_of(one.number)
+                with suppress(Damaged):  # It could not serve again either.
+                    rivals[one.number] = scores_of(one.number)
     except UserError as error:
         if not override:  # With one, a champion that is lost or damaged can still be replaced.
             raise

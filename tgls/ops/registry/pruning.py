@@ -1,13 +1,15 @@
 """Frees the disk of old weights, and keeps what serving, the gate and rollback need."""
 
+import os
 import shutil
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from dvc.repo import Repo
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
+from tgls.config import Params
+from tgls.errors import UserError
 from tgls.ops.registry.champions import record_holders, standing
 from tgls.ops.registry.connection import DOES_NOT_EXIST, has_store, tolerating
 from tgls.ops.registry.fetch import cached_folder
@@ -29,17 +31,17 @@ class Pruned:
     cache_bytes: int  # of weights in DVC's cache
 
 
-def prune(root: Path, name: str, rollbacks: int, *, dry_run: bool) -> Pruned:
+def prune(root: Path, params: Params, rollbacks: int, *, dry_run: bool) -> Pruned:
     """The caller holds the workspace's lock, and works in `root`."""
     kept: list[Version] = []
     others: list[Version] = []
-    if has_store(root):
-        with open_registry(root, name) as registry:
+    if params.data.gate or has_store(root):  # A gate with no store means a variable left unset.
+        with open_registry(root, params.gate.model_name) as registry:
             wanted = _wanted(registry, root, rollbacks)
             for version in registry.versions():
                 (kept if version.number in wanted else others).append(version)
             for version in () if dry_run else others:
-                _delete(registry, version, {one.model_id for one in kept})
+                _delete(registry, version, root, {one.model_id for one in kept})
     commits = {read_origin(version).commit for version in kept}
     with quiet_dvc(), Repo(str(root)) as repo:
         weights = unused_weights(repo, [c for c in commits if c and git.has_commit(root, c)])
@@ -56,7 +58,7 @@ def _wanted(registry: Registry, root: Path, rollbacks: int) -> set[int]:
     return {*registry.aliases().values(), *(version.number for version in (*earlier, *holders))}
 
 
-def _delete(registry: Registry, version: Version, kept_ids: set[str]) -> None:
+def _delete(registry: Registry, version: Version, root: Path, kept_ids: set[str]) -> None:
     """The files go before the entry, so that a second call finishes what a kill left."""
     client, number = registry.client, str(version.number)
     with leased(client, registry.name):
@@ -65,11 +67,19 @@ def _delete(registry: Registry, version: Version, kept_ids: set[str]) -> None:
         if version.model_id not in kept_ids:
             shutil.rmtree(cached_folder(version.model_id), ignore_errors=True)
         for uri in (version.source, registry.side_folder(version)):
-            if folder := local_path(uri):
-                shutil.rmtree(folder, ignore_errors=True)
-            else:
-                get_artifact_repository(uri, tracking_uri=client.tracking_uri).delete_artifacts()
+            _delete_files(registry, uri, root)
         if logged := client.get_model_version(registry.name, number).model_id:
             with tolerating(DOES_NOT_EXIST):
                 client.delete_logged_model(logged)
         client.delete_model_version(registry.name, number)
+
+
+def _delete_files(registry: Registry, uri: str, root: Path) -> None:
+    """A copied workspace's own store still names the original's files, and those stay."""
+    if (folder := local_path(uri)) is None:
+        registry.storage(uri).delete_artifacts()
+    elif folder.exists() and (os.environ.get("MLFLOW_TRACKING_URI") or folder.is_relative_to(root)):
+        try:
+            shutil.rmtree(folder)
+        except OSError as error:
+            raise UserError(f"Cannot delete {folder}: {error}.\nPrune as its owner.") from None

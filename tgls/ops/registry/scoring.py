@@ -14,7 +14,7 @@ from tgls.runtime.files import digest
 from tgls.store.forgotten import read_forgotten
 from tgls.store.layout import FORGOTTEN, JUDGES
 from tgls.store.manifest import model_id, read_manifest
-from tgls.text.feedback import Feedback
+from tgls.text.feedback import Feedback, Verdict
 from tgls.text.pair import Example
 
 Scorer = Callable[[Path, Sequence[Example], Path, Params], Scores]
@@ -38,9 +38,7 @@ def gate_examples(root: Path, params: Params) -> list[Example]:
 
 def repeated_lines(model: Path, root: Path, params: Params) -> list[int]:
     """The lines of the feedback whose bad rewrite is among the model's first few."""
-    if params.data.feedback is None:
-        return []
-    verdicts = remembered_verdicts(root / params.data.feedback, read_forgotten(root / FORGOTTEN))
+    verdicts = _verdicts(root, params)
     feedback, known = Feedback.of(verdicts), Feedback(bans=read_manifest(model).bans)
     # A model never gives what it was trained to refuse, so it is asked only about the rest.
     if not (bad := [v for v in verdicts if not (v.is_good or known.is_bad(v.source, v.rewrite))]):
@@ -67,7 +65,11 @@ def score_model(model: Path, examples: Sequence[Example], root: Path, params: Pa
     from tgls.rewriter import Rewriter, rewrite_all
 
     sources, label = [example.source for example in examples], f"rewrite with {model_id(model)}"
-    outputs = [result.text for result in rewrite_all(Rewriter(model), sources, label)]
+    rewriter = Rewriter(model)
+    # Every model keeps today's bans, or the one that has learned them would lose by it.
+    rewriter.heed(Feedback(bans=Feedback.of(_verdicts(root, params)).bans))
+    outputs = [result.text for result in rewrite_all(rewriter, sources, label)]
+    del rewriter  # The judges need its memory.
     report = build_report(
         model,
         examples,
@@ -99,3 +101,8 @@ def compare(
         "figures": {name: {"a": own, "b": others[name]} for name, own in first.figures().items()},
         "difference": {"name": first.quality_name, **gap.to_json()} if gap else None,
     }
+
+
+def _verdicts(root: Path, params: Params) -> list[Verdict]:
+    file = params.data.feedback
+    return remembered_verdicts(root / file, read_forgotten(root / FORGOTTEN)) if file else []

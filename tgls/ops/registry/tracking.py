@@ -135,6 +135,11 @@ def tracked_run(root: Path) -> Iterator[Run]:
         yield run
 
 
+def identify_clone(root: Path, name: str) -> None:
+    """Makes each clone of a workspace answer for the runs that earlier ones left."""
+    write_text(root / WORKSPACE_ID, f"clone of {name}")
+
+
 def end_abandoned_runs(root: Path) -> None:
     """Ends the runs that a kill or an outage left RUNNING. Hold the workspace's lock first."""
     if not (root / WORKSPACE_ID).exists():

@@ -12,6 +12,8 @@ from typing import Any
 from mlflow import MlflowClient
 from mlflow.artifacts import download_artifacts
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
+from mlflow.store.artifact.artifact_repo import ArtifactRepository
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from mlflow.utils.file_utils import local_file_uri_to_path
 
 from tgls.errors import UserError
@@ -106,6 +108,9 @@ class Registry:
 
     def point(self, alias: str, number: int) -> None:
         self.client.set_registered_model_alias(self.name, alias, str(number))
+
+    def storage(self, uri: str) -> ArtifactRepository:
+        return get_artifact_repository(uri, tracking_uri=self.client.tracking_uri)
 
     def download(self, uri: str, folder: Path) -> Path:
         store = self.client.tracking_uri

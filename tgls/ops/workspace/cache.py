@@ -32,7 +32,7 @@ def unused_weights(repo: Repo, commits: Iterable[str]) -> list[Path]:
     cache = repo.cache.local
     if not Path(cache.path).resolve().is_relative_to(repo.root_dir):
         return []
-    used = repo.used_objs(revs=["workspace", *commits], force=True, skip_failed=True)
+    used = repo.used_objs(revs=["workspace", *commits], force=True)
     weights = {
         entry["md5"]
         for listing in cache.all()
