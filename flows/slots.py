@@ -1,8 +1,6 @@
 """Makes the runs on one machine take turns at its GPUs, through a global limit in Prefect."""
 
-import os
 import socket
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -10,24 +8,14 @@ from prefect import get_client
 from prefect.concurrency.sync import concurrency
 from prefect.exceptions import ObjectNotFound
 
+from tgls.runtime.gpus import count_gpus
+
 # A holder renews its lease. The server frees the slot of a killed one when the lease runs out.
 LEASE_SECONDS = 60
 
 
 def limit_name() -> str:
     return f"tgls-gpu-{socket.gethostname()}"
-
-
-def count_gpus() -> int:
-    """Counts the GPUs that stages may use, without torch, whose import takes seconds."""
-    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
-    if hidden or os.environ.get("TGLS_DEVICE") == "cpu":
-        return 0
-    try:
-        listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, timeout=30)
-    except (OSError, subprocess.TimeoutExpired):
-        return 0
-    return sum(line.startswith("GPU ") for line in listing.stdout.splitlines())
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 import os
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 import torch
+from stand_in import stand_in_gpus
 from tiny import make_workspace, save_model, train
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 from transformers import (
@@ -58,6 +60,13 @@ def chromium():
 @pytest.fixture(scope="session")
 def cpu():
     return torch.device("cpu")
+
+
+@pytest.fixture
+def gpu():
+    """A real one if there is one. The name of each test that takes it has "gpu" in it."""
+    with nullcontext() if torch.cuda.is_available() else stand_in_gpus():
+        yield torch.device("cuda", 0)
 
 
 @pytest.fixture(scope="session")

@@ -101,8 +101,7 @@ def test_the_packed_encoder_gives_the_mean_that_transformers_gives(
         assert torch.allclose(features.sentence, mean / mean.norm(), atol=1e-4)
 
 
-@pytest.fixture(scope="module")
-def workspace(tmp_path_factory, tiny_models, tiny_judge):
+def free_workspace(root, tiny_models, tiny_judge, own=None):
     judge = {"name": str(tiny_judge[1]), "revision": None}
     changes = {
         "models.entailment": judge,
@@ -115,8 +114,20 @@ def workspace(tmp_path_factory, tiny_models, tiny_judge):
         "free.serving.judge": judge,
         "free.serving.objective.min_meaning": 0,
     }
-    root, profile = tmp_path_factory.mktemp("free"), profile_text("cpu")
-    return train(make_workspace(root, tiny_models, changes=changes, profile=profile))
+    changes |= own or {}
+    return make_workspace(root, tiny_models, changes=changes, profile=profile_text("cpu"))
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory, tiny_models, tiny_judge):
+    return train(free_workspace(tmp_path_factory.mktemp("free"), tiny_models, tiny_judge))
+
+
+def test_free_wording_is_trained_on_the_gpu(tmp_path, tiny_models, tiny_judge, tokenizer, gpu):
+    save_model(BertModel(BertConfig(**SIZE)), tokenizer, encoder := tmp_path / "encoder")
+    own = {"free.encoder": {"name": str(encoder), "revision": None}, "search_sa.sentences": 16}
+    root = train(free_workspace(tmp_path, tiny_models, tiny_judge, own))
+    assert metrics(root, "mine")["paraphrase_pairs"] > 0
 
 
 def test_every_stage_runs_with_tfidf_for_an_encoder(workspace):

@@ -82,6 +82,11 @@ def test_a_teacher_that_never_ends_gives_empty_replies(tiny_llama, cpu):
     ]
 
 
+def test_a_teacher_replies_on_the_gpu(tiny_llama, gpu):
+    replies = LocalTeacher(tiny_llama, gpu, "int8", PROMPT, 2).replies({"Can I pay?": range(2)})
+    assert [reply.source for reply in replies] == ["Can I pay?"] * 2
+
+
 def test_a_model_with_no_chat_template_is_no_teacher(tiny_causal, cpu):
     with pytest.raises(tgls.UserError, match="no chat template"):
         ChatModel(PROMPT, tiny_causal, cpu)

@@ -8,7 +8,7 @@ from typing import get_args
 import torch
 
 from tgls.config import Precision
-from tgls.models.device import find_device
+from tgls.models.device import find_device, is_bf16
 from tgls.models.precision import fast_linear
 
 WORTHWHILE = 1.2  # A coarser precision must be this many times faster to be chosen.
@@ -19,8 +19,8 @@ TRIALS, PATIENCE_SECONDS = 30, 0.4
 @torch.no_grad()
 def probe_precision(device: str | None = None) -> dict[str, str]:
     """The values for the `precision` section of params.yaml."""
-    if find_device(device).type == "cuda":
-        choice = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
+    if (found := find_device(device)).type == "cuda":
+        choice = "bf16" if is_bf16("bf16", found) else "fp32"
         return {"inference": choice, "training": choice}
     generator = torch.Generator().manual_seed(0)
     inputs = torch.randn(ROWS, WIDTH, generator=generator)

@@ -49,6 +49,12 @@ def progress(label: str, total: int, unit: str, done: int = 0) -> Iterator[tqdm]
         seconds[label] += perf_counter() - start
 
 
+def note(line: str) -> None:
+    """A line among the bars, and hidden when they are."""
+    if _seconds.get() is None:
+        print(line, file=sys.stderr, flush=True)
+
+
 @contextmanager
 def timing_bars() -> Iterator[dict[str, float]]:
     """Hides the bars, and yields the seconds that are spent under each label."""

@@ -49,9 +49,9 @@ def run_stage(stage: str, round_name: str | None, params: Params, root: Path = P
         key = digest([stage_fingerprint(stage, params), settings], placed(entry.reads).values())
         arguments["checkpoints"] = checkpoints = root / CHECKPOINTS / f"{name}-{key}"
     if "device" in wanted:
-        from tgls.models.device import find_device  # brings in torch, which prepare does not need
+        from tgls.models.device import announce_device  # torch, which prepare does not need
 
-        arguments["device"] = find_device()
+        arguments["device"] = announce_device(name)
     _clear_checkpoints(root / CHECKPOINTS, name, checkpoints)
     write_results(root, stage, name, function(**arguments))
     if checkpoints:

@@ -122,9 +122,9 @@ def load_teacher(settings: TeacherParams, params: Params) -> Teacher:
 
         return EndpointTeacher(settings.url, settings.name, prompt)
     from tgls.models.chat import LocalTeacher
-    from tgls.models.device import find_device
+    from tgls.models.device import announce_device
     from tgls.models.pretrained import locate
 
     folder = locate(Pretrained(name=settings.name, revision=settings.revision))
     precision = params.precision.inference
-    return LocalTeacher(folder, find_device(), precision, prompt, settings.proposals)
+    return LocalTeacher(folder, announce_device("teach"), precision, prompt, settings.proposals)

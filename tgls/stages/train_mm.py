@@ -42,8 +42,8 @@ def train_mm(
         taught = {source for source, _ in (*own, *refused)}
         others = (outcome for outcome in outcomes if outcome["source"] not in taught)
         verdicts = list(verdict_lessons(lm, others, count))
-        close = read_pairs(mined / NEIGHBOURS_FILE) or read_pairs(mined / RELATIVES_FILE)
-        close = without_refused(close[: len(verdicts)], refused)
+        near = read_pairs(mined / NEIGHBOURS_FILE) or read_pairs(mined / RELATIVES_FILE)
+        close = without_refused(near[: len(verdicts)], refused)
         lessons = [*verdicts, *rehearsal_lessons(lm, close, params.seed), *own_lessons(lm, own)]
     else:
         reviewed = {source for source, _ in refused}

@@ -14,7 +14,7 @@ import torch
 
 from tgls.config import Params
 from tgls.errors import Unavailable, UserError
-from tgls.models.device import find_device
+from tgls.models.device import leave_device, own_device
 from tgls.plugins import look_in, references
 from tgls.runtime.allocator import keep_freed_memory
 from tgls.runtime.files import digest
@@ -72,6 +72,7 @@ def search_shards(
     """Each shard's outcomes, in the order in which the shards are finished."""
     workers, scheduler = _worker_count(), os.environ.get("TGLS_SCHEDULER")
     if shards and (scheduler or workers > 1):
+        leave_device()  # to a worker
         with _client(scheduler, min(workers, len(shards))) as client:
             yield from _gather(client, job, key, shards, None if scheduler else workers)
     elif shards:
@@ -163,7 +164,7 @@ def _require_worker(client: Any) -> None:
 def _work(
     job: Job, key: str, workspace: Path, threads: int | None, shard: Sequence[str]
 ) -> list[Outcome]:
-    """`threads` is set for local workers, which share this machine's cores and GPUs."""
+    """`threads` is set for local workers, which share this machine's cores."""
     from distributed import get_worker
 
     if key not in _loaded:
@@ -177,10 +178,7 @@ def _work(
                 f"The worker {get_worker().address} has other files or another release of TGLS.\n"
                 f"Give each worker this release, and the workspace at {workspace}."
             )
-        device = find_device()
         if threads:
             torch.set_num_threads(threads)
-            if device == torch.device("cuda"):
-                device = torch.device("cuda", int(get_worker().name) % torch.cuda.device_count())
-        _loaded[key] = job.start(device)
+        _loaded[key] = job.start(own_device())
     return list(_loaded[key](shard))

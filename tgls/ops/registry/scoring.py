@@ -43,9 +43,11 @@ def repeated_lines(model: Path, root: Path, params: Params) -> list[int]:
     # A model never gives what it was trained to refuse, so it is asked only about the rest.
     if not (bad := [v for v in verdicts if not (v.is_good or known.is_bad(v.source, v.rewrite))]):
         return []
-    from tgls.rewriter import Rewriter, rewrite_all  # brings in torch
+    from tgls.models.device import own_device  # brings in torch
+    from tgls.rewriter import Rewriter, rewrite_all
 
-    results = rewrite_all(Rewriter(model), [v.source for v in bad], "feedback", REWRITES_CHECKED)
+    rewriter = Rewriter(model, str(own_device()))
+    results = rewrite_all(rewriter, [v.source for v in bad], "feedback", REWRITES_CHECKED)
     return [
         verdict.line
         for verdict, result in zip(bad, results, strict=True)
@@ -61,11 +63,11 @@ def gate_hash(examples: Sequence[Example], params: Params) -> str:
 
 def score_model(model: Path, examples: Sequence[Example], root: Path, params: Params) -> Scores:
     from tgls.evaluation.report import build_report  # brings in torch
-    from tgls.models.device import find_device
+    from tgls.models.device import own_device
     from tgls.rewriter import Rewriter, rewrite_all
 
     sources, label = [example.source for example in examples], f"rewrite with {model_id(model)}"
-    rewriter = Rewriter(model)
+    rewriter = Rewriter(model, str(own_device()))
     # Every model keeps today's bans, or the one that has learned them would lose by it.
     rewriter.heed(Feedback(bans=Feedback.of(_verdicts(root, params)).bans))
     outputs = [result.text for result in rewrite_all(rewriter, sources, label)]
@@ -75,7 +77,7 @@ def score_model(model: Path, examples: Sequence[Example], root: Path, params: Pa
         examples,
         outputs,
         params.evaluate,
-        find_device(),
+        own_device(),
         judges=root / JUDGES,
         guards=params.guards,
         wording=params.wording,

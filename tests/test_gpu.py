@@ -1,0 +1,101 @@
+"""The CUDA path. The `gpu` fixture is a stand-in where there is no GPU."""
+
+import sys
+
+import pytest
+import torch
+from gpu_speed import rates
+from stand_in import stand_in_gpus
+from tiny import make_workspace, train
+
+import tgls
+from tgls.config import load_params
+from tgls.models import device
+from tgls.models.beam import BeamSearch, Request
+from tgls.models.causal import FrozenCausalModel
+from tgls.models.precision import Linear
+from tgls.runtime.gpus import claim
+from tgls.store.layout import MODEL
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="CUDA needs Linux.")
+
+
+@pytest.mark.parametrize(
+    "slip", [lambda x: x + torch.ones(2), lambda x: torch.ones(2)[x.long()], torch.Tensor.numpy]
+)
+def test_a_tensor_left_behind_is_caught(gpu, slip):
+    with pytest.raises((RuntimeError, TypeError)):
+        slip(torch.ones(2).to(gpu) * torch.tensor(1))
+
+
+@pytest.mark.parametrize("task", ["paraphrase", "formality"])
+def test_each_stage_runs_there_and_says_so(gpu, cpu, tiny_models, tmp_path, task, capsys):
+    root = train(make_workspace(tmp_path, tiny_models, task, {"search_sa.sentences": 16}))
+    said = capsys.readouterr().err
+    for stage in ("finetune_lm", "mine", "search_sa", "train_mm-r1", "package", "evaluate"):
+        assert f"{stage} runs on cuda:" in said
+    texts = ["how do i pay for order 4471?", "Can I change my address?"]
+    there, here = (tgls.load(root / MODEL, device=str(d), precision="fp32") for d in (gpu, cpu))
+    assert [r.text for r in there.rewrite(texts)] == [r.text for r in here.rewrite(texts)]
+
+
+def test_a_llama_decodes_there_as_on_the_cpu(gpu, cpu, tiny_llama):
+    def scores(where):
+        model = FrozenCausalModel(tiny_llama, where, "fp32", None)
+        lm, search = model.lm, BeamSearch(model, 3, free=[])
+        found = search([Request(lm.prompt(own), own) for own in lm.encode(["Can I pay?", "Hi"])])
+        return [beam.log_probability for beams in found for beam in beams]
+
+    assert scores(cpu) and scores(gpu) == pytest.approx(scores(cpu), abs=1e-3)
+
+
+def test_the_benchmark_times_three_kinds_of_work(gpu, paraphraser):
+    found = rates(load_params(paraphraser / "params.yaml"), gpu, 2)
+    assert list(found) == ["search", "training", "decoding"]
+
+
+def test_claims_are_spread_and_end_when_closed(tmp_path):
+    names = [f"{tmp_path.parent.name}-{id(tmp_path)}-{n}" for n in range(3)]
+    indices, marks = zip(*(claim(names) for _ in range(5)), strict=True)
+    assert indices == (0, 1, 2, 0, 1)
+    marks[1].close()
+    assert claim(names)[0] == 1
+
+
+def test_a_stage_takes_the_one_that_no_other_run_has():
+    with stand_in_gpus(2):
+        with claim([torch.cuda.get_device_properties(0).uuid])[1]:
+            assert [device.own_device().index for _ in range(2)] == [1, 1]
+        device.leave_device()
+        assert device.own_device() == torch.device("cuda", 0)
+
+
+def test_one_that_torch_does_not_find_stops_a_stage_but_no_rewriting(monkeypatch, tmp_path):
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: Tesla V100'\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    device.leave_device()
+    with pytest.raises(tgls.UserError, match="has a GPU, but torch does not find it"):
+        device.own_device()
+    assert device.find_device().type == "cpu"
+    monkeypatch.setenv("TGLS_DEVICE", "cpu")
+    assert device.own_device().type == "cpu"
+    device.leave_device()
+
+
+def test_one_that_torch_has_no_code_for_is_named(monkeypatch):
+    def fail(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available\nFor debugging...")
+
+    with stand_in_gpus():
+        monkeypatch.setattr(torch, "ones", fail)
+        with pytest.raises(tgls.UserError, match="cuda:0 cannot compute: CUDA error: no kernel"):
+            device.own_device()
+
+
+@pytest.mark.parametrize(("major", "kind"), [(7, torch.float32), (8, torch.bfloat16)])
+def test_one_that_only_emulates_bf16_gets_fp32(major, kind):
+    with stand_in_gpus(major=major):
+        assert Linear(weight=torch.ones(2, 2, device="cuda")).frozen("int8").weight.dtype == kind
