@@ -1,5 +1,6 @@
 """A stand-in for a GPU. It computes on the CPU, and refuses to mix devices as CUDA does."""
 
+import os
 from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 from unittest.mock import patch

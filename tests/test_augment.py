@@ -90,7 +90,8 @@ def test_extra_rows_keep_every_column_and_name_their_parent_and_model(fake, caps
         "       1 missing: empty_text",
         "",
     ]
-    assert fake.loads == [("models:/m@champion", {"device": "cpu", "precision": "int8"})]
+    options = {"device": "cpu", "precision": "int8", "feedback": None}
+    assert fake.loads == [("models:/m@champion", options)]
     assert fake.protected == ["card"]
 
 

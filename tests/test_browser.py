@@ -64,7 +64,7 @@ def test_the_page_asks_for_the_token_and_marks_the_changed_words(page):
     with running(folder_source(FakeRewriter()), "s3cret") as (server, _):
         page.goto(server.url)
         page.wait_for_selector("#token")
-        page.fill("#texts", f"How do I use {SCRIPT}?\n\n{'x' * 200}")
+        page.fill("#texts", f"How do I use {SCRIPT}?\n\nWhat is {'x' * 200}?")
         page.fill("#n", "2")
         page.click("#send")
         assert page.wait_for_selector("#problem").text_content() == "This server needs its token."

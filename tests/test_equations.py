@@ -6,6 +6,8 @@ from collections import Counter
 
 import pytest
 import torch
+from tiny import save_model
+from transformers import GPT2LMHeadModel
 
 from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.losses import Lesson, cross_entropy_loss, hinge, mask_tokens, max_margin_loss
@@ -86,13 +88,13 @@ def biased(tiny_causal, cpu, tmp_path):
 
     So p("a") = 601/1200, and any other token has 1/1200.
     """
-    lm = CausalModel(tiny_causal, cpu)
-    with torch.no_grad():
-        lm.model.body.ln_f.weight.zero_()
-        lm.model.body.ln_f.bias.zero_()[0] = 1
-        lm.model.words.weight[:, 0] = 0
-        lm.model.words.weight[lm.encode(["a"])[0][0], 0] = math.log(601)
-    lm.save(tmp_path)
+    model = GPT2LMHeadModel.from_pretrained(tiny_causal).requires_grad_(False)
+    body, tokenizer = model.transformer, CausalModel(tiny_causal, cpu).tokenizer
+    body.ln_f.weight.zero_()
+    body.ln_f.bias.zero_()[0] = 1
+    body.wte.weight[:, 0] = 0
+    body.wte.weight[tokenizer.token_to_id("a"), 0] = math.log(601)
+    save_model(model, tokenizer, tmp_path)
     return tmp_path
 
 

@@ -127,7 +127,7 @@ def test_an_edit_to_any_reader_reruns_only_prepare(checkout, task):
     assert rerun_by(list(checkout.glob("corpus/*.py")), load_profile("cpu", task)) == {"prepare"}
 
 
-@pytest.mark.parametrize(("task", "other"), permutations(TASKS, 2))
+@pytest.mark.parametrize(("task", "other"), list(permutations(TASKS, 2)))
 def test_an_edit_to_another_task_reruns_nothing(checkout, task, other):
     paths = [path for path in (checkout / "tasks" / other).rglob("*") if path.is_file()]
     assert rerun_by(paths, load_profile("cpu", task)) == set()
@@ -136,7 +136,7 @@ def test_an_edit_to_another_task_reruns_nothing(checkout, task, other):
 @pytest.mark.parametrize(
     ("task", "table", "spared"),
     [
-        ("formality", "tasks/formality/rules/spellings.txt", {"prepare", "train_mm"}),
+        ("formality", "tasks/formality/rules/spellings.txt", {"prepare"}),
         ("paraphrase", "guards/word_lists.toml", {"prepare", "finetune_lm", "train_judges"}),
     ],
 )

@@ -62,6 +62,7 @@ def test_workspace_inside_another_repository_is_complete_and_committed(capsys):
         "dvc.yaml",
         "intake.json",
         "params.yaml",
+        "prefect.yaml",
     ]
     for copy in ("data/support.txt", "data/snapshot/support.txt"):
         assert (root / copy).read_bytes() == CORPUS.read_bytes()

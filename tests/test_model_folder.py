@@ -78,7 +78,7 @@ def test_weights_rounded_for_another_processor_do_not_overflow(monkeypatch):
 def test_transformers_loads_what_training_saves(model, request, cpu, tmp_path):
     CausalModel(source := request.getfixturevalue(model), cpu).save(tmp_path)
     old, new = (AutoModelForCausalLM.from_pretrained(f).state_dict() for f in (source, tmp_path))
-    assert all(torch.equal(old[name], new[name]) for name in old)
+    assert all(torch.equal(old[name].half().float(), new[name]) for name in old)
 
 
 def test_a_rounded_model_can_be_trained_further(tiny_causal, cpu, tmp_path):

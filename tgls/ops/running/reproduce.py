@@ -28,9 +28,11 @@ def reproduce(stage: str) -> dict[str, Any]:
     logging.getLogger("dvc").setLevel(logging.ERROR)
     try:
         with raising_failed_copies(), Repo() as repo:
-            drop_damaged(repo.stage.get_target(stage))
+            for one in repo.stage.collect(stage):
+                drop_damaged(one)
             ran = repo.reproduce([stage], single_item=True)
-            link_outputs(repo.stage.get_target(stage))
+            for one in repo.stage.collect(stage):  # anew, for the hashes of its outputs
+                link_outputs(one)
             return {"ran": bool(ran)}
     except (DvcException, OSError, sqlite3.Error, UserError) as error:
         cause = error.__cause__ or error
