@@ -111,8 +111,6 @@ def free_workspace(root, tiny_models, tiny_judge, own=None):
         "free.mine.min_similarity": 0.4,
         "free.mine.min_entailment": 0,
         "free.objective.min_meaning": 0,
-        "free.serving.judge": judge,
-        "free.serving.objective.min_meaning": 0,
     }
     changes |= own or {}
     return make_workspace(root, tiny_models, changes=changes, profile=profile_text("cpu"))

@@ -56,7 +56,7 @@ def test_eight_bits_take_a_quarter_and_score_much_the_same(rounded, cpu, kind, n
 
 
 def test_the_served_judge_keeps_its_verdicts_in_eight_bits(cpu, tmp_path):
-    source = locate(load_profile("cpu").free.serving.judge)
+    source = locate(load_profile("quick").free.judge)
     pairs = [(TEXTS[0], "How can I settle my bill?"), (TEXTS[0], "How do I cancel my bill?")]
     exact = EntailmentModel(source, cpu, "fp32").probabilities(pairs)
     found = EntailmentModel(stored(source, tmp_path, "int8", cpu), cpu, "int8").probabilities(pairs)

@@ -166,23 +166,10 @@ free:  # what `wording: free` adds
     disguised: 0.15
     pair_repeats: 8
     reversed: 0
-  serving:  # a lighter way to rewrite, which relies on stage 2; null takes the search's own
-    judge:
-      name: cross-encoder/nli-deberta-v3-xsmall
-      revision: a150876415327c80daeff35ca6f68f5ed8cf5c24
-    beams: [4, 12]
-    objective:
-      fluency: 0.0
-      keywords: 1.0
-      sentence: 4.0
-      rewording: 1.6
-      likelihood: 1.0
-      way_back: 0.0
-      doubt: 0.5
-      padding: 0.15
-      min_meaning: 0.9
-      min_score: null
-      pins_rare_words: true
+  serving:  # how the finished model rewrites; null always takes all of decoding.beams
+    beams: [10, 20]
+    judge: null
+    objective: null
 
 teacher:  # proposes rewrites where the corpus holds too few; 0 sentences turns it off
   name: HuggingFaceTB/SmolLM2-1.7B-Instruct
