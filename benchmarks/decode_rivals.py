@@ -1,5 +1,6 @@
 """A GPT-2 in CTranslate2 and in ONNX Runtime, each in int8 and with its own beam search."""
 
+from copy import deepcopy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,7 +23,7 @@ value = helper.make_tensor_value_info
 
 
 def ctranslate2(model: GPT2LMHeadModel, beams: int, end: int) -> Decoder:
-    spec = GPT2Loader().get_model_spec(model)
+    spec = GPT2Loader().get_model_spec(deepcopy(model))  # Its rounding overwrites the weights.
     spec.register_vocabulary(list(map(str, range(model.config.vocab_size))))
     spec.config.bos_token = spec.config.eos_token = spec.config.unk_token = str(end)
     spec.validate()

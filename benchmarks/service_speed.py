@@ -33,7 +33,7 @@ def timed(work: Callable[[], object]) -> float:
 
 def probe(kind: str, model: Path, sources: Path, out: Path) -> None:
     """Runs in the child, with only what every release has. All its times are CPU time."""
-    from tgls.runtime.allocator import keep_freed_memory
+    from tgls.cli.main import keep_freed_memory  # Its own module has moved.
 
     keep_freed_memory()  # as the commands do
     texts, rewrites = sources.read_text(encoding="utf-8").splitlines(), []
