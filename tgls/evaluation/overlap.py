@@ -11,7 +11,6 @@ from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from sacrebleu.metrics import BLEU
 
 from tgls.text.bleu import tokens
 from tgls.text.pair import Example
@@ -116,6 +115,8 @@ def sentence_bleus(hypotheses: Sequence[str], references: Sequence[Sequence[str]
     The score is put together from sacrebleu's counts because none of its own settings gives the
     literature's value for a hypothesis of fewer than four words.
     """
+    from sacrebleu.metrics import BLEU  # A run with nothing to do should not wait for it.
+
     metric = BLEU(tokenize="none", effective_order=True)
     scores = []
     for hypothesis, own in zip(hypotheses, references, strict=True):

@@ -19,6 +19,12 @@ def keep_freed_memory() -> None:
         libc.mallopt(M_TRIM_THRESHOLD, 1024 * MIB)
 
 
+def return_freed_memory() -> None:
+    """Hands back the gaps between tensors, which would add up over a long life."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def collect_seldom() -> None:
     """At Python's default rate, the collector takes much of the time of importing torch."""
     gc.set_threshold(50_000)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from tgls.config import Wording
 from tgls.rewriting import Rewriting, next_turn
+from tgls.runtime.allocator import return_freed_memory
 from tgls.serving import limits
 from tgls.serving.log import log_failure
 from tgls.serving.metrics import Metrics
@@ -149,3 +150,4 @@ def _advance(model: Model, jobs: Sequence[_Job], turn: dict[Rewriting, _Job]) ->
     first, left = jobs[0], {text: job for job in jobs for text in job.texts if not text.result}
     turn |= {text: left[text] for text in next_turn(left, BATCH_SENTENCES)}
     model.rewriter.advance(list(turn), BATCH_SENTENCES, first.n, first.protect, first.wording)
+    return_freed_memory()
