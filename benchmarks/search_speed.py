@@ -52,17 +52,21 @@ def ladder(params: Params, precision: str) -> Iterator[tuple[str, Searcher]]:
     full = load(params, "fp32")
     objective = full.annealer.objective
     difference, fluency = objective.eager
+    edits = [(replace(e, gaps=1) if hasattr(e, "gaps") else e, w) for e, w in full.annealer.edits]
 
     def rung(objective: Objective, **changes: object) -> Searcher:
-        schedule = params.search_sa.model_copy(update=changes)
-        return replace(full, annealer=replace(full.annealer, objective=objective, params=schedule))
+        schedule = params.search_sa.model_copy(update={"glance": None} | changes)
+        annealer = replace(full.annealer, objective=objective, edits=edits, params=schedule)
+        return replace(full, annealer=annealer)
 
     every = {"shortlist": params.edits.top_k, "optimism": None}
     unshared = Objective([difference, Unshared(fluency), *objective.lazy])
     yield "no padding, early exit, memory", rung(unshared, **every)
     yield "+ shared prefixes", rung(Objective([*objective.eager, *objective.lazy]), **every)
     yield "+ threshold first, lazy semantics", rung(objective, shortlist=params.edits.top_k)
-    yield "+ shortlist", full
+    yield "+ shortlist", rung(objective)
+    yield "+ kept prefixes, a glance first", rung(objective, glance=params.search_sa.glance)
+    yield "+ several gaps in a pass", full
     yield f"+ {precision}", load(params, precision)
 
 

@@ -3,10 +3,12 @@
 import math
 import random
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
 from tgls.config import AnnealParams
+from tgls.search import anneal
 from tgls.search.anneal import Annealer, Chain
 from tgls.search.objective import Objective
 from tgls.search.searcher import Searcher
@@ -106,6 +108,17 @@ def test_optimism_skips_more_and_loses_nothing_while_its_bound_holds():
     fast = run(annealer(Anywhere(), Objective([Table(LANDSCAPE)], [hopeful]), steps=5, optimism=0))
     assert [c.visited for c in fast] == [c.visited for c in plain]
     assert len(hopeful.seen) < len(exact.seen)
+
+
+@pytest.mark.parametrize(("guess_at_6", "best"), [(-0.5, "6"), (-9.0, "5")])
+def test_only_what_looks_hopeful_at_a_glance_is_scored(monkeypatch, guess_at_6, best):
+    rough, exact = Table([*LANDSCAPE[:6], guess_at_6, *LANDSCAPE[7:]]), Table(LANDSCAPE)
+    glance = SimpleNamespace(rough=[rough], exact=[exact], follow=lambda currents: None)
+    monkeypatch.setattr(anneal, "glance_for", lambda *_: glance)
+    (chain,) = run(annealer(Anywhere(), steps=20, temperature=0), [0], source="1")
+    assert chain.current == best
+    assert sorted(exact.seen) == sorted({"4", "5", "7", best})
+    assert sorted(rough.seen) == list("02345678")
 
 
 def test_stage_1_keeps_the_best_that_pass_the_checks_and_beat_the_source():

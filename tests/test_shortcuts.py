@@ -78,9 +78,23 @@ def test_vectors_and_fillers_from_an_encoder_that_stops_early(quick, cpu, precis
 
     ids = tokenizer("How do I<mask> my password?", return_tensors="pt").input_ids
     best = model(ids).logits[ids == tokenizer.mask_token_id][0].topk(10).indices
-    (found,) = ours.fill([Gap("How do I ", " my password?")], 10)
+    ((found,),) = ours.fill([[Gap("How do I ", " my password?")]], 10)
     shared = set(found) & {tokenizer.decode(token).strip() for token in best}
     assert len(shared) >= (10 if precision == "fp32" else 8)
+
+
+def test_several_gaps_are_filled_as_several_masks_are(quick, cpu):
+    folder = locate(quick.models.masked)
+    model, tokenizer = plain(AutoModelForMaskedLM, folder)
+    ids = tokenizer("How<mask> I change<mask> password<mask>?", return_tensors="pt").input_ids
+    best = model(ids).logits[ids == tokenizer.mask_token_id].argmax(1)
+    gaps = [
+        Gap("How ", " I change my password?", "do"),
+        Gap("How do I change ", " password?", "my"),
+        Gap("How do I change my password", "?"),
+    ]
+    (found,) = MaskedModel(folder, cpu, "fp32").fill([gaps], 1)
+    assert found == [[tokenizer.decode(token).strip()] for token in best]
 
 
 @pytest.mark.parametrize(("precision", "error"), [("fp32", 0.001), ("bf16", 0.03), ("int8", 0.08)])

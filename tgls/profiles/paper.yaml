@@ -46,6 +46,7 @@ edits:
   insert: 1.0
   delete: 1.0
   phrase: 0.0
+  gaps: 3
 
 guards:
   rules: [spans, numbers, negation, terms]
@@ -59,6 +60,7 @@ search_sa:
   temperature: 0.01
   shortlist: 2
   optimism: 0.0
+  glance: 1
 
 train_ce:
   relatives: 0
@@ -81,6 +83,7 @@ search_beam:
   temperature: 0.01
   shortlist: 2
   optimism: 0.0
+  glance: 1
 
 train_mm:
   learning_rate: 5.0e-5

@@ -4,11 +4,13 @@ import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from tgls.config import AnnealParams
 from tgls.guards import Guard
 from tgls.guards.applying import permitted
 from tgls.search.edits import Edit, State
+from tgls.search.glance import Glance, glance_for
 from tgls.search.objective import Objective, Scorer, total
 from tgls.text.pair import Pair
 
@@ -24,7 +26,8 @@ class Chain:
     visited: dict[str, float] = field(default_factory=dict)
     eager: dict[str, float] = field(default_factory=dict)
     lazy: dict[str, float] = field(default_factory=dict)
-    tried: dict[object, set[int]] = field(default_factory=dict)
+    rough: dict[str, float] = field(default_factory=dict)  # guesses at the eager scores
+    notes: dict[object, Any] = field(default_factory=dict)  # the edits', on the current sentence
     edit: str = "start"  # the name of the edit that it drew last
     origins: dict[str, tuple[str, str]] = field(default_factory=dict)  # text -> (edit, text before)
     proposed: int = 0
@@ -33,7 +36,7 @@ class Chain:
     def move_to(self, text: str) -> None:
         before = self.source if self.edit == "start" else self.current
         self.origins.setdefault(text, (self.edit, before))
-        self.current, self.tried = text, {}
+        self.current, self.notes = text, {}
         self.visited[text] = self.eager[text] + self.lazy[text]
 
     def path_to(self, text: str) -> list[tuple[str, str, float]]:
@@ -75,11 +78,16 @@ class Annealer:
         self._start(chains)
         if self.enough_starts:
             chains = [chain for chain in chains if len(chain.visited) <= self.enough_starts]
+        glance = glance_for(self.objective.eager, self.params.glance)
         for step in range(self.params.steps):
-            shortlists = self._propose(chains)
-            _score(self.objective.eager, chains, shortlists, lambda chain: chain.eager)
             heat = temperature(self.params.temperature, step, self.params.steps)
-            self._decide(chains, shortlists, heat)
+            contests = [
+                _Contest(chain, shortlist, heat, self.params)
+                for chain, shortlist in zip(chains, self._propose(chains), strict=True)
+                if shortlist
+            ]
+            self._score_eagerly(contests, glance)
+            self._decide(contests)
 
     def _start(self, chains: Sequence[Chain]) -> None:
         starts = [permitted(self.guards, c.source, c.starts, len(c.starts)) for c in chains]
@@ -98,7 +106,7 @@ class Annealer:
         shortlists: list[list[str]] = [[] for _ in chains]
         for kind in sorted(set(drawn)):
             rows = [row for row, choice in enumerate(drawn) if choice == kind]
-            states = [State(chains[r].current, chains[r].rng, chains[r].tried) for r in rows]
+            states = [State(chains[r].current, chains[r].rng, chains[r].notes) for r in rows]
             for row, proposals in zip(rows, self.edits[kind][0].propose(states), strict=True):
                 chains[row].edit = type(self.edits[kind][0]).__name__
                 shortlists[row] = self._shortlist(chains[row], proposals)
@@ -110,24 +118,30 @@ class Annealer:
 
         def new() -> Iterator[str]:
             for text in proposals:
-                if text not in chain.eager:
+                if text not in chain.eager and text not in chain.rough:
                     yield text
                 elif text != chain.current:
                     known.append(text)
 
         return permitted(self.guards, chain.source, new(), self.params.shortlist) + known
 
-    def _decide(self, chains: Sequence[Chain], shortlists: list[list[str]], heat: float) -> None:
+    def _score_eagerly(self, contests: Sequence["_Contest"], glance: Glance | None) -> None:
+        """With a glance, a candidate that looks hopeless leaves its contest first."""
+        chains = [contest.chain for contest in contests]
+        if glance:
+            glance.follow([Pair(chain.source, chain.current) for chain in chains])
+            _score(glance.rough, chains, [c.unscored() for c in contests], lambda c: c.rough)
+            for contest in contests:
+                contest.drop_hopeless()
+        scorers = glance.exact if glance else self.objective.eager
+        _score(scorers, chains, [contest.unscored() for contest in contests], lambda c: c.eager)
+
+    def _decide(self, contests: Sequence["_Contest"]) -> None:
         """Moves each chain to one of its acceptable candidates, drawn as s ** sharpness.
 
         Adding Gumbel noise turns that draw into finding a maximum, so lazy scorers need to see
         only whichever candidate leads on its optimistic score, until the leader is a real one.
         """
-        contests = [
-            _Contest(chain, shortlist, heat, self.params)
-            for chain, shortlist in zip(chains, shortlists, strict=True)
-            if shortlist
-        ]
         while contests:
             leaders = [(contest, contest.settle()) for contest in contests]
             contests = [contest for contest, leader in leaders if leader is not None]
@@ -147,6 +161,14 @@ class _Contest:
         self._ceiling = 0.0
         if params.optimism is not None:
             self._ceiling = min(0.0, chain.lazy[chain.current] + params.optimism)
+
+    def unscored(self) -> list[str]:
+        return [text for text in self._noise if text not in self.chain.eager]
+
+    def drop_hopeless(self) -> None:
+        for text in self.unscored():
+            if self.chain.rough[text] + self._ceiling <= self._floor:
+                del self._noise[text]
 
     def settle(self) -> str | None:
         """Ends the contest if it can. Otherwise returns the candidate to score next."""

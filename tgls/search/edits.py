@@ -1,9 +1,11 @@
 """The moves of the search: the paper's three word edits, and phrases mined from the corpus."""
 
 import random
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from tgls.config import EditsParams
 from tgls.models.masked import Gap, MaskedModel
@@ -11,6 +13,7 @@ from tgls.search.phrases import phrases_of
 from tgls.text.words import splice, split_words
 
 SHORTEST = 3  # words that a deletion must leave
+APART = 3  # words from one gap to the next of a pass, so that each keeps its neighbours
 
 
 class State(NamedTuple):
@@ -18,7 +21,7 @@ class State(NamedTuple):
 
     text: str
     rng: random.Random
-    tried: dict[object, set[int]]  # for each edit, the places of this text that it has drawn
+    notes: dict[object, Any]  # each edit's own, until the text changes
 
 
 class Edit(Protocol):
@@ -28,9 +31,10 @@ class Edit(Protocol):
 
 def word_edits(masked: MaskedModel, params: EditsParams) -> list[tuple[Edit, float]]:
     """Each edit, with how often it is drawn."""
+    top_k, gaps = params.top_k, params.gaps
     return [
-        (Replace(masked, params.top_k, params.masked_embedding_share), params.replace),
-        (Insert(masked, params.top_k), params.insert),
+        (Replace(masked, top_k, params.masked_embedding_share, gaps), params.replace),
+        (Insert(masked, top_k, gaps=gaps), params.insert),
         (Delete(), params.delete),
     ]
 
@@ -40,42 +44,73 @@ def _editable(text: str) -> list[int]:
     return [at for at, word in words if not word.protected and word.text[0].isalnum()]
 
 
-def _draw(edit: object, state: State, places: Sequence[int]) -> int | None:
-    """A random place. None comes up twice while the text stays the same and others remain."""
-    tried = state.tried.setdefault(edit, set())
-    if not places:
-        return None
-    if tried.issuperset(places):
-        tried.clear()
-    at = state.rng.choice([place for place in places if place not in tried])
-    tried.add(at)
-    return at
+@dataclass
+class _Turns:
+    """A word edit's way through one text."""
 
+    tried: set[int] = field(default_factory=set)
+    waiting: list[Iterable[str]] = field(default_factory=list)  # proposals for its next turns
 
-def _filled(text: str, first: int, last: int, words: Iterable[str]) -> Iterator[str]:
-    return (splice(text, first, last, word) for word in words)
+    def draw(self, places: Sequence[int], count: int, rng: random.Random) -> list[int]:
+        """Random places, well apart. None comes up twice while others remain."""
+        if self.tried.issuperset(places):
+            self.tried.clear()
+        drawn, left = [], [place for place in places if place not in self.tried]
+        while left and len(drawn) < count:
+            drawn.append(rng.choice(left))
+            left = [place for place in left if abs(place - drawn[-1]) >= APART]
+        self.tried.update(drawn)
+        return drawn
 
 
 @dataclass(frozen=True, eq=False)
-class Replace:
-    """Puts one of the masked model's top K words in a word's place.
+class _Fill(ABC):
+    """Puts the masked model's top K words in a gap.
+
+    The model fills so many `gaps` of a text in one pass, and each serves for one turn.
+    """
+
+    model: MaskedModel
+    top_k: int
+    masked_share: float = 1.0
+    gaps: int = 1
+    WIDTH: ClassVar[int]  # the words that a gap covers
+
+    def propose(self, states: Sequence[State]) -> list[Iterable[str]]:
+        turns: list[_Turns] = [state.notes.setdefault(self, _Turns()) for state in states]
+        due = [
+            (state, own, places)
+            for state, own in zip(states, turns, strict=True)
+            if not own.waiting
+            and (places := own.draw(self._places(state.text), self.gaps, state.rng))
+        ]
+        texts = [[self._gap(state, at) for at in sorted(places)] for state, _, places in due]
+        found = self.model.fill(texts, self.top_k, self.masked_share)
+        for (state, own, places), lists in zip(due, found, strict=True):
+            words = dict(zip(sorted(places), lists, strict=True))
+            own.waiting = [
+                map(partial(splice, state.text, at, at + self.WIDTH), words[at]) for at in places
+            ]
+        return [own.waiting.pop(0) if own.waiting else () for own in turns]
+
+    @abstractmethod
+    def _places(self, text: str) -> list[int]: ...
+
+    @abstractmethod
+    def _gap(self, state: State, at: int) -> Gap: ...
+
+
+class Replace(_Fill):
+    """Puts another word in a word's place.
 
     With `masked_share` below 1 the model sees the old word's embedding with only that share of
     it zeroed, and so proposes words nearer to it.
     """
 
-    model: MaskedModel
-    top_k: int
-    masked_share: float
+    WIDTH = 1
 
-    def propose(self, states: Sequence[State]) -> list[Iterable[str]]:
-        places = [_draw(self, state, _editable(state.text)) for state in states]
-        gaps = [self._gap(s, at) for s, at in zip(states, places, strict=True) if at is not None]
-        found = iter(self.model.fill(gaps, self.top_k, self.masked_share))
-        return [
-            () if at is None else _filled(state.text, at, at + 1, next(found))
-            for state, at in zip(states, places, strict=True)
-        ]
+    def _places(self, text: str) -> list[int]:
+        return _editable(text)
 
     def _gap(self, state: State, at: int) -> Gap:
         word = split_words(state.text)[at]
@@ -83,35 +118,22 @@ class Replace:
         return Gap(state.text[: word.start], state.text[word.end :], word.text, seed)
 
 
-@dataclass(frozen=True, eq=False)
-class Insert:
-    """Adds one of the masked model's top K words, before a word or after the last one."""
+class Insert(_Fill):
+    """Adds a word, before a word or after the last one."""
 
-    model: MaskedModel
-    top_k: int
+    WIDTH = 0
 
-    def propose(self, states: Sequence[State]) -> list[Iterable[str]]:
-        places = [_draw(self, state, self._places(state.text)) or 0 for state in states]
-        gaps = [self._gap(state.text, at) for state, at in zip(states, places, strict=True)]
-        found = self.model.fill(gaps, self.top_k)
-        return [
-            _filled(state.text, at, at, words)
-            for state, at, words in zip(states, places, found, strict=True)
-        ]
-
-    @staticmethod
-    def _places(text: str) -> list[int]:
+    def _places(self, text: str) -> list[int]:
         words = split_words(text)
         spaced = [at for at, word in enumerate(words) if text[word.start - 1].isspace() or not at]
         closed = len(words) > 1 and words[-1].text in "?.!"
         return sorted({*spaced, len(words) - closed})
 
-    @staticmethod
-    def _gap(text: str, at: int) -> Gap:
+    def _gap(self, state: State, at: int) -> Gap:
         if at == 0:
-            return Gap("", f" {text}")
-        cut = split_words(text)[at - 1].end
-        return Gap(text[:cut], text[cut:])
+            return Gap("", f" {state.text}")
+        cut = split_words(state.text)[at - 1].end
+        return Gap(state.text[:cut], state.text[cut:])
 
 
 @dataclass(frozen=True, eq=False)

@@ -98,7 +98,10 @@ class Fluency:
 
     def log_scores(self, pairs: Sequence[Pair]) -> list[float]:
         families = [[p.candidate for p in run] for _, run in groupby(pairs, lambda p: p.source)]
-        means = [mean for own in self.model.mean_log_probabilities(families) for mean in own]
+        return self.weighted(pairs, [*chain(*self.model.mean_log_probabilities(families))])
+
+    def weighted(self, pairs: Sequence[Pair], means: Sequence[float]) -> list[float]:
+        """The log scores, given each candidate's mean log-probability."""
         if self.per_source_token:
             lengths = [len(tokens) + 1 for tokens in self.model.lm.encode([*chain(*pairs)])]
             ratios = (y / x for x, y in zip(lengths[::2], lengths[1::2], strict=True))

@@ -1,0 +1,83 @@
+"""Fluency that is read from an edit on, against fluency that is read from the start."""
+
+import pytest
+
+from tgls.models.causal import FrozenCausalModel
+from tgls.models.resuming import Trace, resume
+from tgls.search.glance import Glance, glance_for
+from tgls.search.scorers import Difference, Fluency
+from tgls.text.pair import Pair
+
+SOURCE = "How do I change the address on my account?"
+EDITED = [
+    "How can I change the address on my account?",
+    "Now how do I change the address on my account?",
+    "How do I change the address on account?",
+    "How do I change the address on my account today?",
+    "How do I change the address on my account",
+    "How do I change the the address on my account?",
+    "Where is it?",
+    SOURCE,
+]
+OTHER = Pair("Can I return a gift?", "Can I return my gift?")
+PAIRS = [*(Pair(SOURCE, text) for text in EDITED), OTHER]
+
+
+@pytest.fixture
+def fluency(tiny_causal, cpu):
+    return Fluency(FrozenCausalModel(tiny_causal, cpu, "fp32", None), 0.8)
+
+
+def following(fluency, tokens, text=SOURCE):
+    glance = Glance([fluency], fluency, tokens)
+    glance.follow([Pair(SOURCE, SOURCE), Pair(OTHER.source, OTHER.source)])
+    glance.follow([Pair(SOURCE, text)])
+    return glance
+
+
+@pytest.mark.parametrize("current", EDITED)
+@pytest.mark.parametrize("family", ["tiny_causal", "tiny_llama"])
+def test_resuming_gives_the_plain_scores_wherever_the_chain_is(request, gpu, family, current):
+    model = FrozenCausalModel(request.getfixturevalue(family), gpu, "fp32", 300)
+    fluency = Fluency(model, 0.8, per_source_token=True)
+    (exact,) = following(fluency, 1, current).exact
+    assert exact.log_scores(PAIRS) == pytest.approx(fluency.log_scores(PAIRS), abs=1e-5)
+
+
+def test_a_glance_that_reaches_the_end_is_exact(fluency):
+    (rough,) = following(fluency, 99).rough
+    assert rough.log_scores(PAIRS) == pytest.approx(fluency.log_scores(PAIRS), abs=1e-5)
+
+
+def test_a_glance_takes_the_rest_to_be_as_likely_as_before(fluency):
+    lm = fluency.model.lm
+    texts = [[lm.start, *tokens, lm.end] for tokens in lm.encode([SOURCE, EDITED[0]])]
+    ((before, after),) = resume(fluency.model, [(Trace(), texts)])
+    read, unread = map(len, lm.encode(["How can I", " change the address on my account?\n"]))
+    values = [*after.log_probabilities[:read], *before.log_probabilities[-unread:]]
+    assert len(values) == len(after.log_probabilities)
+    (rough,) = following(fluency, 1).rough
+    assert rough.log_scores(PAIRS[:1]) == pytest.approx([0.8 * sum(values) / len(values)], abs=1e-5)
+    assert rough.log_scores(PAIRS[:1]) != pytest.approx(fluency.log_scores(PAIRS[:1]), abs=1e-5)
+
+
+def test_the_beginning_is_not_run_again(fluency, monkeypatch):
+    lm, sizes = fluency.model.lm, []
+    source = " ".join(["How do I pay"] * 12)
+    glance = Glance([fluency], fluency, 1)
+    glance.follow([Pair(source, source)])
+    hidden = lm.hidden
+    monkeypatch.setattr(
+        lm, "hidden", lambda ids, *rest: sizes.append(len(ids)) or hidden(ids, *rest)
+    )
+    glance.follow([Pair(source, source)])
+    for scorer in (*glance.exact, fluency):
+        scorer.log_scores([Pair(source, f"{source} now")])
+    resumed, plain = sizes
+    assert resumed == 16 < 48 < plain
+
+
+def test_only_fluency_is_glanced_at(fluency):
+    difference = Difference(1)
+    assert glance_for([difference], 1) is glance_for([fluency], None) is None
+    assert glance_for([difference, fluency], 1).rough[0] is difference
