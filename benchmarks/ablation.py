@@ -10,11 +10,11 @@ rows differ in their loss alone. `--pairs` adds the same generator trained on hu
 import argparse
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import chdir
 from pathlib import Path
 from statistics import fmean
-from time import perf_counter
+from time import process_time
 
 from tgls.config import Params, SearchParams, load_params
 from tgls.corpus.cleaning import load_split
@@ -24,6 +24,7 @@ from tgls.models.judge import MeaningJudge
 from tgls.models.pretrained import locate
 from tgls.rewriter import Rewriter
 from tgls.runtime.allocator import keep_freed_memory
+from tgls.runtime.files import write_text
 from tgls.search.searcher import Searcher
 from tgls.stages.package import mean_objective
 from tgls.stages.train_ce import train_ce
@@ -39,6 +40,7 @@ from tgls.text.lexicon import content_stems
 from tgls.text.pair import Example
 
 System = Callable[[Sequence[str]], Sequence[str]]
+Column = Callable[[Sequence[str], Sequence[str]], str]  # a cell, given the sources and outputs
 JUDGED = 100  # changed outputs of each system
 COLUMNS = (  # The last two need no references.
     ("iBLEU", "ibleu", "{0.value:.2f}"),
@@ -109,7 +111,7 @@ def systems(
             )
             base = scratch / "rounds" / name
         yield "SA+CE+SA+CE", decoded(base)
-        yield "SA+CE+SA+MM (TGLS)", decoded(GENERATORS / base.name)
+        yield "SA+CE+SA+MM", decoded(GENERATORS / base.name)
 
     if pairs:
         write_pairs(scratch / "pairs.jsonl", pairs)
@@ -128,30 +130,57 @@ def systems(
         yield f"{len(pairs):,} human pairs", decoded(scratch / "generator")
 
 
-def table(workspace: Path, pairs_file: Path | None) -> Iterator[str]:
+def table(
+    workspace: Path,
+    pairs_file: Path | None = None,
+    examples: Sequence[Example] = (),
+    out: Path | None = None,
+) -> Iterator[str]:
+    """For the validation data, unless `examples` are given."""
     with chdir(workspace), tempfile.TemporaryDirectory() as scratch:
-        params, examples = load_params(Path("params.yaml")), read_validation(VALIDATION)
+        params, examples = load_params(Path("params.yaml")), examples or read_validation(VALIDATION)
         pairs: Sequence[Example] = ()
         if pairs_file:  # Read as `prepare` would, which drops those that hold validation text.
             pairs = load_split(params.data.model_copy(update={"pairs": str(pairs_file)})).pairs
-        sources, device = [example.source for example in examples], find_device()
-        recipe = read_recipe(MINED, params)
+        device, recipe = find_device(), read_recipe(MINED, params)
         objective, _ = load_objective(LM / "causal", LM / "masked", recipe, params, device)
-        columns = COLUMNS if examples[0].references else COLUMNS[-2:]
-        labels = [*(label for label, *_ in columns), "meaning kept", "objective", "s each"]
-        yield row("", labels)
-        yield row("---", ["---"] * len(labels))
         judge = params.evaluate.judge and MeaningJudge(locate(params.evaluate.judge), device)
-        for name, system in systems(params, pairs, Path(scratch)):
-            start = perf_counter()
-            outputs = system(sources)
-            seconds = (perf_counter() - start) / len(examples)
-            scores = overlap_scores(examples, outputs, alpha=params.evaluate.alpha, resamples=1000)
-            cells = [form.format(scores.figures[key]) for _, key, form in columns]
-            mean = mean_objective(objective, sources, outputs)
+
+        def meaning_kept(sources: Sequence[str], outputs: Sequence[str]) -> str:
             changed = [p for p in zip(sources, outputs, strict=True) if p[0] != p[1]][:JUDGED]
-            kept = f"{fmean(judge.same_meaning(changed)):.0%}" if judge and changed else ""
-            yield row(name, [*cells, kept, f"{mean:.3f}", f"{seconds:.3f}"])
+            return f"{fmean(judge.same_meaning(changed)):.0%}" if judge and changed else ""
+
+        more = {
+            "meaning kept": meaning_kept,
+            "objective": lambda *texts: f"{mean_objective(objective, *texts):.3f}",
+        }
+        own = systems(params, pairs, Path(scratch))
+        yield from compared(own, examples, out, params.evaluate.alpha, more)
+
+
+def compared(
+    named: Iterable[tuple[str, System]],
+    examples: Sequence[Example],
+    out: Path | None,
+    alpha: float,
+    more: Mapping[str, Column],
+) -> Iterator[str]:
+    """A table with a row for each system. Its outputs go to a file in `out`, one on each line."""
+    columns = COLUMNS if examples[0].references else COLUMNS[-2:]
+    labels = [*(label for label, *_ in columns), *more, "CPU s each"]
+    yield row("", labels)
+    yield row("---", ["---"] * len(labels))
+    sources = [example.source for example in examples]
+    for name, system in named:
+        start = process_time()
+        outputs = system(sources)
+        seconds = (process_time() - start) / len(examples)
+        if out:
+            write_text(out / f"{name.replace(' ', '_')}.txt", "\n".join([*outputs, ""]))
+        scores = overlap_scores(examples, outputs, alpha=alpha, resamples=1000)
+        cells = [form.format(scores.figures[key]) for _, key, form in columns]
+        cells += [column(sources, outputs) for column in more.values()]
+        yield row(name, [*cells, f"{seconds:.3f}"])
 
 
 def row(name: str, cells: Sequence[str]) -> str:

@@ -56,7 +56,14 @@ def _mine_by_words(
     find = partial(by_words.find_neighbours, groups, synonyms, seed=params.seed)
     with progress("mine", len(sentences), "sentences") as bar:
         neighbours = find(guards, settings.neighbours)
-        relatives = find(lenient, settings.relatives)
+        if settings.min_similarity is None:
+            relatives = find(lenient, settings.relatives)
+        else:
+            vectors = by_meaning.tfidf_vectors(sentences, params.seed)
+            near = by_meaning.nearest(vectors, settings.min_similarity)
+            relatives = by_meaning.loose_relatives(
+                sentences, near, lenient, settings.relatives, params.seed
+            )
         rules = by_words.find_rules(groups, swaps, guards, settings.min_support)
         bar.update(len(sentences))
     write_mined(out, neighbours, relatives, rules, synonyms)

@@ -1,0 +1,52 @@
+"""benchmarks/quora.py at a small size, and the mining that its best method rests on."""
+
+import pytest
+import quora
+from tiny import make_workspace, train
+
+from tgls.config import load_params
+from tgls.profiles import profile_text
+from tgls.store.layout import MINED, MODEL
+from tgls.store.manifest import read_manifest
+from tgls.store.mined import RELATIVES_FILE
+from tgls.store.prepared import read_pairs
+from tgls.text.pair import Example
+
+ALIKE = [
+    "How do I return a damaged garden chair?",
+    "How do I return a damaged garden chair quickly?",
+    "How do I return 2 damaged garden chair?",
+]
+
+
+@pytest.mark.parametrize("name", quora.METHODS)
+def test_a_method_is_valid_and_has_no_model_that_saw_labelled_paraphrases(name, tmp_path):
+    method, path = quora.METHODS[name], tmp_path / "params.yaml"
+    path.write_text(profile_text(method.profile, wording="close"))
+    quora.change_params(path, method.changes)
+    params = load_params(path)
+    assert params.train_ce.learning_rate == method.changes["train_ce.learning_rate"]
+    assert params.free is params.teacher is params.data.pairs is None
+
+
+@pytest.mark.parametrize(("similarity", "relatives"), [(None, None), (0.7, ALIKE[1:2]), (1, None)])
+def test_a_relative_need_only_be_alike_but_keeps_the_facts(
+    tiny_models, tmp_path, similarity, relatives
+):
+    changes = {"mine.min_similarity": similarity, "mine.excused": ["content", "form"]}
+    root = make_workspace(tmp_path, tiny_models, changes=changes | {"data.snapshot": None})
+    with (root / "data/corpus.txt").open("a") as corpus:
+        corpus.write("\n".join(ALIKE))
+    train(root, ["prepare", "mine"])
+    assert dict(read_pairs(root / MINED / RELATIVES_FILE)).get(ALIKE[0]) == relatives
+
+
+def test_the_model_is_scored_without_its_guards_and_with_them(paraphraser, tmp_path):
+    before = read_manifest(paraphraser / MODEL)
+    (tmp_path / "artifacts").symlink_to(paraphraser / "artifacts")
+    source = "Why was order 4471 not sent to Leeds?"
+    _, _, *rows = quora.table("loose", tmp_path, [Example(source, ("Where is order 4471?",))])
+    assert [row.split("|")[1].strip() for row in rows] == ["copy the input", "no guards", "guards"]
+    loose, safe = ((tmp_path / f"outputs/{n}.txt").read_text() for n in ("no_guards", "guards"))
+    assert "4471" in safe and "4471" not in loose
+    assert read_manifest(paraphraser / MODEL) == before
