@@ -14,8 +14,10 @@ from tgls.models import device
 from tgls.models.beam import BeamSearch, Request
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.precision import Linear
+from tgls.ops.registry.scoring import score_model
 from tgls.runtime.gpus import claim
 from tgls.store.layout import MODEL
+from tgls.text.pair import Example
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="CUDA needs Linux.")
 
@@ -68,6 +70,15 @@ def test_a_stage_takes_the_one_that_no_other_run_has():
             assert [device.own_device().index for _ in range(2)] == [1, 1]
         device.leave_device()
         assert device.own_device() == torch.device("cuda", 0)
+
+
+def test_the_gate_gives_its_one_back(paraphraser):
+    params, examples = load_params(paraphraser / "params.yaml"), [Example("Can I pay now?", ())]
+    with stand_in_gpus(2):
+        score_model(paraphraser / MODEL, examples, paraphraser, params)
+        index, mark = claim([torch.cuda.get_device_properties(n).uuid for n in range(2)])
+        mark.close()
+    assert index == 0
 
 
 def test_one_that_torch_does_not_find_stops_a_stage_but_no_rewriting(monkeypatch, tmp_path):

@@ -43,11 +43,12 @@ def repeated_lines(model: Path, root: Path, params: Params) -> list[int]:
     # A model never gives what it was trained to refuse, so it is asked only about the rest.
     if not (bad := [v for v in verdicts if not (v.is_good or known.is_bad(v.source, v.rewrite))]):
         return []
-    from tgls.models.device import own_device  # brings in torch
+    from tgls.models.device import borrowed_device  # brings in torch
     from tgls.rewriter import Rewriter, rewrite_all
 
-    rewriter = Rewriter(model, str(own_device()))
-    results = rewrite_all(rewriter, [v.source for v in bad], "feedback", REWRITES_CHECKED)
+    with borrowed_device() as device:
+        sources = [verdict.source for verdict in bad]
+        results = rewrite_all(Rewriter(model, str(device)), sources, "feedback", REWRITES_CHECKED)
     return [
         verdict.line
         for verdict, result in zip(bad, results, strict=True)
@@ -63,25 +64,26 @@ def gate_hash(examples: Sequence[Example], params: Params) -> str:
 
 def score_model(model: Path, examples: Sequence[Example], root: Path, params: Params) -> Scores:
     from tgls.evaluation.report import build_report  # brings in torch
-    from tgls.models.device import own_device
+    from tgls.models.device import borrowed_device
     from tgls.rewriter import Rewriter, rewrite_all
 
     sources, label = [example.source for example in examples], f"rewrite with {model_id(model)}"
-    rewriter = Rewriter(model, str(own_device()))
-    # Every model keeps today's bans, or the one that has learned them would lose by it.
-    rewriter.heed(Feedback(bans=Feedback.of(_verdicts(root, params)).bans))
-    outputs = [result.text for result in rewrite_all(rewriter, sources, label)]
-    del rewriter  # The judges need its memory.
-    report = build_report(
-        model,
-        examples,
-        outputs,
-        params.evaluate,
-        own_device(),
-        judges=root / JUDGES,
-        guards=params.guards,
-        wording=params.wording,
-    )
+    with borrowed_device() as device:
+        rewriter = Rewriter(model, str(device))
+        # Every model keeps today's bans, or the one that has learned them would lose by it.
+        rewriter.heed(Feedback(bans=Feedback.of(_verdicts(root, params)).bans))
+        outputs = [result.text for result in rewrite_all(rewriter, sources, label)]
+        del rewriter  # The judges need its memory.
+        report = build_report(
+            model,
+            examples,
+            outputs,
+            params.evaluate,
+            device,
+            judges=root / JUDGES,
+            guards=params.guards,
+            wording=params.wording,
+        )
     return Scores(report.sentences, report.quality_name)
 
 
