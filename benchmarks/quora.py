@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 import ablation
 import yaml
 
+from tgls.config import load_params
 from tgls.corpus.readers import read_examples
 from tgls.corpus.rows import write_rows
 from tgls.errors import Held
@@ -76,16 +77,18 @@ METHODS = {
 }
 
 
-def train(method: Method, files: Path, workspace: Path) -> None:
-    tgls = [sys.executable, "-m", "tgls"]
+def train(name: str, files: Path, workspace: Path) -> None:
+    method, tgls = METHODS[name], [sys.executable, "-m", "tgls"]
     if not (workspace / "params.yaml").exists():
         with tempfile.TemporaryDirectory() as scratch:
             pairs = read_examples(files / "valid.tsv")[: method.validation_pairs]
             references = Path(scratch) / "valid.tsv"
             write_rows(references, ["source", "reference"], [[s, own[0]] for s, own in pairs])
             data = ["--data", files / "train.txt", "--references", references]
-            choice = ["--profile", method.profile, "--wording", "close"]
+            choice = ["--profile", method.profile, "--wording", "close", "--name", name]
             subprocess.run([*tgls, "init", workspace, *data, *choice], check=True)
+    if load_params(workspace / "params.yaml").gate.model_name != name:
+        sys.exit(f"error: {workspace} was not made for the method {name}.\nName a new folder.")
     change_params(workspace / "params.yaml", method.changes)
     code = subprocess.run([*tgls, "run", "--workspace", workspace], check=False).returncode
     if code not in (0, Held.exit_code):  # A model that the gate holds back is still scored.
@@ -136,7 +139,10 @@ def main() -> None:
     args = parser.parse_args()
     method = METHODS[args.method]
     test = read_examples(args.files / "test.tsv")[: method.test_pairs]
-    train(method, args.files, args.workspace)
+    corpus = {example.source for example in read_examples(args.files / "train.txt")}
+    if leaked := corpus.intersection(text for source, own in test for text in (source, *own)):
+        parser.error(f"train.txt holds {len(leaked)} of the test's questions. Take them out.")
+    train(args.method, args.files, args.workspace)
     keep_freed_memory()
     for line in table(args.method, args.workspace, test):
         print(line, flush=True)

@@ -81,6 +81,11 @@ def test_no_chain_enters_what_a_guard_refuses():
     assert {chain.ranking()[0] for chain in chains} == {"5"}
 
 
+def test_a_blank_proposal_is_passed_over():
+    edit = SimpleNamespace(propose=lambda states: [["", " ", "6"] for _ in states])
+    assert run(annealer(edit, steps=1, shortlist=1), [0])[0].current == "6"
+
+
 def test_nothing_is_scored_twice():
     scorer = Table(LANDSCAPE)
     run(annealer(Step(), Objective([scorer])), [0])

@@ -37,11 +37,21 @@ def following(fluency, tokens, text=SOURCE):
 
 @pytest.mark.parametrize("current", EDITED)
 @pytest.mark.parametrize("family", ["tiny_causal", "tiny_llama"])
-def test_resuming_gives_the_plain_scores_wherever_the_chain_is(request, gpu, family, current):
+def test_resuming_on_a_gpu_gives_the_plain_scores(request, gpu, family, current):
     model = FrozenCausalModel(request.getfixturevalue(family), gpu, "fp32", 300)
     fluency = Fluency(model, 0.8, per_source_token=True)
     (exact,) = following(fluency, 1, current).exact
     assert exact.log_scores(PAIRS) == pytest.approx(fluency.log_scores(PAIRS), abs=1e-5)
+
+
+@pytest.mark.parametrize("precision", ["bf16", "int8"])
+def test_a_coarse_precision_on_a_gpu_stays_near_fp32_on_the_cpu(
+    fluency, tiny_causal, gpu, precision
+):
+    (exact,) = following(
+        Fluency(FrozenCausalModel(tiny_causal, gpu, precision, None), 0.8), 1
+    ).exact
+    assert exact.log_scores(PAIRS) == pytest.approx(fluency.log_scores(PAIRS), abs=0.04)
 
 
 def test_a_glance_that_reaches_the_end_is_exact(fluency):

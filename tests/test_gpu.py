@@ -15,6 +15,7 @@ from tgls.models.beam import BeamSearch, Request
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.precision import Linear
 from tgls.ops.registry.scoring import score_model
+from tgls.runtime import gpus
 from tgls.runtime.gpus import claim
 from tgls.store.layout import MODEL
 from tgls.text.pair import Example
@@ -62,6 +63,43 @@ def test_claims_are_spread_and_end_when_closed(tmp_path):
     assert indices == (0, 1, 2, 0, 1)
     marks[1].close()
     assert claim(names)[0] == 1
+
+
+def test_an_idle_one_is_taken_before_one_whose_first_claim_has_ended(tmp_path):
+    names = [f"{tmp_path.parent.name}-{id(tmp_path)}-{n}" for n in range(2)]
+    marks = [claim(names)[1] for _ in range(3)]
+    for mark in marks[:2]:
+        mark.close()
+    assert claim(names)[0] == 1
+
+
+def test_a_claim_that_is_made_meanwhile_counts(tmp_path, monkeypatch):
+    names = [f"{tmp_path.parent.name}-{id(tmp_path)}-{n}" for n in range(2)]
+    (tmp_path / "sockets").write_text("")
+    monkeypatch.setattr(gpus, "SOCKETS", tmp_path / "sockets")
+    with claim(names)[1]:
+        assert claim(names)[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("script", "visible", "expected"),
+    [
+        ("echo 'GPU 0: A'; echo 'GPU 1: B'; echo 'GPU 2: C'", None, 3),
+        ("echo 'GPU 0: A'; echo 'GPU 1: B'; echo 'GPU 2: C'", "2", 1),
+        ("echo 'GPU 0: A'", "0,1", 1),
+        ("echo 'Driver/library version mismatch'; exit 18", None, 2),
+        ("exit 18", "", 0),
+    ],
+)
+def test_those_in_view_are_counted(monkeypatch, tmp_path, script, visible, expected):
+    for name in ("nvidia0", "nvidia1", "nvidiactl"):
+        (tmp_path / name).touch()
+    (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\n{script}\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    monkeypatch.setattr(gpus, "DEVICE_FILES", tmp_path)
+    chosen = {} if visible is None else {"CUDA_VISIBLE_DEVICES": visible}
+    monkeypatch.setattr(gpus.os, "environ", chosen | {"PATH": str(tmp_path)})
+    assert gpus.count_gpus() == expected
 
 
 def test_a_stage_takes_the_one_that_no_other_run_has():

@@ -63,9 +63,13 @@ def test_the_packed_loss_has_the_plain_value_and_gradient(tiny_causal, cpu):
     assert torch.allclose(ours.T, theirs, atol=1e-3)
 
 
-def test_mixed_precision_follows_fp32_within_two_percent(tiny_causal, cpu):
+@pytest.mark.parametrize("device", ["cpu", "gpu"])
+def test_mixed_precision_follows_fp32_within_two_percent(tiny_causal, request, device):
+    if device == "gpu" and not torch.cuda.is_available():
+        pytest.skip("The stand-in has no autocast.")
+
     def losses(precision):
-        lm = CausalModel(tiny_causal, cpu)
+        lm = CausalModel(tiny_causal, request.getfixturevalue(device))
         loss = partial(cross_entropy_loss, lm, lm.commonest(None))
         return train(lm.model, lessons_for(lm), loss, 5, 0.002, precision)
 

@@ -41,6 +41,22 @@ def test_a_relative_need_only_be_alike_but_keeps_the_facts(
     assert dict(read_pairs(root / MINED / RELATIVES_FILE)).get(ALIKE[0]) == relatives
 
 
+def test_a_workspace_of_another_method_is_refused(tmp_path):
+    (tmp_path / "params.yaml").write_text(text := profile_text("cpu"))
+    with pytest.raises(SystemExit, match="not made for the method paper"):
+        quora.train("paper", tmp_path, tmp_path)
+    assert (tmp_path / "params.yaml").read_text() == text
+
+
+def test_a_test_question_in_the_corpus_is_refused(tmp_path, monkeypatch, capsys):
+    (tmp_path / "train.txt").write_text("\n".join(ALIKE[1:]))
+    (tmp_path / "test.tsv").write_text(f"source\treference\n{ALIKE[0]}\t{ALIKE[1]}\n")
+    monkeypatch.setattr("sys.argv", ["quora.py", "loose", str(tmp_path), str(tmp_path / "new")])
+    with pytest.raises(SystemExit):
+        quora.main()
+    assert "holds 1 of the test's questions" in capsys.readouterr().err
+
+
 def test_the_model_is_scored_without_its_guards_and_with_them(paraphraser, tmp_path):
     before = read_manifest(paraphraser / MODEL)
     (tmp_path / "artifacts").symlink_to(paraphraser / "artifacts")

@@ -88,7 +88,7 @@ def _resume(
         Trace(
             tokens,
             [*trace.log_probabilities[: len(reused)], *(next(values) for _ in own)],
-            [layer[:, [*reused, *own]] for layer in attender.seen or ()],
+            attender.memory_of([*reused, *own]),
         )
         for trace, tokens, reused, own, _ in branches
     )
@@ -115,3 +115,9 @@ class _Resumer(NamedTuple):
         queries = query.index_select(0, self.rows.clamp(max=len(query) - 1))
         mixed = self.packing.attend(layer, queries, whole[0], whole[1], preamble)
         return mixed.index_select(0, self.run)
+
+    def memory_of(self, path: Sequence[int]) -> list[Tensor]:
+        if self.seen is None:
+            return []
+        nodes = to_device(path, self.run.device)
+        return [layer.index_select(1, nodes) for layer in self.seen]

@@ -26,15 +26,18 @@ objective:
 
 edits:
   phrase: 1.0
+  gaps: 1
 
 search_sa:
   steps: 100
+  glance: null
 
 train_ce:
   batch_size: 32
 
 search_beam:
   steps: 100
+  glance: null
 
 formality:
   weight: 0.26

@@ -26,7 +26,7 @@ class Chain:
     visited: dict[str, float] = field(default_factory=dict)
     eager: dict[str, float] = field(default_factory=dict)
     lazy: dict[str, float] = field(default_factory=dict)
-    rough: dict[str, float] = field(default_factory=dict)  # guesses at the eager scores
+    rough: dict[str, float] = field(default_factory=dict)  # eager scores, as first guessed
     notes: dict[object, Any] = field(default_factory=dict)  # the edits', on the current sentence
     edit: str = "start"  # the name of the edit that it drew last
     origins: dict[str, tuple[str, str]] = field(default_factory=dict)  # text -> (edit, text before)
@@ -117,7 +117,7 @@ class Annealer:
         known = []
 
         def new() -> Iterator[str]:
-            for text in proposals:
+            for text in filter(str.strip, proposals):
                 if text not in chain.eager and text not in chain.rough:
                     yield text
                 elif text != chain.current:

@@ -14,7 +14,7 @@ import torch
 
 from tgls.config import Params
 from tgls.errors import Unavailable, UserError
-from tgls.models.device import leave_device, own_device
+from tgls.models.device import announce_device, leave_device
 from tgls.plugins import look_in, references
 from tgls.runtime.allocator import keep_freed_memory
 from tgls.runtime.files import digest
@@ -180,5 +180,5 @@ def _work(
             )
         if threads:
             torch.set_num_threads(threads)
-        _loaded[key] = job.start(own_device())
+        _loaded[key] = job.start(announce_device(f"The worker {get_worker().name}"))
     return list(_loaded[key](shard))
