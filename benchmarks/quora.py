@@ -54,6 +54,10 @@ METHODS = {
             "train_ce.max_fluency_loss": None,
             "train_ce.learning_rate": 3e-4,
             "rounds": {},
+            "decoding.beams": 32,
+            "ranking.likelihood": 0.01,
+            "ranking.fluency": 0.0,
+            "ranking.doubt": 0.02,
         },
     ),
     # Only budgets are cut. The paper gives no rate for Eq. 4, and so few steps need a high one.
