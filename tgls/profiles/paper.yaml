@@ -31,7 +31,7 @@ mine:
   min_support: 4
 
 objective:
-  keywords: 1.0
+  keywords: 8.0  # the paper's 1 lets search trade the meaning for fluency
   difference: 0.125
   doubt: 0.0
   fluency_length: candidate
