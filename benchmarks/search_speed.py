@@ -82,7 +82,7 @@ def timed_tgls(searcher: Searcher, sources: Sequence[str]) -> Timing:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("questions", type=Path, help="plain lines, or a table with `source`")
-    parser.add_argument("--count", type=int, default=30)
+    parser.add_argument("--count", type=int, default=256, help="(default: one shard)")
     parser.add_argument("--techniques", action="store_true", help="also time each technique")
     args = parser.parse_args()
     keep_freed_memory()

@@ -81,6 +81,17 @@ def test_no_chain_enters_what_a_guard_refuses():
     assert {chain.ranking()[0] for chain in chains} == {"5"}
 
 
+def test_a_wrong_guess_is_put_right_before_a_move(monkeypatch):
+    rough, exact, lazy = Table([0.0] * 9), Table(LANDSCAPE), Table([0, 0, 0, 0, 0, -9, -9, 0, 0])
+    glance = SimpleNamespace(rough=[rough], exact=[exact], follow=lambda currents: None)
+    monkeypatch.setattr(anneal, "glance_for", lambda *_: glance)
+    search = annealer(Anywhere(), Objective([Table(LANDSCAPE)], [lazy]), steps=9, temperature=0)
+    for chain in run(search, source="1"):
+        assert (chain.current, chain.visited["7"]) == ("7", -1.2)
+        assert set(chain.visited) <= {"1", "4", "7"}
+    assert not {"5", "6"} & set(exact.seen)
+
+
 def test_a_blank_proposal_is_passed_over():
     edit = SimpleNamespace(propose=lambda states: [["", " ", "6"] for _ in states])
     assert run(annealer(edit, steps=1, shortlist=1), [0])[0].current == "6"
@@ -122,7 +133,7 @@ def test_only_what_looks_hopeful_at_a_glance_is_scored(monkeypatch, guess_at_6, 
     monkeypatch.setattr(anneal, "glance_for", lambda *_: glance)
     (chain,) = run(annealer(Anywhere(), steps=20, temperature=0), [0], source="1")
     assert chain.current == best
-    assert sorted(exact.seen) == sorted({"4", "5", "7", best})
+    assert {best} <= set(exact.seen) <= {"4", "5", "7", best}
     assert sorted(rough.seen) == list("02345678")
 
 

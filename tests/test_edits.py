@@ -53,8 +53,8 @@ def test_insert_can_add_a_word_inside_and_at_the_end(masked):
 def test_gaps_that_share_a_pass_each_get_one_turn(masked, monkeypatch, kind, turns):
     text, passes, fill = "How do I change the address on my account?", [], masked.fill
     monkeypatch.setattr(masked, "fill", lambda own, *rest: passes.extend(own) or fill(own, *rest))
-    found = proposals(kind(masked, 20, gaps=3), text, turns)
-    assert len(passes) <= 5
+    found = proposals(kind(masked, 20, gaps=4), text, turns)
+    assert len(passes) == 3
     assert len({gap.before for gaps in passes for gap in gaps}) == sum(map(len, passes)) == turns
     assert all(len(one.split()) == 9 + (kind is Insert) for one in found)
     good = text.replace("do", "can") if kind is Replace else text.replace("the", "the email")

@@ -46,7 +46,7 @@ edits:
   insert: 1.0
   delete: 1.0
   phrase: 0.0
-  gaps: 3
+  gaps: 5
 
 guards:
   rules: [spans, numbers, negation, terms]

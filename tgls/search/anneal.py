@@ -2,7 +2,8 @@
 
 import math
 import random
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +11,7 @@ from tgls.config import AnnealParams
 from tgls.guards import Guard
 from tgls.guards.applying import permitted
 from tgls.search.edits import Edit, State
-from tgls.search.glance import Glance, glance_for
+from tgls.search.glance import glance_for
 from tgls.search.objective import Objective, Scorer, total
 from tgls.text.pair import Pair
 
@@ -32,6 +33,10 @@ class Chain:
     origins: dict[str, tuple[str, str]] = field(default_factory=dict)  # text -> (edit, text before)
     proposed: int = 0
     accepted: int = 0
+
+    def estimate(self, text: str) -> float:
+        """The eager score, or the guess at it until that is known."""
+        return self.eager[text] if text in self.eager else self.rough[text]
 
     def move_to(self, text: str) -> None:
         before = self.source if self.edit == "start" else self.current
@@ -80,14 +85,19 @@ class Annealer:
             chains = [chain for chain in chains if len(chain.visited) <= self.enough_starts]
         glance = glance_for(self.objective.eager, self.params.glance)
         for step in range(self.params.steps):
+            shortlists = self._propose(chains)
+            if glance:
+                glance.follow([Pair(chain.source, chain.current) for chain in chains])
+                _score(glance.rough, chains, shortlists, lambda c: ChainMap(c.rough, c.eager))
+            else:
+                _score(self.objective.eager, chains, shortlists, lambda chain: chain.eager)
             heat = temperature(self.params.temperature, step, self.params.steps)
             contests = [
                 _Contest(chain, shortlist, heat, self.params)
-                for chain, shortlist in zip(chains, self._propose(chains), strict=True)
+                for chain, shortlist in zip(chains, shortlists, strict=True)
                 if shortlist
             ]
-            self._score_eagerly(contests, glance)
-            self._decide(contests)
+            self._decide(contests, glance.exact if glance else self.objective.eager)
 
     def _start(self, chains: Sequence[Chain]) -> None:
         starts = [permitted(self.guards, c.source, c.starts, len(c.starts)) for c in chains]
@@ -125,28 +135,20 @@ class Annealer:
 
         return permitted(self.guards, chain.source, new(), self.params.shortlist) + known
 
-    def _score_eagerly(self, contests: Sequence["_Contest"], glance: Glance | None) -> None:
-        """With a glance, a candidate that looks hopeless leaves its contest first."""
-        chains = [contest.chain for contest in contests]
-        if glance:
-            glance.follow([Pair(chain.source, chain.current) for chain in chains])
-            _score(glance.rough, chains, [c.unscored() for c in contests], lambda c: c.rough)
-            for contest in contests:
-                contest.drop_hopeless()
-        scorers = glance.exact if glance else self.objective.eager
-        _score(scorers, chains, [contest.unscored() for contest in contests], lambda c: c.eager)
-
-    def _decide(self, contests: Sequence["_Contest"]) -> None:
+    def _decide(self, contests: Sequence["_Contest"], eager: Sequence[Scorer]) -> None:
         """Moves each chain to one of its acceptable candidates, drawn as s ** sharpness.
 
         Adding Gumbel noise turns that draw into finding a maximum, so lazy scorers need to see
         only whichever candidate leads on its optimistic score, until the leader is a real one.
+        A guess at the eager score is replaced last, since few candidates get that far.
         """
-        while contests:
-            leaders = [(contest, contest.settle()) for contest in contests]
-            contests = [contest for contest, leader in leaders if leader is not None]
-            unscored = [[leader] for _, leader in leaders if leader is not None]
-            _score(self.objective.lazy, [c.chain for c in contests], unscored, lambda c: c.lazy)
+        while leaders := {c: text for c in contests if (text := c.settle()) is not None}:
+            contests = list(leaders)
+            chains, texts = [c.chain for c in contests], [[text] for text in leaders.values()]
+            if any(text not in contest.chain.lazy for contest, text in leaders.items()):
+                _score(self.objective.lazy, chains, texts, lambda chain: chain.lazy)
+            else:
+                _score(eager, chains, texts, lambda chain: chain.eager)
 
 
 class _Contest:
@@ -162,21 +164,13 @@ class _Contest:
         if params.optimism is not None:
             self._ceiling = min(0.0, chain.lazy[chain.current] + params.optimism)
 
-    def unscored(self) -> list[str]:
-        return [text for text in self._noise if text not in self.chain.eager]
-
-    def drop_hopeless(self) -> None:
-        for text in self.unscored():
-            if self.chain.rough[text] + self._ceiling <= self._floor:
-                del self._noise[text]
-
     def settle(self) -> str | None:
         """Ends the contest if it can. Otherwise returns the candidate to score next."""
         chain = self.chain
-        hopes = {t: chain.eager[t] + chain.lazy.get(t, self._ceiling) for t in self._noise}
+        hopes = {t: chain.estimate(t) + chain.lazy.get(t, self._ceiling) for t in self._noise}
         hopeful = [text for text, hope in hopes.items() if hope > self._floor]
         leader = max(hopeful, key=lambda text: hopes[text] + self._noise[text], default=None)
-        if leader is None or leader not in chain.lazy:
+        if leader is None or leader not in chain.lazy or leader not in chain.eager:
             return leader
         chain.accepted += 1
         chain.move_to(leader)
@@ -187,7 +181,7 @@ def _score(
     scorers: Sequence[Scorer],
     chains: Sequence[Chain],
     texts: Sequence[Sequence[str]],
-    memory: Callable[[Chain], dict[str, float]],
+    memory: Callable[[Chain], MutableMapping[str, float]],
 ) -> None:
     """Scores, in one batch, whichever of each chain's texts it does not remember."""
     new = [

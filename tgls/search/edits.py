@@ -52,13 +52,13 @@ class _Turns:
     waiting: list[Iterable[str]] = field(default_factory=list)  # proposals for its next turns
 
     def draw(self, places: Sequence[int], count: int, rng: random.Random) -> list[int]:
-        """Random places, well apart. None comes up twice while others remain."""
+        """A random place, and others in step with it. None comes up twice while others remain."""
         if self.tried.issuperset(places):
             self.tried.clear()
         drawn, left = [], [place for place in places if place not in self.tried]
         while left and len(drawn) < count:
             drawn.append(rng.choice(left))
-            left = [place for place in left if abs(place - drawn[-1]) >= APART]
+            left = [at for at in left if at != drawn[-1] and (at - drawn[-1]) % APART == 0]
         self.tried.update(drawn)
         return drawn
 
