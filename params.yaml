@@ -51,6 +51,7 @@ mine:
   sentences: 200000
   neighbours: 4
   relatives: 2
+  min_similarity: null
   excused: [roles, logic]
   synonym_trials: 0
   min_support: 2
@@ -75,6 +76,7 @@ edits:  # the first four say how often each edit is drawn
   phrase: 1.0
   top_k: 50
   masked_embedding_share: 1.0
+  gaps: 1
 
 guards:
   rules: [spans, numbers, negation, names, roles, question, logic, terms, content, form]
@@ -91,6 +93,7 @@ search_sa:
   sharpness: 8.0
   shortlist: 3
   optimism: 0.05
+  glance: null
   shard_size: 128
 
 train_ce:
@@ -111,6 +114,7 @@ search_beam:
   sharpness: 8.0
   shortlist: 3
   optimism: 0.05
+  glance: null
   shard_size: 128
 
 train_mm:

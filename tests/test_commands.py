@@ -20,7 +20,8 @@ def tiny_params(tiny_causal, tiny_masked, tmp_path):
     raw = yaml.safe_load(profile_text("paper"))
     raw["models"]["causal"] = {"name": str(tiny_causal), "revision": None}
     raw["models"]["masked"] = {"name": str(tiny_masked), "revision": None}
-    raw["objective"]["keyword_layer"] = 3
+    # To a tiny model any new word is a change of meaning, so a high weight would allow no move.
+    raw["objective"] |= {"keyword_layer": 3, "keywords": 1.0}
     raw["search_sa"]["steps"] = 5
     (tmp_path / "tiny.yaml").write_text(yaml.safe_dump(raw, sort_keys=False))
     return tmp_path / "tiny.yaml"

@@ -13,7 +13,7 @@ from tgls.search.phrases import phrases_of
 from tgls.text.words import splice, split_words
 
 SHORTEST = 3  # words that a deletion must leave
-APART = 3  # words from one gap to the next of a pass, so that each keeps its neighbours
+APART = 3  # A pass has a gap at most every so many words, so that each keeps its neighbours.
 
 
 class State(NamedTuple):
@@ -55,7 +55,8 @@ class _Turns:
         """A random place, and others in step with it. None comes up twice while others remain."""
         if self.tried.issuperset(places):
             self.tried.clear()
-        drawn, left = [], [place for place in places if place not in self.tried]
+        drawn: list[int] = []
+        left = [place for place in places if place not in self.tried]
         while left and len(drawn) < count:
             drawn.append(rng.choice(left))
             left = [at for at in left if at != drawn[-1] and (at - drawn[-1]) % APART == 0]
