@@ -12,6 +12,7 @@ import shutil
 from pathlib import Path
 
 import yaml
+from workspace_params import change_params
 
 from tgls.cli.main import main as tgls
 from tgls.config import load_params
@@ -56,11 +57,8 @@ def main() -> None:
     profile = ["--profile", args.profile, "--wording", "close"]
     if status := tgls(["init", str(root), "--data", str(first), *profile]):
         raise SystemExit(status)
-    params = yaml.safe_load((root / "params.yaml").read_text())
-    params["search_sa"]["sentences"] = None
-    for model in params["finetune_lm"].values():
-        model["sentences"] = 32
-    (root / "params.yaml").write_text(yaml.safe_dump(params, sort_keys=False))
+    brief = {f"finetune_lm.{model}.sentences": 32 for model in ("causal", "masked")}
+    change_params(root / "params.yaml", {"search_sa.sentences": None} | brief)
 
     *_, before = search(root)
     grown = "".join(lines[: round(1.1 * args.sentences)])

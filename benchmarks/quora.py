@@ -12,12 +12,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import ablation
-import yaml
+from workspace_params import change_params
 
 from tgls.config import load_params
 from tgls.corpus.readers import read_examples
@@ -27,9 +26,8 @@ from tgls.rewriter import Rewriter, rewrite_all
 from tgls.runtime.allocator import keep_freed_memory
 from tgls.store.layout import MODEL
 from tgls.store.manifest import read_manifest, write_manifest
+from tgls.tasks.paraphrase.measuring import ALPHA
 from tgls.text.pair import Example
-
-ALPHA = 0.9
 
 
 class Method(NamedTuple):
@@ -97,14 +95,6 @@ def train(name: str, files: Path, workspace: Path) -> None:
     code = subprocess.run([*tgls, "run", "--workspace", workspace], check=False).returncode
     if code not in (0, Held.exit_code):  # A model that the gate holds back is still scored.
         sys.exit(code)
-
-
-def change_params(path: Path, changes: Mapping[str, Any]) -> None:
-    params = yaml.safe_load(path.read_bytes())
-    for key, value in changes.items():
-        *sections, name = key.split(".")
-        reduce(dict.__getitem__, sections, params)[name] = value
-    path.write_text(yaml.safe_dump(params, sort_keys=False), encoding="utf-8")
 
 
 def without_guards(model: Path, copy: Path) -> Path:
