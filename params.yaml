@@ -51,7 +51,7 @@ mine:
   sentences: 200000
   neighbours: 4
   relatives: 2
-  min_similarity: null
+  min_margin: null
   excused: [roles, logic]
   synonym_trials: 0
   min_support: 2

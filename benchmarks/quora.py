@@ -44,11 +44,20 @@ METHODS = {
         {
             "finetune_lm.causal.sentences": 2000,
             "finetune_lm.masked.sentences": 256,
-            "mine.min_similarity": 0.72,
-            "mine.excused": ["roles", "question", "logic", "content", "form"],
+            "mine.min_margin": 0.17,
+            "mine.excused": [
+                "spans",
+                "numbers",
+                "names",
+                "roles",
+                "question",
+                "logic",
+                "content",
+                "form",
+            ],
             "mine.synonym_trials": 500,
             "search_sa.sentences": 512,
-            "train_ce.relatives": 40_000,
+            "train_ce.relatives": 56_000,
             "train_ce.max_fluency_loss": None,
             "train_ce.learning_rate": 3e-4,
             "rounds": {},
@@ -57,6 +66,7 @@ METHODS = {
             "ranking.fluency": 0.0,
             "ranking.doubt": 0.02,
         },
+        validation_pairs=200,
     ),
     # Only budgets are cut. The paper gives no rate for Eq. 4, and so few steps need a high one.
     "paper": Method(

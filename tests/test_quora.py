@@ -10,6 +10,7 @@ from tgls.store.layout import MINED, MODEL
 from tgls.store.manifest import read_manifest
 from tgls.store.mined import RELATIVES_FILE
 from tgls.store.prepared import read_pairs
+from tgls.tasks.paraphrase.relatives import loose_relatives
 from tgls.text.pair import Example
 
 ALIKE = [
@@ -29,16 +30,42 @@ def test_a_method_is_valid_and_has_no_model_that_saw_labelled_paraphrases(name, 
     assert params.free is params.teacher is params.data.pairs is None
 
 
-@pytest.mark.parametrize(("similarity", "relatives"), [(None, None), (0.7, ALIKE[1:2]), (1, None)])
+@pytest.mark.parametrize(("margin", "relatives"), [(None, None), (0.6, ALIKE[1:2]), (1, None)])
 def test_a_relative_need_only_be_alike_but_keeps_the_facts(
-    tiny_models, tmp_path, similarity, relatives
+    tiny_models, tmp_path, margin, relatives
 ):
-    changes = {"mine.min_similarity": similarity, "mine.excused": ["content", "form"]}
+    changes = {"mine.min_margin": margin, "mine.excused": ["content", "form"]}
     root = make_workspace(tmp_path, tiny_models, changes=changes | {"data.snapshot": None})
     with (root / "data/corpus.txt").open("a") as corpus:
         corpus.write("\n".join(ALIKE))
     train(root, ["prepare", "mine"])
     assert dict(read_pairs(root / MINED / RELATIVES_FILE)).get(ALIKE[0]) == relatives
+
+
+def relatives_of(sentences):
+    return loose_relatives(sentences, 0.17, guards=[], count=2, seed=0)
+
+
+def test_a_distant_pair_is_related_where_nothing_else_is_near_but_not_among_its_like():
+    pair = ["Can I paint a wooden fence in winter?", "Can I paint a wooden boat in summer?"]
+    things = ["shed", "door", "table", "gate", "floor", "bench", "spoon", "stool", "crate", "desk"]
+    crowd = [f"Can I paint a wooden {thing}?" for thing in things]
+    assert relatives_of([*pair, *ALIKE])[pair[0]] == pair[1:]
+    assert pair[0] not in relatives_of([*pair, *ALIKE, *crowd])
+
+
+def test_a_question_that_many_have_asked_has_relatives():
+    openings = [f"How {verb} {who}" for verb in ("do", "can", "should") for who in ("I", "we")]
+    asked = [f"{start} return {its} chair?" for start in openings for its in ("a", "the", "my")]
+    found = relatives_of(asked)
+    assert list(found) == asked
+    assert all(len(own) == 2 and source not in own for source, own in found.items())
+    assert len({text for own in found.values() for text in own}) > len(asked) / 2
+
+
+@pytest.mark.parametrize("sentences", [["Why is it so?"], ["Why is it so?", "What is that?"]])
+def test_sentences_without_content_have_no_relatives(sentences):
+    assert relatives_of(sentences) == {}
 
 
 def test_a_workspace_of_another_method_is_refused(tmp_path):

@@ -51,7 +51,7 @@ mine:
   sentences: 200000
   neighbours: 4
   relatives: 2
-  min_similarity: null
+  min_margin: null
   excused: [roles, logic]
   synonym_trials: 2500
   min_support: 3

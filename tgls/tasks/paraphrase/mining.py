@@ -18,6 +18,7 @@ from tgls.store.prepared import write_pairs
 from tgls.tasks.paraphrase import groups as by_words
 from tgls.tasks.paraphrase import neighbours as by_meaning
 from tgls.tasks.paraphrase.guarding import plain_recipe, read_recipe
+from tgls.tasks.paraphrase.relatives import loose_relatives
 from tgls.tasks.protocol import Figures, Proposals
 from tgls.text.lexicon import stem
 from tgls.text.vocabulary import Vocabulary, shared_vocabulary, taught_stems
@@ -56,14 +57,10 @@ def _mine_by_words(
     find = partial(by_words.find_neighbours, groups, synonyms, seed=params.seed)
     with progress("mine", len(sentences), "sentences") as bar:
         neighbours = find(guards, settings.neighbours)
-        if settings.min_similarity is None:
+        if (margin := settings.min_margin) is None:
             relatives = find(lenient, settings.relatives)
         else:
-            vectors = by_meaning.tfidf_vectors(sentences, params.seed)
-            near = by_meaning.nearest(vectors, settings.min_similarity)
-            relatives = by_meaning.loose_relatives(
-                sentences, near, lenient, settings.relatives, params.seed
-            )
+            relatives = loose_relatives(sentences, margin, lenient, settings.relatives, params.seed)
         rules = by_words.find_rules(groups, swaps, guards, settings.min_support)
         bar.update(len(sentences))
     write_mined(out, neighbours, relatives, rules, synonyms)

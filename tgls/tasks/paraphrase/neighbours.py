@@ -1,6 +1,5 @@
 """Sentences of a corpus that say the same thing in other words."""
 
-import random
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
@@ -10,12 +9,10 @@ from numpy.typing import NDArray
 from tgls.guards import Guard
 from tgls.guards.applying import permitted
 from tgls.runtime.progress import progress
-from tgls.text.lexicon import content_stems
 from tgls.text.limits import fits
 from tgls.text.pair import Pair
 from tgls.text.rewording import is_reworded, styled_like
 from tgls.text.sentences import sentences_of
-from tgls.text.words import is_copy
 
 Vectors = NDArray[np.float32]  # a unit vector for each sentence
 
@@ -25,18 +22,12 @@ JUDGED_AT_ONCE = 1024
 
 
 def tfidf_vectors(sentences: Sequence[str], seed: int) -> Vectors:
-    """Their cosine is the mean of two: that of all the words, and that of the content's stems.
-
-    A random projection keeps the cosines, and makes the vectors dense enough to index.
-    """
+    """A random projection keeps the cosines, and makes the vectors dense enough to index."""
     from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.pipeline import make_union
     from sklearn.preprocessing import normalize
     from sklearn.random_projection import SparseRandomProjection
 
-    words = TfidfVectorizer(binary=True, token_pattern=r"\w+")
-    stems = TfidfVectorizer(binary=True, analyzer=lambda text: content_stems(text) or [text])
-    weights = make_union(words, stems).fit_transform(sentences)
+    weights = TfidfVectorizer(sublinear_tf=True, token_pattern=r"\w+").fit_transform(sentences)
     projection = SparseRandomProjection(
         TFIDF_WIDTH, density=1 / 3, dense_output=True, random_state=seed
     )
@@ -55,27 +46,6 @@ def nearest(vectors: Vectors, min_similarity: float) -> list[list[int]]:
         matches = zip(own.keys.tolist(), own.distances.tolist(), strict=True)
         found.append([key for key, gap in matches if key != row and 1 - gap >= min_similarity])
     return found
-
-
-def loose_relatives(
-    sentences: Sequence[str],
-    near: Sequence[Sequence[int]],
-    guards: Sequence[Guard],
-    count: int,
-    seed: int,
-) -> dict[str, list[str]]:
-    """For each sentence, up to `count` of those near it that the guards allow.
-
-    They are drawn at random, since the very nearest would teach little but copying.
-    """
-    relatives = {}
-    for source, rows in zip(sentences, near, strict=True):
-        drawn = (
-            sentences[row] for row in random.Random(f"{seed}/{source}").sample(rows, len(rows))
-        )
-        if found := permitted(guards, source, (t for t in drawn if not is_copy(t, source)), count):
-            relatives[source] = found
-    return relatives
 
 
 def likely_pairs(
