@@ -4,7 +4,7 @@ import pytest
 
 from tgls.models.generator import Draft
 from tgls.search.doubt import Doubt, is_doubtful
-from tgls.search.ranking import agreement, score_drafts
+from tgls.search.ranking import agreement, heeds_fluency, score_drafts
 from tgls.text.bleu import bleu
 from tgls.text.pair import Pair
 
@@ -50,6 +50,20 @@ def test_a_doubtful_beam_may_lose_far_less_fluency_than_a_sound_one(quick):
         return list(score_drafts(source, drafts, drafts, [0, gain, gain], {}, quick.ranking))
 
     assert [offered(gain) for gain in (0.1, -0.2, -1.5)] == [texts, texts[:1], []]
+
+
+@pytest.mark.parametrize(
+    "change", [{}, {"fluency": 0.5}, {"max_fluency_loss": 0.0}, {"max_doubtful_loss": 0.0}]
+)
+def test_fluency_is_measured_just_where_it_can_change_a_score(quick, change):
+    deaf = {"fluency": 0.0, "max_fluency_loss": None, "max_doubtful_loss": None}
+    params = quick.ranking.model_copy(update=deaf | change)
+    drafts = [Draft("How can I pay on time?", -1.0), Draft("How do I pay in time?", -1.0)]
+    level, worse = (
+        score_drafts("How do I pay on time?", drafts, drafts, [0, gain, gain], {}, params)
+        for gain in (0, -1)
+    )
+    assert heeds_fluency(params) == (level != worse) == bool(change)
 
 
 def test_agreement_is_the_bleu_expected_against_the_other_beams():

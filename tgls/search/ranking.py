@@ -36,6 +36,12 @@ def score_drafts(
     return scores
 
 
+def heeds_fluency(params: RankingParams) -> bool:
+    """If not, no time need be spent on measuring it."""
+    limits = (params.max_fluency_loss, params.max_doubtful_loss)
+    return bool(params.fluency) or any(limit is not None for limit in limits)
+
+
 def agreement(draft: Draft, beams: Sequence[Draft]) -> float:
     """The BLEU to expect if the reference were one of the other beams."""
     others = [beam for beam in beams if beam.text != draft.text] or [draft]

@@ -16,7 +16,7 @@ from tgls.models.entailment import EntailmentModel
 from tgls.models.generator import Draft, Generator, WithStandIns
 from tgls.results import Rewrite
 from tgls.search.objective import total
-from tgls.search.ranking import score_drafts
+from tgls.search.ranking import heeds_fluency, score_drafts
 from tgls.search.recipe import Recipe
 from tgls.search.scorers import Fluency
 from tgls.store.manifest import ENTAILMENT, FLUENCY, GENERATOR, Manifest
@@ -61,7 +61,8 @@ class CloseWriter(Writer):
         self._generator = WithStandIns(models.generator) if manifest.free else models.generator
         self._ranking, least = manifest.ranking, manifest.guards.min_entailment
         self._checks = [Entailment(models.entailment, least)] if models.entailment and least else []
-        self._fluency = Fluency(models.lm, weight=1.0, per_source_token=True)
+        fluency = Fluency(models.lm, weight=1.0, per_source_token=True)
+        self._fluency = [fluency] if heeds_fluency(manifest.ranking) else []
         self._recipe, self._scorers = recipe, list(recipe.plugins.scorers)
 
     def write(
@@ -71,7 +72,7 @@ class CloseWriter(Writer):
         safe = [self._safe(*row, rules) for row in zip(sources, beams, strict=True)]
         families = [[s, *(d.text for d in own)] for s, own in zip(sources, safe, strict=True)]
         pairs = [Pair(family[0], text) for family in families for text in family]
-        fluencies = dict(zip(pairs, self._fluency.log_scores(pairs), strict=True))
+        fluencies = dict(zip(pairs, total(self._fluency, pairs), strict=True))
         extra = dict(zip(pairs, total(self._scorers, pairs), strict=True))
         scores = []
         for family, every, drafts in zip(families, beams, safe, strict=True):
