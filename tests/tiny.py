@@ -5,7 +5,7 @@ import shutil
 from contextlib import chdir
 from pathlib import Path
 
-import yaml
+from workspace_params import change_params
 
 from tgls.config import load_params
 from tgls.profiles import profile_text
@@ -55,14 +55,7 @@ def make_workspace(root, models, task="paraphrase", changes=None, profile=None):
 
 
 def edit_params(root, changes):
-    params = yaml.safe_load((root / "params.yaml").read_text())
-    for key, value in changes.items():
-        *parents, last = key.split(".")
-        section = params
-        for parent in parents:
-            section = section[parent]
-        section[last] = value
-    (root / "params.yaml").write_text(yaml.safe_dump(params, sort_keys=False))
+    change_params(root / "params.yaml", changes)
 
 
 def train(root, stages=STAGES):
