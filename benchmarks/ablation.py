@@ -75,7 +75,8 @@ def systems(
         return lambda sources: [result.text for result in rewriter.rewrite(sources)]
 
     yield "copy the input", lambda sources: sources
-    first, groups = searcher(params.search_sa), group_sentences(read_train(TRAIN))
+    first = searcher(params.search_sa)
+    groups = group_sentences(read_train(TRAIN) if params.mine.neighbours else [])
 
     def from_neighbours(sources: Sequence[str]) -> list[str]:
         """As in stage 1, a chain may start from a corpus sentence with the same content words."""

@@ -1,10 +1,16 @@
 """Fluency that is read from an edit on, against fluency that is read from the start."""
 
+import random
+
 import pytest
 
+from tgls.config import AnnealParams
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.resuming import Trace, resume
+from tgls.search.anneal import Annealer, Chain
+from tgls.search.edits import Delete
 from tgls.search.glance import Glance, glance_for
+from tgls.search.objective import Objective
 from tgls.search.scorers import Difference, Fluency
 from tgls.text.pair import Pair
 
@@ -85,6 +91,15 @@ def test_the_beginning_is_not_run_again(fluency, monkeypatch):
         scorer.log_scores([Pair(source, f"{source} now")])
     resumed, plain = sizes
     assert resumed == 16 < 48 < plain
+
+
+def test_a_search_that_glances_reports_whole_scores(fluency):
+    params = AnnealParams(steps=4, temperature=9, sharpness=8, shortlist=2, optimism=None, glance=1)
+    objective, chain = Objective([fluency]), Chain(SOURCE, random.Random(0))
+    Annealer(objective, [(Delete(), 1)], [], params).run([chain])
+    whole = objective.log_scores([Pair(SOURCE, text) for text in chain.visited])
+    assert len(chain.visited) > 2 and chain.rough
+    assert list(chain.visited.values()) == pytest.approx(whole, abs=1e-4)
 
 
 def test_only_fluency_is_glanced_at(fluency):

@@ -19,6 +19,7 @@ from tgls.models import pretrained, training
 from tgls.models.entailment import EntailmentModel
 from tgls.models.judge import MeaningJudge
 from tgls.models.networks import load_network
+from tgls.search.searcher import Searcher
 from tgls.stages.algorithm import STAGES
 from tgls.stages.run import TRAINING_SECTIONS
 from tgls.stages.trial import run_trial
@@ -26,10 +27,11 @@ from tgls.store.layout import (
     CHECKPOINTS,
     MODEL,
     REFERENCES,
+    TRAIN,
     VALIDATION,
 )
 from tgls.store.manifest import model_id
-from tgls.store.prepared import write_validation
+from tgls.store.prepared import read_train, write_validation
 from tgls.text.pair import Example
 
 
@@ -208,6 +210,16 @@ def test_the_trial_projects_each_stage_by_its_budget_and_leaves_the_workspace(ro
     assert max(trial.seconds, key=trial.seconds.get) == "train_ce"
     assert any(source != rewrite for source, rewrite in trial.samples)
     assert sorted(root.rglob("*")) == before
+
+
+@pytest.mark.parametrize("neighbours", [0, 4])
+def test_the_ablation_starts_from_neighbours_only_if_stage_1_does(root, monkeypatch, neighbours):
+    edit_params(root, {"mine.neighbours": neighbours})
+    source, given = read_train(TRAIN)[0], {}
+    monkeypatch.setattr(Searcher, "from_sources", lambda _, __, near, ___: given.update(near) or [])
+    systems = ablation.systems(load_params(root / "params.yaml"), [], root / "scratch")
+    next(system for name, system in systems if name == "SA")([source])
+    assert bool(given[source]) == bool(neighbours)
 
 
 def test_the_ablation_table_has_a_row_for_each_system(root):
