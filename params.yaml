@@ -135,8 +135,10 @@ decoding:
 ranking:  # how the beams of one input are ordered
   likelihood: 0.0
   agreement: 0.9
+  sharpness: 0.5
   difference: 0.2
   fluency: 1.0
+  opening: 0.0
   doubt: 0.15
   max_fluency_loss: 1.0
   max_doubtful_loss: 0.07

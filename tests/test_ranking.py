@@ -1,5 +1,7 @@
 """Which beams are offered, and in what order."""
 
+from math import log
+
 import pytest
 
 from tgls.models.generator import Draft
@@ -68,4 +70,13 @@ def test_fluency_is_measured_just_where_it_can_change_a_score(quick, change):
 
 def test_agreement_is_the_bleu_expected_against_the_other_beams():
     beams = [Draft("a b c d e", -1.0), Draft("a b c d f", -2.0), Draft("v w x y z", -2.0)]
-    assert agreement(beams[0], beams) == pytest.approx(bleu("a b c d e", "a b c d f") / 2)
+    assert agreement(beams[0], beams, 0.5) == pytest.approx(bleu("a b c d e", "a b c d f") / 2)
+
+
+@pytest.mark.parametrize(("sharpness", "share"), [(0, 1 / 2), (0.5, 2 / 3), (1, 4 / 5)])
+def test_sharpness_says_how_much_more_a_likelier_beam_counts(quick, sharpness, share):
+    beams = [Draft("a b c d e", -1.0), Draft("a b c d f", log(0.4)), Draft("v w x", log(0.1))]
+    alone = {"agreement": 1.0, "difference": 0.0, "doubt": 0.0, "sharpness": sharpness}
+    params = quick.ranking.model_copy(update=alone)
+    (score,) = score_drafts("a b c", beams, beams[:1], [0, 0], {}, params).values()
+    assert score == pytest.approx(share * bleu("a b c d e", "a b c d f"))

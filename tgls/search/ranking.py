@@ -9,8 +9,6 @@ from tgls.search.doubt import is_doubtful
 from tgls.text.bleu import bleu
 from tgls.text.lexicon import Synonyms
 
-SOFTENING = 2.0  # Flattens the beams' probabilities, so that agreement is not one beam's vote.
-
 
 def score_drafts(
     source: str,
@@ -28,7 +26,7 @@ def score_drafts(
         if allowed is None or -gain <= allowed:
             scores[draft.text] = (
                 params.likelihood * draft.log_probability
-                + params.agreement * agreement(draft, beams)
+                + params.agreement * agreement(draft, beams, params.sharpness)
                 - params.difference * bleu(draft.text, source)
                 + params.fluency * gain
                 - params.doubt * doubtful
@@ -42,10 +40,10 @@ def heeds_fluency(params: RankingParams) -> bool:
     return bool(params.fluency) or any(limit is not None for limit in limits)
 
 
-def agreement(draft: Draft, beams: Sequence[Draft]) -> float:
-    """The BLEU to expect if the reference were one of the other beams."""
+def agreement(draft: Draft, beams: Sequence[Draft], sharpness: float) -> float:
+    """The BLEU to expect if the reference were another beam, drawn as probability ** sharpness."""
     others = [beam for beam in beams if beam.text != draft.text] or [draft]
     top = max(beam.log_probability for beam in others)
-    weights = [math.exp((beam.log_probability - top) / SOFTENING) for beam in others]
+    weights = [math.exp((beam.log_probability - top) * sharpness) for beam in others]
     bleus = (bleu(draft.text, beam.text) for beam in others)
     return sum(weight * value for weight, value in zip(weights, bleus, strict=True)) / sum(weights)

@@ -18,7 +18,7 @@ from tgls.results import Rewrite
 from tgls.search.objective import total
 from tgls.search.ranking import heeds_fluency, score_drafts
 from tgls.search.recipe import Recipe
-from tgls.search.scorers import Fluency
+from tgls.search.scorers import Fluency, Opening
 from tgls.store.manifest import ENTAILMENT, FLUENCY, GENERATOR, Manifest
 from tgls.tasks.assembly import load_generator
 from tgls.text.pair import Pair
@@ -64,6 +64,8 @@ class CloseWriter(Writer):
         fluency = Fluency(models.lm, weight=1.0, per_source_token=True)
         self._fluency = [fluency] if heeds_fluency(manifest.ranking) else []
         self._recipe, self._scorers = recipe, list(recipe.plugins.scorers)
+        if weight := manifest.ranking.opening:
+            self._scorers.append(Opening(models.lm, weight))
 
     def write(
         self, sources: Sequence[str], n: int, protect: Sequence[str], width: int | None = None
