@@ -67,6 +67,12 @@ def test_format_1_means_close_wording():
     assert read_manifest(SAMPLES / "paraphrase/model").wording == "close"
 
 
+def test_format_1_ranks_beams_as_it_did():
+    params = load_params(SAMPLES / "paraphrase/params.yaml")
+    for stored in (params, read_manifest(SAMPLES / "paraphrase/model")):
+        assert (stored.ranking.sharpness, stored.ranking.opening) == (0.5, 0)
+
+
 def test_the_samples_of_free_wording_open():
     folder = SAMPLES.with_name("2")
     assert load_params(folder / "params.yaml").freedom.mine.neighbours == 5
