@@ -1,0 +1,32 @@
+"""What the starter is made of, and how it rewrites. docs/starter.md says how these were chosen."""
+
+from pathlib import Path
+from typing import Literal
+
+from tgls.config import Pretrained
+from tgls.models.prompts import FORMALITY, PARAPHRASE, RECAST
+
+Part = Literal["generator", "critic"]
+
+ADAPTERS = Path(__file__).parent / "adapters"
+HUB_MODELS: dict[Part, Pretrained] = {
+    "generator": Pretrained(
+        name="google/flan-t5-base", revision="7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"
+    ),
+    "critic": Pretrained(
+        name="cross-encoder/nli-deberta-v3-base",
+        revision="6c749ce3425cd33b46d187e45b92bbf96ee12ec7",
+    ),
+}
+
+THRESHOLDS = {"paraphrase": 0.8, "formality": 0.5}  # the least chance that a rewrite is sound
+LIKELIHOOD = 4.0  # the weight of a beam's mean log-probability beside the critic's logit
+ATTEMPTS = {
+    "paraphrase": (
+        {"prompt": PARAPHRASE, "beams": 2},
+        {"prompt": PARAPHRASE, "beams": 8},
+        {"prompt": PARAPHRASE, "beams": 4, "again": True},
+        {"prompt": RECAST, "beams": 8},
+    ),
+    "formality": ({"prompt": FORMALITY, "beams": 1}, {"prompt": FORMALITY, "beams": 6}),
+}

@@ -1,0 +1,146 @@
+"""Trains the starter's adapters, one round of examples at a time. starter/dvc.yaml runs it."""
+
+import argparse
+import random
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import torch
+import yaml
+from peft.helpers import disable_input_dtype_casting
+from tokenizers import Tokenizer
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.utils.rnn import pad_sequence
+
+from tgls.config import TrainParams
+from tgls.models.critic import encode_pair
+from tgls.models.device import find_device
+from tgls.models.export import Soundness
+from tgls.models.pretrained import locate
+from tgls.models.prompts import prompted
+from tgls.models.starter import examples
+from tgls.models.starter.networks import Adapted, load_adapted
+from tgls.models.starter.settings import HUB_MODELS, Part
+from tgls.models.tokenizer import read_tokenizer
+from tgls.models.training import fit
+from tgls.runtime.files import digest
+from tgls.text.alignment import changed
+
+Row = TypeVar("Row")
+
+BATCHES_SORTED_TOGETHER = 8  # Rows of like length share a batch, which saves padding.
+
+
+class Target(NamedTuple):
+    """A demonstration in tokens."""
+
+    source: list[int]
+    tokens: list[int]
+    weights: list[float]
+    mistake: tuple[int, int] | None  # where a rejected beam left the target, and with which token
+
+
+class Labelled(NamedTuple):
+    """A judgement in tokens."""
+
+    tokens: list[int]
+    marks: list[int]
+    is_sound: bool
+
+
+def encode_target(tokenizer: Tokenizer, example: examples.Demonstration, weight: float) -> Target:
+    """Tokens that are not copied count `weight` times, or beam search would drift to the copy."""
+    texts = prompted(example.prompt, example.source), example.target, example.rejected
+    source, tokens, rejected = (tokenizer.encode(text.replace("’", "'")).ids for text in texts)
+    weights = [weight if is_new else 1.0 for is_new in changed(source, tokens)[1]]
+    pairs = enumerate(zip(tokens, rejected, strict=False)) if example.rejected else ()
+    mistake = next(((place, wrong) for place, (right, wrong) in pairs if right != wrong), None)
+    return Target(source, tokens, weights, mistake)
+
+
+def generator_loss(model: Adapted, batch: Sequence[Target]) -> Tensor:
+    """Weighted cross-entropy, plus the unlikelihood (Welleck et al., 2020) of each mistake."""
+    sources, tokens, weights = (_padded([row[i] for row in batch], model) for i in range(3))
+    logits = model.network(
+        input_ids=sources,
+        attention_mask=sources != 0,
+        decoder_input_ids=model.network.prepare_decoder_input_ids_from_labels(tokens),
+        use_cache=False,
+    ).logits
+    log_p = logits.log_softmax(dim=-1, dtype=torch.float32)  # [batch, tokens, vocabulary]
+    loss = -(log_p.gather(-1, tokens[..., None])[..., 0] * weights).sum()
+    if mistakes := [(index, *row.mistake) for index, row in enumerate(batch) if row.mistake]:
+        rows, places, wrong = map(list, zip(*mistakes, strict=True))
+        chances = log_p[rows, places, wrong].exp().clamp(max=1 - 1e-4)
+        loss -= weights.max() * torch.log1p(-chances).sum()
+    return loss / weights.sum()
+
+
+def critic_loss(model: Adapted, batch: Sequence[Labelled]) -> Tensor:
+    tokens, marks = (_padded([row[i] for row in batch], model) for i in range(2))
+    sound = Soundness(model.network)(tokens, marks)
+    return binary_cross_entropy_with_logits(sound, sound.new_tensor([r.is_sound for r in batch]))
+
+
+def _padded(rows: Sequence, model: Adapted) -> Tensor:
+    """Both models pad with token 0."""
+    return pad_sequence(list(map(torch.tensor, rows)), batch_first=True).to(model.device)
+
+
+def _batches(rows: Sequence[Row], size: int, length: Callable[[Row], int]) -> list[list[Row]]:
+    shuffled, pool = random.Random(0).sample(rows, len(rows)), size * BATCHES_SORTED_TOGETHER
+    pools = (sorted(shuffled[i : i + pool], key=length) for i in range(0, len(rows), pool))
+    return [own[i : i + size] for own in pools for i in range(0, len(own), size)]
+
+
+def _with_review(read: Callable[[Path], list[Row]], name: str, settings: dict) -> Iterable[Row]:
+    """A round's examples, and a sample of earlier ones, so that those are not forgotten."""
+    yield from read(examples.EXAMPLES / name)
+    for earlier, count in settings.get("review", {}).items():
+        yield from random.Random(name).sample(read(examples.EXAMPLES / earlier), count)
+
+
+def train(part: Part, name: str, params: dict, folder: Path) -> None:
+    """Writes the adapter of `part` after the round `name` into `folder`."""
+    settings, size = params[part]["rounds"][name], params[part]["batch_size"]
+    dtype = torch.bfloat16 if params["precision"] == "bf16" else torch.float32
+    base = locate(HUB_MODELS[part])
+    model, tokenizer = load_adapted(part, base, dtype, find_device()), read_tokenizer(base)
+    rows: list
+    if part == "generator":
+        shown, weights = _with_review(examples.demonstrations, name, settings), settings["weights"]
+        rows = [encode_target(tokenizer, one, weights[one.prompt]) for one in shown]
+    else:
+        judged = _with_review(examples.judgements, name, settings)
+        rows = [Labelled(*encode_pair(tokenizer, s, r), is_sound) for s, r, is_sound in judged]
+    loss: Callable = generator_loss if part == "generator" else critic_loss
+    before = [folder / f"{part}-{settings['after']}.safetensors"] if settings["after"] else []
+    for adapter in before:
+        model.load(adapter)
+    with disable_input_dtype_casting(model.network):  # Autocast does it, without a copy in fp32.
+        fit(
+            model,
+            _batches(rows, size, lambda row: len(row.tokens)),
+            lambda batches: loss(model, batches[0]),
+            TrainParams(epochs=1, batch_size=1, learning_rate=settings["learning_rate"]),
+            precision=params["precision"],
+            seed=0,
+            label=f"{part} {name}",
+            checkpoints=folder / "checkpoints" / digest([settings, size, rows], before),
+        )
+    model.save(folder / f"{part}-{name}.safetensors")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=["generator", "critic"])
+    parser.add_argument("round")
+    arguments = parser.parse_args()
+    train(
+        arguments.part,
+        arguments.round,
+        yaml.safe_load(Path("params.yaml").read_bytes()),
+        Path("adapters"),
+    )

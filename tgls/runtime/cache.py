@@ -1,0 +1,37 @@
+"""The folder for what is fetched or built once, and can be made again."""
+
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from tgls.errors import UserError
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("TGLS_CACHE") or user_cache_path("tgls")).absolute()
+
+
+def made_once(folder: Path, make: Callable[[Path], None]) -> Path:
+    """Has `make` fill a folder of the cache, unless that is done. It appears only when whole."""
+    if folder.is_dir():
+        return folder
+    partial = folder.with_name(f".{folder.name}.partial")
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_name(f".{folder.name}.lock")):
+            if not folder.is_dir():  # Another process may have made it while this one waited.
+                shutil.rmtree(partial, ignore_errors=True)
+                partial.mkdir()
+                make(partial)
+                os.sync()  # Or a power cut could keep the name and lose the content.
+                partial.rename(folder)
+    except OSError as error:
+        raise UserError(
+            f"Cannot write to {folder.parent}: {error.strerror or error}.\n"
+            "Set TGLS_CACHE to a folder that you can write to, with 2 GB of room."
+        ) from None
+    return folder
