@@ -1,11 +1,14 @@
-precision: bf16
+precision: bf16  # On a CPU without bf16, set fp32, which is then several times faster.
 generator:
-  batch_size: 16
-  rounds:
-    seed: {after: null, learning_rate: 0.001, weights: &w {Paraphrase: 3.0, Recast: 2.0, Formalize: 1.0}}
-    written: {after: seed, learning_rate: 0.0007, weights: *w}
+  seed:
+    batch_size: 16
+    learning_rate: 0.001
+    new_tokens: {Paraphrase: 3.0, Recast: 2.0, Formalize: 1.0}
+  written:
+    batch_size: 16
+    learning_rate: 0.0008
+    new_tokens: {Paraphrase: 3.0, Recast: 2.0, Formalize: 1.5}
 critic:
-  batch_size: 24
-  rounds:
-    seed: {after: null, learning_rate: 0.0004}
-    written: {after: seed, learning_rate: 0.0003}
+  seed:
+    batch_size: 24
+    learning_rate: 0.0004

@@ -2,27 +2,30 @@
 
 import argparse
 import random
-from collections.abc import Callable, Iterable, Sequence
+import shutil
+from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import torch
 import yaml
 from peft.helpers import disable_input_dtype_casting
+from pydantic import Field
 from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils.rnn import pad_sequence
 
-from tgls.config import TrainParams
+from tgls.config import Positive, Section, TrainParams, Weight
 from tgls.models.critic import encode_pair
 from tgls.models.device import find_device
 from tgls.models.export import Soundness
 from tgls.models.pretrained import locate
 from tgls.models.prompts import prompted
-from tgls.models.starter import examples
+from tgls.models.starter.examples import EXAMPLES, Demonstration, demonstrations, judgements
 from tgls.models.starter.networks import Adapted, load_adapted
-from tgls.models.starter.settings import HUB_MODELS, Part
+from tgls.models.starter.settings import ADAPTERS, HUB_MODELS, Part
 from tgls.models.tokenizer import read_tokenizer
 from tgls.models.training import fit
 from tgls.runtime.files import digest
@@ -31,6 +34,17 @@ from tgls.text.alignment import changed
 Row = TypeVar("Row")
 
 BATCHES_SORTED_TOGETHER = 8  # Rows of like length share a batch, which saves padding.
+
+
+class Round(Section):
+    """One pass over a folder of examples."""
+
+    batch_size: Positive
+    learning_rate: float
+    # How many examples of each earlier round to repeat.
+    review: dict[str, Positive] = Field(default_factory=dict)
+    # For each of the generator's prompts, the weight of the tokens that are not copied.
+    new_tokens: dict[str, Weight] = Field(default_factory=dict)
 
 
 class Target(NamedTuple):
@@ -50,7 +64,7 @@ class Labelled(NamedTuple):
     is_sound: bool
 
 
-def encode_target(tokenizer: Tokenizer, example: examples.Demonstration, weight: float) -> Target:
+def encode_target(tokenizer: Tokenizer, example: Demonstration, weight: float) -> Target:
     """Tokens that are not copied count `weight` times, or beam search would drift to the copy."""
     texts = prompted(example.prompt, example.source), example.target, example.rejected
     source, tokens, rejected = (tokenizer.encode(text.replace("’", "'")).ids for text in texts)
@@ -95,52 +109,56 @@ def _batches(rows: Sequence[Row], size: int, length: Callable[[Row], int]) -> li
     return [own[i : i + size] for own in pools for i in range(0, len(own), size)]
 
 
-def _with_review(read: Callable[[Path], list[Row]], name: str, settings: dict) -> Iterable[Row]:
-    """A round's examples, and a sample of earlier ones, so that those are not forgotten."""
-    yield from read(examples.EXAMPLES / name)
-    for earlier, count in settings.get("review", {}).items():
-        yield from random.Random(name).sample(read(examples.EXAMPLES / earlier), count)
+def _with_review(read: Callable[[Path], list[Row]], name: str, review: dict[str, int]) -> list[Row]:
+    """A round's examples, and a sample of earlier rounds', so that those are not forgotten."""
+    rng = random.Random(name)
+    earlier = (rng.sample(read(EXAMPLES / other), count) for other, count in review.items())
+    return [*read(EXAMPLES / name), *chain(*earlier)]
 
 
-def train(part: Part, name: str, params: dict, folder: Path) -> None:
-    """Writes the adapter of `part` after the round `name` into `folder`."""
-    settings, size = params[part]["rounds"][name], params[part]["batch_size"]
-    dtype = torch.bfloat16 if params["precision"] == "bf16" else torch.float32
-    base = locate(HUB_MODELS[part])
+def train_round(
+    part: Part, name: str, settings: Round, precision: str, before: Path | None, out: Path
+) -> None:
+    """Goes on from the adapter `before`, and writes the new one to `out`."""
+    base, dtype = locate(HUB_MODELS[part]), torch.bfloat16 if precision == "bf16" else torch.float32
     model, tokenizer = load_adapted(part, base, dtype, find_device()), read_tokenizer(base)
+    if before:
+        model.load(before)
     rows: list
     if part == "generator":
-        shown, weights = _with_review(examples.demonstrations, name, settings), settings["weights"]
-        rows = [encode_target(tokenizer, one, weights[one.prompt]) for one in shown]
+        shown = _with_review(demonstrations, name, settings.review)
+        rows = [encode_target(tokenizer, one, settings.new_tokens[one.prompt]) for one in shown]
     else:
-        judged = _with_review(examples.judgements, name, settings)
+        judged = _with_review(judgements, name, settings.review)
         rows = [Labelled(*encode_pair(tokenizer, s, r), is_sound) for s, r, is_sound in judged]
     loss: Callable = generator_loss if part == "generator" else critic_loss
-    before = [folder / f"{part}-{settings['after']}.safetensors"] if settings["after"] else []
-    for adapter in before:
-        model.load(adapter)
+    key = digest([settings.model_dump(), precision, rows], [before] if before else [])
     with disable_input_dtype_casting(model.network):  # Autocast does it, without a copy in fp32.
         fit(
             model,
-            _batches(rows, size, lambda row: len(row.tokens)),
+            _batches(rows, settings.batch_size, lambda row: len(row.tokens)),
             lambda batches: loss(model, batches[0]),
-            TrainParams(epochs=1, batch_size=1, learning_rate=settings["learning_rate"]),
-            precision=params["precision"],
+            TrainParams(epochs=1, batch_size=1, learning_rate=settings.learning_rate),
+            precision=precision,
             seed=0,
             label=f"{part} {name}",
-            checkpoints=folder / "checkpoints" / digest([settings, size, rows], before),
+            checkpoints=out.parent / "checkpoints" / key,
         )
-    model.save(folder / f"{part}-{name}.safetensors")
+    model.save(out)
+
+
+def main() -> None:
+    """A round that is done is restored from its last checkpoint."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=list(HUB_MODELS))
+    part, params = parser.parse_args().part, yaml.safe_load(Path("params.yaml").read_bytes())
+    adapter = None
+    for name, settings in params[part].items():
+        before, adapter = adapter, Path("rounds", f"{part}-{name}.safetensors")
+        train_round(part, name, Round(**settings), params["precision"], before, adapter)
+    assert adapter, f"params.yaml names no round for the {part}"
+    shutil.copyfile(adapter, ADAPTERS / f"{part}.safetensors")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["generator", "critic"])
-    parser.add_argument("round")
-    arguments = parser.parse_args()
-    train(
-        arguments.part,
-        arguments.round,
-        yaml.safe_load(Path("params.yaml").read_bytes()),
-        Path("adapters"),
-    )
+    main()

@@ -1,0 +1,71 @@
+"""How well the starter's critic tells sound rewrites from faulty ones.
+
+    python benchmarks/critic_accuracy.py [LABELLED.tsv ...] [--baseline]
+
+It gives the shares of subtle_pairs.tsv that pass at the default threshold, and the AUC on each
+LABELLED.tsv, whose columns are the source, the rewrite and a label that is "ok" for a sound one.
+`--baseline` measures the hub model without our adapter instead, asked both ways, at 0.5.
+"""
+
+import argparse
+import csv
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
+
+from tgls.models.critic import Critic
+from tgls.models.entailment import EntailmentModel
+from tgls.models.pretrained import locate
+from tgls.models.starter.build import built
+from tgls.models.starter.settings import HUB_MODELS, THRESHOLDS
+
+SUBTLE_PAIRS = Path(__file__).with_name("subtle_pairs.tsv")
+
+Chances = Callable[[Sequence[tuple[str, str]]], np.ndarray]
+
+
+def read_rows(path: Path) -> list[list[str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE))[1:]
+
+
+def starters_critic() -> Chances:
+    critic = Critic(built("critic"))
+    return lambda pairs: expit(critic.logits(pairs))
+
+
+def entailment_both_ways() -> Chances:
+    model = EntailmentModel(locate(HUB_MODELS["critic"]), torch.device("cpu"), "int8")
+    return lambda pairs: np.minimum(
+        model.probabilities(pairs), model.probabilities([(new, old) for old, new in pairs])
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("labelled", type=Path, nargs="*")
+    parser.add_argument("--baseline", action="store_true")
+    args = parser.parse_args()
+    chances = entailment_both_ways() if args.baseline else starters_critic()
+    threshold = 0.5 if args.baseline else THRESHOLDS["paraphrase"]
+
+    rows = read_rows(SUBTLE_PAIRS)
+    kinds = np.array([row[0] for row in rows])
+    sound, wrong = (chances([(row[1], row[i]) for row in rows]) >= threshold for i in (2, 3))
+    print(f"{len(rows)} subtle rows: passes {sound.mean():.1%} sound, {wrong.mean():.1%} wrong")
+    for kind in dict.fromkeys(kinds):
+        own = kinds == kind
+        print(f"  {kind}: {sound[own].mean():.0%} sound, {wrong[own].mean():.0%} wrong")
+    for path in args.labelled:
+        rows = read_rows(path)
+        is_sound = [label.lower() == "ok" for _, _, label in rows]
+        auc = roc_auc_score(is_sound, chances([(source, rewrite) for source, rewrite, _ in rows]))
+        print(f"{path.name}, {len(rows)} pairs: AUC {auc:.3f}")
+
+
+if __name__ == "__main__":
+    main()
