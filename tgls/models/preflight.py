@@ -9,10 +9,11 @@ from tgls.models.entailment import entailment_label
 from tgls.models.networks import CLASSIFIERS, DECODERS, require_family
 from tgls.models.networks.files import opening, read_config
 from tgls.models.pretrained import locate
+from tgls.text.prompt import Prompt
 
 
 def check_models(params: Params) -> None:
-    """Downloads what is missing, and checks each model's kind by its config alone."""
+    """Downloads what is missing, and checks each model's kind without loading weights."""
     require_family(locate(params.models.causal), DECODERS)
     require_family(masked := locate(params.models.masked), ["roberta"])
     check_layers(masked, params.objective)
@@ -27,7 +28,14 @@ def check_models(params: Params) -> None:
         with opening(folder):
             entailment_label(read_config(folder).get("id2label", {}), folder)
     if (teacher := params.teaching) and not teacher.url:
-        require_family(locate(Pretrained(name=teacher.name, revision=teacher.revision)), DECODERS)
+        check_teacher(locate(Pretrained(name=teacher.name, revision=teacher.revision)))
+
+
+def check_teacher(folder: Path) -> None:
+    from tgls.models.chat import read_frame  # brings in transformers
+
+    require_family(folder, DECODERS)
+    read_frame(Prompt("Reword.", "Reword this:", {"Hello.": "Hi."}), folder)
 
 
 def check_layers(masked: Path, params: ObjectiveParams) -> None:

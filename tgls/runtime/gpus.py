@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import socket
 import subprocess
 from collections.abc import Sequence
@@ -26,6 +27,15 @@ def _installed() -> int:
         listing = subprocess.check_output(["nvidia-smi", "-L"], text=True, timeout=30)
         return sum(line.startswith("GPU ") for line in listing.splitlines())
     return len(list(DEVICE_FILES.glob("nvidia[0-9]*")))
+
+
+def free_memory() -> dict[str, int]:
+    """The free MiB of each GPU that the driver lists, by its UUID."""
+    query = ["nvidia-smi", "--query-gpu=uuid,memory.free", "--format=csv,noheader,nounits"]
+    with suppress(OSError, subprocess.SubprocessError):
+        listing = subprocess.check_output(query, text=True, timeout=30)
+        return {name: int(free) for name, free in re.findall(r"GPU-(\S+), (\d+)", listing)}
+    return {}
 
 
 def claim(names: Sequence[str]) -> tuple[int, socket.socket]:

@@ -135,7 +135,7 @@ class Llama(Decoder):
     def _rotation(self) -> tuple[Tensor, float]:
         """RoPE's frequencies and gain. Its scaled kinds are left to transformers."""
         config = self.config
-        rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
+        rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
         if rope.get("rope_type", rope.get("type", "default")) != "default":
             from transformers.models.llama.modeling_llama import LlamaConfig, LlamaRotaryEmbedding
 

@@ -14,6 +14,7 @@ from tokenizers import Tokenizer
 
 from tgls.errors import UserError
 from tgls.models.device import out_of_memory
+from tgls.runtime.files import replacing
 
 CONFIG, TOKENIZER, WEIGHTS = NEEDED = ("config.json", "tokenizer.json", "model.safetensors")
 
@@ -60,5 +61,6 @@ def read_tokenizer(folder: Path) -> Tokenizer:
 def write_weights(weights: Mapping[str, torch.Tensor], folder: Path) -> None:
     """The folder must hold its config already."""
     own = {name: weight.detach().contiguous().cpu() for name, weight in weights.items()}
-    save_file(own, folder / WEIGHTS, metadata={"format": "pt"})
-    shutil.copymode(folder / CONFIG, folder / WEIGHTS)  # safetensors lets only the owner read.
+    with replacing(folder / WEIGHTS) as partial:
+        save_file(own, partial, metadata={"format": "pt"})
+        shutil.copymode(folder / CONFIG, partial)  # safetensors lets only the owner read.

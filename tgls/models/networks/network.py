@@ -14,7 +14,7 @@ from tgls.config import Precision
 from tgls.models.networks.files import CONFIG, TOKENIZER, WEIGHTS, read_tokenizer, write_weights
 from tgls.models.networks.layers import RoundedTable, Table, assemble
 from tgls.models.precision import Linear, RoundedLinear, is_int8
-from tgls.runtime.files import write_json
+from tgls.runtime.files import write_json, write_text
 
 # GPT-2's own curve is within 0.0005 of `gelu`, which is one fast kernel.
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {"gelu": gelu, "gelu_new": gelu, "silu": silu}
@@ -22,7 +22,8 @@ LENDER = "tgls_words_in"  # a key of the config
 _UNUSED = re.compile(
     r"^cls\.|\.attn\.(masked_)?bias$|position_ids$|inv_freq$|^(bert|roberta)\.pooler"
 )
-_TIED = ("lm_head.weight", "lm_head.decoder.weight", "lm_head.decoder.bias")
+_HEADS = ("lm_head.weight", "lm_head.decoder.weight")
+_TIED = (*_HEADS, "lm_head.decoder.bias")
 _OLD_NAMES = {"gamma": "weight", "beta": "bias"}
 
 
@@ -107,6 +108,8 @@ class Network:
         if lender := self.config.pop(LENDER, None):
             lent = load_file(self.folder.with_name(lender) / WEIGHTS)
             stored |= {name: weight for name, weight in lent.items() if self._is_words(name)}
+        if self.config["tie_word_embeddings"]:
+            self._settle_tie(stored)
         prefix = "" if any(name.startswith(f"{self.BODY}.") for name in stored) else f"{self.BODY}."
         tied = _TIED if self.config["tie_word_embeddings"] else ()
         for name, weight in stored.items():
@@ -117,9 +120,15 @@ class Network:
                 weight = self._turned(name, weight)
                 yield name, torch.empty(weight.shape, dtype=kind, device=self.device).copy_(weight)
 
+    def _settle_tie(self, stored: dict[str, Tensor]) -> None:
+        """As in transformers, a stored head stands in for missing embeddings, or unties others."""
+        for head in (stored[name] for name in _HEADS if name in stored):
+            words = stored.setdefault(f"{self.BODY}.{self.WORDS}.weight", head)
+            self.config["tie_word_embeddings"] = torch.equal(words, head)
+
     def _write(self, folder: Path, weights: dict[str, Tensor], notes: dict[str, str]) -> None:
         write_json(folder / CONFIG, self.config | notes | {"dtype": "float32"})
-        self.tokenizer.save(str(folder / TOKENIZER), pretty=False)
+        write_text(folder / TOKENIZER, self.tokenizer.to_str())
         write_weights({name: self._turned(name, w) for name, w in weights.items()}, folder)
 
     def _round_blocks(self) -> None:
