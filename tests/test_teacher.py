@@ -1,12 +1,13 @@
 """The stage `teach`, with a server that misbehaves on request and with a real one."""
 
+import itertools
 import json
 import shutil
-import signal
 import subprocess
 import sys
 import threading
 import time
+from contextlib import nullcontext
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -19,10 +20,12 @@ from tgls.errors import Unavailable, UserError
 from tgls.models import endpoint
 from tgls.models.pretrained import locate
 from tgls.profiles import load_profile, profile_text
+from tgls.runtime.files import digest, read_header
 from tgls.stages import teach
 from tgls.store.forgotten import add_forgotten, phrase
 from tgls.store.layout import FORGOTTEN, LEDGER, PROPOSALS
-from tgls.store.proposals import read_proposals
+from tgls.store.proposals import read_proposals, rewrite_in
+from tgls.tasks.protocol import TEACHING
 from tgls.text.rewording import distance
 
 KEY = "sk-only-for-this-test"
@@ -34,9 +37,12 @@ class Handler(BaseHTTPRequestHandler):
         asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         sentence = asked["messages"][-1]["content"].partition(": ")[2]
         with self.server.lock:
-            status, body = self.server.answer(sentence, asked["seed"])
+            self.server.asked.append(asked)
+            status, body = self.server.rules(asked) or self.server.answer(
+                sentence, asked.get("seed")
+            )
             self.server.keys.update(filter(None, map(self.headers.get, SECRET_HEADERS)))
-            self.server.paid += [(sentence, asked["seed"])] * (status == 200)
+            self.server.paid += [(sentence, asked.get("seed"))] * (status == 200)
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Retry-After-Ms", "1")
@@ -59,6 +65,7 @@ def echo(sentence, seed):
 def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.answer, server.paid, server.keys, server.lock = echo, [], set(), threading.Lock()
+        server.asked, server.rules = [], lambda asked: None  # A rule's answer overrules `answer`.
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()
@@ -127,34 +134,42 @@ def test_a_run_on_the_wrong_corpus_loses_nothing(root, server, questions):
     assert (taught(root), len(server.paid)) == (first, 40)
 
 
-def test_sigterm_loses_no_reply_that_has_arrived(root, server):
-    def answer(*asked):
-        if len(server.paid) < 6:
-            return echo(*asked)
-        if next(signals, None):
-            time.sleep(0.5)
-            stage.terminate()
-        return 503, {}
+def test_sigterm_loses_no_reply_and_waits_for_no_hung_request(root, server):
+    """The third request hangs, and the seventh is answered only after the signal."""
+    numbers, ended = itertools.count(1), threading.Event()
 
-    signals = iter([signal.SIGTERM])
+    def answer(*asked):
+        if (number := next(numbers)) == 3:
+            ended.wait()
+            return 503, {}
+        if number == 7:
+            stage.terminate()
+            time.sleep(0.5)
+        return echo(*asked)
+
     train(root, ["prepare"])
-    server.answer = answer
+    server.answer, server.lock = answer, nullcontext()
     with subprocess.Popen([sys.executable, "-m", "tgls", "stage", "teach"], cwd=root) as stage:
-        assert stage.wait() == 130
+        try:
+            assert stage.wait(120) == 130
+        finally:
+            ended.set()
     server.answer = echo
     taught(root)
     assert len(server.paid) == 20
 
 
-def test_a_teacher_that_never_finishes_a_reply_is_named_and_not_remembered(
+def test_a_teacher_that_seldom_finishes_a_reply_is_named_and_only_its_rewrites_are_kept(
     root, server, monkeypatch
 ):
     monkeypatch.setattr(teach, "MANY_REPLIES", 8)
-    server.answer = lambda *_: reply("Let me think", "length")
-    with pytest.raises(UserError, match="answers briefly"):
+    lucky = iter([reply("In time.")])
+    server.answer = lambda *_: next(lucky, reply("Let me think", "length"))
+    with pytest.raises(UserError, match="no rewrite for 3 of its last 4 sentences"):
         taught(root)
     server.answer = lambda *asked: reply(str(asked), "eos")
-    assert sum(map(len, taught(root).values())) == 20
+    texts = [text for own in taught(root).values() for text in own]
+    assert (len(texts), texts.count("In time.")) == (20, 1)
 
 
 def test_another_teacher_is_asked_anew_and_the_first_is_remembered(root, server):
@@ -166,7 +181,7 @@ def test_another_teacher_is_asked_anew_and_the_first_is_remembered(root, server)
     assert (taught(root), len(server.paid)) == (first, 40)
 
 
-@pytest.mark.parametrize("status", [429, 503])
+@pytest.mark.parametrize("status", [408, 429, 503])
 def test_an_outage_loses_no_reply(root, server, status, tmp_path_factory):
     """One sentence gets only its second reply before the outage."""
     unbroken = taught(shutil.copytree(root, tmp_path_factory.mktemp("whole") / "root"))
@@ -192,13 +207,19 @@ def test_a_short_rate_limit_is_waited_out(root, server):
         reply("How can I", "length"),
         reply(None, "content_filter"),
         reply(None),
-        (400, {"error": {"code": "content_filter", "message": "No."}}),
+        reply("How can I update my", "abort"),
+        reply("How can I can I can I", "repetition"),
+        reply("How can I pay\ud83d?"),
+        reply("pay " * 500_000),
+        reply("<think>The user wants"),
+        reply("How can I pay?\nWhere do I pay?"),
     ],
 )
 def test_a_refused_or_cut_off_reply_is_left_out_and_not_asked_for_again(root, server, answer):
     server.answer = lambda sentence, seed: answer if seed else echo(sentence, seed)
     assert all(own == [f"Take 0: {s}"] for s, own in taught(root).items())
     assert metrics(root, "teach") == {"sentences": 10, "replies": 20, "empty_replies": 10}
+    assert len(stored(root)) < 100_000
     server.answer = lambda *_: (500, {})
     assert len(taught(root)) == 10
 
@@ -208,6 +229,8 @@ def test_a_refused_or_cut_off_reply_is_left_out_and_not_asked_for_again(root, se
     [
         (401, {"error": {"message": f"Bad key {KEY}"}}),
         (404, {}),
+        (400, {"error": {"message": "No such model."}}),
+        (400, {"error": {"message": "Bad temperature, seed, max_tokens or max_completion_tokens"}}),
         (200, {"hello": 1}),
         (200, {"choices": [{"message": None}]}),
         reply(["Hi"]),
@@ -219,6 +242,135 @@ def test_a_wrong_key_name_or_address_is_named_and_not_retried(root, server, answ
         taught(root)
     assert not isinstance(caught.value, Unavailable)
     assert KEY not in str(caught.value)
+    server.answer = echo
+    assert sum(map(len, taught(root).values())) == 20
+
+
+def openai_rules(asked):
+    """As GPT-5 answers."""
+    for name in ("max_tokens", "temperature"):
+        if name in asked:
+            message = f"'{name}' is not supported with this model. Use 'max_completion_tokens'."
+            return 400, {"error": {"message": message, "param": name}}
+    if asked["max_completion_tokens"] < 1000:
+        return 400, {"error": {"message": "Could not finish the message: max_tokens was reached."}}
+    return None
+
+
+def gemini_rules(asked):
+    return "seed" in asked and (400, [{"error": {"message": 'Unknown name "seed": no such field'}}])
+
+
+def mistral_rules(asked):
+    return "seed" in asked and (422, {"detail": [{"type": "extra", "loc": ["body", "seed"]}]})
+
+
+def ollama_rules(asked):
+    """A model that thinks unless it is told not to."""
+    is_short = asked.get("reasoning_effort") != "none" and asked["max_tokens"] < 1000
+    return is_short and reply("", "length")
+
+
+def small_context_rules(asked):
+    """A model that thinks, on a server that refuses a limit beyond its context."""
+    limit = asked.get("max_tokens") or asked.get("max_completion_tokens")
+    if limit and limit > 4096:
+        return 400, {"error": {"message": "'max_tokens' or 'max_completion_tokens' is too large"}}
+    return limit and reply("<think>The user", "length")
+
+
+@pytest.mark.parametrize(
+    ("rules", "fields"),
+    [
+        (openai_rules, {"seed", "max_completion_tokens"}),
+        (gemini_rules, {"temperature", "max_tokens"}),
+        (mistral_rules, {"temperature", "max_tokens"}),
+        (ollama_rules, {"temperature", "seed", "max_tokens"}),
+        (small_context_rules, {"temperature", "seed"}),
+    ],
+)
+def test_each_kind_of_server_teaches_with_no_setting(root, server, rules, fields):
+    server.rules = rules
+    found = taught(root)
+    assert len(found) == 10 and all(own[0].endswith(source) for source, own in found.items())
+    assert metrics(root, "teach")["empty_replies"] == 0
+    assert server.asked[-1].keys() - {"model", "messages"} == fields
+    assert len(server.asked) <= 20 + 3 * endpoint.AT_ONCE  # Only the first requests find it out.
+
+
+def test_options_are_sent_as_they_are_and_overrule_our_fields(root, server):
+    own = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
+    own |= {"temperature": 1, "max_completion_tokens": 99}
+    edit_params(root, {"teacher.options": own | {"seed": None}})
+    server.rules = lambda asked: asked.get("reasoning_effort") != "none" and reply("", "length")
+    taught(root)
+    assert len(server.asked) == 20
+    assert {k: v for k, v in server.asked[0].items() if k not in ("model", "messages")} == own
+
+
+def test_an_option_that_the_server_refuses_is_named_and_never_dropped(root, server):
+    edit_params(root, {"teacher.options": {"temperature": 0.5}})
+    server.rules = openai_rules
+    with pytest.raises(UserError, match=r"(?s)'temperature' is not supported.*teacher.options"):
+        taught(root)
+
+
+def test_stored_replies_keep_their_key_until_options_are_set(root):
+    def key():
+        return read_header(train(root, ["prepare", "teach"]) / PROPOSALS, "tgls-proposals")["key"]
+
+    params = load_params(root / "params.yaml")
+    settings = {"name": "wise", "revision": None, "url": params.teacher.url}
+    released = digest([settings, TEACHING.of(params).PROMPT])
+    assert key() == released
+    edit_params(root, {"teacher.options": {"top_p": 0.5}})
+    assert key() != released
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "<think>\n\n</think>\n\nMay I pay?",
+        "So the user wants:\n1. a rewrite\n</think>May I pay?",
+        'Here is a rewrite:\n\n"May I pay?"',
+        "**Reworded:**\r\nMay I pay?",
+        [{"type": "thinking", "thinking": []}, {"type": "text", "text": "May I pay?"}],
+    ],
+)
+def test_the_rewrite_is_read_from_under_thoughts_or_an_introduction(root, server, content):
+    server.answer = lambda *_: reply(content)
+    assert list(taught(root).values()) == [["May I pay?"]] * 10
+
+
+@pytest.mark.parametrize("text", ['"Gold" or "Gold Plus"', "Send these:", "Note: it is late."])
+def test_a_rewrite_keeps_its_own_marks(text):
+    assert rewrite_in(text) == text
+
+
+@pytest.mark.parametrize("status", [400, 403, 413])
+def test_a_sentence_that_the_server_refuses_is_skipped(root, server, status):
+    unlucky = next(iter(taught(root)))
+    edit_params(root, {"teacher.name": "prim"})
+    refusal = status, {"error": {"message": "Flagged: what temperature suits a seed?"}}
+    server.answer = lambda *asked: refusal if asked[0] == unlucky else echo(*asked)
+    found = taught(root)
+    assert found.pop(unlucky) == []
+    assert all(own == [f"Take 0: {s}", f"Take 1: {s}"] for s, own in found.items())
+
+
+def test_a_warning_says_when_most_replies_are_unusable(root, server, capsys):
+    edit_params(root, {"teacher.proposals": 3})
+    server.answer = lambda sentence, seed: reply(None) if seed else echo(sentence, seed)
+    taught(root)
+    assert "20 of the teacher's 30 replies hold no rewrite" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("answer", [(429, {"error": {"code": "insufficient_quota"}}), (402, {})])
+def test_a_lack_of_credit_is_not_taken_for_an_outage(root, server, answer):
+    server.answer = lambda *_: answer
+    with pytest.raises(UserError, match="no credit left") as caught:
+        taught(root)
+    assert not isinstance(caught.value, Unavailable)
 
 
 def test_a_server_that_is_down_may_be_tried_again(root, monkeypatch):

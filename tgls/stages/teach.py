@@ -9,16 +9,16 @@ from typing import NamedTuple, Protocol
 from tgls.config import Params, Pretrained, TeacherParams
 from tgls.errors import UserError
 from tgls.runtime.files import digest
-from tgls.runtime.progress import progress
+from tgls.runtime.progress import note, progress
 from tgls.store.forgotten import read_forgotten
 from tgls.store.layout import LEDGER, PROPOSALS
 from tgls.store.prepared import read_train
-from tgls.store.proposals import Ledger, write_proposals
+from tgls.store.proposals import Ledger, rewrite_in, write_proposals
 from tgls.tasks.protocol import TEACHING, Figures
 from tgls.text.prompt import Reply
 
 REPLIES_A_SHARD = 320
-MANY_REPLIES = 20  # If a shard has this many and all are empty, the fault is not the sentences'.
+MANY_REPLIES = 20  # enough to tell a bad teacher from a few bad sentences
 CHARACTERS_A_TOKEN = 4
 
 
@@ -52,7 +52,10 @@ def teach(*, snapshot: Path, forgotten: Path, out: Path, scratch: Path, params: 
     ledger, count = Ledger(scratch, key, out), _count(params)
     write_proposals(out, key, replies := {s: ledger.replies(s)[:count] for s in sources})
     every = [reply for own in replies.values() for reply in own]
-    return {"sentences": len(sources), "replies": len(every), "empty_replies": every.count("")}
+    empty = sum(not rewrite_in(reply) for reply in every)
+    if empty > len(every) / 2:
+        note(f"warning: {empty} of the teacher's {len(every)} replies hold no rewrite.")
+    return {"sentences": len(sources), "replies": len(every), "empty_replies": empty}
 
 
 def cost(corpus: Sequence[str], params: Params) -> Cost:
@@ -70,8 +73,16 @@ def _key(params: Params) -> str:
     """Covers what a reply depends on. Code and precision are left out, or they would cost money."""
     if (teacher := params.teaching) is None:
         return "none"
-    # A server's replies stand alone, whereas a local teacher's depend on the width of its beam.
-    settings = teacher.model_dump(exclude={"sentences", *["proposals"] * bool(teacher.url)})
+    # Stored replies are filed under these very names, so they must never change.
+    settings: dict[str, object] = {
+        "name": teacher.name,
+        "revision": teacher.revision,
+        "url": teacher.url,
+    }
+    if not teacher.url:  # A server's replies stand alone, but these depend on the beam's width.
+        settings["proposals"] = teacher.proposals
+    elif teacher.options:
+        settings["options"] = teacher.options
     files = [] if teacher.url or teacher.revision else [Path(teacher.name)]
     return digest([settings, TEACHING.of(params).PROMPT], files)
 
@@ -101,17 +112,31 @@ def _ask(wanted: Mapping[str, Sequence[int]], ledger: Ledger, params: Params) ->
             shard = {task.shown(source): source for source in sources[first : first + size]}
             replies, start = [], perf_counter()
             try:
-                for reply in teacher.replies({shown: wanted[s] for shown, s in shard.items()}):
-                    replies.append(reply._replace(source=shard[reply.source]))
+                asked = {shown: wanted[source] for shown, source in shard.items()}
+                for shown, number, text in teacher.replies(asked):
+                    replies.append(Reply(shard[shown], number, rewrite_in(text)))
             finally:
-                if len(replies) >= MANY_REPLIES and not any(reply.text for reply in replies):
-                    raise UserError(
-                        f"All of the teacher's last {len(replies)} replies were refused or cut "
-                        "off.\nName a model that answers briefly, without reasoning first, under "
-                        "`teacher` in params.yaml."
-                    )
-                ledger.add(replies, (perf_counter() - start) / max(1, len(replies)))
+                _keep(replies, ledger, (perf_counter() - start) / max(1, len(replies)))
             bar.update(len(shard))
+
+
+def _keep(replies: Sequence[Reply], ledger: Ledger, seconds: float) -> None:
+    """Saves a shard. If most of its sentences got no rewrite, saves the rewrites alone and stops.
+
+    The fault is then the teacher's, so the rest should be asked again once that is mended.
+    """
+    usable = [reply for reply in replies if reply.text]
+    sources = {reply.source for reply in replies}
+    failed = [s for s in sources - {r.source for r in usable} if not any(ledger.replies(s))]
+    if len(replies) < MANY_REPLIES or len(failed) <= len(sources) / 2:
+        ledger.add(replies, seconds)
+        return
+    ledger.add(usable, seconds)
+    raise UserError(
+        f"The teacher gave no rewrite for {len(failed)} of its last {len(sources)} sentences: its "
+        "replies were refused, cut off or several lines long.\nUnder `teacher` in params.yaml, "
+        "name a model that answers briefly, or turn its thinking off in `options`."
+    )
 
 
 def load_teacher(settings: TeacherParams, params: Params) -> Teacher:
@@ -120,7 +145,7 @@ def load_teacher(settings: TeacherParams, params: Params) -> Teacher:
     if settings.url:
         from tgls.models.endpoint import EndpointTeacher
 
-        return EndpointTeacher(settings.url, settings.name, prompt)
+        return EndpointTeacher(settings.url, settings.name, prompt, settings.options)
     from tgls.models.chat import LocalTeacher
     from tgls.models.device import announce_device
     from tgls.models.pretrained import locate

@@ -1,5 +1,6 @@
 """A teacher's replies. They are paid for, so only a deletion request removes any."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -11,21 +12,42 @@ from tgls.text.prompt import Reply
 
 _FORMAT = "tgls-proposals"
 _WHOLE = "whole.jsonl"
+MAX_REPLY_CHARACTERS = 2000  # Several times the longest sentence that is asked about.
+_THOUGHTS_START = re.compile(r"<think>|<thought>|\[THINK\]")
+_THOUGHTS_END = re.compile(r"</think>|</thought>|\[/THINK\]")
+_QUOTED = re.compile(r'["“]([^"“”]*)["”]')
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def rewrite_in(reply: str) -> str:
+    """The one line that a reply proposes, or "" if it has none or several.
+
+    The model's thoughts are left out, as are an introduction ("Here is a rewrite:") on a line of
+    its own and quotation marks around the whole.
+    """
+    answer = _THOUGHTS_END.split(reply)[-1]
+    lines = [line.strip() for line in answer.splitlines() if line.strip()]
+    if len(lines) == 2 and lines[0].rstrip("*").endswith(":"):
+        del lines[0]
+    if len(lines) != 1 or len(lines[0]) > MAX_REPLY_CHARACTERS:
+        return ""
+    if _THOUGHTS_START.search(answer) or _SURROGATE.search(answer):
+        return ""
+    return quoted[1].strip() if (quoted := _QUOTED.fullmatch(lines[0])) else lines[0]
 
 
 def write_proposals(path: Path, key: str, replies: Mapping[str, Sequence[str]]) -> None:
-    """An empty reply was refused, cut off or forgotten, and is not asked for again."""
+    """An empty reply was unusable or is forgotten, and is not asked for again."""
     records = ({"source": source, "replies": own} for source, own in replies.items())
     write_records(path, _FORMAT, records, key=key)
 
 
 def read_proposals(path: Path) -> dict[str, list[str]]:
-    """Each source's distinct replies of one line, less the empty ones."""
-    found = {}
-    for record in read_records(path, _FORMAT):
-        texts = dict.fromkeys(reply.strip() for reply in record["replies"])
-        found[record["source"]] = [text for text in texts if len(text.splitlines()) == 1]
-    return found
+    """Each source's distinct rewrites."""
+    return {
+        record["source"]: list(dict.fromkeys(filter(None, map(rewrite_in, record["replies"]))))
+        for record in read_records(path, _FORMAT)
+    }
 
 
 class Ledger:
