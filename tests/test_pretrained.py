@@ -17,10 +17,12 @@ from transformers import AutoModelForCausalLM, Qwen2Config, Qwen2ForSequenceClas
 from tgls.config import Pretrained
 from tgls.errors import Unavailable, UserError
 from tgls.models import device, packing, pretrained
+from tgls.models.file_names import WEIGHTS
 from tgls.models.judge import MeaningJudge
 from tgls.models.networks import load_network
-from tgls.models.networks.files import WEIGHTS, read_tokenizer, write_weights
+from tgls.models.networks.files import write_weights
 from tgls.models.preflight import check_teacher
+from tgls.models.tokenizer import read_tokenizer
 from tgls.runtime import gpus
 
 

@@ -14,8 +14,8 @@ from tgls.config import Precision
 from tgls.errors import UserError
 from tgls.models.beam import BeamSearch, Request
 from tgls.models.causal import CausalModel, FrozenCausalModel
-from tgls.models.networks.files import read_tokenizer
 from tgls.models.packing import Tokens
+from tgls.models.tokenizer import read_tokenizer
 from tgls.text.lexicon import content_stems
 from tgls.text.prompt import Prompt, Reply
 

@@ -10,13 +10,11 @@ from typing import Any
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import save_file
-from tokenizers import Tokenizer
 
 from tgls.errors import UserError
 from tgls.models.device import out_of_memory
+from tgls.models.file_names import CONFIG, NEEDED, WEIGHTS
 from tgls.runtime.files import replacing
-
-CONFIG, TOKENIZER, WEIGHTS = NEEDED = ("config.json", "tokenizer.json", "model.safetensors")
 
 
 @contextmanager
@@ -48,14 +46,6 @@ def read_config(folder: Path) -> dict[str, Any]:
 def family_of(folder: Path) -> str | None:
     with opening(folder):
         return read_config(folder).get("model_type")
-
-
-def read_tokenizer(folder: Path) -> Tokenizer:
-    tokenizer = Tokenizer.from_buffer((folder / TOKENIZER).read_bytes())
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    tokenizer.encode_special_tokens = True  # "<mask>" in a user's text is only text
-    return tokenizer
 
 
 def write_weights(weights: Mapping[str, torch.Tensor], folder: Path) -> None:

@@ -11,9 +11,11 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu, silu
 
 from tgls.config import Precision
-from tgls.models.networks.files import CONFIG, TOKENIZER, WEIGHTS, read_tokenizer, write_weights
+from tgls.models.file_names import CONFIG, WEIGHTS
+from tgls.models.networks.files import write_weights
 from tgls.models.networks.layers import RoundedTable, Table, assemble
 from tgls.models.precision import Linear, RoundedLinear, is_int8
+from tgls.models.tokenizer import TOKENIZER, read_tokenizer
 from tgls.runtime.files import write_json, write_text
 
 # GPT-2's own curve is within 0.0005 of `gelu`, which is one fast kernel.
