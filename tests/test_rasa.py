@@ -1,6 +1,7 @@
 import gzip
 
 import pytest
+import yaml
 
 from tgls.corpus.entity_markup import split_markup, with_markup
 from tgls.corpus.rasa_writing import IntentExample, write_rasa
@@ -10,6 +11,7 @@ from tgls.errors import UserError
 from tgls.evaluation.verification import violations
 from tgls.guards import rule_guards
 from tgls.ops.forget.stored_texts import texts_in
+from tgls.runtime.safe_yaml import safe_load
 from tgls.text.pair import Pair
 
 NLU = """\
@@ -95,7 +97,8 @@ def test_stories_and_rules_add_nothing_to_a_folder_and_are_refused_alone(nlu, tm
     [
         ("- Where is it?\n", "not Rasa's"),
         ("nlu: pay\n", "line 1: `nlu:` does not hold a list"),
-        ("nlu:\n- intent: a\n", "line 2: an item needs both"),
+        ("nlu:\n- examples: []\n", "line 2: an item has no `intent:`"),
+        ("nlu:\n- intent: a\n  exmples: []\n", "line 2: an item has `exmples:`, but no"),
         ("nlu:\n- intent: a\n  examples: |\n    - b\n    c\n", "line 5: an example does not"),
         ("nlu:\n- intent: a\n  examples: >\n    - b\n    - c\n", "line 3: `examples:` is not"),
         ("nlu:\n- intent: a\n  examples:\n  - [b](c) d\n", "line 4: not YAML"),
@@ -104,9 +107,17 @@ def test_stories_and_rules_add_nothing_to_a_folder_and_are_refused_alone(nlu, tm
         ("nlu: \x01\n", "cannot be read as YAML"),
         pytest.param(
             f"nlu:\n- intent: a\n  examples: []\n  metadata:\n    a0: &a0 b\n{ALIASES}",
-            "line 5: a line or row has more than",
+            "its aliases, such as",
             id="aliases",
         ),
+        pytest.param(
+            "nlu:\n- &a\n  intent: a\n  examples: |\n"
+            + "    - Where is it?\n" * 400
+            + "- *a\n" * 500,
+            "its aliases, such as",
+            id="aliases of a block",
+        ),
+        ("nlu: &a [*a]\n", "its aliases, such as"),
     ],
 )
 def test_mistakes_are_named_with_their_line(nlu, content, message):
@@ -115,13 +126,46 @@ def test_mistakes_are_named_with_their_line(nlu, content, message):
         list(read_placed(nlu, None))
 
 
-@pytest.mark.parametrize("text", [*MARKED, "[a](b)[c](d) [e] (f)", "No entity"])
+@pytest.mark.parametrize(
+    ("items", "rows"),
+    [
+        ("- intent: a\n- intent: b\n  examples:\n", []),
+        ("- &a {intent: a, examples: [b]}\n- {<<: *a, intent: c}\n", [["b", "a"], ["b", "c"]]),
+        ("- intent: a\n  examples: |\n    - caf\\u00e9 \\ud83d\\ude00\n", [["café 😀", "a"]]),
+        ("- intent: é\n  examples: |\n    - caf\\u00e9\n", [["caf\\u00e9", "é"]]),
+        ("- intent: a\n  examples: |\n    - C:\\Users\n", [["C:\\Users", "a"]]),
+    ],
+)
+def test_what_rasa_accepts_is_read_as_rasa_reads_it(nlu, items, rows):
+    nlu.write_text(f"nlu:\n{items}- {{intent: z, examples: [y]}}\n")
+    assert read_rows(nlu, ["text"]).rows == [*rows, ["y", "z"]]
+
+
+def test_what_rasa_would_misread_is_written_another_way(nlu):
+    texts = ["Open C:\\Users", "Pay ${amount} now", "[urgent][billing] help", MARKED[3]]
+    write_rasa(nlu, [IntentExample(text, "a", "1", "") for text in texts], {})
+    written = nlu.read_text()
+    assert not written.isascii()
+    assert '- text: "Pay ${amount} now"' in written
+    texts[2] = "[urgent] [billing] help"
+    assert [row[0] for row in read_rows(nlu, ["text"]).rows] == texts
+
+
+def test_any_yaml_with_too_many_aliases_is_refused():
+    assert safe_load("a: &a {b: 1}\nc: {<<: *a, d: 2}")["c"] == {"b": 1, "d": 2}
+    with pytest.raises(yaml.YAMLError, match="its aliases"):
+        safe_load(f"a:\n    a0: &a0 b\n{ALIASES}")
+
+
+@pytest.mark.parametrize(
+    "text", [*MARKED, "[a](b)[c](d) [e] (f)", "at [time : 9 : 30]", "No entity"]
+)
 def test_markup_goes_back_as_it_was(text):
     assert with_markup(*split_markup(text)) == text
 
 
 @pytest.mark.parametrize("intent", ["no", "09", "1e3", "true", "faq/a: b"])
-@pytest.mark.parametrize("text", ["- a: #b 'c\"", "é 😀\t\x01", "two\nlines", "12"])
+@pytest.mark.parametrize("text", ["- a: #b 'c\"", "é 😀\t\x01", "two\nlines", "12", "\\u00e9"])
 def test_examples_come_back_as_they_were_written(nlu, text, intent):
     write_rasa(nlu, [IntentExample(text, intent, "", "")], {"by": "test"})
     assert read_rows(nlu, ["text"]).rows == [[text, intent, '{"by": "test"}']]

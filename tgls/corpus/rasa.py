@@ -5,7 +5,7 @@ typed. The parser is ruamel.yaml, as in Rasa, so `no` is a word and not a truth 
 """
 
 from collections.abc import Iterator, Mapping
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -13,11 +13,11 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from tgls.corpus.folders import SAVE_AS
-from tgls.corpus.limits import check_line
 from tgls.corpus.lines import read_lines
 from tgls.corpus.tables import Row, Table
 from tgls.corpus.typed import NULL, as_text, parsing
 from tgls.errors import UserError
+from tgls.runtime.safe_yaml import TOO_MANY_ALIASES, has_too_many_aliases
 
 COLUMNS = TEXT, INTENT, METADATA, INTENT_METADATA = "text", "intent", "metadata", "intent_metadata"
 
@@ -71,21 +71,35 @@ def _nlu_items(path: Path) -> Iterator[Node]:
 
 
 def _documents(path: Path) -> list[Node]:
-    text = "".join(f"{line}\n" for line in read_lines(path))
+    text = _unescaped("".join(f"{line}\n" for line in read_lines(path)))
     try:
-        return [node for node in _yaml().compose_all(text) if not _is_empty(node)]
+        documents = [node for node in _yaml().compose_all(text) if not _is_empty(node)]
     except MarkedYAMLError as error:
         raise _error(path, error.problem_mark.line + 1, f"not YAML ({error.problem})") from None
+    if has_too_many_aliases(documents, len(text)):
+        raise UserError(f"{path}: {TOO_MANY_ALIASES}.\nWrite each example out once.")
+    return documents
+
+
+def _unescaped(text: str) -> str:
+    r"""Rasa reads \u00e9 as a letter in a file that is all ASCII. C:\Users is no escape."""
+    with suppress(UnicodeError):
+        halves = text.encode("ascii").decode("raw_unicode_escape")
+        return halves.encode("utf-16", "surrogatepass").decode("utf-16")
+    return text
 
 
 def _intent_rows(item: Node, path: Path) -> Iterator[Row]:
     fields = _fields(item, path)
     if INTENT not in fields and not _OTHER_ITEMS.isdisjoint(fields):
         return
-    if INTENT not in fields or "examples" not in fields:
-        raise _error(path, _line(item), "an item needs both `intent:` and `examples:`")
-    intent, intent_metadata = _text(fields[INTENT]), _metadata(fields, path)
-    examples = fields["examples"]
+    if INTENT not in fields:
+        raise _error(path, _line(item), "an item has no `intent:`")
+    if (examples := fields.get("examples")) is None or _is_empty(examples):
+        if unknown := fields.keys() - {INTENT, METADATA, "examples"}:
+            raise _error(path, _line(item), f"an item has `{min(unknown)}:`, but no `examples:`")
+        return
+    intent, intent_metadata = _text(fields[INTENT]), _metadata(fields)
     read = _listed_examples if isinstance(examples, SequenceNode) else _block_examples
     for line, text, metadata in read(examples, path):
         yield Row(line, [text, intent, metadata, intent_metadata])
@@ -108,31 +122,25 @@ def _listed_examples(examples: Node, path: Path) -> Iterator[tuple[int, str, str
         fields = {TEXT: example} if isinstance(example, ScalarNode) else _fields(example, path)
         if not isinstance(fields.get(TEXT), ScalarNode):
             raise _error(path, _line(example), "an example in a list has no `text:`")
-        yield _line(example), _text(fields[TEXT]).strip(), _metadata(fields, path)
+        yield _line(example), _text(fields[TEXT]).strip(), _metadata(fields)
 
 
 def _fields(node: Node, path: Path) -> dict[str, Node]:
+    """A mapping's own fields, and those that `<<: *name` brings where it has none of that name."""
     fields: dict[str, Node] = {}
     for key, value in node.value if isinstance(node, MappingNode) else ():
         if _text(key) in fields:
             raise _error(path, _line(key), f"`{_text(key)}:` comes twice in one item")
         fields[_text(key)] = value
+    if merged := fields.pop("<<", None):
+        for other in merged.value if isinstance(merged, SequenceNode) else [merged]:
+            fields = _fields(other, path) | fields
     return fields
 
 
-def _metadata(fields: Mapping[str, Node], path: Path) -> str:
-    if (node := fields.get(METADATA)) is None:
-        return NULL
-
-    @cache
-    def size(part: Node) -> int:
-        """With its aliases spelt out, which can make a few lines fill the memory."""
-        if isinstance(part, MappingNode):
-            return 1 + sum(size(key) + size(value) for key, value in part.value)
-        return 1 + (len(part.value) if isinstance(part, ScalarNode) else sum(map(size, part.value)))
-
-    check_line(size(node), path, _line(node))
-    return as_text(_yaml().constructor.construct_document(node))
+def _metadata(fields: Mapping[str, Node]) -> str:
+    node = fields.get(METADATA)
+    return NULL if node is None else as_text(_yaml().constructor.construct_document(node))
 
 
 def _yaml() -> YAML:

@@ -1,6 +1,7 @@
 """Writes examples of intents as Rasa's NLU data."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -13,6 +14,9 @@ from tgls.corpus.typed import as_json
 from tgls.runtime.files import Record
 
 FORMAT_VERSION = "3.1"
+
+_NOT_ASCII = "# Keep this line: without its “quotes”, Rasa would read backslashes as escapes.\n"
+_TOUCHING_BRACKETS = re.compile(r"(?<=\])(?=\[(?! ?\{))")
 
 
 class IntentExample(NamedTuple):
@@ -28,14 +32,17 @@ def write_rasa(path: Path, examples: Iterable[IntentExample], note: Record) -> N
     """Writes an item for each intent, and adds `note` to the item's metadata."""
     groups: dict[tuple[str, str], list[IntentExample]] = defaultdict(list)
     for example in examples:
-        groups[example.intent, example.intent_metadata].append(example)
+        # Rasa would take "[urgent][billing]" for markup, and read only "urgent".
+        spaced = example._replace(text=_TOUCHING_BRACKETS.sub(" ", example.text))
+        groups[example.intent, example.intent_metadata].append(spaced)
     items = [
         {"intent": str(intent), "metadata": _mapping(metadata) | note, "examples": _examples(own)}
         for (intent, metadata), own in groups.items()
     ]
     document = {"version": FORMAT_VERSION, "nlu": items}
-    with writing(path) as partial, partial.open("w", encoding="utf-8") as file:
-        yaml.dump(document, file, _Dumper, sort_keys=False, allow_unicode=True, width=math.inf)
+    text = yaml.dump(document, None, _Dumper, sort_keys=False, allow_unicode=True, width=math.inf)
+    with writing(path) as partial:
+        partial.write_text(_NOT_ASCII * ("\\" in text) + text, encoding="utf-8")
 
 
 def _mapping(metadata: str) -> Record:
@@ -54,10 +61,11 @@ def _examples(examples: Sequence[IntentExample]) -> str | list[Record]:
 
 
 class _Dumper(yaml.SafeDumper):
-    """Writes lines as a block, and quotes whatever some YAML parser might take for a number."""
+    """Writes lines as a block, and quotes what could pass for a number or for a ${VARIABLE}."""
 
     def represent_str(self, data: str) -> yaml.ScalarNode:
-        style = "|" if "\n" in data else None if data[:1].isalpha() else '"'
+        is_plain = data[:1].isalpha() and "${" not in data
+        style = "|" if "\n" in data else None if is_plain else '"'
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
 

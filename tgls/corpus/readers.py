@@ -8,7 +8,7 @@ from pathlib import Path
 from tgls.corpus import gyafc
 from tgls.corpus.cells import split_rows
 from tgls.corpus.delimited import parse_table
-from tgls.corpus.entity_markup import without_markup
+from tgls.corpus.entity_markup import without_rasa_markup
 from tgls.corpus.folders import (
     JSON_LINES,
     PARQUET,
@@ -126,7 +126,7 @@ def _rasa_texts(path: Path, *, is_alone: bool = False) -> Iterator[Placed]:
     table = read_rasa(path)
     if is_alone:
         require_examples(table)
-    return ((without_markup(row.cells[0]), path, row.line) for row in table.rows)
+    return ((without_rasa_markup(row.cells[0]), path, row.line) for row in table.rows)
 
 
 def _file_examples(path: Path) -> list[Example]:

@@ -25,6 +25,14 @@ ANNOTATION = (
     r"\[[^\[\]\n]{1,300}+\]"
     r"(?:\([^)\n]{1,300}+\)|\{[^}\n]{1,500}+\}|\[ ?\{[^\]\n]{1,1000}+\])"
 )
+SLOT = r"\[[A-Za-z][\w.-]{0,60}+ : [^\[\]\n]{1,300}+\]"  # [date : today]
+# What chat programs and trackers export in place of an @handle.
+MENTION = (
+    r"<at(?: [^<>\n]{1,80}+)?>[^<>\n]{1,80}+</at>"  # Teams
+    r"|<[@#][!&]?[\w/]{1,40}+(?:\|[^<>\n]{0,80}+)?>"  # Slack, Discord
+    r"|\[~[^\[\]\s]{1,128}+\]"  # Jira
+    r"|@\*\*[^*\n]{1,80}+\*\*"  # Zulip
+)
 
 # Every repeat that can fail after reading ahead is bounded, which keeps matching linear.
 _PROTECTED = {
@@ -33,6 +41,8 @@ _PROTECTED = {
     "URL": r"(?:[a-z]{2,8}://|www\.)[^\s<>\"]{0,2000}[^\s<>\".,;:!?)\]'’”]",
     "e-mail address": r"[\w.+-]{1,64}+@[\w-]++(?:\.[\w-]++)*",
     "entity annotation or Markdown link": ANNOTATION,
+    "slot": SLOT,
+    "mention": MENTION,
     # The letters around one, as in "don&#39;t" and "caf&eacute;", are no words by themselves.
     "HTML character reference": rf"{_LETTER}{{0,30}}+(?:{_HTML_REFERENCE}{_LETTER}*+)++",
     "braced placeholder": r"\{\{[^{}\n]{0,80}\}\}|\$?\{[^{}\n]{0,80}\}",
