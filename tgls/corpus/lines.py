@@ -70,6 +70,11 @@ def open_bytes(path: Path) -> io.BufferedReader:
         ) from None
 
 
+def decoded(data: bytes) -> str:
+    """Reads UTF-8 or Windows-1252."""
+    return data.decode(_encoding(data, _NARROW), "replace")
+
+
 def _unpacked_lines(
     file: io.BufferedReader, path: Path, keep_controls: bool
 ) -> Iterator[list[str]]:
@@ -93,9 +98,9 @@ def _lines(file: io.BufferedIOBase, name: str, keep_controls: bool) -> Iterator[
         check_line(len(unfinished) + len(text.partition("\n")[0]), name, done + 1)
         *lines, unfinished = (unfinished + text).split("\n")
         done += len(lines)
-        yield list(map(_decoded, lines))
+        yield list(map(_decoded_line, lines))
     # DOS tools end a file with Ctrl-Z.
-    if last := _decoded(unfinished.removesuffix("\x1a")):
+    if last := _decoded_line(unfinished.removesuffix("\x1a")):
         yield [last]
 
 
@@ -127,10 +132,9 @@ def _chunks(file: io.BufferedIOBase, name: str, keep_controls: bool) -> Iterator
         ) from None
 
 
-def _decoded(line: str) -> str:
+def _decoded_line(line: str) -> str:
     if _UNDECODED.search(line):
-        data = line.encode("ascii", "surrogateescape")
-        line = data.decode(_encoding(data, _NARROW), "replace")
+        line = decoded(line.encode("ascii", "surrogateescape"))
     return line.lstrip("\ufeff")  # Joined files repeat the mark.
 
 

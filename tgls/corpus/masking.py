@@ -94,6 +94,10 @@ def mask_usual(text: str) -> str:
     return text
 
 
+# How each release has masked. A stored deletion request may hold a hash of any one's output.
+MASKINGS = (mask_usual, mask)
+
+
 def _mask_all(text: str) -> str:
     if "%40" in text:
         text = _ENCODED_EMAIL.sub("{email}", text)

@@ -22,9 +22,14 @@ def own_words(raw: str, removed: Counter[Kind]) -> str:
     if _ENDS_HTML_LINES.search(raw):  # In HTML, a line break is only a space.
         pieces = [" ".join(piece.split()) for piece in pieces]
     text = "\n\n".join(pieces)
-    bare = unescaped(without_inline_markup(text, ""))
+    bare = without_html(text)
     removed.update({part.kind for part in parts} | ({"markup"} if bare != text else set()))
     return bare
+
+
+def without_html(text: str) -> str:
+    """Takes out the tags that may stand inside a sentence, and reads character references."""
+    return unescaped(without_inline_markup(text, ""))
 
 
 def unescaped(text: str) -> str:

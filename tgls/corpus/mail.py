@@ -1,0 +1,87 @@
+"""Reads saved mail, .eml or .mbox, and text that is still encoded as mail is."""
+
+import mailbox
+import quopri
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from email import message_from_binary_file, policy
+from email.message import EmailMessage
+from pathlib import Path
+from typing import IO, Any
+
+from tgls.corpus.limits import check_line
+from tgls.corpus.lines import decoded, open_bytes
+from tgls.corpus.tables import Row, Table
+from tgls.corpus.typed import as_text, parsing
+from tgls.errors import UserError
+
+BODY = "body"
+
+_MAILBOX_START = b"From "
+_HEADERS = re.compile(rb"(?:From |[A-Za-z][\w-]*:)(?:.*\n)*?(?i:from|subject|content-type):")
+_HEADERS_WITHIN_BYTES = 1 << 16
+_SAVE_AGAIN = "Save it again from the mail program, or put its text in a CSV file."
+_QUOTED_PRINTABLE = re.compile(
+    r"=[C-F][0-9A-F]=[89AB][0-9A-F]"  # a character of UTF-8
+    r"|[a-z]=(?:9[1-7]|E[0-9A-F])[a-z]"  # one of Windows-1252, inside a word
+    r"|=0D=0A|[.,?!]=20\r?\n"
+    r"|^.{70,74}[^=\n]=\r?\n(?=\w)",  # a line that was broken at 76 characters
+    re.MULTILINE,
+)
+
+
+def read_mail(path: Path) -> Table:
+    """A table with a row for each mail. Attachments are not read."""
+    if not _is_mail(path):
+        raise UserError(f"{path} does not start with a mail's headers.\n{_SAVE_AGAIN}")
+    return Table(path, ["subject", BODY], _rows(path))
+
+
+def mail_texts(path: Path) -> Iterator[str]:
+    """The subjects and bodies in a file that holds mail, whatever its name."""
+    if _is_mail(path):
+        yield from (cell for row in _rows(path) for cell in row.cells)
+
+
+def unquoted_printable(text: str) -> str:
+    """Reads "caf=C3=A9" as "café". Text with no sure sign of that encoding is left alone."""
+    if "=" not in text or not _QUOTED_PRINTABLE.search(text):
+        return text
+    return decoded(quopri.decodestring(text.encode(errors="replace")))
+
+
+def _is_mail(path: Path) -> bool:
+    with open_bytes(path) as file:
+        start = file.read(_HEADERS_WITHIN_BYTES).removeprefix(b"\xef\xbb\xbf")
+    return bool(_HEADERS.match(start) or start.lower().startswith((b"from:", b"subject:")))
+
+
+def _rows(path: Path) -> Iterator[Row]:
+    with parsing(path, "mail", _SAVE_AGAIN):
+        for number, message in enumerate(_messages(path), 1):
+            part = message.get_body(("plain", "html"))
+            body = "" if part is None else _text(part)
+            check_line(len(body), path, number)
+            yield Row(number, [as_text(str(message["subject"] or "")), body])
+
+
+def _messages(path: Path) -> Iterator[Any]:
+    with open_bytes(path) as file:
+        if not file.peek().startswith(_MAILBOX_START):
+            file.seek(3 * file.peek().startswith(b"\xef\xbb\xbf"))
+            yield _parse(file)
+            return
+    with closing(mailbox.mbox(path, create=False)) as box:
+        yield from (_parse(box.get_file(key)) for key in box.iterkeys())
+
+
+def _parse(file: IO[bytes] | Any) -> EmailMessage:
+    return message_from_binary_file(file, policy=policy.default)
+
+
+def _text(part: Any) -> str:
+    """Without a declared character set, the library would read only ASCII."""
+    if part.get_content_charset():
+        return as_text(part.get_content())
+    return decoded(part.get_payload(decode=True))
