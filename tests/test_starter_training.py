@@ -1,0 +1,164 @@
+"""The starter's examples, its losses, and the way from an adapter to the files that are served."""
+
+import math
+from collections import Counter
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import torch
+import yaml
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
+from transformers import DebertaV2Config, DebertaV2ForSequenceClassification
+
+from tgls.models.critic import Critic, encode_pair
+from tgls.models.export import Soundness
+from tgls.models.prompts import FORMALITY, PARAPHRASE, RECAST
+from tgls.models.starter import build, training
+from tgls.models.starter.examples import EXAMPLES, Demonstration, demonstrations, judgements
+from tgls.models.starter.networks import load_adapted
+from tgls.models.starter.settings import ADAPTERS
+
+CHECKOUT = Path(__file__).parent.parent
+PARAMS = yaml.safe_load((CHECKOUT / "starter/params.yaml").read_text())
+ROUNDS = [path for path in EXAMPLES.iterdir() if path.is_dir()]
+WORDS = "[PAD] [CLS] [SEP] [UNK] the fee fine charge is high low : Paraphrase"
+
+
+@pytest.fixture(scope="module")
+def tokenizer():
+    vocabulary = {word: index for index, word in enumerate(WORDS.split())}
+    tokenizer = Tokenizer(models.WordLevel(vocabulary, "[UNK]"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.post_processor = processors.TemplateProcessing(
+        single="[CLS] $A [SEP]", special_tokens=[("[CLS]", 1), ("[SEP]", 2)]
+    )
+    return tokenizer
+
+
+def test_every_round_of_examples_is_learned_and_every_line_has_its_format():
+    assert {path.name for path in ROUNDS} == {*PARAMS["generator"], *PARAMS["critic"]}
+    for kind, sizes in {"paraphrase": {2, 3, 7}, "subtle": {7}, "formality": {2}}.items():
+        for path in EXAMPLES.glob(f"*/{kind}/*.txt"):
+            rows = [line.split(" | ") for line in path.read_text(encoding="utf-8").splitlines()]
+            assert all(len(row) in sizes and all(map(str.strip, row)) for row in rows), path
+    verdicts = Counter(
+        line.split("\t")[2]
+        for path in EXAMPLES.glob("*/*.tsv")
+        for line in path.read_text(encoding="utf-8").splitlines()[1:]
+    )
+    assert set(verdicts) == {"ok", "sense", "form"}
+
+
+def test_the_critic_has_not_learned_the_pairs_that_test_it():
+    lines = (CHECKOUT / "benchmarks/subtle_pairs.tsv").read_text(encoding="utf-8").splitlines()
+    learned = {one.source.lower() for folder in ROUNDS for one in judgements(folder)}
+    assert not learned & {line.split("\t")[1].lower() for line in lines}
+
+
+def test_the_adapters_are_small_enough_to_ship():
+    sizes = {path.stem: path.stat().st_size for path in ADAPTERS.iterdir()}
+    assert set(sizes) == {"generator", "critic"}
+    assert sum(sizes.values()) < 40_000_000
+
+
+def test_verdicts_and_corrections_teach_both_models(tmp_path):
+    (tmp_path / "read.tsv").write_text(
+        "source\trewrite\tverdict\tcorrection\tprompt\n"
+        "The fee is high.\tThe cost is steep.\tok\t\tParaphrase\n"
+        "The fee is high.\tThe fine is steep.\tsense\tThe charge is steep.\tParaphrase\n"
+        "The fee is high.\tThe fee's high.\tok\t\tRecast\n"
+        'its "hot"\tIt is "hot".\tok\t\tFormalize\n'
+    )
+    assert demonstrations(tmp_path) == [
+        (PARAPHRASE, "The fee is high.", "The charge is steep.", "The fine is steep."),
+        (FORMALITY, 'its "hot"', 'It is "hot".', ""),
+    ]
+    assert {one.rewrite: one.is_sound for one in judgements(tmp_path)} == {
+        "The cost is steep.": True,
+        "The fine is steep.": False,
+        "The charge is steep.": True,
+        "The fee's high.": True,
+        'It is "hot".': True,
+    }
+
+
+def test_the_generator_learns_no_faulty_rewrite_of_a_written_line(tmp_path):
+    (tmp_path / "paraphrase").mkdir()
+    (tmp_path / "paraphrase/a.txt").write_text("s | one | two | bad | near | worse | role\nt | u\n")
+    assert [one[:3] for one in demonstrations(tmp_path)] == [
+        (PARAPHRASE, "s", "one"),
+        (RECAST, "s", "two"),
+        (PARAPHRASE, "t", "u"),
+    ]
+    assert judgements(tmp_path) == [
+        ("s", "one", True),
+        ("s", "two", True),
+        ("s", "bad", False),
+        ("s", "worse", False),
+    ]
+
+
+def test_the_critic_is_told_which_tokens_changed(tokenizer):
+    tokens, marks = encode_pair(tokenizer, "the fee is high", "the fine is high")
+    assert tokens == [1, 4, 5, 8, 9, 2, 4, 6, 8, 9, 2]
+    assert marks == [0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0]
+
+
+def test_the_generators_loss_weighs_new_tokens_and_charges_for_the_mistake(tokenizer):
+    example = Demonstration(PARAPHRASE, "the fee is high", "the charge is high", "the fine is low")
+    target = training.encode_target(tokenizer, example, weight=3)
+    assert target.weights == [1, 1, 3, 1, 1, 1]
+    assert target.mistake == (2, tokenizer.token_to_id("fine"))
+
+    class Uniform:
+        def prepare_decoder_input_ids_from_labels(self, tokens):
+            return tokens
+
+        def __call__(self, decoder_input_ids, **_):
+            return SimpleNamespace(logits=torch.zeros(*decoder_input_ids.shape, 13))
+
+    loss = training.generator_loss(SimpleNamespace(network=Uniform(), device="cpu"), [target])
+    assert loss.item() == pytest.approx(math.log(13) - 3 * math.log(12 / 13) / 8)
+
+
+def test_a_trained_critic_is_served_with_the_scores_that_it_learned(
+    tokenizer, tmp_path, monkeypatch, cpu
+):
+    base, examples = tmp_path / "base", tmp_path / "examples/one/subtle"
+    torch.manual_seed(0)
+    config = DebertaV2Config(
+        vocab_size=13,
+        hidden_size=32,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        intermediate_size=64,
+        pooler_hidden_size=32,
+        relative_attention=True,
+        position_buckets=256,
+        pos_att_type=["p2c", "c2p"],
+        initializer_range=0.1,
+        id2label=dict(enumerate(["contradiction", "entailment", "neutral"])),
+        label2id={"contradiction": 0, "entailment": 1, "neutral": 2},
+    )
+    DebertaV2ForSequenceClassification(config).save_pretrained(base)
+    tokenizer.save(str(base / "tokenizer.json"))
+    examples.mkdir(parents=True)
+    line = "the fee is high | the charge is high | charge is high | the fine is high | near | "
+    (examples / "a.txt").write_text(line + "the fee is low | near\n")
+    judged = judgements(examples.parent)
+    monkeypatch.setattr(training, "judgements", lambda folder: judged * 100)
+    for module in ("tgls.models.starter.training", "tgls.models.pretrained"):
+        monkeypatch.setattr(f"{module}.locate", lambda model: base)
+
+    adapter, settings = tmp_path / "adapter", training.Round(batch_size=8, learning_rate=0.01)
+    training.train_round("critic", "one", settings, "fp32", None, adapter)
+    build.build("critic", adapter, tmp_path / "served")
+
+    pairs = [one[:2] for one in judged]
+    served = Critic(tmp_path / "served").logits(pairs)
+    assert [logit > 0 for logit in served] == [True, True, False, False]
+    model = load_adapted("critic", base, torch.float32, cpu)
+    model.load(adapter)
+    rows = (map(torch.tensor, ([row] for row in encode_pair(tokenizer, *pair))) for pair in pairs)
+    assert served == pytest.approx([Soundness(model.network)(*row).item() for row in rows], abs=0.3)
