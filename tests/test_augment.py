@@ -4,16 +4,18 @@ import random
 import sys
 from functools import partial
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.preprocessing import normalize
 
 import tgls
 from tgls.augmentation import benefit
 from tgls.augmentation.classifier import Classifier
 from tgls.augmentation.labelled import Extra, Labelled
-from tgls.augmentation.selection import select
+from tgls.augmentation.selection import Selection, balanced, select
 from tgls.cli.main import main
 from tgls.corpus.rows import read_rows
 from tgls.results import Result, Rewrite
@@ -38,6 +40,7 @@ class FakeRewriter:
 
     def __init__(self):
         self.rewrites, self.loads, self.protected = {}, [], None
+        self.asked, self.stop_at = [], None
 
     def load(self, model, **settings):
         self.loads.append((model, settings))
@@ -45,6 +48,10 @@ class FakeRewriter:
 
     def rewrite(self, texts, n, *, protect, wording):
         self.protected = protect
+        if self.stop_at in texts:
+            self.stop_at = None
+            raise KeyboardInterrupt
+        self.asked += texts
         return [result(text, self.rewrites.get(text, [])[:n]) for text in texts]
 
 
@@ -268,6 +275,9 @@ def test_doubtful_test_rows_are_counted_and_no_extra_rows_gain_nothing(fake, cap
         ("ids.csv", "", "1001 different labels"),
         ("again.csv", "", 'has a column "TGLS parent row"'),
         ("twice.csv", "-o out.jsonl", "two columns of one name"),
+        ("long.csv", "-o out.xlsx", "cannot hold this"),
+        ("train.csv", "--unlabelled absent.txt", "absent.txt"),
+        ("train.csv", "--unlabelled one.csv", "no usable sentence"),
         ("train.csv", "-o ./train.csv", "would change the input"),
         ("train.csv", "-o link.csv", "would change the input"),
         ("parts", "-o parts/out.csv", "would change the input"),
@@ -285,12 +295,104 @@ def test_mistakes_are_named_before_the_model_loads(fake, capsys, file, more, mes
     write("again.csv", [(LOST, "card", 1)], ["text", "label", "TGLS parent row"])
     write("twice.csv", [(LOST, "card", 1, 2)], ["text", "label", "note", "note"])
     write("one.csv", ROWS[:2])
+    write("long.csv", [(LOST, "card", "x" * 40_000)], ["text", "label", "note"])
     Path("link.csv").symlink_to("train.csv")
     Path("parts").mkdir()
     write("parts/a.csv", ROWS)
     assert augment(*more.split(), file=file) == 2
     assert message in capsys.readouterr().err
     assert not fake.loads
+
+
+@pytest.fixture
+def interrupted(fake):
+    """A run over 60 rows that was stopped at the last one, in the middle of saving a batch."""
+    rows = [Labelled(f"I lost card {number}", "card") for number in range(60)]
+    write("train.csv", rows)
+    fake.rewrites = {text: [text.replace("lost", "mislaid")] for text, _ in rows}
+    fake.stop_at = rows[-1].text
+    assert augment() == 130
+    assert 0 < len(fake.asked) < 60
+    with Path(".out.csv.resume").open("a") as journal:
+        journal.write('\n{"key": "cut sho')
+    return fake
+
+
+def test_an_interrupted_run_resumes_and_leaves_nothing_behind(interrupted):
+    assert augment() == 0
+    assert sorted(interrupted.asked) == sorted(interrupted.rewrites)
+    assert augment("-o", "whole.csv") == 0
+    assert Path("out.csv").read_text() == Path("whole.csv").read_text()
+    assert {path.name for path in Path().iterdir()} == {"train.csv", "out.csv", "whole.csv"}
+
+
+@pytest.mark.parametrize("change", ["-n 2", "--protect card", "--feedback verdicts.csv", "model"])
+def test_work_that_was_done_under_other_settings_is_not_reused(interrupted, change):
+    Path("verdicts.csv").write_text("source,rewrite,verdict\n")
+    interrupted.asked = []
+    if change == "model":
+        interrupted.version, change = "another", ""
+    assert augment(*change.split()) == 0
+    assert len(interrupted.asked) == 60
+
+
+def test_the_classifier_is_fitted_before_any_rewriting(fake, monkeypatch):
+    monkeypatch.setattr(Classifier, "__init__", Mock(side_effect=MemoryError))
+    with pytest.raises(MemoryError):
+        augment()
+    assert not fake.asked
+
+
+@pytest.fixture
+def unlabelled(fake, monkeypatch):
+    """A corpus, and an encoder that knows four words."""
+
+    def encode(texts):
+        counts = [[word in text for word in ("card", "lost", "refund", "order")] for text in texts]
+        return normalize(np.array(counts) + 0.01)
+
+    monkeypatch.setattr("tgls.augmentation.unlabelled.load_encoder", lambda device: encode)
+    corpus = [
+        "Hi, I lost my card",
+        "The card is lost, so call 415-555-0134.",
+        "Somebody took my card.",
+        "I want a refund now.",
+    ]
+    Path("corpus.txt").write_text("\n".join(corpus))
+    return fake
+
+
+def test_each_row_also_gets_its_nearest_cleaned_sentence_of_its_own_class(unlabelled, capsys):
+    unlabelled.rewrites = {STOLEN: ["Somebody took my card", "They stole my card"]}
+    assert augment("--unlabelled", "corpus.txt", "--json") == 0
+    assert read_rows(Path("out.csv"), ["text"]).rows == [
+        ["The card is lost, so call {phone}.", "card", "1", ""],
+        ["Somebody took my card.", "card", "2", ""],
+        ["They stole my card", "card", "2", "0123456789ab"],
+        ["I want a refund now.", "refund", "3", ""],
+    ]
+    report = json.loads(capsys.readouterr().out)
+    assert (report["requested"], report["written"], report["from_unlabelled"]) == (8, 4, 3)
+
+
+def test_no_test_row_is_taken_from_the_corpus_and_none_of_another_class(unlabelled, capsys):
+    write("test.csv", [("Hello, I want a refund now", "refund")])
+    assert augment("--unlabelled", "corpus.txt", "--evaluate", "test.csv", "--json") == 0
+    assert {row[1] for row in read_rows(Path("out.csv"), ["text"]).rows} == {"card"}
+    assert json.loads(capsys.readouterr().out)["shortfall"]["other_class"] == 2
+
+
+def test_a_class_with_entities_gets_no_sentences_that_lack_their_markup(unlabelled):
+    write("train.csv", [("I lost my [card](thing)", "card"), *ROWS[1:]])
+    assert augment("--unlabelled", "corpus.txt") == 0
+    assert {row[1] for row in read_rows(Path("out.csv"), ["text"]).rows} == {"refund"}
+
+
+def test_balancing_fills_a_rare_class_from_each_of_its_rows_in_turn():
+    rows = [*ROWS, ROWS[0], ROWS[1]]
+    extras = [Extra(0, "a"), Extra(2, "b"), Extra(2, "c"), Extra(3, "d")]
+    expected = Selection([Extra(2, "b"), Extra(3, "d")], {"class_full": 2, "too_short": 1})
+    assert balanced(Selection(extras, {"too_short": 1}), rows) == expected
 
 
 def test_a_missing_scikit_learn_names_the_extra(fake, capsys, monkeypatch):

@@ -91,6 +91,24 @@ def test_markup_survives_in_a_table():
             {"entities": [{"start": 21, "end": 25, "n": 1}, {"start": 16, "end": 25}]},
             {"entities": [{"start": 25, "end": 29, "n": 1}, {"start": 20, "end": 29}]},
         ),
+        ({"start_offset": 16, "end_offset": 20}, {"start_offset": 20, "end_offset": 24}),
+        (
+            {"headBegin": 16, "headEnd": 20, "tailBegin": 21, "tailEnd": 25},
+            {"headBegin": 20, "headEnd": 24, "tailBegin": 25, "tailEnd": 29},
+        ),
+        (
+            {"spans": [{"start_offset": 16, "end_offset": 20}]},
+            {"spans": [{"start_offset": 20, "end_offset": 24}]},
+        ),
+        ({"label": [[16, 20, "CARD"]]}, {"label": [[20, 24, "CARD"]]}),
+        (
+            {"annot_utt": "How do I pay my [card : gold] card?"},
+            {"text": PAID, "annot_utt": "How can I settle my [card : gold] card?"},
+        ),
+        (
+            {"text": "How do I pay my [card : gold] card?", "utt": PAY},
+            {"text": "How can I settle my [card : gold] card?", "utt": PAID},
+        ),
         ({"entities": [[16, 20, "CARD"], "other"]}, {"entities": [[20, 24, "CARD"], "other"]}),
     ],
 )
@@ -107,10 +125,29 @@ def test_offsets_in_csv_move_and_stay_text():
     )
 
 
-def test_other_columns_called_start_and_end_are_copied(capsys):
-    row = extra_row(save(start=10, end=17))
-    assert (row["start"], row["end"]) == (10, 17)
-    assert "copied as they are" in capsys.readouterr().err
+def test_columns_that_say_nothing_of_single_words_are_copied():
+    cells = {"start": 10, "end": 17, "raw": {"body": PAY}, "original": PAY, "vector": [0.5] * 7}
+    assert extra_row(save(**cells)).items() >= cells.items()
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        {"tokens": ["How", "do", "I", "pay", "my", "gold", "card", "?"], "ner_tags": [0] * 8},
+        {"tags": "O O O O O B-card O"},
+        {"parse": "[IN:PAY how do i pay my [SL:CARD gold ] card ]"},
+        {"annotated": "How do I pay my <card>gold</card> card?"},
+        {"answers": {"text": ["gold"], "answer_start": [16]}},
+        {"annotations": [{"value": {"start": 16, "end": 20}}]},
+        {"spans": [{"start": 16, "end": 20, "token_start": 5, "token_end": 5}]},
+        {"first_word_start": 5, "first_word_end": 6},
+        {"start": 16, "end": 19},  # The end is the last character, and not one past it.
+    ],
+)
+def test_annotations_that_cannot_follow_a_rewrite_are_refused_by_name(rewriter, capsys, cells):
+    assert augment(save(**cells), "out.jsonl") == 2
+    assert "wrong for a rewrite: " + ", ".join(map(json.dumps, cells)) in capsys.readouterr().err
+    assert not rewriter.loads
 
 
 def test_a_rewrite_that_changes_an_entity_is_counted(rewriter, capsys):
@@ -123,6 +160,7 @@ def test_a_rewrite_that_changes_an_entity_is_counted(rewriter, capsys):
     ("cells", "tag"),
     [
         ({"start": 16, "end": 20, "entity": "card"}, "(card)"),
+        ({"annot_utt": "How do I pay my [card : gold] card?"}, "(card)"),
         (
             {"entities": [{"start": 16, "end": 20, "label": "card", "role": "old"}]},
             '{"entity": "card", "role": "old"}',

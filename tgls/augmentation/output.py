@@ -1,6 +1,6 @@
 """Writes the extra rows, as a table or as Rasa's NLU data."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,26 +31,29 @@ class Output:
         if self.path.suffix.lower() in RASA:
             self._require_markup()
         elif self.path.suffix.lower() in WRITTEN:
-            require_writable(self.path, self.table.names)
+            require_writable(self.path, self.table.names, self.table.rows)
         else:
             raise UserError(
                 f"{self.path} does not name a format for rows.\nEnd the name with {SUFFIXES}."
             )
 
-    def write(self, extras: Sequence[Extra], model_version: str) -> int:
-        """Returns how many cells got an apostrophe, as `write_rows` does."""
+    def write(
+        self, extras: Sequence[Extra], model_version: str, found: Container[Extra] = ()
+    ) -> int:
+        """Returns how many cells got an apostrophe. No model wrote the rows that were `found`."""
         if self.path.suffix.lower() in RASA:
             write_rasa(self.path, map(self._example, extras), {MODEL_VERSION: model_version})
             return 0
-        rows = (
-            [*self.parents[parent].rewritten(text), as_text(parent + 1), model_version]
-            for parent, text in extras
-        )
+        rows = (self._row(extra, NULL if extra in found else model_version) for extra in extras)
         return write_rows(self.path, [*self.table.names, *ADDED_COLUMNS], rows, self.table.types)
+
+    def _row(self, extra: Extra, model_version: str) -> list[str]:
+        parent, text = extra
+        return [*self.parents[parent].rewritten(text), as_text(parent + 1), model_version]
 
     def _example(self, extra: Extra) -> IntentExample:
         return IntentExample(
-            self.parents[extra.parent].marked_up(extra.text),
+            self.parents[extra.parent].for_rasa(extra.text),
             self.rows[extra.parent].label,
             self._cell(extra.parent, rasa.METADATA),
             self._cell(extra.parent, rasa.INTENT_METADATA),

@@ -4,12 +4,13 @@ The model sees only the plain sentence, as it did in training. Each entity's wor
 then found again in the rewrite, and annotated there as they were in the parent.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tgls.augmentation.offsets import RULE, Offsets, fits
 from tgls.augmentation.spans import Moves, follow, whole_words
-from tgls.corpus.entity_markup import Entity, split_markup, with_markup
+from tgls.augmentation.stale import refuse_stale_columns
+from tgls.corpus.entity_markup import Entity, split_markup, with_markup, without_markup
 from tgls.corpus.rows import Rows
 from tgls.errors import UserError
 
@@ -17,10 +18,16 @@ from tgls.errors import UserError
 @dataclass(frozen=True)
 class Parent:
     cells: Sequence[str]
-    text_column: int
     text: str  # without markup
-    entities: Sequence[Entity]
-    offsets: Offsets | None  # None if the entities are in markup
+    marked: Mapping[int, Sequence[Entity]]  # each column that holds the text, with its markup
+    offsets: Offsets
+
+    @property
+    def entities(self) -> list[Entity]:
+        """All of them, with the tags that Rasa's markup gives them."""
+        placed = self.offsets.entities(self.cells) if self.text.strip() else []
+        found = [*placed, *(entity for own in self.marked.values() for entity in own)]
+        return list(dict.fromkeys(entity.for_rasa() for entity in found))
 
     @property
     def terms(self) -> list[str]:
@@ -36,17 +43,15 @@ class Parent:
     def keeps_entities(self, rewrite: str) -> bool:
         return follow(self.text, (span for span, _ in self.entities), rewrite) is not None
 
-    def marked_up(self, rewrite: str) -> str:
-        moves = self._moves(rewrite)
-        return with_markup(rewrite, (Entity(moves[span], tag) for span, tag in self.entities))
+    def for_rasa(self, rewrite: str) -> str:
+        return _marked_up(rewrite, self.entities, self._moves(rewrite))
 
     def rewritten(self, rewrite: str) -> list[str]:
         """The cells, with the rewrite as their text."""
-        if self.offsets:
-            cells, text = self.offsets.moved(self.cells, self._moves(rewrite)), rewrite
-        else:
-            cells, text = list(self.cells), self.marked_up(rewrite)
-        cells[self.text_column] = text
+        moves = self._moves(rewrite)
+        cells = self.offsets.moved(self.cells, moves)
+        for column, entities in self.marked.items():
+            cells[column] = _marked_up(rewrite, entities, moves)
         return cells
 
     def _moves(self, rewrite: str) -> Moves:
@@ -55,19 +60,45 @@ class Parent:
         return moves
 
 
-def read_parents(table: Rows, text_column: int, offsets: Offsets) -> list[Parent]:
-    parents = []
-    for number, cells in enumerate(table.rows, 1):
-        text = cells[text_column]
-        entities = offsets.entities(cells) if text.strip() else []
-        for (start, end), _ in entities:
-            if not fits((start, end), text):
-                raise UserError(
-                    f"{table.path}, row {number}: an entity runs from {start} to {end}, in a text "
-                    f"of {len(text)} characters.\nMend it, or delete the row. {RULE}"
-                )
-        if entities:
-            parents.append(Parent(cells, text_column, text, entities, offsets))
-        else:
-            parents.append(Parent(cells, text_column, *split_markup(text), None))
-    return parents
+def read_parents(table: Rows, text_column: int) -> list[Parent]:
+    """Refuses a table whose annotations could not be made right for a rewrite."""
+    offsets = Offsets(table, text_column)
+    texts = [_plain_text(table, row, text_column, offsets) for row in range(len(table.rows))]
+    columns = [text_column, *_twins(table, text_column, texts)]
+    refuse_stale_columns(table, texts, {*columns, *offsets.columns})
+    return [
+        Parent(cells, text, {c: _markup(cells[c], text) for c in columns if cells[c]}, offsets)
+        for cells, text in zip(table.rows, texts, strict=True)
+    ]
+
+
+def _plain_text(table: Rows, row: int, text_column: int, offsets: Offsets) -> str:
+    """Offsets count the text as it stands, so brackets are no markup in a row that has them."""
+    text = table.rows[row][text_column]
+    entities = offsets.entities(table.rows[row]) if text.strip() else []
+    for (start, end), _ in entities:
+        if not fits((start, end), text):
+            raise UserError(
+                f"{table.path}, row {row + 1}: an entity runs from {start} to {end}, in a text "
+                f"of {len(text)} characters.\nMend it, or delete the row. {RULE}"
+            )
+    return text if entities else without_markup(text)
+
+
+def _twins(table: Rows, text_column: int, texts: Sequence[str]) -> list[int]:
+    """The columns that hold the same text with other markup, as `annot_utt` does for `utt`."""
+    twins = []
+    for column in range(len(table.names)):
+        filled = [(row, text) for row, text in zip(table.rows, texts, strict=True) if row[column]]
+        is_same = all(without_markup(row[column]) == text for row, text in filled)
+        if is_same and any(row[column] != row[text_column] for row, _ in filled):
+            twins.append(column)
+    return twins
+
+
+def _markup(cell: str, text: str) -> list[Entity]:
+    return [] if cell == text else split_markup(cell)[1]
+
+
+def _marked_up(rewrite: str, entities: Sequence[Entity], moves: Moves) -> str:
+    return with_markup(rewrite, (Entity(moves[span], tag) for span, tag in entities))

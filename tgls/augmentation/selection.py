@@ -17,6 +17,10 @@ class Selection:
     extras: list[Extra]
     shortfall: dict[str, int]  # One reason for each missing row, commonest first.
 
+    def __add__(self, other: "Selection") -> "Selection":
+        shortfall = Counter(self.shortfall) + Counter(other.shortfall)
+        return Selection([*self.extras, *other.extras], dict(shortfall.most_common()))
+
 
 def select(
     rows: Sequence[Labelled],
@@ -24,17 +28,20 @@ def select(
     n: int,
     classifier: Classifier,
     keeps_entities: Callable[[int, str], bool] = lambda parent, text: True,
+    earlier: Sequence[Extra] = (),
 ) -> Selection:
     """Up to `n` rewrites of each row. Those that bring its class the most new words come first.
 
     A rewrite has moved when the classifier is sure of a label that is neither its parent's nor
     the one that it gives the parent. Mere doubt is no fault: such a row has the most to teach.
+    None repeats one of the `earlier` extra rows.
     """
     sources = [result.source for result in results.values()]
     texts = [rewrite.text for result in results.values() for rewrite in result.rewrites]
     predicted = dict(zip(sources, classifier.predict(sources), strict=True))
     sure = dict(zip(texts, classifier.predict_if_sure(texts), strict=True))
-    taken = {wording(row.text): "copy_of_original" for row in rows}
+    taken = {wording(extra.text): "copy_of_extra" for extra in earlier}
+    taken |= {wording(row.text): "copy_of_original" for row in rows}
     known: dict[str, set[str]] = defaultdict(set)  # the words of each class
     for row in complete(rows):
         known[row.label].update(plain_words(row.text))
@@ -60,6 +67,23 @@ def select(
         rest = "too_few_rewrites" if result.rewrites else result.reason or "no_safe_rewrite"
         shortfall.update((reasons + [rest] * n)[:missing])
     return Selection(extras, dict(shortfall.most_common()))
+
+
+def balanced(selection: Selection, rows: Sequence[Labelled]) -> Selection:
+    """Fills each class only up to the size of the largest. The parents of a class take turns."""
+    sizes = Counter(row.label for row in complete(rows))
+    largest, given, turns = max(sizes.values()), Counter[int](), []
+    for extra in selection.extras:
+        given[extra.parent] += 1
+        turns.append((given[extra.parent], extra))
+    kept = []
+    for _, extra in sorted(turns, key=lambda turn: turn[0]):
+        if sizes[label := rows[extra.parent].label] < largest:
+            sizes[label] += 1
+            kept.append(extra)
+    return Selection(kept, selection.shortfall) + Selection(
+        [], {"class_full": len(turns) - len(kept)}
+    )
 
 
 def _freshest_first(result: Result, known: set[str]) -> Iterator[str]:

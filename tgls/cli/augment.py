@@ -2,21 +2,24 @@
 
 import argparse
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import tgls
 from tgls.augmentation.labelled import Labelled, complete, labelled_rows, labels, require_classes
-from tgls.augmentation.offsets import Offsets
 from tgls.augmentation.output import SUFFIXES, Output
 from tgls.augmentation.parents import Parent, read_parents
-from tgls.cli import options
+from tgls.cli import jobs, options
 from tgls.corpus import rasa
 from tgls.corpus.entity_markup import without_markup
 from tgls.corpus.rows import Rows, read_rows
 from tgls.errors import UserError
+
+if TYPE_CHECKING:
+    from tgls.augmentation.classifier import Classifier
+    from tgls.augmentation.selection import Selection
+    from tgls.jobs.resuming import Job
 
 MAX_EXTRA_ROWS = 32  # for one row
 
@@ -26,7 +29,7 @@ class Inputs(NamedTuple):
     rows: list[Labelled]  # the text and label of each parent
     test: list[Labelled]
     output: Output
-    warnings: list[str]
+    corpus: list[str]  # the sentences of --unlabelled
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -54,6 +57,15 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "--evaluate", type=Path, metavar="TEST", help="measure on these rows whether it helps"
     )
+    parser.add_argument(
+        "--unlabelled",
+        type=Path,
+        metavar="CORPUS",
+        help="also take up to -n of each row's nearest sentences from this corpus",
+    )
+    parser.add_argument(
+        "--balance", action="store_true", help="fill no class beyond the size of the largest"
+    )
     options.add_protect(parser)
     options.add_wording(parser)
     options.add_feedback(parser)
@@ -63,72 +75,94 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    parents, rows, test, output, warnings = _checked_inputs(args)
+    inputs = _checked_inputs(args)
     from tgls.augmentation import benefit
     from tgls.augmentation.classifier import Classifier
-    from tgls.augmentation.offers import offered_rewrites
-    from tgls.augmentation.selection import OFFERED_PER_ROW, select
+    from tgls.augmentation.selection import Selection, balanced
 
-    warnings += benefit.doubts(rows, test)
+    rows, test = inputs.rows, complete(inputs.test)
+    warnings = benefit.doubts(rows, inputs.test)
     if len(labels(rows)) == 1:
         warnings.append("Every row has the same label, so no rewrite is checked for a moved one.")
     for warning in warnings:
-        print(f"warning: {warning}", file=sys.stderr)
-    rewriter = tgls.load(
-        args.model, device=args.device, precision=args.precision, feedback=args.feedback
-    )
-    usable = (parent for parent, row in zip(parents, rows, strict=True) if not row.gap)
-    offered = OFFERED_PER_ROW * args.n
-    results = offered_rewrites(rewriter, usable, offered, args.protect, args.wording)
-    print("Fitting a classifier to the original rows.", file=sys.stderr)
+        jobs.warn(warning)
+    job = jobs.start_job(args)
+    print(f"Fitting a classifier to {len(labels(rows)):,} labels.", file=sys.stderr)
     classifier = Classifier(rows)
-    selection = select(
-        rows, results, args.n, classifier, lambda row, text: parents[row].keeps_entities(text)
-    )
-    if defused := output.write(selection.extras, rewriter.version):
+    found = _nearest(inputs, args, classifier) if inputs.corpus else Selection([], {})
+    selection = found + _rewrites(inputs, args.n, classifier, job, found)
+    if args.balance:
+        selection = balanced(selection, rows)
+    extras = sorted(selection.extras, key=lambda extra: extra.parent)
+    from_corpus = set(found.extras).intersection(extras)
+    if defused := inputs.output.write(extras, job.rewriter.version, from_corpus):
         warnings.append(options.apostrophe_warning(defused, args.out))
-        print(f"warning: {warnings[-1]}", file=sys.stderr)
+        jobs.warn(warnings[-1])
 
     report: dict[str, Any] = {
         "rows": len(rows),
-        "requested": args.n * len(rows),
-        "written": len(selection.extras),
+        "requested": len(extras) + sum(selection.shortfall.values()),
+        "written": len(extras),
+        "from_unlabelled": len(from_corpus),
         "shortfall": selection.shortfall,
-        "model_version": rewriter.version,
+        "model_version": job.rewriter.version,
         "warnings": warnings,
         "evaluation": None,
     }
     if not args.json:
         print(f"Wrote {report['written']} of {report['requested']} extra rows to {args.out}.")
+        if args.unlabelled:
+            print(f"  {len(from_corpus):6} are from {args.unlabelled}")
         for reason, count in selection.shortfall.items():
             print(f"  {count:6} missing: {reason}")
     if test:
         print("Fitting it again with duplicates, and with the extra rows.", file=sys.stderr)
-        marks = benefit.mark_training_sets(rows, selection.extras, complete(test))
-        measured = benefit.compare({"none": benefit.mark(classifier, complete(test)), **marks})
+        marks = benefit.mark_training_sets(rows, extras, test)
+        measured = benefit.compare({"none": benefit.mark(classifier, test), **marks})
         report["evaluation"] = measured.to_json()
         if not args.json:
             print(measured.summary())
+    job.finish()
     if args.json:
         options.print_json(report)
 
 
+def _nearest(inputs: Inputs, args: argparse.Namespace, classifier: "Classifier") -> "Selection":
+    from tgls.augmentation.neighbours import nearest_sentences
+    from tgls.augmentation.unlabelled import load_encoder
+
+    parents, rows = inputs.parents, inputs.rows
+    annotated = {row.label for parent, row in zip(parents, rows, strict=True) if parent.entities}
+    encode = load_encoder(args.device)
+    return nearest_sentences(rows, inputs.corpus, args.n, encode, classifier, annotated)
+
+
+def _rewrites(
+    inputs: Inputs, n: int, classifier: "Classifier", job: "Job", earlier: "Selection"
+) -> "Selection":
+    from tgls.augmentation.selection import OFFERED_PER_ROW, select
+
+    def keeps_entities(row: int, rewrite: str) -> bool:
+        return inputs.parents[row].keeps_entities(rewrite)
+
+    terms: dict[str, list[str]] = defaultdict(list)
+    for parent, row in zip(inputs.parents, inputs.rows, strict=True):
+        if not row.gap:
+            terms[row.text] += parent.terms
+    results = job.rewrite_keeping(terms, OFFERED_PER_ROW * n)
+    return select(inputs.rows, results, n, classifier, keeps_entities, earlier.extras)
+
+
 def _checked_inputs(args: argparse.Namespace) -> Inputs:
     """Reads the table, its rows and the test rows, and checks them before a model loads."""
-    if find_spec("sklearn") is None:
-        raise UserError(
-            "`tgls augment` needs scikit-learn, which is not installed.\n"
-            "Install the extra tgls[all]: in the source folder, run `pip install '.[all]'`."
-        )
+    jobs.require_extra("augment", "sklearn")
     if not 1 <= args.n <= MAX_EXTRA_ROWS:
         raise UserError(
             f"Cannot make {args.n} extra rows for each row.\nGive -n 1 to {MAX_EXTRA_ROWS}."
         )
     table, rows = _read_labelled(args.file, args)
     require_classes(rows, args.file)
-    column = table.index(args.text_column)
-    offsets = Offsets(table, column)
-    parents = read_parents(table, column, offsets)
+    parents = read_parents(table, table.index(args.text_column))
     rows = [Labelled(own.text.strip(), row.label) for own, row in zip(parents, rows, strict=True)]
     test = []
     if args.evaluate:
@@ -137,8 +171,14 @@ def _checked_inputs(args: argparse.Namespace) -> Inputs:
         _require_measurable(rows, test, args.file, args.evaluate)
     output = Output(args.out, table, parents, rows)
     output.check()
-    options.require_output(args.out, "-o", filter(None, (args.file, args.evaluate, args.feedback)))
-    return Inputs(parents, rows, test, output, offsets.warnings)
+    inputs = (args.file, args.evaluate, args.feedback, args.unlabelled)
+    options.require_output(args.out, "-o", filter(None, inputs))
+    corpus = []
+    if args.unlabelled:
+        from tgls.augmentation.unlabelled import read_unlabelled
+
+        corpus = read_unlabelled(args.unlabelled, args.text_column, [*rows, *test])
+    return Inputs(parents, rows, test, output, corpus)
 
 
 def _read_labelled(path: Path, args: argparse.Namespace) -> tuple[Rows, list[Labelled]]:

@@ -117,6 +117,17 @@ def survey(params: DataParams) -> Split:
     )
 
 
+def clean_sentences(path: Path, params: DataParams) -> list[str]:
+    """The usable sentences of one corpus, with nothing held out."""
+    sentences, _ = _sifted(path, params, read_forgotten(FORGOTTEN), column_is_optional=True)
+    return [text for text, _, _ in sentences]
+
+
+def cleaned_forms(text: str, params: DataParams) -> list[str]:
+    """The text as a corpus would hold it: whole, and as the sentences that cleaning makes of it."""
+    return [normalise(text), *(part for part, _ in judge(text, params, Counts()))]
+
+
 def shortages(split: Split, params: DataParams) -> Iterator[str]:
     """The cause and the remedy, for each corpus that is too small to train on."""
     for role, counts in split.counts.items():
@@ -182,9 +193,8 @@ def _usable(
 
 def _reserved(examples: Iterable[Example], reason: str, params: DataParams) -> dict[bytes, str]:
     """Maps the examples' sentences to `reason`, by their letters, to keep them out of training."""
-    texts = [text for example in examples for text in _texts(example)]
-    parts = [part for text in texts for part, _ in judge(text, params, Counts())]
-    return dict.fromkeys(map(letters, [*map(normalise, texts), *parts]), reason)
+    texts = (text for example in examples for text in _texts(example))
+    return {letters(form): reason for text in texts for form in cleaned_forms(text, params)}
 
 
 def _changed(example: Example, change: Callable[[str], str]) -> Example:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tgls.corpus.folders import JSON_LINES, PARQUET, RASA, data_files, format_suffix
 from tgls.corpus.formulas import defuse
@@ -66,8 +67,8 @@ def read_rows(path: Path, required: Sequence[str], remedy: str = "") -> Rows:
     return Rows(path, list(names.values()), rows, types)
 
 
-def require_writable(path: Path, names: Sequence[str]) -> None:
-    """Refuses what `write_rows` would, before the work of making the rows."""
+def require_writable(path: Path, names: Sequence[str], rows: Sequence[Sequence[str]] = ()) -> None:
+    """Refuses what `write_rows` would, before the work of making rows like these."""
     if path.suffix.lower() not in WRITTEN:
         raise UserError(
             f"{path} does not name a format for tables.\n"
@@ -77,6 +78,9 @@ def require_writable(path: Path, names: Sequence[str]) -> None:
         raise UserError(
             f"{path} cannot hold two columns of one name.\nRename one, or write CSV instead."
         )
+    if rows and path.suffix.lower() in (*PARQUET, ".xlsx"):
+        with TemporaryDirectory() as folder:
+            _write(Path(folder, path.name), path, names, rows, {})
 
 
 def write_rows(
@@ -87,17 +91,8 @@ def write_rows(
 ) -> int:
     """Writes a table. Returns how many cells got an apostrophe, so as not to run as formulas."""
     require_writable(path, names)
-    suffix, rows = path.suffix.lower(), list(rows)
     with writing(path) as partial:
-        if suffix in JSON_LINES:
-            write_json_lines(partial, names, rows)
-        elif suffix in PARQUET:
-            write_parquet(partial, path, names, rows, types or {})
-        elif suffix == ".xlsx":
-            write_workbook(partial, path, names, rows)
-        else:
-            return _write_delimited(partial, "," if suffix == ".csv" else "\t", [names, *rows])
-    return 0
+        return _write(partial, path, names, list(rows), types or {})
 
 
 @contextmanager
@@ -111,6 +106,26 @@ def writing(path: Path) -> Iterator[Path]:
             f"{path} cannot be written ({error.strerror or error}).\n"
             "Name a file in a folder that you can write to, with room for it."
         ) from None
+
+
+def _write(
+    file: Path,
+    named: Path,
+    names: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    types: Mapping[str, object],
+) -> int:
+    """Writes `file` in the format of the file that the user `named`."""
+    suffix = named.suffix.lower()
+    if suffix in JSON_LINES:
+        write_json_lines(file, names, rows)
+    elif suffix in PARQUET:
+        write_parquet(file, named, names, rows, types)
+    elif suffix == ".xlsx":
+        write_workbook(file, named, names, rows)
+    else:
+        return _write_delimited(file, "," if suffix == ".csv" else "\t", [names, *rows])
+    return 0
 
 
 def _write_delimited(path: Path, delimiter: str, rows: Sequence[Sequence[str]]) -> int:
