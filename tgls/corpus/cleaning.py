@@ -17,8 +17,9 @@ from tgls.corpus.templates import repeats
 from tgls.errors import UserError
 from tgls.store.forgotten import Forgotten, read_forgotten
 from tgls.store.layout import FORGOTTEN
-from tgls.text.feedback import Bans, Feedback
+from tgls.text.feedback import Bans, Feedback, Verdict
 from tgls.text.pair import Example
+from tgls.text.sentences import sentences_of
 
 MIN_SENTENCES = 20
 
@@ -89,8 +90,8 @@ def survey(params: DataParams) -> Split:
         metrics |= counts["formal"].metrics("formal_")
     verdicts = remembered_verdicts(Path(params.feedback), forgotten) if params.feedback else []
     feedback = Feedback.of(verdicts)
-    good = [Example(v.source, (v.rewrite,)) for v in verdicts if v.is_good]
-    bad = [Example(v.source, (v.rewrite,)) for v in verdicts if not v.is_good]
+    good = [pair for verdict in verdicts if verdict.is_good for pair in _by_sentence(verdict)]
+    bad = [pair for verdict in verdicts if not verdict.is_good for pair in _by_sentence(verdict)]
     own = _own_pairs(Path(params.pairs), feedback) if params.pairs else []
     pairs, reasons = _usable([*own, *good], params, reserved, forgotten)
     refused, _ = _usable(bad, params, reserved, forgotten)
@@ -163,6 +164,19 @@ def _one_of_each_template(
     if len(sentences) - len(others) < MIN_SENTENCES:
         return sentences
     return [placed for placed in sentences if placed[0] not in others]
+
+
+def _by_sentence(verdict: Verdict) -> list[Example]:
+    """The changed sentences that a verdict is about, since a model rewrites one at a time.
+
+    The text stays whole if its sentences do not pair up, or if it is bad and several changed.
+    """
+    whole = [Example(verdict.source, (verdict.rewrite,))]
+    sources, rewrites = sentences_of(verdict.source), sentences_of(verdict.rewrite)
+    if len(sources) < 2 or len(sources) != len(rewrites):
+        return whole
+    changed = [Example(s, (r,)) for s, r in zip(sources, rewrites, strict=True) if s != r]
+    return changed if verdict.is_good or len(changed) == 1 else whole
 
 
 def _own_pairs(path: Path, feedback: Feedback) -> list[Example]:

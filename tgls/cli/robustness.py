@@ -1,0 +1,113 @@
+"""`tgls robustness`: whether a classifier or a router changes its answer with the wording."""
+
+import argparse
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tgls.cli import jobs, options
+from tgls.corpus.entity_markup import without_markup
+from tgls.errors import Held, UserError
+from tgls.jobs.tables import read_texts
+from tgls.jobs.targets import load_target
+from tgls.text.limits import check_count
+
+if TYPE_CHECKING:
+    from tgls.jobs.robustness import Rate, Robustness
+
+LABELS_NAMED = 10
+
+
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser(
+        "robustness", help="test whether a classifier changes its answer with the wording"
+    )
+    options.add_model(parser)
+    parser.add_argument("file", type=Path, metavar="FILE", help="lines, a table or Rasa's NLU data")
+    parser.add_argument(
+        "--predict",
+        required=True,
+        metavar="TARGET",
+        help="module:function from texts to labels, or an MLflow model's address",
+    )
+    parser.add_argument("--text-column", metavar="C", help="the column of texts (default: text)")
+    parser.add_argument("-n", type=int, default=1, help="rewrites of each text (default: 1)")
+    parser.add_argument(
+        "-o",
+        dest="out",
+        type=Path,
+        default=Path("robustness.html"),
+        metavar="OUT",
+        help="where the report goes (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--max-flips",
+        type=_share,
+        metavar="SHARE",
+        help="exit with 3 if more than this share of the tested texts flip, such as 0.05",
+    )
+    options.add_protect(parser)
+    options.add_wording(parser)
+    options.add_feedback(parser)
+    options.add_json(parser, "the rates and every case")
+    options.add_precision(parser, "the model's own")
+    options.add_device(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    jobs.require_extra("robustness", "jinja2", "scipy")
+    from tgls.jobs.robustness import measure
+    from tgls.jobs.robustness_page import write_page
+
+    check_count(args.n)
+    if args.out.suffix.lower() not in (".html", ".htm"):
+        raise UserError(f"The report is a web page, and {args.out} is not.\nEnd its name in .html.")
+    rows = _first_rows(args.file, args.text_column)
+    options.require_output(args.out, "-o", filter(None, (args.file, args.feedback)))
+    target = load_target(args.predict)
+    answers = target.answers(rows)  # A faulty target shows before any rewriting.
+    job = jobs.start_job(args)
+    found = measure(rows, answers, job.rewrite(rows, args.n), target)
+    version = job.rewriter.version
+    names = {"target": args.predict, "file": str(args.file), "model": args.model}
+    write_page(args.out, found, args.max_flips, version=version, **names)
+    job.finish()
+    if args.json:
+        options.print_json({"model_version": version} | found.to_json())
+    else:
+        _print_summary(found, args.out)
+    if objection := found.objection(args.max_flips):
+        raise Held(f"{objection} See {args.out}.")
+
+
+def _share(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError("give a share from 0 to 1, such as 0.05 for 5%")
+    return float(text)
+
+
+def _first_rows(path: Path, column: str | None) -> dict[str, int]:
+    """Each distinct text, without its entity markup, and the first row that has it."""
+    rows: dict[str, int] = {}
+    for number, text in enumerate(read_texts(path, column)[1], 1):
+        if text.strip():
+            rows.setdefault(without_markup(text), number)
+    return rows
+
+
+def _print_summary(found: "Robustness", out: Path) -> None:
+    texts, tested, _ = found.overall
+    print(f"Tested {tested:,} of {texts:,} distinct texts ({tested / texts:.0%}).")
+    for reason, count in found.untested.items():
+        print(f"  {count:6} not tested: {reason}")
+    if tested:
+        print(f"Flipped: {_rate(found.overall)}, with a 95% interval.")
+    for label, rate in islice(found.by_label.items(), LABELS_NAMED):
+        if rate.flipped:
+            print(f"  {label}: {_rate(rate)}")
+    print(f"The report, with each flip, is {out}.")
+
+
+def _rate(rate: "Rate") -> str:
+    low, high = rate.interval
+    return f"{rate.flipped:,} of {rate.tested:,}, {rate.share:.1%} [{low:.1%}, {high:.1%}]"
