@@ -1,6 +1,6 @@
 # The quick profile: a small teacher's rewrites of a few hundred sentences, learned in minutes.
 # docs/parameters.md describes each key. null means all of them, or no limit.
-version: 2
+version: 3
 task: paraphrase
 wording: free
 seed: 0
@@ -51,7 +51,6 @@ mine:
   sentences: 200000
   neighbours: 4
   relatives: 2
-  min_margin: null
   excused: [roles, logic]
   synonym_trials: 0
   min_support: 2
@@ -79,7 +78,9 @@ edits:  # the first four say how often each edit is drawn
   gaps: 1
 
 guards:
-  rules: [spans, numbers, negation, names, roles, question, logic, terms, content, form]
+  threshold: null  # how sure the critic must be of a rewrite, from 0 to 1; null is the starter's
+  critic: starter
+  rules: [spans, quotations, numbers, names, negation, question, terms, content, roles, logic, form]
   min_entailment: 0.1
   protected_terms: []
   denied_terms: []
@@ -132,17 +133,6 @@ decoding:
   beams: 8
   vocabulary: 4096
 
-ranking:  # how the beams of one input are ordered
-  likelihood: 0.0
-  agreement: 0.9
-  sharpness: 0.5
-  difference: 0.2
-  fluency: 1.0
-  opening: 0.0
-  doubt: 0.15
-  max_fluency_loss: 1.0
-  max_doubtful_loss: 0.07
-
 free:  # what `wording: free` adds
   encoder:
     name: sentence-transformers/all-MiniLM-L6-v2
@@ -165,13 +155,10 @@ free:  # what `wording: free` adds
     doubt: 0.5
     padding: 0.15
     min_meaning: 0.9
-    min_score: 0.8
-    pins_rare_words: false
   lessons:
     disguised: 0.08
     pair_repeats: 8
     reversed: 0
-  serving: null
 
 teacher:  # proposes rewrites where the corpus holds too few; 0 sentences turns it off
   name: HuggingFaceTB/SmolLM2-360M-Instruct
@@ -179,6 +166,7 @@ teacher:  # proposes rewrites where the corpus holds too few; 0 sentences turns 
   url: null
   sentences: 200
   proposals: 4
+  options: {}  # an endpoint's own fields, sent with each request
 
 evaluate:
   alpha: 0.9
@@ -203,7 +191,9 @@ intake:  # where `tgls run` finds new data, and the jumps that hold it
 
 gate:  # what a model must show to become the champion
   model_name: tgls
+  approval: automatic  # with manual, a model that passes waits for `tgls promote`
   min_meaning_kept: 0.7
   min_changed: 0.3
+  min_reworded: 0.2
   max_violations: 0
   max_loss: 15.0

@@ -20,6 +20,7 @@ from tgls.config import Params, SearchParams, load_params
 from tgls.corpus.cleaning import load_split
 from tgls.evaluation.overlap import overlap_scores
 from tgls.models.device import find_device
+from tgls.models.generator import Generator
 from tgls.models.judge import MeaningJudge
 from tgls.models.pretrained import locate
 from tgls.rewriter import Rewriter
@@ -33,7 +34,7 @@ from tgls.store.layout import CANDIDATES, GENERATORS, LM, MINED, MODEL, PAIRS, T
 from tgls.store.model_folder import replace_generator
 from tgls.store.outcomes import write_outcomes
 from tgls.store.prepared import read_train, read_validation, write_pairs
-from tgls.tasks.assembly import build_searcher, load_generator, load_objective
+from tgls.tasks.assembly import build_searcher, load_objective
 from tgls.tasks.paraphrase.groups import MOST_TRIED, group_sentences, most_typical_first
 from tgls.tasks.protocol import read_recipe
 from tgls.text.lexicon import content_stems
@@ -88,7 +89,9 @@ def systems(
     yield "SA+CE", decoded(GENERATORS / "ce")
 
     precision, second = params.precision.inference, searcher(params.search_beam)
-    generator = load_generator(GENERATORS / "ce", recipe, device, precision, params.decoding)
+    generator = Generator(
+        GENERATORS / "ce", device, precision, params.decoding, *recipe.word_limits()
+    )
 
     def from_beams(sources: Sequence[str]) -> list[str]:
         beams = [[draft.text for draft in drafts] for drafts in generator.drafts(sources)]

@@ -16,12 +16,11 @@ import tgls
 from tgls.config import load_params
 from tgls.corpus.lines import read_lines
 from tgls.guards.applying import first_permitted
-from tgls.models.device import find_device
 from tgls.runtime.allocator import keep_freed_memory
 from tgls.stages.teach import load_teacher
 from tgls.store.layout import MODEL
-from tgls.store.manifest import ENTAILMENT, read_manifest
-from tgls.tasks.assembly import load_judge
+from tgls.store.manifest import read_manifest
+from tgls.tasks.loading import load_critic
 from tgls.tasks.paraphrase.neighbours import proposed_pairs
 from tgls.tasks.paraphrase.teaching import shown
 from tgls.tasks.protocol import read_recipe
@@ -39,16 +38,15 @@ def trained(workspace: Path) -> Rewrite:
 def prompted(workspace: Path) -> Rewrite:
     params, model = load_params(workspace / "params.yaml"), workspace / MODEL
     teacher = load_teacher(params.teacher.model_copy(update={"proposals": REPLIES}), params)
-    least, precision = read_manifest(model).free.min_meaning, params.precision.inference
-    judge = load_judge(model / ENTAILMENT, least, find_device(), precision)
-    guards = read_recipe(model, params).own_guards()
+    recipe = read_recipe(model, read_manifest(model))
+    guards, critic = recipe.own_guards(), load_critic(model, params.task, recipe, None)
 
     def rewrite(sources: Sequence[str]) -> list[str]:
         replies = {shown(source): [] for source in sources}
         for reply in teacher.replies(dict.fromkeys(replies, range(REPLIES))):
             replies[reply.source].append(reply.text)
         pairs = (proposed_pairs({s: replies[shown(s)]}, guards) for s in sources)
-        kept = first_permitted([judge], sources, [[text for _, text in own] for own in pairs], 1)
+        kept = first_permitted([critic], sources, [[text for _, text in own] for own in pairs], 1)
         return [[*texts, source][0] for source, texts in zip(sources, kept, strict=True)]
 
     return rewrite

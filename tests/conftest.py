@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 from stand_in import stand_in_gpus
-from tiny import make_workspace, save_model, train
+from tiny import make_workspace, save_critic, save_model, train
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 from transformers import (
     GPT2Config,
@@ -148,8 +148,19 @@ def tiny_masked(tmp_path_factory, questions):
 
 
 @pytest.fixture(scope="session")
-def tiny_models(tiny_causal, tiny_masked):
-    return {"causal": tiny_causal, "masked": tiny_masked}
+def tiny_critic(tmp_path_factory, tiny_masked):
+    return save_critic(tiny_masked / "tokenizer.json", tmp_path_factory.mktemp("critic"))
+
+
+@pytest.fixture
+def tiny_starter_critic(tiny_critic, monkeypatch):
+    """Stands in for the starter's critic, which would take half a minute to build."""
+    monkeypatch.setattr("tgls.models.starter.build.built", {"critic": tiny_critic}.__getitem__)
+
+
+@pytest.fixture(scope="session")
+def tiny_models(tiny_causal, tiny_masked, tiny_critic):
+    return {"causal": tiny_causal, "masked": tiny_masked, "critic": tiny_critic}
 
 
 @pytest.fixture(scope="session")

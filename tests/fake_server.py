@@ -9,13 +9,13 @@ import httpx
 
 import tgls
 from tgls.cli.main import main
+from tgls.guards.applying import permitted
 from tgls.profiles import load_profile
-from tgls.results import Rewrite
+from tgls.results import Result, Rewrite
 from tgls.rewriter import Rewriter
 from tgls.search.recipe import Recipe
 from tgls.serving.server import Server, bind
 from tgls.serving.source import Source
-from tgls.tasks.writer import Writer
 from tgls.text.feedback import Feedback
 
 GUARDS = load_profile("cpu").guards
@@ -23,29 +23,30 @@ VERBS = ["can", "should", "might"]
 PATIENCE = 60
 
 
-class FakeRewriter(Rewriter, Writer):
+class FakeRewriter(Rewriter):
     """Swaps "do" for another verb. Each batch waits for a permit while `permits` is set."""
 
     def __init__(self, version="v1", seconds_a_sentence=0.0, wording="close"):
         self.version, self.wording, self.seconds_a_sentence = version, wording, seconds_a_sentence
-        self._recipe, self._writers = Recipe(GUARDS), {"close": self, wording: self}
+        self.recipe, self._writers = Recipe(GUARDS), {"close": self, wording: self}
         self.calls, self.permits, self._bans = [], None, {}
         self.heed(Feedback())
 
-    def write(self, sources, n, protect):
+    def write(self, sources, n, guards):
         self.calls.append(list(sources))
         if self.permits:
             assert self.permits.acquire(timeout=PATIENCE)
         time.sleep(self.seconds_a_sentence * len(sources))
         if "poison" in "".join(sources):
             raise ValueError(f"cannot read {sources}")
-        return [self._rewrites(source, n, protect) for source in sources]
+        guards = [guard for guard in guards if guard.name in ("terms", "feedback")]
+        return [self._result(source, n, guards) for source in sources]
 
-    def _rewrites(self, source, n, protect):
-        if " do " not in source or "do" in protect:
-            return ()
-        texts = [source.replace(" do ", f" {verb} ").replace("order", "buy") for verb in VERBS[:n]]
-        return tuple(Rewrite(text, -rank) for rank, text in enumerate(texts))
+    def _result(self, source, n, guards):
+        texts = [source.replace(" do ", f" {verb} ").replace("order", "buy") for verb in VERBS]
+        kept = permitted(guards, source, texts, n) if " do " in source else []
+        rewrites = tuple(Rewrite(text, -rank) for rank, text in enumerate(kept))
+        return Result(source, rewrites, None if kept else "no_safe_rewrite")
 
     def pause(self):
         self.calls, self.permits = [], threading.Semaphore(0)

@@ -1,13 +1,14 @@
 """The files that a run leaves in a workspace, with model-written contents."""
 
 import yaml
+from toy import bare_manifest
 
 from tgls.config import Params
 from tgls.profiles import load_profile
 from tgls.results import Result, Rewrite
 from tgls.runtime.files import write_json, write_records, write_text
 from tgls.store.layout import MODEL, REWRITES
-from tgls.store.manifest import Manifest, write_manifest
+from tgls.store.manifest import write_manifest
 
 SCRIPT = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
 HELD = {
@@ -70,6 +71,5 @@ def write_run(root, *, task="paraphrase", rows=ROWS, evaluation=EVALUATION, **se
     write_text(root / "plots" / "train_ce.csv", "step,loss\n0,2.0\n5,nan\n10,1.5\n20,1.0\n")
     write_text(root / "plots" / "train_mm-r1.csv", "step,loss\n")
     write_records(root / REWRITES, "tgls-rewrites", rows)
-    shared = {"decoding": params.decoding, "ranking": params.ranking, "guards": params.guards}
-    write_manifest(root / MODEL, Manifest(precision="fp32", **shared))
+    write_manifest(root / MODEL, bare_manifest(guards=params.guards))
     return root

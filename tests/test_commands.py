@@ -58,16 +58,16 @@ def test_the_plain_loop_of_the_speed_benchmark_has_our_objective_and_raises_it(t
     assert [before, after] == pytest.approx(expected, abs=0.01)
 
 
-def test_verify_names_each_guard_that_refuses(tmp_path, capsys):
+def test_verify_names_each_guard_that_refuses(tiny_starter_critic, tmp_path, capsys):
     rows = [
-        ("How do I pay my bill?", "How can I pay my bill?", "safe", None),
+        ("How do I pay my bill?", "How can I settle my bill?", "safe", None),
         ("How do I pay my bill?", "How do I pay my bill?", "unchanged", None),
         ("How do I pay my bill?", "", "empty", None),
-        ("My card is not working.", "My card is working.", "unsafe", "entailment"),
+        ("My card is not working.", "My card is working.", "unsafe", "negation"),
         ("Hello there. Take 200 mg a day.", "Hello there. Take 800 mg a day.", "unsafe", "numbers"),
-        (f"{'It is late. ' * 40}Pay $5.", f"{'It is late. ' * 40}Pay $6.", "unsafe", "numbers"),
+        (f"{'It is late. ' * 40}Pay $5.", f"{'It is late. ' * 40}Pay $6.", "unsafe", "spans"),
         ("word " * 100, "word " * 101, "too_long", None),
-        ("Why does Lena owe Raj money?", "Why does Raj owe Lena money?", "unsafe", "roles"),
+        ("Why does Lena owe Raj money?", "Why does Raj owe Lena money?", "unsafe", "names"),
         ("Can I get the gold plan?", "Can I get the plan?", "unsafe", "terms"),
     ]
     file = tmp_path / "rewrites.tsv"

@@ -27,7 +27,7 @@ from tgls.runtime.files import read_records, write_records
         ("guards.rules", ["spelling"], "guards.rules.0"),
         ("models.causal.revision", None, "needs a revision"),
         ("data.references", "../valid.tsv", "must be under data/"),
-        ("version", 3, "format version 3"),
+        ("version", 4, "format version 4"),
         ("free", None, "needs the section `free`"),
         ("teacher.revision", None, "needs a revision or a url"),
         ("teacher.url", "localhost:8000", "teacher.url: give an address"),

@@ -106,7 +106,7 @@ def test_mining_finds_neighbours_rules_and_only_confirmed_synonyms(quick, tmp_pa
     synonyms = synonyms_of(swaps)
     assert synonyms == {"fix": ["repair"], "repair": ["fix"]}
 
-    guards = Recipe(quick.guards, synonyms).guards()
+    guards = Recipe(quick.guards, synonyms).search_guards()
     neighbours = mining.find_neighbours(groups, synonyms, guards, 4, 0)
     assert neighbours["How do I cook rice?"] == ["How can I cook rice?"]
     assert neighbours["How do I fix my bike?"] == ["How can I repair my bike?"]
@@ -132,7 +132,7 @@ def test_common_openings_become_rules_though_no_two_sentences_are_alike(quick):
         *(f"What is the best way to {rest}?" for rest in ("fix a tap", "sell a bike")),
         *(f"Why do I {rest}?" for rest in ("feel tired", "lose hair")),
     ]
-    guards = Recipe(quick.guards).guards()
+    guards = Recipe(quick.guards).search_guards()
     rules = mining.find_rules(mining.group_sentences(corpus), [], guards, min_support=2)
     assert proposals(SwapPhrase(rules), "How do I swim?") == ["What is the best way to swim?"]
     assert proposals(SwapPhrase(rules), "Why do I swim?") == []

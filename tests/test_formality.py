@@ -12,39 +12,19 @@ import tgls
 from tgls.cli.main import main
 from tgls.models.adapting import Adapter
 from tgls.store.layout import MODEL
-from tgls.store.manifest import read_manifest, write_manifest
 from tgls.tasks.formality.classifier import FormalityModel
 from tgls.tasks.formality.learning import learn_style
 
 FORMAL = (EXAMPLES / "formality/formal.txt").read_text().splitlines()
 
 
-def with_threshold(formaliser, folder, threshold):
-    manifest = read_manifest(shutil.copytree(formaliser / MODEL, folder))
-    settings = manifest.formality.model_copy(update={"already_formal": threshold})
-    write_manifest(folder, manifest.model_copy(update={"formality": settings}))
-    return tgls.load(folder)
-
-
-def test_chat_is_made_formal_however_sure_the_classifier_is(formaliser, tmp_path):
-    texts = ["i dunno lol, u should just ask her", FORMAL[0], "thx!!"]
-    chat, formal, short = with_threshold(formaliser, tmp_path / "model", 0).rewrite(texts)
-    assert chat.text == "I do not know. You should ask her."
-    assert (formal.text, formal.reason) == (FORMAL[0], "already_formal")
-    assert (short.text, short.status) == ("Thank you.", "rewritten")
-
-
-def test_each_sentence_is_judged_formal_or_not_by_itself(formaliser, tmp_path):
-    formal = "The goat has two kids."
-    rewriter = with_threshold(formaliser, tmp_path / "model", 0)
-    mixed, noisy = rewriter.rewrite([f"I can't. {formal}", f"{formal} LOL"])
-    assert (mixed.text, noisy.text) == (f"I cannot. {formal}", formal)
-
-
-def test_the_generator_leaves_a_wrapped_sentence(formaliser, tmp_path):
-    text = "The big code that you sent me does\nnot work on the second machine."
-    (result,) = with_threshold(formaliser, tmp_path / "model", 1).rewrite([text])
-    assert (result.text, result.reason) == (text, "no_safe_rewrite")
+def test_tidied_text_is_a_candidate_and_must_pass_the_critic(formaliser):
+    chat = ["i dunno lol, u should just ask her"]
+    (lenient,), (strict,) = (
+        tgls.load(formaliser / MODEL, threshold=t).rewrite(chat, 9) for t in (0, 1)
+    )
+    assert "I do not know. You should ask her." in [rewrite.text for rewrite in lenient.rewrites]
+    assert (strict.status, strict.refused_by) == ("unchanged", "critic")
 
 
 def test_the_scorer_learns_style_with_masked_words(tiny_masked, tmp_path, quick, cpu):

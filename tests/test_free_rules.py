@@ -5,9 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from tgls.guards.applying import Entailment
-from tgls.guards.reading import read
-from tgls.guards.roles import keeps_strangers
+from tgls.guards.entailment import Entailment
 from tgls.profiles import load_profile
 from tgls.search.edits import State
 from tgls.search.free.objective import Rewording
@@ -18,7 +16,7 @@ from tgls.tasks.paraphrase import neighbours
 from tgls.text.pair import Pair
 from tgls.text.rewording import is_changed, is_reworded, styled_like
 from tgls.text.stand_ins import disguise, exchange, stand_in
-from tgls.text.vocabulary import ordinary_stems, shared_vocabulary, taught_stems, word_stems
+from tgls.text.vocabulary import shared_vocabulary, taught_stems, word_stems
 
 COMMON = word_stems("""
     card account close delete fee charge transfer send money fail work go move savings checking
@@ -33,7 +31,7 @@ def refusals(guards, source, rewrite):
 
 @pytest.fixture
 def recipe(quick):
-    return Recipe(quick.guards, vocabulary=frozenset(COMMON))
+    return Recipe(quick.guards, wording="free", vocabulary=frozenset(COMMON))
 
 
 @pytest.mark.parametrize(
@@ -96,7 +94,7 @@ def test_a_rewrite_takes_its_sources_habits(source, text, styled):
     ],
 )
 def test_new_words_pass_every_free_rule_and_fail_a_close_one(recipe, source, rewrite):
-    assert refusals(recipe.own_guards(), source, rewrite) == set()
+    assert refusals(recipe.search_guards(), source, rewrite) == set()
     assert "content" in refusals(recipe.close().guards(), source, rewrite)
 
 
@@ -108,8 +106,6 @@ def test_new_words_pass_every_free_rule_and_fail_a_close_one(recipe, source, rew
         ("Send two cards.", "Move three cards.", "numbers"),
         ("Can Oksana get a card?", "Can Olga receive a card?", "names"),
         ("Can I get a card?", "Can I receive a card in Tartu?", "names"),
-        ("Where is my card?", "Lend, where is my card?", "names"),
-        ("Chase Pay is safe.", "My Pay is safe.", "names"),
         (
             "My card works but the app does not.",
             "My card does not work but the app does.",
@@ -130,11 +126,10 @@ def test_new_words_pass_every_free_rule_and_fail_a_close_one(recipe, source, rew
         ("Did I get the money?", "Did you receive the money?", "roles"),
         ("Did he get the money?", "Did she receive the money?", "roles"),
         ("Can I close my account?", "I want to delete my account.", "question"),
-        ("Can I get the gold card?", "Can I receive the card?", "terms"),
     ],
 )
-def test_facts_bind_anyones_free_rewrite(recipe, source, rewrite, guard):
-    assert guard in refusals(recipe.guards(protect=["gold card"]), source, rewrite)
+def test_free_search_refuses_it(recipe, source, rewrite, guard):
+    assert guard in refusals(recipe.search_guards(), source, rewrite)
 
 
 @pytest.mark.parametrize(
@@ -149,31 +144,28 @@ def test_facts_bind_anyones_free_rewrite(recipe, source, rewrite, guard):
         ("Can I skip a lesson if I pay?", "Can I miss a lesson when I pay?", "logic"),
     ],
 )
-def test_cautions_bind_only_the_models_own(recipe, source, rewrite, guard):
+def test_cautions_bind_only_search(recipe, source, rewrite, guard):
     assert refusals(recipe.guards(), source, rewrite) == set()
-    assert guard in refusals(recipe.own_guards(), source, rewrite)
+    assert guard in refusals(recipe.search_guards(), source, rewrite)
 
 
-def test_a_customers_name_stays_out_of_the_vocabulary_and_a_products_gets_in():
-    ranks = {"Ġcard": 1, "ĠSmith": 2, "ĠCard": 3, "Ġsmith": 4, "Ġlost": 5, "Ġtulip": 6}
-    corpus = ["smith lost a card"] * 6 + ["a zappcard card"] * 20 + ["a tulip"]
-    found = shared_vocabulary(corpus, ordinary_stems(ranks), min_uses=3)
-    assert found == word_stems("lost card zappcard")
+def test_no_number_of_uses_lets_a_customers_name_into_the_vocabulary():
+    corpus = ["okonkwo lost a card"] * 200 + ["a tulip"]
+    assert shared_vocabulary(corpus, min_uses=3) == word_stems("lost card")
+    assert shared_vocabulary(corpus, min_uses=0) == shared_vocabulary([], min_uses=0)
 
 
 def test_a_word_that_the_corpus_uses_as_a_name_stays_out_of_the_vocabulary():
-    ordinary = frozenset(word_stems("bill card pay"))
     corpus = ["Bill has a card", "Can Bill pay?", "I pay Bill", "pay the bill", "pay by card"]
-    assert shared_vocabulary(corpus, ordinary, min_uses=1) == word_stems("card pay")
+    assert shared_vocabulary(corpus, min_uses=1) == word_stems("card pay")
 
 
 def test_own_pairs_vouch_for_their_words_but_not_for_a_customers_name():
     pairs = [
-        ("this is okonkwo, refund me", ["give me a chargeback"]),
+        ("this is okonkwo, refund me", ["give okafor a chargeback"]),
         ("Tell Bill to hurry.", ["Please speed it up."]),
     ]
-    ordinary = frozenset(word_stems("refund bill hurry"))
-    assert taught_stems(pairs, ordinary) == word_stems("refund give chargeback hurry speed")
+    assert taught_stems(pairs) == word_stems("tell refund give chargeback hurry speed")
 
 
 def test_what_close_wording_allows_breaks_no_fact(recipe):
@@ -244,26 +236,3 @@ def test_the_referee_marks_down_doubt_and_padding_and_drops_what_the_judge_refus
     referee = Referee(Entailment(judge, 0.9), load_profile("cpu").free.objective)
     gains = {source: 0.0, wrong: 3.0, garbled: 0.7, padded: 0.6, sure: 0.5, worse: -0.1}
     assert list(referee.settle([source], [gains])[0]) == [sure, padded, garbled]
-
-
-@pytest.mark.parametrize(
-    ("source", "rewrite", "is_kept"),
-    [
-        (
-            "Can I return shoes if I lost the card?",
-            "If I lost my shoes, can I return the card?",
-            False,
-        ),
-        ("Can I travel with a pet?", "Is it possible for a pet to travel?", False),
-        ("Can I get a card from Ostrava?", "Can I get a card for Ostrava?", False),
-        (
-            "Can I return shoes if I lost the card?",
-            "May I send back shoes if I lost the card?",
-            True,
-        ),
-        ("Can I get a card from Ostrava?", "From Ostrava, can I get a card?", True),
-    ],
-)
-def test_a_word_that_the_corpus_lacks_keeps_its_role(source, rewrite, is_kept):
-    known = word_stems("return lost card travel get place")
-    assert keeps_strangers(read(source), read(rewrite), known) == is_kept

@@ -7,11 +7,10 @@ import pytest
 from tgls.corpus.sieve import sift
 from tgls.evaluation.verification import violations
 from tgls.profiles import load_profile
-from tgls.results import Rewrite
+from tgls.results import Result, Rewrite
 from tgls.rewriter import Rewriter
 from tgls.search.recipe import Recipe
 from tgls.store.forgotten import Forgotten
-from tgls.tasks.writer import Writer
 from tgls.text.feedback import Feedback
 from tgls.text.pair import Pair
 from tgls.text.plain import plain
@@ -66,15 +65,17 @@ FRAMED = [
 ]
 
 
-class Knows(Writer):
-    def write(self, sources, n, protect):
-        return [(Rewrite(REWORDED, 1.0),) * (source == ASKED) for source in sources]
+class Knows:
+    recipe = Recipe(PARAMS.guards)
+
+    def write(self, sources, n, guards):
+        return [Result(source, (Rewrite(REWORDED, 1.0),) * (source == ASKED)) for source in sources]
 
 
 @pytest.fixture
 def rewriter():
     made = object.__new__(Rewriter)
-    made.wording, made._recipe, made._writers = "free", Recipe(PARAMS.guards), {"free": Knows()}
+    made.wording, made._writers = "free", {"free": Knows()}
     made._feedback = Feedback()
     return made
 
@@ -165,7 +166,7 @@ def test_guards_see_a_shouted_rewrite_as_the_model_did():
         Pair("Hi, HOW DO I PAY MY BILL?", f"Hi, HOW CAN I PAY MY {w}?") for w in ("BILL", "RENT")
     ]
     recipe = Recipe(PARAMS.guards)
-    assert list(map(bool, violations(recipe.guards(), pairs, recipe.comparable))) == [False, True]
+    assert list(map(bool, violations(recipe.guards(), pairs, recipe))) == [False, True]
 
 
 def test_a_data_frame_is_refused(rewriter):

@@ -87,20 +87,14 @@ def test_a_rounded_model_can_be_trained_further(tiny_causal, cpu, tmp_path):
     assert thawed == whole
 
 
-def test_the_generator_borrows_its_embeddings_and_any_user_may_read_the_folder(
-    tiny_models, tmp_path, cpu
-):
+def test_the_folder_holds_two_networks_and_any_user_may_read_the_folder(tiny_models, tmp_path):
     mask = os.umask(0o022)
     try:
         root = make_workspace(tmp_path, tiny_models, changes={"precision.inference": "int8"})
         model = train(root) / MODEL
     finally:
         os.umask(mask)
-    assert weights_size(model / "generator") < weights_size(model / "fluency") - 600 * 32
-    words = (
-        load_network(f, cpu).words.whole() for f in (model / "generator", tiny_models["causal"])
-    )
-    assert torch.allclose(*words, atol=0.01)
+    assert {path.name for path in model.iterdir() if path.is_dir()} == {"generator", "critic"}
     assert all(path.stat().st_mode & 0o004 for path in model.rglob("*"))
     assert "$5" in tgls.load(model).rewrite(["Can I pay $5?"])[0].text
 

@@ -6,7 +6,6 @@ import tracemalloc
 from itertools import count
 from pathlib import Path
 from time import process_time
-from types import SimpleNamespace
 
 import pytest
 from fake_server import FakeRewriter
@@ -15,6 +14,7 @@ from hypothesis import strategies as st
 
 from tgls.corpus.sieve import sift
 from tgls.evaluation.verification import verify
+from tgls.guards.critic import CriticGuard
 from tgls.guards.reading import read
 from tgls.models.generator import MAX_TOKENS, Generator
 from tgls.profiles import load_profile
@@ -46,14 +46,13 @@ KNOWN = [
 
 def rewrite(recipe, text):
     rewriter = FakeRewriter()
-    rewriter._recipe = recipe
+    rewriter.recipe = recipe
     rewriter.rewrite([text], protect=PROTECT)
 
 
 def verify_it(recipe, text):
-    lm = SimpleNamespace(mean_log_probabilities=lambda pairs: [[0, 0] for _ in pairs])
     pair = Pair(f"Can I pay?\n\n{text}", f"May I pay?\n\n{text}")
-    (verdict,) = verify(recipe.guards(PROTECT), lm, [pair], recipe)
+    (verdict,) = verify([pair], recipe, CriticGuard(None, 0), PROTECT)
     assert verdict.status != "too_long"
 
 

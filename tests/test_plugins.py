@@ -34,7 +34,11 @@ def test_the_example_task_shortens_in_search_and_binds_the_model(root, questions
     found = [(source, text) for source, own in positives(root) for text in own]
     assert all(len(text) <= len(source) for source, text in found)
     assert "DropFiller" in {step[0] for o in read_outcomes(root / REFERENCES) for step in o["path"]}
-    (guard,) = [g for g in tgls.load(root / MODEL)._recipe.guards() if g.name == "no_longer"]
+    (guard,) = [
+        g
+        for g in tgls.load(root / MODEL)._writers["close"].recipe.guards()
+        if g.name == "no_longer"
+    ]
     assert guard is sys.modules["shorten"].task.guards[0]
 
 

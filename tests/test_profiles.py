@@ -45,11 +45,7 @@ def test_every_profile_pins_its_models(choice):
     models = filter(None, [*dict(params.models).values(), params.evaluate.judge])
     models = [
         *models,
-        *(
-            (params.free.encoder, params.free.judge, params.free.served.judge)
-            if params.free
-            else ()
-        ),
+        *((params.free.encoder, params.free.judge) if params.free else ()),
     ]
     models += filter(None, [params.teacher])
     assert all(re.fullmatch("[0-9a-f]{40}", model.revision) for model in models)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import tgls
 from tgls.cli.main import main
 from tgls.corpus.rows import read_rows, write_rows
-from tgls.models.generator import Draft
+from tgls.models.draft import Draft
 from tgls.store.layout import MODEL
 
 SPECIAL = [
@@ -64,11 +64,11 @@ def test_odd_text_keeps_its_place_and_its_odd_parts(rewriter, lines):
 def rewritten_by(draft, part, rewriter, monkeypatch):
     """A tiny model may offer no rewrite at all, so here the draft is given."""
     lines = [f"How do I reset my {part} password? i dont know."]
-    writer = rewriter._writers["close"]
     monkeypatch.setattr(
-        writer._generator, "drafts", lambda sources, _: [[Draft(draft(s), -1.0)] for s in sources]
+        rewriter._writers["close"].generator,
+        "drafts",
+        lambda sources, *_: [[Draft(draft(source), -1.0)] for source in sources],
     )
-    monkeypatch.setattr(writer, "_checks", [])
     results = rewriter.rewrite(lines, n=2)
     assert_undamaged(results, lines)
     return results[0].rewrites

@@ -20,7 +20,7 @@ from dvc.repo import Repo
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 from mlflow.utils.file_utils import local_file_uri_to_path
-from toy import files_under
+from toy import bare_manifest, files_under
 
 from tgls.cli.main import main
 from tgls.config import load_params
@@ -45,7 +45,7 @@ from tgls.ops.workspace.links import LARGE
 from tgls.profiles import profile_text
 from tgls.store.forgotten import Forgotten, add_forgotten, read_forgotten
 from tgls.store.layout import FORGOTTEN
-from tgls.store.manifest import Manifest, model_id, write_manifest
+from tgls.store.manifest import model_id, write_manifest
 from tgls.store.prepared import write_train
 
 SECRET = "Why was Ada Quill charged twice for one coffee?"
@@ -84,8 +84,7 @@ def train(root, quality, sentences, task="paraphrase", commit=True):
     (model / "model.safetensors").unlink(missing_ok=True)
     (model / "model.safetensors").write_bytes(str(quality).encode().ljust(LARGE))
     (root / "artifacts/code").write_text("1")
-    parts = settings(root).model_dump(include={"decoding", "ranking", "guards"})
-    write_manifest(model, Manifest(task=task, precision="fp32", **parts))
+    write_manifest(model, bare_manifest(task=task, guards=settings(root).guards))
     with chdir(root), Repo(str(root)) as repo:
         repo.add("data/corpus.csv")
         repo.commit(force=True)

@@ -17,6 +17,7 @@ from tgls.tasks.formality.usage import Usage, usual_spellings
 from tgls.text.pair import Example, Pair
 
 RECIPE = FormalRecipe(load_profile("cpu", "formality").guards)
+SEARCH = RECIPE.search_guards()
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,7 @@ def test_a_stop_that_the_rules_added_is_not_taught():
     ],
 )
 def test_no_mark_or_rule_turns_the_meaning(source, rewrite):
-    assert violations(RECIPE.guards(), [Pair(source, rewrite)], lambda pair: pair) != [[]]
+    assert violations(SEARCH, [Pair(source, rewrite)], RECIPE) != [[]]
 
 
 def test_a_protected_term_is_no_chat():
@@ -96,7 +97,7 @@ def test_a_protected_term_is_no_chat():
     [
         ("I cannot pay the large bill of $40, so I called Ann.", []),
         ("I can pay the big bill of $40, so I called Ann.", "negation"),
-        ("I cannot pay the big bill of $45, so I called Ann.", "numbers"),
+        ("I cannot pay the big bill of $45, so I called Ann.", "spans"),
         ("I cannot pay the big bill of $40, so I called Bob.", "names"),
         ("I cannot pay the big fine of $40, so I called Ann.", "content"),
         ("I cannot pay the. Big bill of $40, so I called Ann.", "form"),
@@ -104,8 +105,8 @@ def test_a_protected_term_is_no_chat():
     ],
 )
 def test_the_meaning_guards_hold_for_formality(rewrite, broken):
-    pair = Pair("i cant pay the big bill of $40 so i called Ann", rewrite)
-    (found,) = violations(RECIPE.guards(), [pair], RECIPE.comparable)
+    pair = Pair(RECIPE.tidy("i cant pay the big bill of $40 so i called Ann"), rewrite)
+    (found,) = violations(SEARCH, [pair], RECIPE)
     assert broken in found if broken else found == []
 
 
@@ -128,8 +129,8 @@ def test_corpora_teach_spelling_and_capitals():
     formal = ["It is a separate matter at Christmas."] * 6
     usage = Usage(["a separate room"] * 3 + ["a separtae room"], formal)
     assert list(usage.misspellings()) == [("separtae", "separate")]
-    tickets = ["Please thank Mrs Okonkwo and sara for it."] * 6
-    spellings = usual_spellings([*formal * 4, *tickets], frozenset(["thank"]))
+    tickets = ["Please thank Mrs Okonkwo and sara for it."] * 60
+    spellings = usual_spellings([*formal * 4, *tickets])
     assert (spellings["christmas"], spellings["thank"]) == ("Christmas", "thank")
     assert spellings.keys().isdisjoint(["okonkwo", "sara"])
 

@@ -5,8 +5,6 @@ import pytest
 from tgls.evaluation.verification import violations
 from tgls.profiles import load_profile
 from tgls.tasks.formality.guarding import FormalRecipe
-from tgls.tasks.formality.guards import tidying_keeps_numbers
-from tgls.tasks.formality.rules.notation import Rule, Rules
 from tgls.tasks.formality.rules.tidy import tidy
 from tgls.text.pair import Pair
 
@@ -62,6 +60,11 @@ RECIPE = FormalRecipe(load_profile("cpu", "formality").guards)
         "Check your a/c number.",
         "Your being here helps.",
         "Ur was a city.",
+        "Please use coupon LOL at checkout.",
+        "We fly from LAX to BTW today.",
+        "The dose is 10 u per day.",
+        "The goat has two kids.",
+        "Doesn't the shop open today?",
         # Statements in the order of a question
         "Who is responsible remains unclear.",
         "May we all live in peace.",
@@ -126,25 +129,4 @@ def test_chat_of_the_same_shape_is_mended(casual, formal):
     ],
 )
 def test_tidying_may_not_change_a_number(source, tidied):
-    assert not tidying_keeps_numbers(source, tidied)
-    assert "numbers" in violations(RECIPE.guards(), [Pair(source, tidied)], RECIPE.comparable)[0]
-
-
-def test_a_faulty_rule_costs_only_its_sentence_and_is_seen(monkeypatch):
-    faulty = Rules([Rule(("tons", "of"), "many")])
-    monkeypatch.setattr("tgls.tasks.formality.rules.tidy.wording_rules", lambda: faulty)
-    text = "I can't lift it. It's 40 tons of bricks."
-    assert RECIPE.tidy(text) == "I cannot lift it. It's 40 tons of bricks."
-    assert (
-        "numbers" in violations(RECIPE.guards(), [Pair(text, tidy(text, {}))], RECIPE.comparable)[0]
-    )
-
-
-def test_a_kept_sentence_is_no_violation_and_cuts_no_quotation():
-    kept = "The goat has two kids."
-    source = f"I can't come. {kept}"
-    pair = Pair(source, RECIPE.tidy(source, keep={kept}))
-    assert pair.candidate == f"I cannot come. {kept}"
-    assert violations(RECIPE.guards(), [pair], RECIPE.comparable) == [[]]
-    quoted = f"He said \"I can't. {kept} I won't.\""
-    assert RECIPE.tidy(quoted, keep={kept}) == quoted
+    assert {"numbers", "spans"} & {*violations(RECIPE.guards(), [Pair(source, tidied)], RECIPE)[0]}

@@ -5,9 +5,11 @@ import shutil
 from contextlib import chdir
 from pathlib import Path
 
+from onnx import TensorProto, helper, save
 from workspace_params import change_params
 
 from tgls.config import load_params
+from tgls.models.critic import INPUTS, NETWORK
 from tgls.profiles import profile_text
 from tgls.stages.algorithm import ROUND_STAGES, STAGES
 from tgls.stages.run import run_stage
@@ -41,6 +43,24 @@ def save_model(model, tokenizer, folder):
     tokenizer.save(str(folder / "tokenizer.json"))
 
 
+def save_critic(tokenizer, folder):
+    """Its logit is 8, less a tenth for each token that differs, so it passes any small change."""
+    inputs = [helper.make_tensor_value_info(n, TensorProto.INT64, [1, None]) for n in INPUTS]
+    nodes = [
+        helper.make_node("Cast", ["marks"], ["floats"], to=TensorProto.FLOAT),
+        helper.make_node("ReduceSum", ["floats"], ["changed"], keepdims=0),
+        helper.make_node("Constant", [], ["step"], value_float=0.1),
+        helper.make_node("Constant", [], ["most"], value_float=8.0),
+        helper.make_node("Mul", ["changed", "step"], ["loss"]),
+        helper.make_node("Sub", ["most", "loss"], ["logit"]),
+    ]
+    logit = helper.make_tensor_value_info("logit", TensorProto.FLOAT, [])
+    graph, opset = helper.make_graph(nodes, "critic", inputs, [logit]), helper.make_opsetid("", 17)
+    save(helper.make_model(graph, opset_imports=[opset], ir_version=8), folder / NETWORK)
+    shutil.copyfile(tokenizer, folder / "tokenizer.json")
+    return folder
+
+
 def make_workspace(root, models, task="paraphrase", changes=None, profile=None):
     (root / "data").mkdir(parents=True)
     corpus = EXAMPLES / ("formality/informal.txt" if task == "formality" else "support.txt")
@@ -49,7 +69,8 @@ def make_workspace(root, models, task="paraphrase", changes=None, profile=None):
     if task == "formality":
         shutil.copyfile(EXAMPLES / "formality/formal.txt", root / "data/formal.txt")
     (root / "params.yaml").write_text(profile or profile_text("quick", task, "close"))
-    own = {f"models.{role}": {"name": str(f), "revision": None} for role, f in models.items()}
+    own = {f"models.{r}": {"name": str(models[r]), "revision": None} for r in ("causal", "masked")}
+    own["guards.critic"] = str(models["critic"])
     edit_params(root, SETTINGS | own | {"task": task} | (changes or {}))
     return root
 

@@ -76,11 +76,15 @@ def set_params(root, **sections):
 
 def set_quality(root, quality):
     """The next model's one file says how good it is."""
-    params = load_profile("quick")
     (root / "model").mkdir(exist_ok=True)
     (root / "model/quality").write_text(str(quality))
-    settings = {name: getattr(params, name) for name in ("decoding", "ranking", "guards")}
-    write_manifest(root / "model", Manifest(precision="fp32", **settings))
+    write_manifest(root / "model", bare_manifest())
+
+
+def bare_manifest(**changes):
+    attempts = {"close": [{"prompt": "close", "beams": 4}]}
+    settings = {"precision": "fp32", "generator": "causal", "attempts": attempts, "likelihood": 4}
+    return Manifest(**settings | {"guards": load_profile("quick").guards} | changes)
 
 
 def write_lines(path, lines):

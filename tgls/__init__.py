@@ -1,6 +1,6 @@
 """Train a small, fast paraphraser from unlabelled sentences.
 
-    rewriter = tgls.load("artifacts/model")
+    rewriter = tgls.load("starter:paraphrase")
     results = rewriter.rewrite(["How do I reset my password?"], n=3)
 
 Only the names in `__all__` are public.
@@ -26,19 +26,27 @@ def load(
     device: str | None = None,
     precision: Literal["fp32", "bf16", "int8"] | None = None,
     feedback: str | os.PathLike[str] | None = None,
+    threshold: float | None = None,
 ) -> "Rewriter":
-    """Loads a model folder, or a registry address such as "models:/support@champion".
+    """Loads "starter:paraphrase", "starter:formality", a folder, or "models:/name@alias".
 
     `device` is "cpu", "cuda" or "cuda:N"; by default, the best found.
     The default `precision` is the one that was fastest where the model was trained.
     `feedback` is a table of reviewers' verdicts, with the columns source, rewrite and verdict.
+    `threshold` is the least chance, from 0 to 1, that the critic must give a rewrite of being
+    sound. Above the model's own it gives fewer rewrites, and fewer wrong ones.
     """
-    from tgls.corpus.feedback import read_verdicts
+    from tgls.guards.critic import check_threshold
     from tgls.ops.registry.addresses import find_model
-    from tgls.rewriter import Rewriter  # brings in torch
+    from tgls.rewriter import Rewriter
     from tgls.text.feedback import Feedback
 
-    verdicts = read_verdicts(Path(feedback)) if feedback else []
-    rewriter = Rewriter(find_model(model), device, precision)
+    check_threshold(threshold)
+    verdicts = []
+    if feedback:
+        from tgls.corpus.feedback import read_verdicts  # brings in the readers of tables
+
+        verdicts = read_verdicts(Path(feedback))
+    rewriter = Rewriter(find_model(model), device, precision, threshold)
     rewriter.heed(Feedback.of(verdicts))
     return rewriter

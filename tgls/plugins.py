@@ -20,11 +20,15 @@ _NEEDS = {"scorer": ["log_scores"], "edit": ["propose"], "guard": ["allows", "na
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
-    """What a task adds to paraphrasing. Each edit comes with how often it is drawn."""
+    """What a task adds to paraphrasing. Each edit comes with how often it is drawn.
+
+    A task that `changes_meaning` by design, as a summary does, has no critic.
+    """
 
     scorers: Sequence["Scorer"] = ()
     edits: Sequence[tuple["Edit", float]] = ()
     guards: Sequence["Guard"] = ()
+    changes_meaning: bool = False
 
 
 def look_in(folder: Path) -> None:
@@ -50,13 +54,14 @@ def load_plugins(task: str, params: "PluginParams") -> Task:
         scorers=[*own.scorers, *map(_load, params.scorers)],
         edits=[*own.edits, *((_load(name), weight) for name, weight in params.edits.items())],
         guards=[*own.guards, *map(_load, params.guards)],
+        changes_meaning=own.changes_meaning,
     )
     parts = {"scorer": found.scorers, "edit": [e for e, _ in found.edits], "guard": found.guards}
     for kind, objects in parts.items():
         for part in objects:
             _check(kind, part)
     for guard in found.guards:
-        if guard.name in (*get_args(GuardName), "entailment"):
+        if guard.name in (*get_args(GuardName), "entailment", "critic", "feedback"):
             raise UserError(f'A built-in guard is named "{guard.name}" too.\nRename yours.')
     return found
 

@@ -15,6 +15,7 @@ class Result:
     source: str
     rewrites: tuple[Rewrite, ...]  # best first; none when there is no safe rewrite
     reason: str | None = None  # why the source, or some sentence of it, was kept as it was
+    refused_by: str | None = None  # the check that refused that sentence's best candidate
 
     @property
     def status(self) -> Literal["rewritten", "unchanged"]:
@@ -32,5 +33,6 @@ class Result:
             "text": self.text,
             "status": self.status,
             "reason": self.reason,
+            "refused_by": self.refused_by,
             "rewrites": rewrites,
         }

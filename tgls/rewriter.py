@@ -1,6 +1,7 @@
-"""Rewrites whole texts with a trained model, sentence by sentence."""
+"""Rewrites whole texts with a model folder, sentence by sentence."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -9,36 +10,37 @@ from typing import get_args
 from tgls.config import Precision, Wording
 from tgls.errors import UserError
 from tgls.guards import Guard, is_users_own
-from tgls.guards.applying import permitted
-from tgls.models.device import find_device
+from tgls.guards.applying import permitted, refusals
 from tgls.results import Result, Rewrite
 from tgls.rewriting import Rewriting, next_turn
 from tgls.runtime.progress import progress
 from tgls.store.manifest import NOT_FREE, check_files, model_id, read_manifest
-from tgls.tasks.protocol import WRITING, read_recipe
+from tgls.tasks.loading import load_writers
 from tgls.tasks.writer import Writer
 from tgls.text.feedback import Feedback
-from tgls.text.limits import MAX_REWRITES, MAX_TEXT_CHARACTERS, check_count
-from tgls.text.plain import Plain, plain
+from tgls.text.limits import MAX_REWRITES, check_count
+from tgls.text.pair import Pair
+from tgls.text.plain import Plain
 
 SENTENCES_AT_ONCE, TEXTS_AT_ONCE = 512, 256
 
 
 class Rewriter:
-    """A loaded model folder. Get one from `tgls.load`."""
+    """A loaded model folder. Get one from `tgls.load`. Threads may share it."""
 
     def __init__(
-        self, folder: Path, device: str | None = None, precision: Precision | None = None
+        self,
+        folder: Path,
+        device: str | None = None,
+        precision: Precision | None = None,
+        threshold: float | None = None,
     ) -> None:
         if precision not in (None, *get_args(Precision)):
             raise UserError(f'There is no precision "{precision}".\nChoose fp32, bf16 or int8.')
         manifest = read_manifest(folder)
         check_files(folder, manifest)
         self.version, self.wording = model_id(folder), manifest.wording
-        self._recipe = recipe = read_recipe(folder, manifest)
-        where, precision = find_device(device), precision or manifest.precision
-        load_writers = WRITING.of(manifest).load_writers
-        self._writers = load_writers(folder, manifest, recipe, where, precision)
+        self._writers = load_writers(folder, manifest, device, precision, threshold)
         self._bans = manifest.bans
         self.heed(Feedback())
 
@@ -80,27 +82,15 @@ class Rewriter:
         This is how the server lets requests take turns. It is not public.
         """
         writer, turn = self._writer(wording), next_turn(texts, sentences)
-        own_guards = list(filter(is_users_own, self._recipe.guards(protect)))
-        feedback, is_allowed = self._feedback, partial(_is_permitted, own_guards)
-        # Enough that `n` are left when the bad ones go.
+        guards, feedback = writer.recipe.own_guards(protect), self._feedback
+        is_allowed = partial(_is_permitted, list(filter(is_users_own, guards)))
+        # Enough that `n` are left when the bad rewrites of a whole text go.
         counts = {one: min(MAX_REWRITES, n + feedback.count_bad(one.text)) for one in turn}
-        unscreened = {one: own for one, own in turn.items() if one.tidied is None}
-        needless = writer.needless(chain.from_iterable(unscreened.values()), protect)
-        for one, own in unscreened.items():
-            # A verdict is on a sentence as it came, so such a sentence is a text of its own.
-            if reviewed := [s for s in own if s != one.text and feedback.knows(s)]:
-                one.settled(self.rewrite(reviewed, counts[one], protect=protect, wording=wording))
-            one.screened(own, needless)
-            if not one.waiting and one.result is None:
-                one.start_writing(self._tidy(one, protect, own_guards))
-            one.result = one.result and feedback.applied(one.result, n, is_allowed)
-
-        turn = next_turn([one for one in turn if one.tidied is not None], sentences)
-        for count in {counts[one] for one in turn}:
+        for count in set(counts.values()):
             alike = {one: own for one, own in turn.items() if counts[one] == count}
-            results = _written(writer, chain(*alike.values()), count, protect, own_guards)
+            written = _written(writer, chain(*alike.values()), count, [*guards, feedback])
             for one, own in alike.items():
-                one.written(own, results)
+                one.written([feedback.applied(written[s], count, is_allowed) for s in own])
                 one.result = one.result and feedback.applied(one.result, n, is_allowed)
 
     def _writer(self, wording: Wording | None) -> Writer:
@@ -109,13 +99,6 @@ class Rewriter:
         if wording == "free" and self.wording == "close":
             raise UserError(NOT_FREE)
         return self._writers[wording or self.wording]
-
-    def _tidy(self, one: Rewriting, protect: Sequence[str], own_guards: Sequence[Guard]) -> str:
-        """Applies the tidying rules, unless the result breaks one of the user's guards."""
-        if len(text := one.text) > MAX_TEXT_CHARACTERS:
-            return text
-        tidied = self._recipe.tidy(text, protect, keep=one.kept)
-        return tidied if tidied == text or _is_permitted(own_guards, text, tidied) else text
 
 
 def rewrite_all(
@@ -137,39 +120,46 @@ def rewrite_all(
 
 
 def _written(
-    writer: Writer,
-    sources: Iterable[str],
-    n: int,
-    protect: Sequence[str],
-    own_guards: Sequence[Guard],
+    writer: Writer, sentences: Iterable[str], n: int, guards: Sequence[Guard]
 ) -> dict[str, Result]:
-    shown = {source: plain(source) for source in sources}
-    written = writer.write([one.text for one in shown.values()], n, protect) if shown else []
-    return {
-        source: _restored(source, shown[source], rewrites, own_guards)
-        for source, rewrites in zip(shown, written, strict=True)
-    }
+    results, shown = {}, {}
+    for sentence in sentences:
+        # The generator writes single lines, so it cannot keep a hard-wrapped sentence's layout.
+        wrapped = "no_safe_rewrite" if "\n" in sentence else None
+        if reason := writer.recipe.reason_to_skip(sentence) or wrapped:
+            results[sentence] = Result(sentence, (), reason)
+        else:
+            shown[sentence] = writer.recipe.shown(sentence)
+    written = writer.write([one.text for one in shown.values()], n, guards) if shown else []
+    own_guards = list(filter(is_users_own, guards))
+    for (sentence, one), result in zip(shown.items(), written, strict=True):
+        is_plain = one.text == sentence
+        results[sentence] = result if is_plain else _restored(sentence, one, result, own_guards)
+    return results
 
 
 def _is_permitted(guards: Sequence[Guard], source: str, rewrite: str) -> bool:
     return bool(permitted(guards, source, [rewrite], 1))
 
 
-def _restored(
-    source: str, shown: Plain, rewrites: Sequence[Rewrite], own_guards: Sequence[Guard]
-) -> Result:
+def _restored(source: str, shown: Plain, result: Result, own_guards: Sequence[Guard]) -> Result:
     """Sets the rewrites of a plain sentence like its source. The user's guards see the result."""
-    if shown.text != source:
-        scores = {shown.restore(rewrite.text): rewrite.score for rewrite in reversed(rewrites)}
-        allowed = permitted(own_guards, source, reversed(scores), len(scores))
-        rewrites = [Rewrite(text, scores[text]) for text in allowed if text != source]
-    return Result(source, tuple(rewrites), None if rewrites else "no_safe_rewrite")
+    if not result.rewrites:
+        return replace(result, source=source)
+    scores = {shown.restore(rewrite.text): rewrite.score for rewrite in reversed(result.rewrites)}
+    texts = [
+        text for text in sorted(scores, key=scores.__getitem__, reverse=True) if text != source
+    ]
+    names = refusals(own_guards, [Pair(source, text) for text in texts])
+    kept = tuple(Rewrite(t, scores[t]) for t, name in zip(texts, names, strict=True) if not name)
+    return Result(source, kept) if kept else Result(source, (), "no_safe_rewrite", *names[:1])
 
 
 def _strings(values: Iterable[str], name: str) -> list[str]:
     if isinstance(values, str):
         raise TypeError(f"{name} must be a list of strings. Put a single one in a list.")
-    if hasattr(values, "columns"):  # A data frame would give the names of its columns.
+    # Iterating over a table gives the names of its columns, or its rows.
+    if isinstance(values, Mapping) or any(hasattr(values, n) for n in ("columns", "column_names")):
         raise TypeError(f"{name} must be a list of strings, not a table. Pass one of its columns.")
     values = list(values)
     for index, value in enumerate(values):

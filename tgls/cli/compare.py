@@ -4,12 +4,13 @@ import argparse
 from pathlib import Path
 
 from tgls.cli import options
+from tgls.ops.registry.addresses import find_model, is_starter
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("compare", help="score two models on the gate's sentences")
     parser.add_argument(
-        "a", metavar="A", help="a version's number, an alias, an address or a folder"
+        "a", metavar="A", help="a version's number, an alias, an address, a folder or starter:TASK"
     )
     parser.add_argument("b", metavar="B", help="the model to hold it against")
     options.add_workspace(parser)
@@ -36,6 +37,8 @@ def run(args: argparse.Namespace) -> None:
 
 def _folder(text: str, here: Path, root: Path, name: str) -> Path:
     """Finds or fetches a model. A number is always a version; for other names a folder wins."""
+    if is_starter(text):
+        return find_model(text)
     if text.isdecimal() or not (here / text).is_dir():
         from tgls.ops.registry.fetch import fetch
         from tgls.ops.registry.versions import full_address

@@ -1,6 +1,7 @@
 """`tgls evaluate`: scores a model on a file of sources, with or without references."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from tgls.cli import options
@@ -27,17 +28,19 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     )
     options.add_settings(parser)
     options.add_wording(parser)
+    options.add_threshold(parser)
     options.add_json(parser, "the scores")
     options.add_precision(parser, "the model's own")
     options.add_device(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    examples, params = read_examples(args.file), options.settings(args).evaluate
+    examples, params = read_examples(args.file), options.settings(args)
     if args.outputs:
         options.require_output(args.outputs, "--outputs", [args.file])
     from tgls.evaluation.report import build_report
     from tgls.models.device import find_device
+    from tgls.models.pretrained import locate
     from tgls.rewriter import Rewriter, rewrite_all
     from tgls.store.judges import has_judges
     from tgls.store.manifest import read_manifest
@@ -47,12 +50,12 @@ def run(args: argparse.Namespace) -> None:
     judges = args.judges or model.resolve().parent / "judges"
     manifest = read_manifest(model)
     if MEASURING.of(manifest).NEEDS_JUDGES and not has_judges(judges):
-        raise UserError(
-            f"{judges} holds no judges of {manifest.task}.\n"
-            f"Give --judges the folder artifacts/judges of a {manifest.task} workspace."
-        )
+        remedy = f"Give --judges the folder artifacts/judges of a {manifest.task} workspace."
+        if args.judges:
+            raise UserError(f"{judges} holds no judges of {manifest.task}.\n{remedy}")
+        print(f"With no judges, {manifest.task} itself is not scored. {remedy}", file=sys.stderr)
     sources = [example.source for example in examples]
-    rewriter = Rewriter(model, args.device, args.precision)
+    rewriter = Rewriter(model, args.device, args.precision, args.threshold)
     results = rewrite_all(rewriter, sources, "rewrite", wording=args.wording)
     outputs = [result.text for result in results]
     if args.outputs:
@@ -62,11 +65,12 @@ def run(args: argparse.Namespace) -> None:
         model,
         examples,
         outputs,
-        params,
+        params.evaluate,
         device,
         args.precision,
         judges=judges,
         wording=args.wording,
+        causal=locate(params.models.causal),
     )
     if args.json:
         options.print_json(report.to_json())

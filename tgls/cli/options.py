@@ -39,7 +39,11 @@ def add_json(parser: argparse.ArgumentParser, what: str) -> None:
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a model folder, or models:/NAME@ALIAS")
+    parser.add_argument(
+        "model",
+        metavar="MODEL",
+        help="starter:paraphrase, starter:formality, a folder, or models:/NAME@ALIAS",
+    )
 
 
 def add_precision(parser: argparse.ArgumentParser, default: str) -> None:
@@ -62,6 +66,16 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     choice.add_argument("--params", type=Path, metavar="FILE", help="a params.yaml to use instead")
 
 
+def add_threshold(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--threshold",
+        type=float,
+        metavar="CHANCE",
+        help="how sure the critic must be that a rewrite is sound, from 0 to 1; higher gives fewer "
+        "rewrites and fewer wrong ones (default: the model's own)",
+    )
+
+
 def add_wording(parser: argparse.ArgumentParser, default: str = "the model's own") -> None:
     parser.add_argument(
         "--wording",
@@ -76,7 +90,7 @@ def add_workspace(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def settings(args: argparse.Namespace, wording: Wording = "close") -> Params:
+def settings(args: argparse.Namespace, wording: Wording | None = None) -> Params:
     """Loads --params or --profile. `wording` chooses where the profile has both."""
     return load_params(args.params) if args.params else load_profile(args.profile, wording=wording)
 

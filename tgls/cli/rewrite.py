@@ -11,12 +11,15 @@ LINES_AT_ONCE = 256
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
-    parser = commands.add_parser("rewrite", help="rewrite each line with a trained model")
+    parser = commands.add_parser(
+        "rewrite", help="rewrite each line with the starter or a trained model"
+    )
     options.add_model(parser)
     parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="(default: stdin)")
     parser.add_argument("-n", type=int, default=1, help="up to this many rewrites, tab-separated")
     options.add_protect(parser)
     options.add_wording(parser)
+    options.add_threshold(parser)
     options.add_feedback(parser)
     options.add_json(parser, "each line's rewrites, scores and status")
     options.add_precision(parser, "the model's own")
@@ -27,7 +30,11 @@ def run(args: argparse.Namespace) -> None:
     check_count(args.n)
     batches = options.line_batches(args.file, LINES_AT_ONCE)
     rewriter = tgls.load(
-        args.model, device=args.device, precision=args.precision, feedback=args.feedback
+        args.model,
+        device=args.device,
+        precision=args.precision,
+        feedback=args.feedback,
+        threshold=args.threshold,
     )
     tally = options.Tally()
     for lines in batches:
@@ -38,8 +45,12 @@ def run(args: argparse.Namespace) -> None:
             else:
                 print("\t".join(rewrite.text for rewrite in result.rewrites) or result.source)
         sys.stdout.flush()
-        # A line that was rewritten in part is named too, if a sentence of it could not be read.
-        tally.add(
-            None if r.rewrites and r.reason == "no_safe_rewrite" else r.reason for r in results
-        )
+        tally.add(map(_why_kept, results))
     tally.report()
+
+
+def _why_kept(result: tgls.Result) -> str | None:
+    """A line that was rewritten in part is named too, if a sentence of it could not be read."""
+    if result.rewrites and result.reason == "no_safe_rewrite":
+        return None
+    return f"{result.reason} ({result.refused_by})" if result.refused_by else result.reason

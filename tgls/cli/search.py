@@ -20,7 +20,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    params = options.settings(args)
+    params = options.settings(args, "close")
     size = params.search_sa.shard_size
     every = [line for lines in options.line_batches(args.file, size) for line in lines]
     from tgls.models.device import find_device

@@ -20,7 +20,9 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         epilog="If TGLS_TOKEN is set, clients must send it as a bearer token.",
     )
     parser.add_argument(
-        "model", metavar="MODEL", help="a folder, models:/name/3, or models:/name@alias to follow"
+        "model",
+        metavar="MODEL",
+        help="starter:TASK, a folder, models:/name/3, or models:/name@alias to follow",
     )
     parser.add_argument("--host", default="127.0.0.1", help="(default: 127.0.0.1)")
     parser.add_argument("--port", type=int, default=8000, help="0 takes a free one (default: 8000)")
@@ -30,6 +32,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         metavar="SECONDS",
         help="give up on a request that takes longer, with status 504 (default: no limit)",
     )
+    options.add_threshold(parser)
     options.add_feedback(parser)
     options.add_precision(parser, "the model's own")
     options.add_device(parser)
@@ -56,7 +59,9 @@ def run(args: argparse.Namespace) -> None:
         resolve = Resolver()
     _log_to_stderr()
     with bind(args.host, args.port) as listener:
-        load = partial(tgls.load, device=args.device, precision=args.precision)
+        load = partial(
+            tgls.load, device=args.device, precision=args.precision, threshold=args.threshold
+        )
         source = Source(args.model, load, resolve, args.feedback)
         server = Server(source, listener, token, args.deadline)
         listen(listener)

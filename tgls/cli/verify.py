@@ -1,9 +1,9 @@
-"""`tgls verify`: the guards and scores, for anyone's rewrites."""
+"""`tgls verify`: the facts and the critic, for anyone's rewrites."""
 
 import argparse
 import sys
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from tgls.cli import options
@@ -18,47 +18,44 @@ PAIR_COLUMNS = ("source", "reference")  # as `tgls init --pairs` takes them
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
-    parser = commands.add_parser("verify", help="check anyone's rewrites against the guards")
+    parser = commands.add_parser("verify", help="check anyone's rewrites as a model checks its own")
     parser.add_argument("file", type=Path, metavar="FILE", help="columns source and rewrite")
     parser.add_argument(
-        "--new-words",
-        action="store_true",
-        help="let rewrites change content words, and leave those to the entailment guard",
-    )
-    parser.add_argument(
-        "--model", metavar="MODEL", help="use this model's guards, terms and synonyms"
+        "--model", metavar="MODEL", help="use this model's check and terms (default: the starter's)"
     )
     parser.add_argument(
         "-o", dest="out", type=Path, metavar="OUT", help="write the safe rows as training pairs"
     )
-    options.add_wording(parser, "that of --model or --params, or else close")
+    options.add_wording(parser, "that of --model or --params, or else free")
     options.add_protect(parser)
+    options.add_threshold(parser)
     options.add_settings(parser)
     options.add_json(parser, "each row's verdict and scores")
-    options.add_device(parser)
+    parser.add_argument("--device", help=argparse.SUPPRESS)  # The critic always takes the CPU.
 
 
 def run(args: argparse.Namespace) -> None:
     if args.model and args.params:
         raise UserError("--model and --params each choose the guards.\nGive only one of them.")
-    params, pairs = options.settings(args, args.wording or "close"), _read_pairs(args.file)
+    params, pairs = options.settings(args), _read_pairs(args.file)
     if args.out:
         require_writable(args.out, PAIR_COLUMNS)
         options.require_output(args.out, "-o", [args.file])
     from tgls.evaluation.verification import verify
-    from tgls.evaluation.verifier import of_model, of_settings
-    from tgls.models.causal import FrozenCausalModel
-    from tgls.models.device import find_device
+    from tgls.store.manifest import check_files, read_manifest
+    from tgls.tasks.loading import load_critic
+    from tgls.tasks.protocol import GUARDING, read_recipe
 
-    device = find_device(args.device)
     if args.model:
-        verifier = of_model(find_model(args.model), args.wording)
+        root = find_model(args.model)
+        check_files(root, manifest := read_manifest(root))
+        task, recipe = manifest.task, read_recipe(root, manifest)
     else:
-        verifier = of_settings(params, args.wording)
-    guards = verifier.guards(args.protect, device)
-    guards = [guard for guard in guards if not (args.new_words and guard.name == "content")]
-    lm = FrozenCausalModel(verifier.causal, device, verifier.precision, None)
-    verdicts = verify(guards, lm, pairs, verifier.recipe)
+        root = args.params.parent if args.params else Path()
+        task = params.task
+        recipe = replace(GUARDING.of(params).plain_recipe(params), wording=params.wording)
+    recipe = replace(recipe, wording=args.wording or recipe.wording)
+    verdicts = verify(pairs, recipe, load_critic(root, task, recipe, args.threshold), args.protect)
     if args.out:
         safe = dict.fromkeys((v.source, v.rewrite) for v in verdicts if v.status == "safe")
         if defused := write_rows(args.out, PAIR_COLUMNS, safe):

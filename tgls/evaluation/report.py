@@ -13,10 +13,11 @@ from tgls.config import EvaluateParams, GuardsParams, Precision, Wording
 from tgls.evaluation.overlap import Figure, Overlap, mean_interval, overlap_scores
 from tgls.evaluation.verification import violations
 from tgls.models.causal import FrozenCausalModel
+from tgls.models.device import suited_precision
 from tgls.models.judge import MeaningJudge
 from tgls.models.pretrained import locate
 from tgls.runtime.progress import progress
-from tgls.store.manifest import FLUENCY, read_manifest
+from tgls.store.manifest import read_manifest
 from tgls.tasks.protocol import MEASURING, Columns, Measures, read_recipe
 from tgls.text.limits import fits
 from tgls.text.pair import Example, Pair
@@ -72,17 +73,21 @@ def build_report(
     judges: Path | None = None,
     guards: GuardsParams | None = None,
     wording: Wording | None = None,
+    causal: Path | None = None,
 ) -> Report:
-    """The model folder supplies the judge of perplexity, and by default the guards and wording."""
+    """The guards and the wording are by default the model's. `causal` measures perplexity.
+
+    The model's critic takes no part: it has passed every output already.
+    """
     manifest = read_manifest(model)
     recipe = replace(read_recipe(model, manifest), settings=guards or manifest.guards)
     task, wording = MEASURING.of(manifest), wording or manifest.wording
-    recipe = recipe if wording == "free" else recipe.close()
+    recipe = replace(recipe, wording=wording)
     sources = [example.source for example in examples]
     pairs = [Pair(*texts) for texts in zip(sources, outputs, strict=True)]
     overlap = overlap_scores(examples, outputs, alpha=params.alpha, resamples=params.resamples)
     edited = [pair for pair in pairs if pair.candidate != pair.source]
-    broken = dict(zip(edited, violations(recipe.guards(), edited, recipe.comparable), strict=True))
+    broken = dict(zip(edited, violations(recipe.guards(), edited, recipe), strict=True))
     changed = list(filter(task.counts_as_change, edited))
     counted = set(changed)
     columns: dict[str, Sequence[float]] = {
@@ -97,9 +102,11 @@ def build_report(
     own = task.measure(examples, outputs, columns, recipe, judges, device)
     columns |= own.columns
     shares = {n: mean_interval(columns[n], params.resamples) for n in task.SHARES if n in columns}
-    causal = own.causal or model / FLUENCY
-    lm = FrozenCausalModel(causal, device, precision or manifest.precision, None)
-    before, after = _perplexities(lm, pairs)
+    before = after = None
+    if causal := own.causal or causal:
+        precision = precision or suited_precision(manifest.precision, device)
+        lm = FrozenCausalModel(causal, device, precision, None)
+        before, after = _perplexities(lm, pairs)
     name, quality = task.quality({**overlap.sentences, **columns}, wording)
     columns |= {"quality": quality} if quality else {}
     return Report(overlap, meaning, after, before, own, columns, name, shares)

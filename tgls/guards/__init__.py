@@ -1,15 +1,20 @@
-"""Rule guards: cheap checks that a candidate means what its source means.
+"""Guards, and the fact rules that every rewrite must pass. docs/guards.md lists what each keeps.
 
-Each rule compares the readings of two texts. docs/guards.md lists what each keeps.
+A rule compares the readings of two texts, and needs no model.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, get_args
 
-from tgls.errors import UserError
-from tgls.guards import facts, form, logic, roles
+from tgls.config import GuardName
+from tgls.guards.names import keeps_names
+from tgls.guards.negation import keeps_negation
+from tgls.guards.numbers import keeps_numbers
+from tgls.guards.questions import stays_a_question
 from tgls.guards.reading import Reading, read
+from tgls.guards.terms import KeepsTerms
+from tgls.guards.verbatim import keeps_quotations, keeps_spans
 from tgls.text.pair import Pair
 
 Rule = Callable[[Reading, Reading], bool]
@@ -35,43 +40,22 @@ class RuleGuard:
         return [self.rule(read(source), read(candidate)) for source, candidate in pairs]
 
 
-def is_users_own(guard: Guard) -> bool:
-    return guard.name == "terms" or guard.name not in (*rule_names(), "entailment")
-
-
-def rule_guards(
-    names: Sequence[str],
-    *,
-    protected_terms: Sequence[str] = (),
-    denied_terms: Sequence[str] = (),
-    synonyms: Mapping[str, Collection[str]] | None = None,
-) -> list[RuleGuard]:
-    """The named guards, in order. `synonyms` maps a stem to the stems that may replace it."""
-    rules = _rules(protected_terms, denied_terms, synonyms or {})
-    if unknown := [name for name in names if name not in rules]:
-        raise UserError(f'no rule guard is named "{unknown[0]}" (known: {", ".join(rules)})')
-    return [RuleGuard(name, rules[name]) for name in names]
-
-
-def rule_names() -> tuple[str, ...]:
-    """Every name that `rule_guards` accepts."""
-    return tuple(_rules((), (), {}))
-
-
-def _rules(
-    protected_terms: Sequence[str],
-    denied_terms: Sequence[str],
-    synonyms: Mapping[str, Collection[str]],
-) -> dict[str, Rule]:
+def fact_rules(protected: Sequence[str] = (), denied: Sequence[str] = ()) -> dict[str, Rule]:
+    """`protected` and `denied` are the user's terms."""
     return {
-        "spans": facts.keeps_spans,
-        "numbers": facts.keeps_numbers,
-        "negation": logic.keeps_negation,
-        "names": facts.keeps_names,
-        "roles": roles.keeps_roles,
-        "question": logic.keeps_question,
-        "logic": logic.keeps_logic,
-        "terms": facts.KeepsTerms.of(protected_terms, denied_terms),
-        "content": facts.KeepsContent(synonyms),
-        "form": form.keeps_form,
+        "spans": keeps_spans,
+        "quotations": keeps_quotations,
+        "numbers": keeps_numbers,
+        "names": keeps_names,
+        "negation": keeps_negation,
+        "question": stays_a_question,
+        "terms": KeepsTerms.of(protected, denied),
     }
+
+
+def switched_on(rules: Mapping[str, Rule], names: Collection[str]) -> list[RuleGuard]:
+    return [RuleGuard(name, rule) for name, rule in rules.items() if name in names]
+
+
+def is_users_own(guard: Guard) -> bool:
+    return guard.name == "terms" or guard.name not in (*get_args(GuardName), "critic", "feedback")

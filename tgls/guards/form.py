@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
-from tgls.guards.facts import is_headline
+from tgls.guards.names import is_headline
 from tgls.guards.openings import HOW_TO, POSSIBLE
 from tgls.guards.reading import Reading, Token, word_at
 from tgls.guards.slips import changes_skeleton, has_slip

@@ -1,4 +1,4 @@
-"""Guards on what a sentence claims or asks: negation, question type, conditions, tense, mood."""
+"""Search's rules on what a sentence claims or asks: negation, conditions, tense and mood."""
 
 import re
 from typing import NamedTuple
@@ -23,7 +23,6 @@ _SAME_NEGATOR = word_classes("not no, neither nor")
 _SCOPE_ENDS = listed(__name__, "scope_ends")
 _BOUND_BY_NOT = QUANTIFIERS | word_set("to always exactly even just")
 _PARTIAL = {f"not{word}" for word in word_set("all every both always")}
-_CANNOT = word_set("unable impossible")  # They replace "can not", which has no content word.
 _POLES = {  # each word's scale, and whether it is the first end of that
     word: (scale, word == scale.split()[0])
     for scale in (
@@ -55,7 +54,7 @@ class _Negation(NamedTuple):
     target: str | None  # the next of them; None in "Why didn't ...", where the subject comes first
 
 
-def keeps_negation(source: Reading, candidate: Reading) -> bool:
+def keeps_scope(source: Reading, candidate: Reading) -> bool:
     """Each negation stays in its clause, and no word gains or loses a negative affix."""
     before, after = _negations(source), _negations(candidate)
     if len(before) != len(after):
@@ -71,12 +70,11 @@ def keeps_negation(source: Reading, candidate: Reading) -> bool:
 
 
 def keeps_polarity(source: Reading, candidate: Reading) -> bool:
-    """A negation comes or goes only with a new word, as "didn't work" becomes "failed"."""
+    """What is left of `keeps_scope` when the words may change. Nor may "on" become "off"."""
     lost, added = _exchanged(source, candidate)
     before, after = _negations(source), _negations(candidate)
     if len(before) != len(after):
-        unnegated = added if len(after) < len(before) else lost
-        return bool(lost and added) or not _CANNOT.isdisjoint(unnegated)
+        return False
     shared = set(source.stems) & set(candidate.stems)
     for old, new in zip(before, after, strict=True):
         if old.clause.isdisjoint(new.clause) and old.clause & shared and new.clause & shared:
@@ -89,10 +87,6 @@ def keeps_polarity(source: Reading, candidate: Reading) -> bool:
     )
     is_reversed = any((scale, not end) in come for scale, end in gone)
     return not (is_reversed or _has_opposite(lost, added) or _has_opposite(added, lost))
-
-
-def count_negations(reading: Reading) -> int:
-    return len(_negations(reading))
 
 
 def _exchanged(source: Reading, candidate: Reading) -> tuple[set[str], set[str]]:
@@ -136,15 +130,6 @@ def _has_opposite(affixed: set[str], plain: set[str]) -> bool:
 def keeps_question(source: Reading, candidate: Reading) -> bool:
     """A statement stays a statement, and a question asks for the same kind of answer."""
     return _questions(source) == _questions(candidate)
-
-
-def stays_a_question(source: Reading, candidate: Reading) -> bool:
-    return is_question(candidate) or not is_question(source) or keeps_question(source, candidate)
-
-
-def is_question(reading: Reading) -> bool:
-    """By its mark, or by its opening where the writer left the mark out."""
-    return "?" in reading.words or any(opening.start == 0 for opening in reading.openings)
 
 
 def _questions(reading: Reading) -> tuple[int, list[str]]:

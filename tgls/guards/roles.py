@@ -1,11 +1,11 @@
-"""The guard on who does what to whom."""
+"""Search's rule on who does what to whom."""
 
 from collections import Counter
-from collections.abc import Collection, Container
+from collections.abc import Collection
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from tgls.guards.facts import names
+from tgls.guards.names import names
 from tgls.guards.reading import Reading, word_at
 from tgls.text.lexicon import AUXILIARIES, DETERMINERS, FRAME_WORDS, PREPOSITIONS, is_gerund
 from tgls.text.memory import remembered
@@ -64,24 +64,6 @@ def keeps_parties(source: Reading, candidate: Reading) -> bool:
         and _name_order(before, named) == _name_order(after, named)
         and all({old[key], new[key]} != {"from", "to"} for key in old.keys() & new.keys())
         and not _neighbours_swapped(before, after)
-    )
-
-
-def keeps_strangers(source: Reading, candidate: Reading, known: Container[str]) -> bool:
-    """Words that are not `known` keep their preposition and, unless they are names, their place.
-
-    The models cannot tell what part such a word plays, so it may not be given another.
-    """
-    old, new = (_unique_keys(_arguments(reading)) for reading in (source, candidate))
-    strange = {t.stem for t in source.body if t.stem and t.stem not in known and not t.protected}
-    before, after = _prepositions(source), _prepositions(candidate)
-    shared = set(old) & set(new)
-    named = {token.stem for token in source.body if token.text in names(source)}
-    return all(
-        _same_relation(before.get(key, ""), after.get(key, "")) for key in strange & shared
-    ) and all(
-        shared.intersection(old[: old.index(key)]) == shared.intersection(new[: new.index(key)])
-        for key in (strange & shared) - named
     )
 
 

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from tgls.guards.facts import names
+from tgls.guards.names import names
 from tgls.guards.reading import Reading, word_at
 from tgls.text.lexicon import (
     ARTICLES,

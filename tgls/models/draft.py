@@ -1,9 +1,15 @@
 """What a generator writes."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 
 class Draft(NamedTuple):
     text: str
     log_probability: float
     tokens: int = 1  # its end included
+
+
+class Drafter(Protocol):
+    def drafts(self, sources: Sequence[str], prompt: str, beams: int) -> list[list[Draft]]:
+        """Each source's distinct beams, likeliest first."""

@@ -19,7 +19,7 @@ def check_models(params: Params) -> None:
     check_layers(masked, params.objective)
     judges = [params.models.entailment]
     if free := params.freedom:
-        judges += [free.judge, free.served.judge]
+        judges.append(free.judge)
         if isinstance(free.encoder, Pretrained):
             require_family(locate(free.encoder), ["bert"])
     for folder in map(locate, filter(None, judges)):

@@ -42,7 +42,6 @@ search_beam:
 formality:
   weight: 0.26
   punctuation: 0.0
-  ranking: 0.0
 
 train_judges:
   sentences: 50000

@@ -1,6 +1,5 @@
 # Formality's cpu profile: real use without a GPU, in under an hour on two cores.
 # Laid over base and close.
-version: 1
 task: formality
 wording: omitted
 
@@ -53,23 +52,12 @@ search_beam:
 decoding:
   beams: 6
 
-ranking:
-  likelihood: 1.0
-  agreement: 0.0
-  difference: 0.0
-  fluency: 2.0
-  doubt: 0.0
-  max_fluency_loss: null
-  max_doubtful_loss: null
-
 evaluate:
   alpha: 1.0  # plain BLEU, with no penalty for staying near the source
 
 formality:
   weight: 0.2
   punctuation: 0.4
-  ranking: 1.0
-  already_formal: 0.5
 
 train_judges:
   sentences: 250

@@ -38,21 +38,10 @@ train_ce:
 decoding:
   beams: 6
 
-ranking:
-  likelihood: 1.0
-  agreement: 0.0
-  difference: 0.0
-  fluency: 2.0
-  doubt: 0.0
-  max_fluency_loss: null
-  max_doubtful_loss: null
-
 free:
   objective:
     doubt: 2.5
     padding: 0.0
-    min_score: null
-    pins_rare_words: true
   lessons:
     reversed: 0
 
@@ -66,8 +55,6 @@ evaluate:
 formality:
   weight: 0.4
   punctuation: 0.4
-  ranking: 5.0
-  already_formal: 0.5
 
 train_judges:
   sentences: 250
@@ -77,4 +64,4 @@ train_judges:
 
 gate:
   min_changed: 0.3
-  min_reworded: omitted
+  min_reworded: 0.2

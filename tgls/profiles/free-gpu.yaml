@@ -9,7 +9,6 @@ models:
 free:
   lessons:
     reversed: 1
-  serving: null
 
 teacher:
   sentences: 20000

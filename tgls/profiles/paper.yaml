@@ -1,6 +1,5 @@
 # The paper profile: the method of Li et al. (2020) alone, with its models and settings.
 # Laid over base and close.
-version: 1
 wording: omitted
 
 models:
@@ -49,7 +48,8 @@ edits:
   gaps: 5
 
 guards:
-  rules: [spans, numbers, negation, terms]
+  critic: null
+  rules: [spans, quotations, numbers, negation, terms]
   min_entailment: 0.0
 
 search_sa:
@@ -95,12 +95,3 @@ train_mm:
 decoding:
   beams: 5
   vocabulary: null
-
-ranking:
-  likelihood: 1.0
-  agreement: 0.0
-  difference: 0.0
-  fluency: 0.0
-  doubt: 0.0
-  max_fluency_loss: null
-  max_doubtful_loss: null

@@ -53,5 +53,5 @@ evaluate:
 gate:
   min_meaning_kept: 0.7
   min_changed: 0.3
-  min_reworded: omitted
+  min_reworded: 0.2
   max_loss: 15.0

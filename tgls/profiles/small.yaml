@@ -33,13 +33,9 @@ decoding:
 free:
   mine:
     min_uses: 0
-  objective:
-    min_score: 0.8
-    pins_rare_words: false
   lessons:
     disguised: 0.08
     reversed: 2
-  serving: null
 
 teacher:
   sentences: 1000

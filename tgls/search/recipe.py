@@ -1,19 +1,22 @@
 """A task as search and inference both see it: its guards, its rules and its plug-ins."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from tgls.config import GuardsParams
-from tgls.guards import Guard, RuleGuard, rule_guards
-from tgls.guards.free import FreeGuards
+from tgls.config import GuardsParams, Wording
+from tgls.guards import Guard, Rule, fact_rules, switched_on
+from tgls.guards.cautions import close_cautions, free_cautions
+from tgls.guards.content import KeepsContent
+from tgls.guards.reading import Reading
 from tgls.plugins import Task
 from tgls.text.lexicon import Synonyms
 from tgls.text.limits import reason_to_skip
 from tgls.text.pair import Pair
+from tgls.text.plain import Plain, plain, plain_pair
 from tgls.text.rewording import is_changed, is_reworded
 from tgls.text.sentences import sentence_spans
-from tgls.text.vocabulary import Vocabulary
+from tgls.text.vocabulary import Vocabulary, word_stems
 from tgls.text.words import is_copy
 
 WordLimits = tuple[Synonyms | None, Callable[[str], Sequence[str]] | None]  # as `Generator` takes
@@ -21,71 +24,93 @@ WordLimits = tuple[Synonyms | None, Callable[[str], Sequence[str]] | None]  # as
 
 @dataclass(frozen=True)
 class Recipe:
-    """A task's guards and tidying rules. The defaults suit paraphrasing.
+    """A task's guards, and how it shows a sentence to a generator. The defaults suit paraphrasing.
 
-    Only free wording sets `vocabulary`.
+    `vocabulary` holds the words that a generator trained on a corpus may bring in.
     """
 
     settings: GuardsParams
     synonyms: Mapping[str, Sequence[str]] = field(default_factory=dict)
     plugins: Task = field(default_factory=Task)
+    wording: Wording = "close"
     vocabulary: Vocabulary | None = None
 
     def close(self) -> Self:
-        return replace(self, vocabulary=None)
+        return replace(self, wording="close")
 
     def guards(self, protect: Sequence[str] = ()) -> list[Guard]:
-        """Those that need no model, and bind anyone's rewrite. `protect` adds protected terms."""
-        rules = self._close_rules(protect)
-        if self.vocabulary is not None:
-            rules = self._facts(FreeGuards(self.vocabulary), rules)
-        return [*rules, *self.plugins.guards]
+        """Those that bind anyone's rewrite. `protect` adds protected terms."""
+        rules = self._facts(protect)
+        if self.wording == "close":
+            rules["content"] = self._keeps_content
+        names = {*self.settings.rules, *(["terms"] if protect else [])}
+        return [*switched_on(rules, names), *self.plugins.guards]
 
     def own_guards(self, protect: Sequence[str] = ()) -> list[Guard]:
-        """Those that search and the generator are held to."""
-        if self.vocabulary is None:
-            return self.guards(protect)
-        cautions = FreeGuards(self.vocabulary).cautions(self._close_rules(protect))
-        return [*cautions, *self.guards(protect)]
+        """Those that bind the model's own rewrites, which may bring in no customer's word."""
+        is_limited = self.wording == "free" and self.vocabulary is not None
+        rules: dict[str, Rule] = {"content": self._adds_no_rare_word} if is_limited else {}
+        return [*self.guards(protect), *switched_on(rules, self.settings.rules)]
 
-    def _facts(self, free: FreeGuards, close: Sequence[RuleGuard]) -> list[RuleGuard]:
-        return free.facts(close)
+    def search_guards(self) -> list[Guard]:
+        """Those that bind what the generator learns from."""
+        facts = switched_on(self._facts(()), self.settings.rules)
+        return [*facts, *switched_on(self._cautions(), self.settings.rules), *self.plugins.guards]
 
-    def _close_rules(self, protect: Sequence[str]) -> list[RuleGuard]:
-        return rule_guards(
-            list(dict.fromkeys([*self.settings.rules, *(["terms"] if protect else [])])),
-            protected_terms=[*self.settings.protected_terms, *protect],
-            denied_terms=self.settings.denied_terms,
-            synonyms=self.synonyms,
-        )
+    def _facts(self, protect: Sequence[str]) -> dict[str, Rule]:
+        return fact_rules([*self.settings.protected_terms, *protect], self.settings.denied_terms)
 
-    def tidy(self, text: str, protect: Sequence[str] = (), *, keep: Collection[str] = ()) -> str:
-        """The text as search and the generator get it. The sentences in `keep` stay as they are."""
+    def _cautions(self) -> dict[str, Rule]:
+        if self.wording == "close":
+            return close_cautions(self.synonyms)
+        return free_cautions(self.vocabulary or frozenset())
+
+    def _keeps_content(self, source: Reading, candidate: Reading) -> bool:
+        return KeepsContent(self.synonyms)(source, candidate)
+
+    def _adds_no_rare_word(self, source: Reading, candidate: Reading) -> bool:
+        added = word_stems(candidate.text) - word_stems(source.text)
+        rare = added.difference(self.vocabulary or ())
+        return not rare or rare <= word_stems(self.tidy(source.text))
+
+    def reason_to_skip(self, sentence: str) -> str | None:
+        return reason_to_skip(sentence)
+
+    def shown(self, sentence: str) -> Plain:
+        """The sentence as the generator, the guards and the critic get it."""
+        return plain(sentence)
+
+    def shown_pair(self, pair: Pair) -> Pair:
+        """The same, for a finished rewrite and its source."""
+        return plain_pair(pair)
+
+    def tidy(self, text: str, protect: Sequence[str] = ()) -> str:
+        """The text as search gets it, and a generator that has learned from search."""
         return text
 
     def sources(self, texts: Iterable[str]) -> list[str]:
         """What to search, for a corpus's texts."""
-        return list(texts) if self.vocabulary is None else distinct_sentences(texts)
+        return list(texts) if self.wording == "close" else distinct_sentences(texts)
 
-    def comparable(self, pair: Pair) -> Pair:
-        """A finished rewrite and its source, with what `tidy` changed evened out."""
-        return pair
+    def reason_to_keep(self, source: str, likeliest: str) -> str | None:
+        """Why the source needs no rewrite, given the generator's first beam."""
+        return None
 
     def is_copy(self, source: str, candidate: str) -> bool:
         """A comma or a capital is no paraphrase. In free wording, nor is a contraction."""
-        if self.vocabulary is None:
+        if self.wording == "close":
             return is_copy(source, candidate)
         return not is_changed(source, candidate)
 
     def is_slight(self, source: str, candidate: str) -> bool:
-        """Whether a candidate is too near its source for a generator to learn."""
-        if self.vocabulary is None:
+        """Whether a candidate is too near its source to be what the task asks for."""
+        if self.wording == "close":
             return self.is_copy(source, candidate)
         return not is_reworded(source, candidate)
 
     def word_limits(self) -> WordLimits:
         """What keeps a generator to the words that the content guard would allow."""
-        return self.synonyms, None
+        return (self.synonyms if "content" in self.settings.rules else None), None
 
 
 def distinct_sentences(texts: Iterable[str]) -> list[str]:

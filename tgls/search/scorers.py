@@ -16,7 +16,6 @@ from tgls.config import ObjectiveParams
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.masked import Features, MaskedModel
 from tgls.models.packing import to_device
-from tgls.models.resuming import Trace, resume
 from tgls.search.doubt import Doubt
 from tgls.search.objective import Objective
 from tgls.text.bleu import bleu
@@ -24,7 +23,6 @@ from tgls.text.lexicon import FRAME_WORDS, STOP_WORDS, Synonyms
 from tgls.text.pair import Pair
 
 FLOOR = 1e-6  # keeps a log finite
-USUAL_OPENING = math.log(0.01)  # Openings that are at least this likely are all as good.
 PAIRS_AT_ONCE = 256
 CHARACTERS_REMEMBERED = 60_000  # of sources, whose vectors take up to 3 kB a character
 WORD = re.compile(r"\w+")
@@ -109,23 +107,6 @@ class Fluency:
             ratios = (y / x for x, y in zip(lengths[::2], lengths[1::2], strict=True))
             means = [mean * ratio for mean, ratio in zip(means, ratios, strict=True)]
         return [self.weight * mean for mean in means]
-
-
-@dataclass(frozen=True)
-class Opening:
-    """Charges a first token that the corpus seldom begins with, as in "Delete my photos?".
-
-    Fluency lets such a fragment pass, since it has few tokens to pay for.
-    """
-
-    model: FrozenCausalModel
-    weight: float
-
-    def log_scores(self, pairs: Sequence[Pair]) -> list[float]:
-        lm = self.model.lm
-        encoded = lm.encode([pair.candidate for pair in pairs])
-        (traces,) = resume(self.model, [(Trace(), [[lm.start, own[0]] for own in encoded])])
-        return [self.weight * min(0.0, t.log_probabilities[0] - USUAL_OPENING) for t in traces]
 
 
 def keyword_similarity(

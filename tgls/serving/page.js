@@ -3,7 +3,7 @@
 const $ = (id) => document.getElementById(id);
 const TOKEN = /\s*(?:[\p{L}\p{M}\p{N}_]+(?:['’][\p{L}\p{M}\p{N}_]+)*|\S)|\s+/gu;
 const MAX_CELLS = 1e7; // of the table that aligns two texts
-const REASONS = { no_safe_rewrite: "no rewrite passed the guards", not_english: "not English" };
+const REASONS = { no_safe_rewrite: "no safe rewrite", not_english: "not English" };
 
 function element(tag, className, ...children) {
   const node = Object.assign(document.createElement(tag), { className });
@@ -48,7 +48,8 @@ function showResult(result) {
   for (const { text } of result.rewrites)
     node.append(marked("rewrite", words(text), changes(source, words(text))[1], "ins"));
   if (result.reason) {
-    const why = REASONS[result.reason] ?? result.reason.replaceAll("_", " ");
+    const check = result.refused_by ? ` (refused by: ${result.refused_by})` : "";
+    const why = (REASONS[result.reason] ?? result.reason.replaceAll("_", " ")) + check;
     node.append(element("span", "tag", `${result.rewrites.length ? "Kept in part" : "Unchanged"}: ${why}`));
   }
   return node;

@@ -50,6 +50,7 @@ class TextResult(BaseModel):
     text: str = Field(description="The best rewrite, or the source when there is none.")
     status: Literal["rewritten", "unchanged"]
     reason: str | None = Field(description="Why the source, or a sentence of it, was kept.")
+    refused_by: str | None = Field(description="The check that refused its best candidate.")
     rewrites: list[Rewrite] = Field(description="Best first.")
 
 

@@ -137,7 +137,13 @@ STAGES = {
     ),
     "evaluate": Stage(
         "tgls.stages.evaluate:evaluate",
-        reads={"model": MODEL, "judges": JUDGES, "validation": VALIDATION, "forgotten": FORGOTTEN},
+        reads={
+            "model": MODEL,
+            "lm": LM,
+            "judges": JUDGES,
+            "validation": VALIDATION,
+            "forgotten": FORGOTTEN,
+        },
         writes={"out": REWRITES},
         uses_plugins=True,
     ),

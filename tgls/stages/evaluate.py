@@ -16,6 +16,7 @@ from tgls.store.prepared import read_validation
 def evaluate(
     *,
     model: Path,
+    lm: Path,
     judges: Path,
     validation: Path,
     forgotten: Path,
@@ -30,7 +31,9 @@ def evaluate(
     holds = read_forgotten(forgotten).holds
     results = [Result(r.source, (), "no_safe_rewrite") if holds(r.text) else r for r in results]
     outputs = [result.text for result in results]
-    report = build_report(model, examples, outputs, params.evaluate, device, judges=judges)
+    report = build_report(
+        model, examples, outputs, params.evaluate, device, judges=judges, causal=lm / "causal"
+    )
     records = (
         result.to_json()
         | {"references": example.references}

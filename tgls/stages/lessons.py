@@ -30,15 +30,14 @@ def free_lessons(
     params: LessonParams,
     seed: int,
 ) -> list[Lesson]:
-    """Also puts the tokens of the user's `own` targets first among those that `lm` may write."""
+    """Also puts the words of the user's `own` pairs first among those that `lm` may write."""
     disguised = _disguiser(lm, random.Random(seed))
 
     def lessons(examples: Examples, share: float, free: bool) -> list[Lesson]:
         return [make_lesson(lm, *example, free) for example in disguised(examples, share)]
 
     taught = own_lessons(lm, own)
-    tokens = (token for lesson in taught for target in lesson.targets for token in target)
-    lm.ranking = list(dict.fromkeys([*tokens, *lm.ranking]))
+    lm.rank_tokens([text for source, targets in own for text in (source, *targets)])
     # Search's own rewordings of a taught source would compete with the user's.
     sources = {source for source, _ in own}
     searched = [example for example in searched if example[0] not in sources]

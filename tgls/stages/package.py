@@ -1,5 +1,6 @@
 """Makes the model folder from the generator that does best on validation data."""
 
+import shutil
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -9,14 +10,14 @@ import torch
 
 from tgls.config import Params
 from tgls.evaluation.overlap import overlap_scores
-from tgls.models.pretrained import locate
+from tgls.plugins import load_plugins
 from tgls.rewriter import Rewriter, rewrite_all
 from tgls.runtime.progress import progress
 from tgls.search.objective import Objective
 from tgls.store.model_folder import replace_generator, start_model_folder
 from tgls.store.prepared import read_bans, read_validation
-from tgls.tasks.assembly import entailment_folder, load_objective
-from tgls.tasks.protocol import MEASURING, WRITING, read_recipe
+from tgls.tasks.assembly import load_objective
+from tgls.tasks.protocol import GUARDING, MEASURING, read_recipe
 from tgls.text.limits import fits
 from tgls.text.pair import Example, Pair
 
@@ -32,11 +33,10 @@ def package(
     params: Params,
     device: torch.device,
 ) -> dict[str, float]:
-    entailment = (
-        locate(params.freedom.served.judge) if params.freedom else entailment_folder(params)
-    )
-    start_model_folder(out, lm, entailment, params)
-    WRITING.of(params).pack(out, lm, mined, pairs, params)
+    changes_meaning = load_plugins(params.task, params.plugins).changes_meaning
+    start_model_folder(out, mined, pairs, None if changes_meaning else params.guards.critic)
+    for name in GUARDING.of(params).FILES:
+        shutil.copy(mined / name, out)
     put_in = partial(replace_generator, out, params=params, bans=read_bans(pairs))
     if params.freedom and not params.rounds:  # There is nothing to choose, and a trial is dear.
         put_in(generators / "ce")

@@ -16,6 +16,7 @@ from tgls.stages import algorithm
 from tgls.stages.algorithm import ROUND_STAGES, STAGES
 from tgls.stages.metrics import write_results
 from tgls.store.layout import CHECKPOINTS
+from tgls.store.starter import critic_digest
 from tgls.tasks.protocol import modules_behind
 
 FINISHED = "finished"  # a mark among a stage's checkpoints
@@ -59,11 +60,16 @@ def run_stage(stage: str, round_name: str | None, params: Params, root: Path = P
 
 
 def stage_fingerprint(stage: str, params: Params) -> str:
-    """Covers the table, the stage's code, and the task's and the plug-ins' code that it uses."""
+    """Covers the table, the stage's code, and the task's and the plug-ins' code that it uses.
+
+    For `package`, it covers the critic too.
+    """
     module, behind = STAGES[stage].function.partition(":")[0], modules_behind(params.task)
     own = code_fingerprint([module, algorithm.__name__], behind=behind)
     if STAGES[stage].uses_plugins:
         own += plugin_fingerprint(references(params.task, params.plugins))
+    if stage == "package" and (critic := params.guards.critic):
+        own += critic_digest(critic)
     return own + free_mark(stage, params)
 
 

@@ -10,13 +10,13 @@ import torch
 from tgls.config import Params
 from tgls.guards import Guard
 from tgls.guards.applying import permitted
-from tgls.models.generator import Drafter, FreeGenerator, WithStandIns
+from tgls.models.generator import Decoder, FreeGenerator, Generator, WithStandIns
 from tgls.search.searcher import Outcome
 from tgls.stages.shards import search_in_shards
 from tgls.stages.workers import Job, Search
 from tgls.store.forgotten import read_forgotten
 from tgls.store.prepared import read_train
-from tgls.tasks.assembly import build_searcher, load_generator
+from tgls.tasks.assembly import build_searcher
 from tgls.tasks.protocol import read_recipe
 
 JUDGED_BEAMS = 8  # With free wording, the judge gives its verdict on the likeliest so many.
@@ -52,7 +52,8 @@ def load_search(
     round_name: str, *, lm: Path, mined: Path, generator: Path, params: Params, device: torch.device
 ) -> Search:
     settings, recipe = params.search_beam, read_recipe(mined, params)
-    model = load_generator(generator, recipe, device, params.precision.inference, params.decoding)
+    precision = params.precision.inference
+    model = Generator(generator, device, precision, params.decoding, *recipe.word_limits())
     searcher = build_searcher(
         causal=lm / "causal",
         masked=lm / "masked",
@@ -77,7 +78,7 @@ def load_search(
     return search
 
 
-def _beams(generator: Drafter, sources: Sequence[str]) -> list[list[str]]:
+def _beams(generator: Decoder, sources: Sequence[str]) -> list[list[str]]:
     return [[draft.text for draft in drafts] for drafts in generator.drafts(sources)]
 
 

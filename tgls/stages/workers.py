@@ -58,7 +58,8 @@ class Job:
         plugins = plugin_fingerprint(references(params.task, params.plugins))
         # The budget and the shard size say which sentences are searched, and not how.
         how_many = {name: {"sentences", "shard_size"} for name in ("search_sa", "search_beam")}
-        settings = params.model_dump(mode="json", include=names, exclude=how_many)
+        unread = how_many | {"guards": {"critic", "threshold"}}
+        settings = params.model_dump(mode="json", include=names, exclude=unread)
         settings |= params.free_settings("search_beam")  # They include the first search's.
         return digest([code, plugins, settings], self.files.values())
 

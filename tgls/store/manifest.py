@@ -4,31 +4,29 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from tgls.config import (
     BeamParams,
-    FormalityParams,
-    FreeObjectiveParams,
     GuardsParams,
     PluginParams,
     Positive,
     Precision,
-    RankingParams,
     Section,
     TaskName,
+    Weight,
     Wording,
     describe,
 )
 from tgls.errors import UserError
+from tgls.migrations.settings import migrate_manifest
 from tgls.runtime.files import file_digest, read_document, write_json
 
 MANIFEST_FILE = "tgls.json"
-GENERATOR, FLUENCY, ENTAILMENT, STYLE = "generator", "fluency", "entailment", "style"
-ENCODER = "encoder"  # for free wording
-VERSION = 2
+GENERATOR, CRITIC = "generator", "critic"
+VERSION = 3
 NOT_FREE = (
     "This model was trained for close wording alone.\n"
     "Leave the wording out, or train one with `wording: free` in params.yaml."
@@ -36,24 +34,39 @@ NOT_FREE = (
 _REMEDY = "Copy it again, or restore it with `tgls run` in its workspace."
 
 
+class Attempt(Section):
+    """One beam search. With `again`, it rewrites the best slight change found so far."""
+
+    prompt: str
+    beams: Positive
+    again: bool = False
+
+
 class Manifest(Section):
     format: Literal["tgls-model"] = "tgls-model"
-    version: Literal[1, 2] = 2
+    version: Literal[3] = 3
     task: TaskName = "paraphrase"
     precision: Precision
-    decoding: BeamParams
-    ranking: RankingParams
+    generator: Literal["seq2seq", "causal"]
+    vocabulary: Positive | None = None  # the tokens that a causal generator's output is cut to
+    attempts: dict[Wording, Annotated[tuple[Attempt, ...], Field(min_length=1)]] = Field(
+        min_length=1
+    )
+    likelihood: Weight
     guards: GuardsParams
-    free: FreeObjectiveParams | None = None
-    tries: tuple[Positive, ...] = ()  # free wording's beams for each rewrite wanted, try by try
     bans: dict[str, tuple[str, ...]] = {}  # noqa: RUF012  # as in `Feedback`
-    formality: FormalityParams | None = None
     plugins: PluginParams = PluginParams(scorers=(), edits={}, guards=())
     files: dict[str, str] = {}  # noqa: RUF012  # the SHA-256 of each other file
 
     @property
     def wording(self) -> Wording:
-        return "free" if self.free else "close"
+        return "free" if "free" in self.attempts else "close"
+
+    @property
+    def decoding(self) -> BeamParams:
+        """With the beams of its widest attempt."""
+        beams = max(attempt.beams for own in self.attempts.values() for attempt in own)
+        return BeamParams(beams=beams, vocabulary=self.vocabulary)
 
 
 @contextmanager
@@ -74,12 +87,21 @@ def read_manifest(folder: Path) -> Manifest:
         problem = f"it has no {MANIFEST_FILE}" if folder.exists() else "it does not exist"
         raise UserError(
             f"{folder} is not a TGLS model: {problem}.\n"
-            "Give the folder artifacts/model that `tgls run` or `dvc repro` makes."
+            "Give starter:paraphrase, or the folder artifacts/model that `tgls run` makes."
         )
+    stored = read_document(path, "tgls-model", VERSION, remedy=_REMEDY)
     try:
-        return Manifest.model_validate(read_document(path, "tgls-model", VERSION, remedy=_REMEDY))
+        return Manifest.model_validate(migrate_manifest(stored))
+    except (KeyError, TypeError) as error:
+        raise UserError(f"{path} is damaged ({error!r}).\n{_REMEDY}") from None
     except ValidationError as error:
         raise UserError(f"{path} is damaged:\n{describe(error)}\n{_REMEDY}") from None
+
+
+def stored_version(folder: Path) -> int:
+    """The format that the folder has on disk, which a server must be able to read."""
+    read_manifest(folder)
+    return read_document(folder / MANIFEST_FILE, "tgls-model", VERSION)["version"]
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

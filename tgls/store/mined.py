@@ -35,11 +35,12 @@ def write_mined(
             for new, support in options
         ),
     )
-    write_records(
-        folder / SYNONYMS_FILE,
-        "tgls-synonyms",
-        ({"stem": stem, "synonyms": others} for stem, others in synonyms.items()),
-    )
+    write_synonyms(folder, synonyms)
+
+
+def write_synonyms(folder: Path, synonyms: Mapping[str, Sequence[str]]) -> None:
+    records = ({"stem": stem, "synonyms": others} for stem, others in synonyms.items())
+    write_records(folder / SYNONYMS_FILE, "tgls-synonyms", records)
 
 
 def read_rules(folder: Path) -> PhraseRules:
@@ -64,7 +65,10 @@ def write_vocabulary(folder: Path, vocabulary: Vocabulary) -> None:
     write_records(folder / VOCABULARY_FILE, "tgls-vocabulary", records)
 
 
-def read_vocabulary(folder: Path) -> Vocabulary:
+def read_vocabulary(folder: Path) -> Vocabulary | None:
+    """Only what has learned free wording from a corpus has one."""
+    if not (folder / VOCABULARY_FILE).exists():
+        return None
     return frozenset(r["stem"] for r in read_records(folder / VOCABULARY_FILE, "tgls-vocabulary"))
 
 

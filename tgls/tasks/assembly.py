@@ -1,15 +1,14 @@
-"""Puts a searcher and a generator together from model folders, a recipe and parameters."""
+"""Puts a searcher together from model folders, a recipe and parameters."""
 
 from pathlib import Path
 
 import torch
 
-from tgls.config import AnnealParams, BeamParams, Params, Precision, Pretrained
+from tgls.config import AnnealParams, Params, Precision, Pretrained
 from tgls.errors import UserError
-from tgls.guards.applying import Entailment, Remembered, build_checks
+from tgls.guards.entailment import Entailment, Remembered, build_checks
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.entailment import EntailmentModel
-from tgls.models.generator import Generator
 from tgls.models.masked import MaskedModel
 from tgls.models.preflight import check_layers
 from tgls.models.pretrained import locate
@@ -83,20 +82,13 @@ def build_searcher(
     if not any(weight for _, weight in edits):
         raise UserError("Every edit has the weight 0.\nRaise one under `edits` in params.yaml.")
     precision, stream = params.precision.inference, f"{params.seed}/{round_name}"
+    guards = recipe.search_guards()
     if free := params.freedom:
-        annealer = Annealer(objective, edits, recipe.own_guards(), schedule, params.search_sa.keep)
+        annealer = Annealer(objective, edits, guards, schedule, params.search_sa.keep)
         judge = load_judge(locate(free.judge), free.objective.min_meaning, device, precision)
         if generator:
             return Searcher(annealer, [], stream, recipe.is_slight, Referee(judge, free.objective))
         return Searcher(annealer, [Remembered(judge)], stream, recipe.is_slight)
-    annealer = Annealer(objective, edits, recipe.guards(), schedule)
+    annealer = Annealer(objective, edits, guards, schedule)
     checks = build_checks(entailment_folder(params), params.guards, device, precision)
     return Searcher(annealer, checks, stream, recipe.is_copy)
-
-
-def load_generator(
-    folder: Path, recipe: Recipe, device: torch.device, precision: Precision, params: BeamParams
-) -> Generator:
-    """It is kept to the words that the content guard would allow, if that guard is on."""
-    limits = recipe.word_limits() if "content" in recipe.settings.rules else (None, None)
-    return Generator(folder, device, precision, params, *limits)

@@ -12,7 +12,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar, cast
 
-from tgls.config import Params, Precision, Wording, built_in
+from tgls.config import Params, Wording, built_in
 
 if TYPE_CHECKING:
     import torch
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from tgls.search.objective import Scorer
     from tgls.search.recipe import Recipe
     from tgls.store.manifest import Manifest
-    from tgls.tasks.writer import Writer
     from tgls.text.pair import Example, Pair
     from tgls.text.prompt import Prompt
 
@@ -81,6 +80,8 @@ class Mining(Protocol):
 class Guarding(Protocol):
     """The rules that bind a rewrite. This part needs no torch."""
 
+    FILES: Sequence[str]  # the mined files that a model folder needs copies of
+
     def read_recipe(self, folder: Path, settings: Params | Manifest) -> Recipe:
         """From the mined files, or from a model folder's copies of them."""
 
@@ -103,22 +104,6 @@ class Searching(Protocol):
 
     def edits(self, recipe: Recipe, mined: Path, params: Params) -> list[tuple[Edit, float]]:
         """Each with how often it is drawn."""
-
-
-class Writing(Protocol):
-    """What the task adds to a model folder, and how it rewrites with it."""
-
-    def pack(self, folder: Path, lm: Path, mined: Path, pairs: Path, params: Params) -> None: ...
-
-    def load_writers(
-        self,
-        folder: Path,
-        manifest: Manifest,
-        recipe: Recipe,
-        device: torch.device,
-        precision: Precision,
-    ) -> dict[Wording, Writer]:
-        """One for each wording that the model has."""
 
 
 class Measures(NamedTuple):
@@ -150,7 +135,7 @@ class Measuring(Protocol):
         """The figure by which the gate compares models, from 0 to 100, with its name."""
 
 
-Parts = tuple[Learning, Teaching, Mining, Guarding, Searching, Writing, Measuring]
+Parts = tuple[Learning, Teaching, Mining, Guarding, Searching, Measuring]
 
 
 @dataclass(frozen=True)
@@ -169,7 +154,6 @@ TEACHING: Part[Teaching] = Part("teaching")
 MINING: Part[Mining] = Part("mining")
 GUARDING: Part[Guarding] = Part("guarding")
 SEARCHING: Part[Searching] = Part("searching")
-WRITING: Part[Writing] = Part("writing")
 MEASURING: Part[Measuring] = Part("measuring")
 
 

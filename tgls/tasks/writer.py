@@ -1,108 +1,114 @@
-"""From single sentences to their best rewrites: beam search, the guards, and a ranking."""
+"""From sentences to their best rewrites: the generator, then the guards, then the critic."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import NamedTuple, Protocol
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
 
-import torch
-
-from tgls.config import Precision
 from tgls.guards import Guard
-from tgls.guards.applying import Entailment, first_permitted, permitted
-from tgls.guards.reading import read
-from tgls.models.causal import FrozenCausalModel
-from tgls.models.entailment import EntailmentModel
-from tgls.models.generator import Draft, Generator, WithStandIns
-from tgls.results import Rewrite
+from tgls.guards.applying import refusals
+from tgls.guards.critic import CriticGuard
+from tgls.models.draft import Draft, Drafter
+from tgls.results import Result, Rewrite
 from tgls.search.objective import total
-from tgls.search.ranking import heeds_fluency, score_drafts
 from tgls.search.recipe import Recipe
-from tgls.search.scorers import Fluency, Opening
-from tgls.store.manifest import ENTAILMENT, FLUENCY, GENERATOR, Manifest
-from tgls.tasks.assembly import load_generator
+from tgls.store.manifest import Attempt
 from tgls.text.pair import Pair
-
-Rewrites = tuple[Rewrite, ...]  # best first
-
-
-class Writer(Protocol):
-    def write(self, sources: Sequence[str], n: int, protect: Sequence[str]) -> list[Rewrites]:
-        """Up to `n` safe rewrites of each sentence."""
-
-    def needless(self, sentences: Iterable[str], protect: Sequence[str]) -> dict[str, str]:
-        """The sentences that are already what the task wants, each with the reason to report."""
-        return {}
+from tgls.text.rewording import plain_words
 
 
-class Models(NamedTuple):
-    """What every model folder holds."""
+@dataclass(eq=False)
+class _Sentence:
+    source: str
+    seen: set[str] = field(default_factory=set)
+    slight: list[Draft] = field(default_factory=list)  # They have passed the guards.
+    scores: dict[str, float] = field(default_factory=dict)  # These have passed the critic too.
+    refused_by: str | None = None
+    reason_to_keep: str | None = None
 
-    generator: Generator
-    lm: FrozenCausalModel
-    entailment: EntailmentModel | None  # In free wording, it is the judge.
+    def rewrites(self) -> Iterable[Rewrite]:
+        """Best first. Of those that differ only in case, marks and contractions, the best."""
+        wordings: dict[str, Rewrite] = {}
+        for text in sorted(self.scores, key=self.scores.__getitem__, reverse=True):
+            wordings.setdefault("".join(plain_words(text)), Rewrite(text, self.scores[text]))
+        return wordings.values()
 
+    def needs(self, n: int) -> bool:
+        return not self.reason_to_keep and len(list(self.rewrites())) < n
 
-def load_models(
-    folder: Path, manifest: Manifest, recipe: Recipe, device: torch.device, precision: Precision
-) -> Models:
-    decoding, entails = manifest.decoding, manifest.free or manifest.guards.min_entailment
-    return Models(
-        load_generator(folder / GENERATOR, recipe, device, precision, decoding),
-        FrozenCausalModel(folder / FLUENCY, device, precision, decoding.vocabulary),
-        EntailmentModel(folder / ENTAILMENT, device, precision) if entails else None,
-    )
-
-
-class CloseWriter(Writer):
-    """Keeps the source's content words."""
-
-    def __init__(self, models: Models, recipe: Recipe, manifest: Manifest) -> None:
-        self._generator = WithStandIns(models.generator) if manifest.free else models.generator
-        self._ranking, least = manifest.ranking, manifest.guards.min_entailment
-        self._checks = [Entailment(models.entailment, least)] if models.entailment and least else []
-        fluency = Fluency(models.lm, weight=1.0, per_source_token=True)
-        self._fluency = [fluency] if heeds_fluency(manifest.ranking) else []
-        self._recipe, self._scorers = recipe, list(recipe.plugins.scorers)
-        if weight := manifest.ranking.opening:
-            self._scorers.append(Opening(models.lm, weight))
-
-    def write(
-        self, sources: Sequence[str], n: int, protect: Sequence[str], width: int | None = None
-    ) -> list[Rewrites]:
-        beams, rules = self._generator.drafts(sources, width), self._recipe.guards(protect)
-        safe = [self._safe(*row, rules) for row in zip(sources, beams, strict=True)]
-        families = [[s, *(d.text for d in own)] for s, own in zip(sources, safe, strict=True)]
-        pairs = [Pair(family[0], text) for family in families for text in family]
-        fluencies = dict(zip(pairs, total(self._fluency, pairs), strict=True))
-        extra = dict(zip(pairs, total(self._scorers, pairs), strict=True))
-        scores = []
-        for family, every, drafts in zip(families, beams, safe, strict=True):
-            source, own = family[0], [fluencies[Pair(family[0], text)] for text in family]
-            found = score_drafts(source, every, drafts, own, self._recipe.synonyms, self._ranking)
-            base = extra[Pair(source, source)]
-            scores.append({t: score + extra[Pair(source, t)] - base for t, score in found.items()})
-        chosen = first_permitted(self._checks, sources, list(map(_ahead, sources, scores)), n)
-        return [
-            tuple(Rewrite(text, own[text]) for text in texts)
-            for texts, own in zip(chosen, scores, strict=True)
-        ]
-
-    def _safe(self, source: str, beams: Sequence[Draft], rules: Sequence[Guard]) -> list[Draft]:
-        """The beams that the rules allow, less any copy."""
-        allowed = permitted(rules, source, (beam.text for beam in beams), len(beams))
-        return [b for b in beams if b.text in allowed and not self._recipe.is_copy(source, b.text)]
+    def result(self, n: int) -> Result:
+        if self.scores:
+            return Result(self.source, tuple(islice(self.rewrites(), n)))
+        return Result(self.source, (), self.reason_to_keep or "no_safe_rewrite", self.refused_by)
 
 
-def ranking(scores: Mapping[str, float]) -> list[str]:
-    """Best first. Of texts that differ only in case, marks and contractions, it keeps the best."""
-    wordings: dict[str, str] = {}
-    for text in sorted(scores, key=scores.__getitem__, reverse=True):
-        wordings.setdefault("".join(filter(str.isalnum, "".join(read(text).words))), text)
-    return list(wordings.values())
+Candidates = list[tuple[_Sentence, Draft]]
 
 
-def _ahead(source: str, scores: Mapping[str, float]) -> list[str]:
-    """Only those that beat the source, where it competes."""
-    least = scores.get(source, -math.inf)
-    return ranking({t: score for t, score in scores.items() if score >= least and t != source})
+@dataclass(frozen=True)
+class Writer:
+    """`likelihood` weighs a candidate's mean log-probability against the critic's logit."""
+
+    generator: Drafter
+    attempts: Sequence[Attempt]
+    critic: CriticGuard
+    likelihood: float
+    recipe: Recipe
+
+    def write(self, sources: Sequence[str], n: int, guards: Sequence[Guard]) -> list[Result]:
+        """Makes a cheap attempt first, and further ones for the sentences that still need them."""
+        sentences = [_Sentence(source) for source in sources]
+        for attempt in self.attempts:
+            waiting = [s for s in sentences if s.needs(n) and (s.slight or not attempt.again)]
+            reworded: Candidates = []
+            for sentence, draft in _guarded(self._propose(waiting, attempt), guards):
+                if self.recipe.is_slight(sentence.source, draft.text):
+                    sentence.slight.append(draft)
+                else:
+                    reworded.append((sentence, draft))
+            self._judge(reworded)
+        self._judge([(s, draft) for s in sentences if s.needs(1) for draft in s.slight])
+        return [sentence.result(n) for sentence in sentences]
+
+    def _propose(self, sentences: Sequence[_Sentence], attempt: Attempt) -> Candidates:
+        """The beams that are new, and are no copy."""
+        inputs = [max(s.slight, key=_mean).text if attempt.again else s.source for s in sentences]
+        beams = self.generator.drafts(inputs, attempt.prompt, attempt.beams) if inputs else []
+        found: Candidates = []
+        for sentence, drafts in zip(sentences, beams, strict=True):
+            source, seen = sentence.source, sentence.seen
+            if drafts and not seen:
+                sentence.reason_to_keep = self.recipe.reason_to_keep(source, drafts[0].text)
+            for draft in () if sentence.reason_to_keep else drafts:
+                if draft.text not in seen and not self.recipe.is_copy(source, draft.text):
+                    found.append((sentence, draft))
+                seen.add(draft.text)
+        return found
+
+    def _judge(self, candidates: Candidates) -> None:
+        """Gives a score to each candidate that the critic passes."""
+        pairs, scorers = _pairs(candidates), self.recipe.plugins.scorers
+        rows = zip(candidates, self.critic.logits(pairs), total(scorers, pairs), strict=True)
+        for (sentence, draft), logit, extra in rows:
+            if self.critic.passes(logit):
+                sentence.scores[draft.text] = logit + self.likelihood * _mean(draft) + extra
+            else:
+                sentence.refused_by = self.critic.name  # No candidate came further than this one.
+
+
+def _guarded(candidates: Candidates, guards: Sequence[Guard]) -> Candidates:
+    kept: Candidates = []
+    for (sentence, draft), name in zip(
+        candidates, refusals(guards, _pairs(candidates)), strict=True
+    ):
+        sentence.refused_by = sentence.refused_by or name
+        if name is None:
+            kept.append((sentence, draft))
+    return kept
+
+
+def _pairs(candidates: Candidates) -> list[Pair]:
+    return [Pair(sentence.source, draft.text) for sentence, draft in candidates]
+
+
+def _mean(draft: Draft) -> float:
+    return draft.log_probability / draft.tokens

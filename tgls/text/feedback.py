@@ -3,11 +3,18 @@
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
+from tgls.migrations.bans import has_literal_ban
 from tgls.results import Result, Rewrite
+from tgls.text.ordinary import is_ordinary
+from tgls.text.pair import Pair
+from tgls.text.plain import plain, plain_pair, without_lead
+from tgls.text.words import is_mark, split_words
 
 Bans = Mapping[str, Sequence[str]]  # the hashes of each source's bad rewrites, by its own hash
+
+_CLOSING = ".?!… "
 
 
 class Verdict(NamedTuple):
@@ -17,67 +24,119 @@ class Verdict(NamedTuple):
     line: int = 0
 
 
+class _Ban(NamedTuple):
+    """Hashes in which a number stands for each rare word, so that none can be guessed from them."""
+
+    source: str
+    loose: str  # the rewrite without its case and marks, or it could return with one more comma
+    exact: str
+
+
 @dataclass(frozen=True)
 class Feedback:
-    """Bad rewrites are known only by their hashes, so that a model folder can carry them."""
+    """Bad rewrites are known only by their hashes, so that a model folder can carry them.
 
-    good: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by the source's hash
+    It is also the guard that refuses them.
+    """
+
+    good: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by `source_key`
     bans: Bans = field(default_factory=dict)
+    name: ClassVar[str] = "feedback"
 
     @classmethod
     def of(cls, verdicts: Sequence[Verdict]) -> "Feedback":
-        """Where a good rewrite only mends a bad one's marks, the bad one is banned as it stands."""
-        mended = {(source_key(v.source), _loose_key(v.rewrite)) for v in verdicts if v.is_good}
-        good: dict[str, list[str]] = {}
-        bans: dict[str, list[str]] = {}
+        """A later verdict overrules an earlier one.
+
+        Where a good rewrite only mends a bad one's marks, the bad one is banned as it stands.
+        """
+        good: dict[str, dict[str, _Ban]] = {}
+        bans: dict[str, dict[_Ban, str]] = {}
         for source, rewrite, is_good, _ in verdicts:
-            key, ban = source_key(source), _loose_key(rewrite)
+            pair, ban = plain_pair(Pair(source, rewrite)), _ban(source, rewrite)
+            offered = good.setdefault(source_key(pair.source), {})
+            banned = bans.setdefault(ban.source, {})
             if is_good:
-                good.setdefault(key, []).append(rewrite)
+                offered[pair.candidate] = ban
+                banned.pop(ban, None)
+                banned |= {old: old.exact for old in banned if old.loose == ban.loose}
             else:
-                ban = _exact_key(rewrite) if (key, ban) in mended else ban
-                bans.setdefault(key, []).append(ban)
-        return cls(good, bans)
+                banned[ban] = ban.loose
+                for text in [text for text, old in offered.items() if old.loose == ban.loose]:
+                    del offered[text]
+        return cls(
+            {key: list(own) for key, own in good.items() if own},
+            {key: sorted(set(own.values())) for key, own in sorted(bans.items()) if own},
+        )
 
     def with_bans(self, bans: Bans) -> "Feedback":
         joined = {key: sorted({*own, *bans.get(key, ())}) for key, own in self.bans.items()}
         return Feedback(self.good, {**bans, **joined})
 
-    def knows(self, source: str) -> bool:
-        return (key := source_key(source)) in self.good or key in self.bans
+    def is_bad(self, source: str, rewrite: str) -> bool:
+        if not self.bans:
+            return False
+        ban, bare = _ban(source, rewrite), _bare(source).rstrip(_CLOSING)
+        if not {ban.loose, ban.exact}.isdisjoint(self.bans.get(ban.source, ())):
+            return True
+        sources = [source, bare, *(bare + mark for mark in _CLOSING)]
+        return has_literal_ban(self.bans, sources, [rewrite, _bare(rewrite)])
+
+    def allows(self, pairs: Sequence[Pair]) -> list[bool]:
+        return [not self.is_bad(*pair) for pair in pairs]
 
     def count_bad(self, source: str) -> int:
-        return len(self.bans.get(source_key(source), ()))
-
-    def is_bad(self, source: str, rewrite: str) -> bool:
-        bans = self.bans.get(source_key(source))
-        return bool(bans and {_loose_key(rewrite), _exact_key(rewrite)}.intersection(bans))
+        return len(self.bans.get(_ban(source, "").source, ())) if self.bans else 0
 
     def applied(self, result: Result, n: int, is_allowed: Callable[[str, str], bool]) -> Result:
         """The good rewrites that `is_allowed` passes come first, and the bad ones go."""
         source = result.source
-        offered = self.good.get(source_key(source), ())
-        good = [text for text in offered if text != source and is_allowed(source, text)]
+        good = [text for text in self._offered(source) if is_allowed(source, text)]
         own = [r for r in result.rewrites if r.text not in good and not self.is_bad(source, r.text)]
         score = 1 + max((rewrite.score for rewrite in own), default=0.0)
         rewrites = (*(Rewrite(text, score) for text in good), *own)[:n]
         if result.rewrites and not rewrites:
-            return Result(source, (), "no_safe_rewrite")
-        return Result(source, rewrites, None if good else result.reason)
+            return Result(source, (), "no_safe_rewrite", self.name)
+        if good:
+            return Result(source, rewrites)
+        return Result(source, rewrites, result.reason, result.refused_by)
+
+    def _offered(self, source: str) -> list[str]:
+        """A greeting or a handle before the source is put before its good rewrites too."""
+        if not self.good:
+            return []
+        shown = plain(source)
+        texts = [*map(shown.restore, self.good.get(source_key(shown.text), ()))]
+        if shown.lead:
+            texts = [*self.good.get(source_key(source), ()), *texts]
+        return [text for text in dict.fromkeys(texts) if text != source]
 
 
 def source_key(text: str) -> str:
-    """Ignores case and spacing. Marks count, since a good rewrite must keep "-5" and "1.5"."""
-    return _hashed(" ".join(text.casefold().replace("’", "'").split()))
+    """Ignores spacing, the closing mark and case, but for a code's. "-5" is not "5"."""
+    words = split_words(text.replace("’", "'").rstrip(_CLOSING))
+    return " ".join(word.text if word.protected else word.text.casefold() for word in words)
 
 
-def _exact_key(text: str) -> str:
-    return _hashed(f"={' '.join(text.split())}")
+def _ban(source: str, rewrite: str) -> _Ban:
+    rare: dict[str, str] = {}
+
+    def masked(text: str) -> list[str]:
+        return [
+            word.text
+            if is_mark(word) or (not word.protected and is_ordinary(word.text))
+            else rare.setdefault(word.text.casefold(), str(len(rare)))
+            for word in split_words(_bare(text))
+        ]
+
+    def loose(words: Sequence[str]) -> str:
+        return _hashed("".join(filter(str.isalnum, "".join(words).casefold())))
+
+    old, new = masked(source), masked(rewrite)
+    return _Ban(loose(old), loose(new), _hashed(f"={' '.join(new)}"))
 
 
-def _loose_key(text: str) -> str:
-    """Ignores marks too, or a bad rewrite could come back with one more comma."""
-    return _hashed("".join(filter(str.isalnum, text.casefold())))
+def _bare(text: str) -> str:
+    return without_lead(text)[0] or text
 
 
 def _hashed(text: str) -> str:

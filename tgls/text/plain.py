@@ -8,14 +8,15 @@ from tgls.text.lexicon import STOP_WORDS
 from tgls.text.markup import Kind
 from tgls.text.pair import Pair
 from tgls.text.tables import listed_phrases
-from tgls.text.words import split_words
+from tgls.text.words import MENTION, split_words
 
 GREETINGS = listed_phrases(__name__, "greetings")
 
 _HELLO = "|".join(sorted(GREETINGS, key=lambda phrase: (-len(phrase), phrase)))
 _GREETING = rf"(?i:{_HELLO})(?: {NAME}| \w{{1,20}}+)?"
 _LEAD = re.compile(
-    rf"(?:@\w{{1,40}}+[,:]?|(?:{NAME}|[^\W\d][\w.-]{{0,20}}+):)\s++"  # @ShopHelp, or Ana:
+    rf"(?:{MENTION})[,:]?(?:\s|&nbsp;)++"  # <@U024BE7LH>
+    rf"|(?:@\w{{1,40}}+[,:]?|(?:{NAME}|[^\W\d][\w.-]{{0,20}}+):)\s++"  # @ShopHelp, or Ana:
     rf"|(?P<greeting>{_GREETING}(?:,| [-–—]))\s++"  # Hi Ana,
 )
 SALUTATION = re.compile(rf"((?i:{_HELLO})) {NAME}[,:!]?")  # a line such as "Dear Ms Lopez,"

@@ -1,27 +1,14 @@
-"""The words that a free rewrite may drop or bring in. Any other may be one customer's detail."""
+"""The words that a free rewrite may bring in. Any other may be one customer's detail."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from tgls.text.lexicon import content_stem
-from tgls.text.words import Word, split_words
+from tgls.text.ordinary import is_ordinary, ordinary_stems
+from tgls.text.words import Word, is_mark, split_words
 
 Vocabulary = frozenset[str]  # stems
-
-# A word that is not ordinary English, such as a product's, must be in this many sentences.
-MANY_SENTENCES, MANY_SHARE = 20, 0.002
-
-
-def ordinary_stems(token_ids: Mapping[str, int]) -> Vocabulary:
-    """Of the words that GPT-2's tokenizer met more often in lower case than with a capital.
-
-    Its ids run from common to rare, and "Ġ" marks the start of a word.
-    """
-    words = {token[1:]: rank for token, rank in token_ids.items() if token.startswith("Ġ")}
-    plain = (word for word in words if word.isascii() and word.isalpha() and word.islower())
-    ordinary = (w for w in plain if words[w] < words.get(w.capitalize(), len(token_ids)))
-    return frozenset(filter(None, map(content_stem, ordinary)))
 
 
 def word_stems(text: str) -> set[str]:
@@ -40,27 +27,39 @@ def _stems(words: Iterable[Word]) -> set[str]:
     return set(filter(None, (content_stem(word.text) for word in words if not word.protected)))
 
 
-def taught_stems(pairs: Iterable[tuple[str, Sequence[str]]], ordinary: Vocabulary) -> Vocabulary:
-    """The user's own pairs vouch for the words that they bring in, and ordinary ones they drop."""
+def _ordinary_stems(text: str) -> set[str]:
+    return _stems(word for word in split_words(text) if is_ordinary(word.text))
+
+
+def public_words(text: str) -> Iterator[str]:
+    """Its marks and ordinary words, less any name, each with the space before it."""
+    named = _titled_stems(text)
+    for word in split_words(text):
+        is_word = not word.protected and is_ordinary(word.text)
+        if is_mark(word) or (is_word and content_stem(word.text) not in named):
+            yield " " * (text[word.start - 1 : word.start] == " ") + word.text
+
+
+def taught_stems(pairs: Iterable[tuple[str, Sequence[str]]]) -> Vocabulary:
+    """Pairs vouch for the ordinary words that they bring in or drop, unless those are names."""
     taught: set[str] = set()
     for source, texts in pairs:
         for text in texts:
-            old, new = word_stems(source), word_stems(text)
             named = _titled_stems(source) | _titled_stems(text)
-            taught |= ((new - old) | (old - new) & ordinary) - named
+            taught |= (_ordinary_stems(source) ^ _ordinary_stems(text)) - named
     return frozenset(taught)
 
 
-def shared_vocabulary(sentences: Sequence[str], ordinary: Vocabulary, min_uses: int) -> Vocabulary:
-    """A use as a name counts against a word, so that "Visa" and "Bill" stay out.
+def shared_vocabulary(sentences: Sequence[str], min_uses: int) -> Vocabulary:
+    """The ordinary words that so many sentences use. No number of uses lets in a rare word.
 
-    With a `min_uses` of 0, the ordinary words that the corpus lacks are in as well.
+    A use as a name counts against a word, so that "Visa" and "Bill" stay out. With a `min_uses`
+    of 0, every ordinary word is in, whatever the corpus holds.
     """
-    uses = Counter(dict.fromkeys(() if min_uses else ordinary, 0))
+    uses: Counter[str] = Counter()
     for sentence in sentences:
-        uses.update(_stems(word for word in split_words(sentence) if not word.text.istitle()))
+        lower_case = (word for word in split_words(sentence) if not word.text.istitle())
+        uses.update(_stems(word for word in lower_case if is_ordinary(word.text)))
         uses.subtract(_titled_stems(sentence))
-    many = max(min_uses, MANY_SENTENCES, MANY_SHARE * len(sentences))
-    return frozenset(
-        stem for stem, count in uses.items() if count >= (min_uses if stem in ordinary else many)
-    )
+    used = frozenset(stem for stem, count in uses.items() if count >= max(1, min_uses))
+    return used if min_uses else used | ordinary_stems()

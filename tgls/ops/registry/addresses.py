@@ -3,11 +3,21 @@
 import os
 from pathlib import Path
 
+from tgls.config import STARTER
+from tgls.store.starter import starter_folder
+
 
 def find_model(model: str | os.PathLike[str]) -> Path:
-    """The folder itself, or a local copy of a registry address."""
-    if not os.fspath(model).startswith("models:/"):
+    """The folder itself, the starter's, or a local copy of a registry address."""
+    name = os.fspath(model)
+    if is_starter(name):
+        return starter_folder(name.partition(":")[2])
+    if not name.startswith("models:/"):
         return Path(model)
     from tgls.ops.registry.fetch import fetch  # Only this needs MLflow.
 
-    return fetch(os.fspath(model))
+    return fetch(name)
+
+
+def is_starter(model: str) -> bool:
+    return model.startswith(f"{STARTER}:")

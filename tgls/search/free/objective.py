@@ -1,4 +1,4 @@
-"""Eq. 1 for free wording. Search, ranking and the choice of a round all use it."""
+"""Eq. 1 for free wording. Search and the choice of a round both use it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,12 +1,11 @@
 """The objective's last terms, for the candidates that beat their source on the others."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from tgls.config import FreeObjectiveParams
-from tgls.guards.applying import Entailment
+from tgls.guards.entailment import Entailment
 from tgls.text.pair import Pair
 from tgls.text.rewording import plain_words
 
@@ -21,49 +20,27 @@ class Referee:
     judge: Entailment
     params: FreeObjectiveParams
 
-    def settle(
-        self,
-        sources: Sequence[str],
-        gains: Sequence[Gains],
-        count: int | None = None,
-        floor: Callable[[str, str], float] = lambda source, text: 0,
-    ) -> list[Gains]:
-        """The candidates that the judge passes and that still score over `floor`, best first.
-
-        Given a `count`, it judges only those that could still be among the best so many.
-        """
-        hopes = [self._hopes(*row, floor) for row in zip(sources, gains, strict=True)]
+    def settle(self, sources: Sequence[str], gains: Sequence[Gains]) -> list[Gains]:
+        """The candidates that the judge passes and that still beat their source, best first."""
+        hopes = [self._hopes(*row) for row in zip(sources, gains, strict=True)]
+        asked = [(row, Pair(sources[row], text)) for row, own in enumerate(hopes) for text in own]
+        chances = self.judge.chances([pair for _, pair in asked]) if asked else []
         totals: list[dict[str, float]] = [{} for _ in sources]
-        while asked := [
-            (row, Pair(sources[row], text))
-            for row, own in enumerate(hopes)
-            for text in _contenders(own, totals[row], count)
-        ]:
-            chances = self.judge.chances([pair for _, pair in asked])
-            for (row, pair), chance in zip(asked, chances, strict=True):
-                doubt = math.log1p((1 - chance) / LEAST_DOUBT)
-                total = hopes[row].pop(pair.candidate) - self.params.doubt * doubt
-                if chance >= self.judge.threshold and total > floor(*pair):
-                    totals[row][pair.candidate] = total
+        for (row, pair), chance in zip(asked, chances, strict=True):
+            doubt = math.log1p((1 - chance) / LEAST_DOUBT)
+            total = hopes[row][pair.candidate] - self.params.doubt * doubt
+            if chance >= self.judge.threshold and total > 0:
+                totals[row][pair.candidate] = total
         return list(map(_best_first, totals))
 
-    def _hopes(
-        self, source: str, gains: Gains, floor: Callable[[str, str], float]
-    ) -> dict[str, float]:
+    def _hopes(self, source: str, gains: Gains) -> dict[str, float]:
         """What each candidate would score if the judge had no doubt of it."""
         hopes = {
             text: gain + ALLOWANCE - self.params.padding * _padding(source, text)
             for text, gain in gains.items()
             if gain > 0
         }
-        return _best_first({t: hope for t, hope in hopes.items() if hope > floor(source, t)})
-
-
-def _contenders(hopes: Gains, totals: Gains, count: int | None) -> list[str]:
-    """Enough to fill the empty places, or else the one that could best take the last place."""
-    if count is None or len(totals) < count:
-        return list(islice(hopes, count and count - len(totals)))
-    return [text for text in islice(hopes, 1) if hopes[text] > sorted(totals.values())[-count]]
+        return _best_first({text: hope for text, hope in hopes.items() if hope > 0})
 
 
 def _padding(source: str, text: str) -> int:

@@ -11,7 +11,6 @@ if TYPE_CHECKING:  # mypy checks each part against its protocol.
         mining,
         searching,
         teaching,
-        writing,
     )
 
-    _PARTS: protocol.Parts = learning, teaching, mining, guarding, searching, writing, measuring
+    _PARTS: protocol.Parts = learning, teaching, mining, guarding, searching, measuring

@@ -1,25 +1,29 @@
-"""Formality's recipe: rules tidy a text first, and the guards compare with what they made."""
+"""Formality's recipe: any change counts, and the fact rules allow for the ways of chat."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from tgls.config import Params
-from tgls.guards import Rule, RuleGuard
-from tgls.guards.facts import term_pattern
-from tgls.guards.free import FreeGuards
+from tgls.guards import Rule
 from tgls.guards.reading import Reading
+from tgls.guards.terms import term_pattern
 from tgls.plugins import load_plugins
 from tgls.search.recipe import Recipe, WordLimits, distinct_sentences
 from tgls.store.manifest import Manifest
-from tgls.store.mined import read_style, read_vocabulary
-from tgls.tasks.formality.guards import FormalGuards, tidying_keeps_numbers
+from tgls.store.mined import CHOICES_FILE, SPELLINGS_FILE, read_style, read_vocabulary
+from tgls.tasks.formality.chat import allowing_chat
+from tgls.tasks.formality.guards import FormalGuards
 from tgls.tasks.formality.rules.capitals import Spellings
 from tgls.tasks.formality.rules.choices import FREE_MARKS, Choices
 from tgls.tasks.formality.rules.tidy import tidy
+from tgls.text.limits import reason_to_skip
 from tgls.text.pair import Example, Pair
-from tgls.text.sentences import sentences_of
+from tgls.text.plain import Plain
+from tgls.text.tokenised import detokenise
+
+FILES: Sequence[str] = (SPELLINGS_FILE, CHOICES_FILE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,51 +31,42 @@ class FormalRecipe(Recipe):
     choices: Choices = field(default_factory=Choices)
     spellings: Spellings = field(default_factory=dict)
 
-    def _close_rules(self, protect: Sequence[str]) -> list[RuleGuard]:
-        return list(map(FormalGuards(self.choices).adapt, super()._close_rules(protect)))
+    def _facts(self, protect: Sequence[str]) -> dict[str, Rule]:
+        rules = super()._facts(protect)
+        chat = ("spans", "numbers", "names", "negation")
+        return rules | {name: partial(allowing_chat, rules[name]) for name in chat}
 
-    def _facts(self, free: FreeGuards, close: Sequence[RuleGuard]) -> list[RuleGuard]:
-        """What the close guards let through, the free ones must too."""
-        rules = {guard.name: guard.rule for guard in close}
-        return [
-            RuleGuard(g.name, partial(_either, g.rule, rules[g.name])) for g in free.facts(close)
-        ]
+    def _cautions(self) -> dict[str, Rule]:
+        rules = super()._cautions()
+        return FormalGuards(self.choices).adapt(rules) if self.wording == "close" else rules
 
-    def tidy(
-        self,
-        text: str,
-        protect: Sequence[str] = (),
-        *,
-        keep: Collection[str] = (),
-        reword: bool = True,
-    ) -> str:
-        """A sentence in which the rules would change a number stays as it is."""
+    def _keeps_content(self, source: Reading, candidate: Reading) -> bool:
+        """Whether the rules account for every new word."""
+        tidied, explain = self.tidy(source.text), self.choices.explain
+        return explain(tidied, candidate.text) or explain(tidied, self.tidy(candidate.text))
+
+    def reason_to_skip(self, sentence: str) -> str | None:
+        """Even one word can be made formal, as "thx" can."""
+        reason = reason_to_skip(sentence)
+        return None if reason == "too_short" else reason
+
+    def shown(self, sentence: str) -> Plain:
+        """Its greeting and its capitals are part of what must change."""
+        text = sentence if "`" in sentence.replace("``", "") else detokenise(sentence)
+        return Plain("", text, text)
+
+    def shown_pair(self, pair: Pair) -> Pair:
+        return Pair(*(self.shown(text).text for text in pair))
+
+    def tidy(self, text: str, protect: Sequence[str] = (), *, reword: bool = True) -> str:
         terms = [term for term in (*self.settings.protected_terms, *protect) if term.strip()]
-        patterns = list(map(term_pattern, terms))
-        rules = partial(tidy, known=self.spellings, protected=patterns, reword=reword)
-        if self._keeps_numbers(text, tidied := rules(text, keep=keep)):
-            return tidied
-        refused = [s for s in sentences_of(text) if not self._keeps_numbers(s, rules(s))]
-        tidied = rules(text, keep={*keep, *refused})
-        return tidied if self._keeps_numbers(text, tidied) else text
-
-    def _keeps_numbers(self, text: str, tidied: str) -> bool:
-        is_checked = tidied != text and "numbers" in self.settings.rules
-        return not is_checked or tidying_keeps_numbers(text, tidied)
+        return tidy(text, self.spellings, list(map(term_pattern, terms)), reword=reword)
 
     def sources(self, texts: Iterable[str]) -> list[str]:
         return distinct_sentences(map(self.tidy, texts))
 
-    def comparable(self, pair: Pair) -> Pair:
-        if pair.source == pair.candidate:
-            return pair
-        source = self.tidy(pair.source)
-        # A sentence that was formal already has been through no rule.
-        spared = self.tidy(pair.source, keep=set(sentences_of(pair.candidate)))
-        for tidied in (spared, source):
-            if self.choices.explain(tidied, pair.candidate):
-                return Pair(tidied, pair.candidate)
-        return Pair(source, self.tidy(pair.candidate))
+    def reason_to_keep(self, source: str, likeliest: str) -> str | None:
+        return "already_formal" if likeliest == source else None
 
     def is_copy(self, source: str, candidate: str) -> bool:
         """Even a comma or a capital makes a text more formal."""
@@ -80,27 +75,22 @@ class FormalRecipe(Recipe):
     is_slight = is_copy
 
     def word_limits(self) -> WordLimits:
-        return None, self._new_words
+        return None, (self._new_words if "content" in self.settings.rules else None)
 
     def _new_words(self, source: str) -> list[str]:
         phrases = (match.new for match in self.choices.matches(source))
         return [*sorted(FREE_MARKS), "a", "an", *filter(None, phrases)]
 
 
-def _either(one: Rule, other: Rule, source: Reading, candidate: Reading) -> bool:
-    return one(source, candidate) or other(source, candidate)
-
-
 def read_recipe(folder: Path, settings: Params | Manifest) -> FormalRecipe:
     plugins = load_plugins(settings.task, settings.plugins)
     spellings, learned = read_style(folder)
-    choices = Choices(learned)
-    vocabulary = read_vocabulary(folder) if settings.wording == "free" else None
     return FormalRecipe(
         settings.guards,
         plugins=plugins,
-        vocabulary=vocabulary,
-        choices=choices,
+        wording=settings.wording,
+        vocabulary=read_vocabulary(folder),
+        choices=Choices(learned),
         spellings=spellings,
     )
 

@@ -1,43 +1,40 @@
-"""The guards for making text formal. They compare a candidate with its tidied source."""
+"""The rules that search is held to in close wording. They compare with the tidied source."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby, pairwise
 
-from tgls.guards import Rule, RuleGuard
-from tgls.guards.facts import quantities
+from tgls.guards import Rule
 from tgls.guards.form import adds_no_fault
-from tgls.guards.reading import Reading, read
+from tgls.guards.reading import Reading
 from tgls.tasks.formality.rules.choices import FREE_MARKS, Choices, words_of
 from tgls.tasks.formality.rules.marks import is_question, is_surely_question
 from tgls.text.lexicon import STOP_WORDS
 from tgls.text.tables import listed, word_set
-from tgls.text.tokenised import detokenise
 
 # These read clauses by their marks and words by their stems, so a new comma or "large" for "big"
 # would trip them. They have nothing to add where the rules account for the whole change.
-_BLIND_TO_RULES = ("names", "roles", "logic")
+_BLIND_TO_RULES = ("roles", "logic")
 _STOPS = word_set(". ?")
 _CANNOT_CLOSE = listed(__name__, "cannot_close")
 _GOVERNING = listed(__name__, "governing")
 _NEEDS_MORE = listed(__name__, "needs_more")
-# Chat spells words with these.
-_DIGIT_SPELLINGS = listed(__name__, "digit_spellings")
 
 
 @dataclass(frozen=True)
 class FormalGuards:
     choices: Choices
 
-    def adapt(self, guard: RuleGuard) -> RuleGuard:
-        """The guard's counterpart for this task. Spans, numbers, negation and terms stay as is."""
-        rules: dict[str, Rule] = {
+    def adapt(self, rules: Mapping[str, Rule]) -> dict[str, Rule]:
+        """The counterparts, for this task, of paraphrasing's cautions."""
+        return {
+            **rules,
+            **{name: partial(self._unless_explained, rules[name]) for name in _BLIND_TO_RULES},
             "content": self._is_explained,
             "form": _is_well_set,
-            "question": partial(self._keeps_questions, guard.rule),
-            **dict.fromkeys(_BLIND_TO_RULES, partial(self._unless_explained, guard.rule)),
+            "question": partial(self._keeps_questions, rules["question"]),
         }
-        return RuleGuard(guard.name, rules.get(guard.name, guard.rule))
 
     def _is_explained(self, source: Reading, candidate: Reading) -> bool:
         return self.choices.explain(source.text, candidate.text)
@@ -61,26 +58,6 @@ class FormalGuards:
             and (len(marked) == len(asked) or all(map(is_question, marked)))
             and not (asked and unmarked and len(new) > len(old))
         )
-
-
-def tidying_keeps_numbers(source: str, tidied: str) -> bool:
-    """The numbers guard, for the rules: they may spell out a unit, or a word typed with digits,
-    and drop a heart, "<3".
-    """
-    left = _numbers(tidied)
-    excused = _DIGIT_SPELLINGS | ({"3"} if "<3" in detokenise(source) else set())
-    for number, unit in _numbers(source):
-        if left and left[0][0] == number and left[0][1].startswith(unit):
-            del left[0]
-        elif number not in excused or (unit and number.isdigit()):
-            return False
-    return not left
-
-
-def _numbers(text: str) -> list[tuple[str, str]]:
-    """Each with its unit. "One" is left out, for "some one" and "noone", as is the mark of "w/"."""
-    found = quantities(read(detokenise(text)))
-    return [(q.number.lstrip("/"), q.unit) for q in found if q.number.lstrip("/-") != "one"]
 
 
 def _sentences(reading: Reading) -> list[tuple[list[str], str]]:

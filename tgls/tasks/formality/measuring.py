@@ -16,6 +16,7 @@ from tgls.tasks.protocol import Columns, Measures
 from tgls.text.bleu import tokens
 from tgls.text.limits import MAX_TEXT_CHARACTERS
 from tgls.text.pair import Example, Pair
+from tgls.text.rewording import is_changed
 from tgls.text.tokenised import detokenise
 
 ALPHA = 1.0  # Staying near the source is no fault of style.
@@ -42,19 +43,26 @@ def measure(
     judges: Path | None,
     device: torch.device,
 ) -> Measures:
-    """Each figure has two baselines: copying the source, and the tidying rules alone."""
-    if not (judges and has_judges(judges)):
-        return Measures({})
-    panel, sources = Judges(judges, device), [example.source for example in examples]
+    """Each figure has two baselines: copying the source, and the tidying rules alone.
+
+    Here an output is reworded if any word has changed, as "u" does to "you".
+    """
+    panel = Judges(judges, device) if judges and has_judges(judges) else None
+    sources = [example.source for example in examples]
     tidied = [recipe.tidy(s) if len(s) <= MAX_TEXT_CHARACTERS else s for s in sources]
     systems = {"copy_": sources, "rules_": tidied, "": outputs}
-    chances = {prefix: panel.formality(texts) for prefix, texts in systems.items()}
+    chances = {prefix: panel.formality(texts) if panel else [] for prefix, texts in systems.items()}
     figures = {
         prefix + name: value
         for prefix, texts in systems.items()
         for name, value in table_row(examples, texts, chances[prefix]).items()
     }
-    return Measures({"formality": chances[""]}, figures, summary(figures), panel.causal)
+    reworded = {
+        "reworded": [float(is_changed(*pair)) for pair in zip(sources, outputs, strict=True)]
+    }
+    if panel is None:
+        return Measures(reworded, figures, summary(figures))
+    return Measures({"formality": chances[""], **reworded}, figures, summary(figures), panel.causal)
 
 
 def quality(columns: Columns, wording: Wording) -> tuple[str, Sequence[float]]:
@@ -69,13 +77,13 @@ def quality(columns: Columns, wording: Wording) -> tuple[str, Sequence[float]]:
 def table_row(
     examples: Sequence[Example], outputs: Sequence[str], chances: Sequence[float]
 ) -> dict[str, float]:
-    """From 0 to 100. `chances` are the judge's, that each output is formal."""
-    row = {"formality": 100 * fmean(chance >= 0.5 for chance in chances)}
+    """From 0 to 100. `chances` are the judge's, if any, that each output is formal."""
+    row = {"formality": 100 * fmean(chance >= 0.5 for chance in chances)} if chances else {}
     if all(example.references for example in examples):
         streams = list(zip_longest(*(map(_spaced, example.references) for example in examples)))
         metric = BLEU(tokenize="none", force=True)
         row["corpus_bleu"] = metric.corpus_score(list(map(_spaced, outputs)), streams).score
-        both = list(row.values())
+    if len(both := list(row.values())) == 2:
         row |= {"h_mean": harmonic_mean(both), "g_mean": geometric_mean(both) if all(both) else 0.0}
     return row
 

@@ -11,11 +11,13 @@ from statistics import fmean
 import torch
 
 from tgls.config import Params
-from tgls.guards import rule_guards
-from tgls.guards.applying import Same, permitted, same_meaning
+from tgls.guards import fact_rules, switched_on
+from tgls.guards.applying import permitted
+from tgls.guards.cautions import close_cautions
+from tgls.guards.entailment import Same, same_meaning
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.encoder import Encoder
-from tgls.models.pretrained import locate, ordinary_words
+from tgls.models.pretrained import locate
 from tgls.runtime.progress import progress
 from tgls.search.recipe import Recipe
 from tgls.search.synonyms import SYNONYM_ENTAILMENT, Swap, confirm_swaps
@@ -50,8 +52,7 @@ def mine(
     params: Params,
     device: torch.device,
 ) -> Figures:
-    ordinary = ordinary_words(locate(params.models.causal))
-    usage, spellings = Usage(corpus, formal), usual_spellings([*corpus, *formal], ordinary)
+    usage, spellings = Usage(corpus, formal), usual_spellings([*corpus, *formal])
     encoder = Encoder(locate(params.models.masked), device)
     casual = usage.casual_words(partial(encoder.nearest_words, min_cosine=SIMILAR_WORDS))
     offered = chain(  # The spellings hold no customer's name, so nor do the rules made from them.
@@ -69,7 +70,7 @@ def mine(
     learned = learn_rules(offered, usage, params.mine.synonym_trials, lm.log_probabilities, same)
     write_style(out, spellings, learned)
     if free := params.freedom:
-        write_vocabulary(out, shared_vocabulary([*corpus, *formal], ordinary, free.mine.min_uses))
+        write_vocabulary(out, shared_vocabulary([*corpus, *formal], free.mine.min_uses))
     recipe = read_recipe(out, params)
     # Informal writers often set their marks well, and theirs are the sentences that will come.
     texts = [*corpus, *formal[: len(corpus) // 4]] if params.mine.relatives else []
@@ -94,7 +95,7 @@ def proposed_starts(proposals: Proposals, recipe: Recipe) -> dict[str, list[str]
     Where the teacher changed nothing, there are none. Where it broke a fact, the source is left
     out, or the generator would learn to leave just such sentences alone.
     """
-    guards, starts = recipe.own_guards(), {}
+    guards, starts = recipe.search_guards(), {}
     for asked, replies in proposals.items():
         source, texts = recipe.tidy(asked), [recipe.tidy(text) for text in replies if fits(text)]
         safe = permitted(guards, source, texts, len(texts))
@@ -114,7 +115,7 @@ def learn_rules(
 
     Rule files are noisy, so a rule stays only if it reads well and keeps the meaning where tried.
     """
-    guards, swaps = rule_guards(_FACTS), {}
+    guards, swaps = switched_on(fact_rules() | close_cautions({}), _FACTS), {}
     for old, new in offered:
         uses = usage.uses(old)
         if uses and usage.is_known(new) and usage.formality(new) > usage.formality(old) + MIN_GAIN:
@@ -138,7 +139,7 @@ def learn_rules(
 
 def restored_pairs(texts: Iterable[str], recipe: Recipe, seed: int) -> dict[str, list[str]]:
     """Training pairs for punctuation: each text without its marks, and the text as written."""
-    guards, pairs = recipe.guards(), {}
+    guards, pairs = recipe.search_guards(), {}
     for written in texts:
         text = recipe.tidy(written)
         if len(sentence_spans(text)) > len(sentence_spans(written)):

@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
+from tgls.guards.names import is_calendar_name
 from tgls.tasks.formality.rules.choices import words_of
-from tgls.text.lexicon import STOP_WORDS, content_stem, is_gerund, is_past, is_plural, stem
-from tgls.text.vocabulary import MANY_SENTENCES, Vocabulary
+from tgls.text.lexicon import STOP_WORDS, is_gerund, is_past, is_plural, stem
+from tgls.text.ordinary import is_ordinary
 from tgls.text.words import split_words
 
 MIN_COUNT = 3
-NAME_SHARE = 0.9  # of a word's uses inside a sentence, which must have a capital
 LONGEST_PHRASE = 4
 CASUAL = math.log(3)  # A casual word is this much likelier in the informal corpus.
 SHORTEST_MISSPELLING = 6  # Shorter words are one slip away from too many others.
@@ -19,28 +19,22 @@ SHORTEST_MISSPELLING = 6  # Shorter words are one slip away from too many others
 Nearest = Callable[[Sequence[str], Sequence[str]], Mapping[str, Sequence[str]]]
 
 
-def usual_spellings(texts: Iterable[str], ordinary: Vocabulary) -> dict[str, str]:
-    """Each common word, with a capital if it nearly always has one: "christmas" to "Christmas".
+def usual_spellings(texts: Iterable[str]) -> dict[str, str]:
+    """Each common ordinary word, and each day or month with its capital: "friday" to "Friday".
 
-    A word that is not `ordinary` may be a customer's name, and so must be in many sentences.
+    Any other word may be a customer's name.
     """
     forms: dict[str, Counter[str]] = defaultdict(Counter)
-    sentences: Counter[str] = Counter()
     for text in texts:
-        sentences.update({word.text.lower() for word in split_words(text)})
         for before, word in pairwise(split_words(text)):
             if word.text.isalpha() and before.text[-1].isalpha() and not text.isupper():
                 forms[word.text.lower()][word.text] += 1
     spellings = {}
     for key, counts in sorted(forms.items()):
-        form, count = counts.most_common(1)[0]
-        is_ordinary = form == key and (content_stem(key) in ordinary or not content_stem(key))
-        if not is_ordinary and sentences[key] < MANY_SENTENCES:
-            continue
-        if counts[key] >= MIN_COUNT and 2 * counts[key] >= counts.total():
+        if not is_ordinary(key):
+            spellings |= {key: key.title()} if is_calendar_name(key) else {}
+        elif counts[key] >= MIN_COUNT and 2 * counts[key] >= counts.total():
             spellings[key] = key
-        elif count >= max(2 * MIN_COUNT, NAME_SHARE * counts.total()) and len(key) > 3:
-            spellings[key] = form
     return spellings
 
 

@@ -8,16 +8,18 @@ from tgls.config import Params
 from tgls.plugins import load_plugins
 from tgls.search.recipe import Recipe
 from tgls.store.manifest import Manifest
-from tgls.store.mined import read_synonyms, read_vocabulary
+from tgls.store.mined import SYNONYMS_FILE, read_synonyms, read_vocabulary
 from tgls.text.pair import Example, Pair
 from tgls.text.sentences import sentences_of
-from tgls.text.vocabulary import shared_vocabulary, taught_stems, word_stems
+from tgls.text.vocabulary import shared_vocabulary, taught_stems
+
+FILES: Sequence[str] = (SYNONYMS_FILE,)
 
 
 def read_recipe(folder: Path, settings: Params | Manifest) -> Recipe:
     plugins = load_plugins(settings.task, settings.plugins)
-    vocabulary = read_vocabulary(folder) if settings.wording == "free" else None
-    return Recipe(settings.guards, read_synonyms(folder), plugins, vocabulary)
+    synonyms, vocabulary = read_synonyms(folder), read_vocabulary(folder)
+    return Recipe(settings.guards, synonyms, plugins, settings.wording, vocabulary)
 
 
 def plain_recipe(params: Params) -> Recipe:
@@ -30,12 +32,8 @@ def obstacles(
     """For each pair that has any, the guards that refuse it, or else what is wrong with it."""
     vocabulary = None
     if free := params.freedom:
-        # With no tokenizer at hand, every word passes for ordinary English.
-        texts = [*corpus, *(example.source for example in examples)]
-        every = frozenset(stem for text in texts for stem in word_stems(text))
-        vocabulary = shared_vocabulary(corpus, every, free.mine.min_uses)
-        vocabulary |= taught_stems(examples, every)
-    recipe = replace(plain_recipe(params), vocabulary=vocabulary)
+        vocabulary = shared_vocabulary(corpus, free.mine.min_uses) | taught_stems(examples)
+    recipe = replace(plain_recipe(params), wording=params.wording, vocabulary=vocabulary)
     guards, found = recipe.own_guards(), {}
     for pair in (Pair(source, text) for source, own in examples for text in own):
         if len(sentences_of(pair.source)) > 1:

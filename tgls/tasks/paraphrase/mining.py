@@ -8,8 +8,8 @@ from pathlib import Path
 import torch
 
 from tgls.config import FreeParams, Params, Pretrained
-from tgls.guards.applying import same_meaning
-from tgls.models.pretrained import locate, ordinary_words
+from tgls.guards.entailment import same_meaning
+from tgls.models.pretrained import locate
 from tgls.models.sentence_encoder import SentenceEncoder
 from tgls.runtime.progress import progress
 from tgls.search.synonyms import SYNONYM_ENTAILMENT, confirm_swaps, suggest_swaps, synonyms_of
@@ -18,10 +18,10 @@ from tgls.store.prepared import write_pairs
 from tgls.tasks.paraphrase import groups as by_words
 from tgls.tasks.paraphrase import neighbours as by_meaning
 from tgls.tasks.paraphrase.guarding import plain_recipe, read_recipe
-from tgls.tasks.paraphrase.relatives import loose_relatives
 from tgls.tasks.protocol import Figures, Proposals
 from tgls.text.lexicon import stem
-from tgls.text.vocabulary import Vocabulary, shared_vocabulary, taught_stems
+from tgls.text.ordinary import ordinary_stems
+from tgls.text.vocabulary import shared_vocabulary, taught_stems
 
 ENCODED_AT_ONCE = 1024
 
@@ -35,32 +35,28 @@ def mine(
     params: Params,
     device: torch.device,
 ) -> Figures:
-    ordinary = ordinary_words(locate(params.models.causal))
-    figures = _mine_by_words(corpus, ordinary, out, params, device)
+    figures = _mine_by_words(corpus, out, params, device)
     if free := params.freedom:
-        figures |= _mine_by_meaning(corpus, proposals, ordinary, out, free, params, device)
+        figures |= _mine_by_meaning(corpus, proposals, out, free, params, device)
     return figures
 
 
 def _mine_by_words(
-    sentences: Sequence[str], ordinary: Vocabulary, out: Path, params: Params, device: torch.device
+    sentences: Sequence[str], out: Path, params: Params, device: torch.device
 ) -> Figures:
     settings, groups = params.mine, by_words.group_sentences(sentences)
     swaps = suggest_swaps(groups, settings.synonym_trials, settings.min_support)
-    public = shared_vocabulary(sentences, ordinary, 1)  # No name is a synonym of another.
+    public = shared_vocabulary(sentences, 1)  # No name is a synonym of another.
     swaps = [swap for swap in swaps if {stem(swap.old), stem(swap.new)} <= public]
     swaps = confirm_swaps(swaps, same_meaning(SYNONYM_ENTAILMENT, params, device))
     synonyms = synonyms_of(swaps)
-    guards = replace(plain_recipe(params), synonyms=synonyms).guards()
+    guards = replace(plain_recipe(params), synonyms=synonyms).search_guards()
     # Relatives show how people really reword a sentence, and are never outputs themselves.
     lenient = [guard for guard in guards if guard.name not in settings.excused]
     find = partial(by_words.find_neighbours, groups, synonyms, seed=params.seed)
     with progress("mine", len(sentences), "sentences") as bar:
         neighbours = find(guards, settings.neighbours)
-        if (margin := settings.min_margin) is None:
-            relatives = find(lenient, settings.relatives)
-        else:
-            relatives = loose_relatives(sentences, margin, lenient, settings.relatives, params.seed)
+        relatives = find(lenient, settings.relatives)
         rules = by_words.find_rules(groups, swaps, guards, settings.min_support)
         bar.update(len(sentences))
     write_mined(out, neighbours, relatives, rules, synonyms)
@@ -76,14 +72,13 @@ def _mine_by_words(
 def _mine_by_meaning(
     sentences: Sequence[str],
     proposals: Proposals,
-    ordinary: Vocabulary,
     out: Path,
     free: FreeParams,
     params: Params,
     device: torch.device,
 ) -> Figures:
     settings = free.mine
-    write_vocabulary(out, vocabulary := shared_vocabulary(sentences, ordinary, settings.min_uses))
+    write_vocabulary(out, vocabulary := shared_vocabulary(sentences, settings.min_uses))
     recipe = read_recipe(out, params)
     sentences = recipe.sources(sentences)  # A model gets one sentence at a time, and so must learn.
     if isinstance(free.encoder, Pretrained):
@@ -91,13 +86,13 @@ def _mine_by_meaning(
     else:
         vectors = by_meaning.tfidf_vectors(sentences, params.seed)
     near = by_meaning.nearest(vectors, settings.min_similarity)
-    pairs = by_meaning.likely_pairs(sentences, near, recipe.own_guards(), settings.neighbours)
+    pairs = by_meaning.likely_pairs(sentences, near, recipe.search_guards(), settings.neighbours)
     same = same_meaning(settings.min_entailment, params, device)
     found = by_meaning.confirmed_neighbours(pairs, same)
     # The teacher may bring in any ordinary word. Those of its good proposals join the vocabulary.
-    lenient = replace(recipe, vocabulary=vocabulary | ordinary).own_guards()
+    lenient = replace(recipe, vocabulary=vocabulary | ordinary_stems()).search_guards()
     taught = by_meaning.confirmed_neighbours(by_meaning.proposed_pairs(proposals, lenient), same)
-    vocabulary |= taught_stems(taught.items(), ordinary) & ordinary
+    vocabulary |= taught_stems(taught.items())
     write_vocabulary(out, vocabulary)
     starts = {text: [*found.get(text, ()), *taught.get(text, ())] for text in found | taught}
     write_pairs(out / PARAPHRASES_FILE, starts.items())

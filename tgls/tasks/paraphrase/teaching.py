@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tgls.config import Params
-from tgls.guards.logic import is_question
+from tgls.guards.questions import is_question
 from tgls.guards.reading import read
 from tgls.search.recipe import distinct_sentences
 from tgls.text.prompt import bundled_prompt

@@ -64,11 +64,15 @@ _PARENTHESES = listed(__name__, "parentheses")
 
 def plain_marks(text: str) -> str:
     """Without smileys, exclamations, trailing dots or repeated marks."""
-    text = _FACES.sub(_for_face, text)
-    text = _DOTS.sub(_for_dots, _LEADING_DOTS.sub("", text))
+    text = _DOTS.sub(_for_dots, _LEADING_DOTS.sub("", without_faces(text)))
     for pattern, mark in _RUNS:
         text = pattern.sub(lambda m, mark=mark: _spaced(m, mark), text)  # type: ignore[misc]
     return text.rstrip()
+
+
+def without_faces(text: str) -> str:
+    """Without the smileys and emoji that only show a mood."""
+    return _FACES.sub(_for_face, text)
 
 
 def _for_face(face: re.Match[str]) -> str:

@@ -1,9 +1,8 @@
 """What rules alone can make formal: spelling, contractions, stock wordings, marks and capitals."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
-from itertools import groupby
 
 from tgls.tasks.formality.rules.capitals import Spellings, calm, capitalise
 from tgls.tasks.formality.rules.marks import is_question, is_splice, is_surely_question, plain_marks
@@ -19,7 +18,7 @@ from tgls.tasks.formality.rules.pieces import (
 )
 from tgls.text.language import is_english
 from tgls.text.lexicon import AUXILIARIES, PRONOUNS
-from tgls.text.sentences import passages, whole_sentences
+from tgls.text.sentences import passages
 from tgls.text.tables import listed, word_set
 from tgls.text.tokenised import detokenise
 from tgls.text.words import split_words
@@ -59,43 +58,20 @@ def tidy(
     protected: Sequence[re.Pattern[str]] = (),
     *,
     reword: bool = True,
-    keep: Collection[str] = (),
 ) -> str:
     """Layout, code, quotations and whatever `protected` matches come back as they were.
 
-    So do the sentences in `keep`. Without `reword`, only what is never formal is changed.
+    Without `reword`, only what is never formal is changed.
     """
     parts, cursor = [], 0
     for start, end in passages(text):
         passage = text[start:end]
         if _INDENTED.search(text, max(0, start - 80), start) or _SALUTATION.fullmatch(passage):
             continue
-        tidied = ""
-        for gap, run, is_kept in _runs(passage, keep):
-            if new := run if is_kept else _tidy_run(run, known, protected, reword):
-                tidied += gap + new if tidied else new
+        tidied = _tidy_run(passage, known, protected, reword)
         parts += [text[cursor:start], tidied or passage]  # if tidying deleted it all
         cursor = end
     return "".join(parts) + text[cursor:]
-
-
-def _runs(passage: str, keep: Collection[str]) -> Iterator[tuple[str, str, bool]]:
-    """Runs of sentences, each with the gap before it and whether it is kept. None cuts a quote."""
-    spans = whole_sentences(passage) if keep else []
-    if not any(passage[start:end] in keep for start, end in spans):
-        yield "", passage, False
-        return
-    quoted = {at for m in _VERBATIM.finditer(passage) for at in range(m.start() + 1, m.end())}
-    cursor = 0
-    for is_kept, group in groupby(
-        spans, lambda span: passage[span[0] : span[1]] in keep and quoted.isdisjoint(span)
-    ):
-        run = list(group)
-        # The first and last runs take in any tags and marks around the sentences.
-        start = 0 if run[0] == spans[0] else run[0][0]
-        end = len(passage) if run[-1] == spans[-1] else run[-1][1]
-        yield passage[cursor:start], passage[start:end], is_kept
-        cursor = end
 
 
 def _tidy_run(

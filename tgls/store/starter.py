@@ -1,0 +1,78 @@
+"""The starter as a model folder, which is put together once in the cache."""
+
+import shutil
+from functools import partial
+from pathlib import Path
+
+from tgls.config import FACTS, STARTER, GuardsParams, built_in
+from tgls.errors import UserError
+from tgls.models.starter import build, settings
+from tgls.runtime.cache import cache_root, made_once
+from tgls.runtime.files import digest
+from tgls.store.manifest import CRITIC, GENERATOR, Manifest, write_manifest
+from tgls.store.mined import write_style, write_synonyms
+
+GUARDS = GuardsParams(
+    rules=(*FACTS, "content"), min_entailment=0, protected_terms=(), denied_terms=()
+)
+
+
+def starter_folder(task: str) -> Path:
+    """New adapters or settings give a new folder."""
+    if task not in settings.ATTEMPTS:
+        known = " or ".join(f"{STARTER}:{name}" for name in settings.ATTEMPTS)
+        raise UserError(f'There is no model "{STARTER}:{task}".\nChoose {known}.')
+    manifest = Manifest.model_validate(
+        {
+            "task": task,
+            "precision": "int8",
+            "generator": "seq2seq",
+            "attempts": dict.fromkeys(("free", "close"), settings.ATTEMPTS[task]),
+            "likelihood": settings.LIKELIHOOD,
+            "guards": packed(task, GUARDS),
+        }
+    )
+    parts = {GENERATOR: build.built("generator"), CRITIC: build.built("critic")}
+    key = digest([manifest.model_dump(mode="json"), [part.name for part in parts.values()]])
+    return made_once(cache_root() / STARTER / f"{task}-{key}", partial(_fill, manifest, parts))
+
+
+def critic_folder(critic: str, root: Path = Path()) -> Path:
+    """The folder that `guards.critic` names, in settings that lie in `root`."""
+    folder = build.built("critic") if critic == STARTER else root / critic
+    if not (folder / "model.onnx").is_file():
+        raise UserError(
+            f"{folder} holds no critic.\n"
+            f"Set guards.critic to {STARTER}, or to the folder `{CRITIC}` of a model."
+        )
+    return folder
+
+
+def critic_digest(critic: str) -> str:
+    """Changes when the critic does. It builds nothing."""
+    adapter = settings.ADAPTERS / "critic.safetensors"
+    return digest(None, [adapter if critic == STARTER else critic_folder(critic)])
+
+
+def threshold_of(task: str, guards: GuardsParams) -> float:
+    return settings.THRESHOLDS[built_in(task)] if guards.threshold is None else guards.threshold
+
+
+def packed(task: str, guards: GuardsParams) -> GuardsParams:
+    """The guards as a folder with its own critic stores them."""
+    return guards.model_copy(update={"critic": CRITIC, "threshold": threshold_of(task, guards)})
+
+
+def _fill(manifest: Manifest, parts: dict[str, Path], folder: Path) -> None:
+    for name, part in parts.items():
+        shutil.copytree(part, folder / name, copy_function=_link_or_copy)
+    write_synonyms(folder, {})  # It has mined no corpus.
+    write_style(folder, {}, {})
+    write_manifest(folder, manifest)
+
+
+def _link_or_copy(source: str, target: str) -> None:
+    try:
+        Path(target).hardlink_to(source)
+    except OSError:  # Some file systems have no hard links.
+        shutil.copyfile(source, target)
