@@ -58,6 +58,8 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=training-packages /opt/venv /opt/venv
 USER 1000
+# Prefect's Docker and Kubernetes workers pass their own command as the arguments.
+ENTRYPOINT ["tini", "--", "sh", "-c", "[ \"$1\" = prefect ] || set -- tgls \"$@\"; exec \"$@\"", "sh"]
 CMD ["run"]
 
 
