@@ -50,6 +50,8 @@ services:
     environment:
       PREFECT_HOME: /workspace
       PREFECT_SERVER_ANALYTICS_ENABLED: "false"
+      # Or a restart would forget who holds a slot, and leave it taken.
+      PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE: prefect.server.concurrency.lease_storage.filesystem
       PREFECT_SERVER_UI_API_URL: http://127.0.0.1:4200/api
       PREFECT_SERVER_UI_STATIC_DIRECTORY: /workspace/ui
     volumes: [prefect:/workspace]
@@ -62,12 +64,19 @@ services:
     environment:
       <<: *variables
       TGLS_REPOSITORY: ${TGLS_REPOSITORY:?Set TGLS_REPOSITORY to the git address of a workspace}
+      PREFECT_UI_URL: http://127.0.0.1:4200  # for the links in alerts
+      # These are passed on if they are set.
+      HF_TOKEN:
+      TGLS_FORGET_SECRET:
+      TGLS_TEACHER_KEY:
+      TGLS_WEBHOOK_URL:
     volumes: [base-models:/home/tgls/.cache]
     depends_on: [prefect, mlflow]
 
   server:  # It restarts until there is a champion.
     build: {context: ., target: serving}
     restart: unless-stopped
+    stop_grace_period: 30s  # It finishes its requests for up to 20 seconds.
     command:
       - serve
       - models:/${TGLS_MODEL:?Set TGLS_MODEL to gate.model_name}@champion

@@ -11,7 +11,7 @@ from typing import Any
 from tgls.config import load_params
 from tgls.flows.options import Options
 from tgls.flows.server import starting_server
-from tgls.ops.running.notification import alarmed
+from tgls.ops.running.notification import Alarm, alarmed
 from tgls.ops.running.readiness import NOTHING_TO_DO, is_idle
 from tgls.ops.running.saving import push
 from tgls.ops.running.summary import RunSummary
@@ -26,7 +26,7 @@ def run_locally(workspace: Path, **choices: Any) -> RunSummary:
         os.environ.setdefault(name, "CRITICAL")
     options = Options(**choices)
     with ExitStack() as stack:
-        with alarmed(workspace.resolve()):  # The flow reports its own failures.
+        with alarmed(Alarm(workspace.resolve())):  # The flow reports its own failures.
             root = find_workspace(workspace)
             with naming_full_disk(root):  # So that the alarm does not call it a crash.
                 if _has_no_work(root, options):
@@ -41,7 +41,7 @@ def run_locally(workspace: Path, **choices: Any) -> RunSummary:
 
             require_answer(url)
         with connected(url):
-            return retrain(root, options)
+            return retrain(root, **options.model_dump(exclude_defaults=True))
 
 
 def _has_no_work(root: Path, options: Options) -> bool:
@@ -49,7 +49,8 @@ def _has_no_work(root: Path, options: Options) -> bool:
     with chdir(root):
         params = load_params(Path("params.yaml"))
         with locked(root):
-            if options.refresh_snapshot or not is_idle(root, params, promote=options.promote):
+            promote = options.promotes(params)
+            if options.refresh_snapshot or not is_idle(root, params, promote=promote):
                 return False
             push(root)  # The remote may be new.
     return True

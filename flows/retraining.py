@@ -1,7 +1,7 @@
 """The retraining flow: intake, the stages, commit, push, publish, gate and report."""
 
 import time
-from contextlib import chdir
+from contextlib import chdir, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,43 +9,77 @@ from typing import Any
 from prefect import flow
 from prefect.artifacts import create_markdown_artifact
 from prefect.states import Completed
+from pydantic import PositiveInt
 
 from tgls.config import Params, load_params
 from tgls.errors import Held
+from tgls.flows.alarms import after_crash, alarm_for
+from tgls.flows.clones import rescue_replies, working_in_clone
 from tgls.flows.logs import log, say
-from tgls.flows.options import DEFAULTS, Options
+from tgls.flows.options import Options
 from tgls.flows.slots import gpu_slot
-from tgls.flows.stage import update_stage
+from tgls.flows.stage import take_over, update_stage
 from tgls.ops.intake.new_data import take_in
 from tgls.ops.registry.connection import afterthought
 from tgls.ops.registry.promotion import Decision, consider
 from tgls.ops.registry.publishing import publish
-from tgls.ops.registry.tracking import Run, end_abandoned_runs, identify_clone, tracked_run
+from tgls.ops.registry.tracking import Run, end_abandoned_runs, tracked_run
 from tgls.ops.running.figures import main_figures
-from tgls.ops.running.notification import Alarm, alarmed
+from tgls.ops.running.notification import Alarm, Event, alarmed
 from tgls.ops.running.readiness import NOTHING_TO_DO, UNFINISHED, is_settled, require_ready
+from tgls.ops.running.replies import restore_replies
 from tgls.ops.running.saving import commit_results, push
-from tgls.ops.running.summary import RunSummary, describe_time
+from tgls.ops.running.summary import RunSummary, Status, describe_time
 from tgls.ops.workspace import git
 from tgls.ops.workspace.disk import naming_full_disk
-from tgls.ops.workspace.graph import CODE, forget_removed_rounds, stages_in_order, stale_stages
-from tgls.ops.workspace.recovery import recover
+from tgls.ops.workspace.graph import (
+    CODE,
+    DvcStage,
+    forget_removed_rounds,
+    stages_in_order,
+    stale_stages,
+)
 from tgls.ops.workspace.root import EVALUATION, REPORT, RESULTS, find_workspace, locked
 from tgls.plugins import look_in
 from tgls.reporting.page import write_report
 
+_EVENTS: dict[Status, Event] = {
+    "data held": "held",
+    "model held": "held",
+    "published": "waiting",
+    "promoted": "promoted",
+}
 
-@flow(name="tgls-retrain", persist_result=False)
-def retrain(workspace: Path = Path(), options: Options = DEFAULTS) -> RunSummary:
+
+@flow(name="tgls-retrain", persist_result=False, on_crashed=[after_crash])
+def retrain(
+    workspace: Path = Path(),
+    options: Options | None = None,
+    *,
+    accept_data: bool | None = None,
+    refresh_snapshot: bool | None = None,
+    promote: bool | None = None,
+    from_clone: bool | None = None,
+    workers: PositiveInt | None = None,
+    scheduler: str | None = None,
+    gpu_slots: PositiveInt | None = None,
+    gpu_pool: str | None = None,
+) -> RunSummary:
     """Retrains what is out of date. A held run does not fail: it completes, in the state Held."""
-    with alarmed(workspace.resolve()) as alarm:
+    options = Options.of(locals())
+    with alarmed(alarm_for(workspace)) as alarm:
         root = find_workspace(workspace)
         look_in(root)
         # params.yaml names its files, local models and plug-ins from the workspace's top.
         with naming_full_disk(root), locked(root), chdir(root):
-            outcome = _retrain(root, load_params(Path("params.yaml")), options, alarm)
-            if outcome.is_held:
-                alarm.send("held", [outcome.headline, *outcome.reasons])
+            params = load_params(Path("params.yaml"))
+            take_over(root)
+            require_ready(root, from_clone=options.from_clone)
+            clone = working_in_clone(root, params.gate.model_name)
+            with clone if options.from_clone else nullcontext():
+                outcome = _retrain(root, params, options, alarm)
+            if event := _EVENTS.get(outcome.status):
+                alarm.send(event, [outcome.headline, *outcome.reasons])
             if outcome.run_id:
                 (root / UNFINISHED).unlink()
         log("\n".join([outcome.headline, *outcome.reasons]))
@@ -58,10 +92,8 @@ def retrain(workspace: Path = Path(), options: Options = DEFAULTS) -> RunSummary
 
 
 def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> RunSummary:
-    for note in recover(root):
-        say(note)
-    require_ready(root, from_clone=options.from_clone)
     alarm.step = "intake"
+    restore_replies(root)
     try:
         for note in take_in(
             root, params, accept=options.accept_data, refresh_snapshot=options.refresh_snapshot
@@ -71,15 +103,13 @@ def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> RunS
         headline = "The new data was held, and nothing was trained."
         return RunSummary("data held", headline, str(verdict).splitlines())
     alarm.step = "plan"
-    if options.from_clone:
-        identify_clone(root, params.gate.model_name)
     end_abandoned_runs(root)
     stages = stages_in_order(root)
     for path in forget_removed_rounds(root, stages):
         say(f"Removed {path.relative_to(root)}: its round is not in params.yaml.")
     stale = stale_stages(root)
     is_current = not stale and not git.changed(root, RESULTS)
-    if is_current and is_settled(root, params, promote=options.promote):
+    if is_current and is_settled(root, params, promote=options.promotes(params)):
         alarm.step = "push"
         push(root)  # The last push may have failed, or the remote may be new.
         return NOTHING_TO_DO
@@ -88,17 +118,30 @@ def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> RunS
     with tracked_run(root) as run:
         alarm.run_id = run.run_id
         run.log_data(params.data)
-        seconds: dict[str, float | None] = {}
-        for number, stage in enumerate(stages, start=1):
-            alarm.step = stage.name
-            say(f"[{number}/{len(stages)}] {stage.name}")
-            with run.child(stage) as child:
-                started = time.monotonic()
-                ran = update_stage(root, stage.name, options, stage.name in (CODE, *stale))
-                seconds[stage.name] = time.monotonic() - started if ran else None
-                say(f"    {describe_time(seconds[stage.name])}")
-                child.log_tags({"skipped": str(not ran).lower()})
+        try:
+            seconds = _update_stages(run, stages, [CODE, *stale], options, alarm)
+        except BaseException:
+            if options.from_clone:
+                rescue_replies(root)
+            raise
         return replace(_deliver(run, params, options, alarm), stages=seconds)
+
+
+def _update_stages(
+    run: Run, stages: list[DvcStage], stale: list[str], options: Options, alarm: Alarm
+) -> dict[str, float | None]:
+    """Returns the seconds that each stage took, or None if it was up to date."""
+    seconds: dict[str, float | None] = {}
+    for number, stage in enumerate(stages, start=1):
+        alarm.step = stage.name
+        say(f"[{number}/{len(stages)}] {stage.name}")
+        with run.child(stage) as child:
+            started = time.monotonic()
+            ran = update_stage(run.root, stage.name, options, stage.name in stale)
+            seconds[stage.name] = time.monotonic() - started if ran else None
+            say(f"    {describe_time(seconds[stage.name])}")
+            child.log_tags({"skipped": str(not ran).lower()})
+    return seconds
 
 
 def _deliver(run: Run, params: Params, options: Options, alarm: Alarm) -> RunSummary:
@@ -116,9 +159,9 @@ def _deliver(run: Run, params: Params, options: Options, alarm: Alarm) -> RunSum
         version = publish(root, params, run.run_id)
         alarm.step = "gate"
         say(f"Published {params.gate.model_name} version {version}. It now faces the gate.")
-        with gpu_slot(options.gpu_slots):
-            decision = consider(root, params, version, dry_run=not options.promote)
-    outcome = _conclude(params.gate.model_name, decision, options.promote)
+        with gpu_slot(options.gpu_slots, alarm):
+            decision = consider(root, params, version, dry_run=not options.promotes(params))
+    outcome = _conclude(params.gate.model_name, decision, options.promotes(params))
     with afterthought("the report"):
         run.log_tags({"outcome": outcome.status})
         write_report(root, root / REPORT, decision.to_json() if decision else None)

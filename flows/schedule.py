@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from prefect import serve
-from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.deployments.runner import RunnerDeployment
 from prefect.types.entrypoint import EntrypointType
@@ -14,11 +13,6 @@ from tgls.flows.connection import connected, require_answer, users_server
 from tgls.flows.logs import say
 from tgls.flows.options import Options
 from tgls.flows.retraining import retrain
-
-# A run that falls due while another is working would find nothing new, so it is not queued.
-ONE_AT_A_TIME = ConcurrencyLimitConfig(
-    limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW
-)
 
 
 def deployment(root: Path, name: str, cron: str, zone: str, options: Options) -> RunnerDeployment:
@@ -33,8 +27,8 @@ def deployment(root: Path, name: str, cron: str, zone: str, options: Options) ->
         retrain,
         name=name,
         schedules=[schedule],
-        concurrency_limit=ONE_AT_A_TIME,
-        parameters={"workspace": str(root), "options": options.model_dump(exclude_defaults=True)},
+        concurrency_limit=None,  # The workspace's lock keeps runs apart, and cannot get stuck.
+        parameters={"workspace": str(root), **options.model_dump(exclude_defaults=True)},
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
 

@@ -17,6 +17,8 @@ from tgls.errors import UserError
 from tgls.ops.running.processes import tethered
 
 START_SECONDS = 300  # The first start builds a database, perhaps on busy cores.
+# By default a restart forgets who holds a slot, but not that it is taken.
+LEASES_ON_DISK = "prefect.server.concurrency.lease_storage.filesystem"
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ def starting_server(home: Path, *options: str) -> Iterator[PrefectServer]:
     environment = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")} | {
         "PREFECT_HOME": str(home),
         "PREFECT_SERVER_DATABASE_CONNECTION_URL": database,
+        "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": LEASES_ON_DISK,
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     }

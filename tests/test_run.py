@@ -12,6 +12,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from io import StringIO
+from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
@@ -31,14 +32,19 @@ from toy import (
 )
 
 from tgls.cli.main import main
+from tgls.config import load_params
 from tgls.errors import UserError
 from tgls.evaluation.gate import Scores
 from tgls.ops.registry.connection import open_store, our_experiments
 from tgls.ops.registry.promotion import consider
+from tgls.ops.running.causes import CAUSE
+from tgls.ops.running.notification import Alarm
+from tgls.ops.running.processes import tethered
 from tgls.ops.running.runner import reproduce_stage, stage_environment
 from tgls.ops.workspace import git
 from tgls.ops.workspace.cache import file_md5
 from tgls.ops.workspace.graph import stale_stages
+from tgls.store.layout import LEDGER
 
 
 def score(model, examples, root, params):
@@ -61,7 +67,7 @@ def services(tmp_path_factory, rclone):
         patch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{folder}/mlflow.db")
         patch.setenv("TGLS_CACHE", str(folder / "cache"))
         patch.setenv("TGLS_DEVICE", "cpu")
-        patch.setattr("tgls.flows.stage.RETRY_DELAYS", [0, 0])
+        patch.setattr("tgls.flows.retries.RETRY_DELAYS", [0, 0])
         patch.setattr("tgls.flows.retraining.consider", partial(consider, score=score))
         patch.setattr(
             "tgls.flows.retraining.write_report",
@@ -69,7 +75,7 @@ def services(tmp_path_factory, rclone):
         )
         mlflow = open_store(folder)
         with get_client(sync_client=True) as prefect:
-            yield SimpleNamespace(mlflow=mlflow, prefect=prefect)
+            yield SimpleNamespace(mlflow=mlflow, prefect=prefect, folder=folder)
 
 
 @pytest.fixture(scope="module")
@@ -136,8 +142,6 @@ def statuses(services, root):
 
 
 def champion(services, root):
-    from tgls.config import load_params
-
     name = load_params(root / "params.yaml").gate.model_name
     version = services.mlflow.get_registered_model(name).aliases.get("champion")
     return version and int(version)
@@ -322,12 +326,33 @@ def test_worse_model_is_held_once_and_no_promote_leaves_the_champion(root, servi
     assert "version 2 was held" in held.err
     assert "'promoted': False" in (root / "report.html").read_text()
     assert run(root).out.startswith("Nothing to do")
-    assert [(message["event"], message["step"]) for message in webhook] == [("held", "gate")]
 
     set_quality(root, 90)
     assert "`tgls promote 3`" in run(root, "--no-promote").out
     assert run(root, "--no-promote").out.startswith("Nothing to do")
     assert champion(services, root) == 1
+    assert [message["event"] for message in webhook] == ["promoted", "held", "waiting"]
+    assert "`tgls promote 3`" in webhook[2]["text"]
+
+
+def test_no_option_promotes_where_approval_is_manual(root, services):
+    from tgls.flows import Options, retrain
+
+    set_params(root, gate={"approval": "manual"})
+    assert retrain(root, Options(promote=True), promote=True).status == "published"
+    assert run(root).out.startswith("Nothing to do")
+    assert champion(services, root) is None
+
+
+@pytest.mark.parametrize("change", [{"accept_data": True}, {"options": {"accept_data": True}}])
+def test_a_run_that_sets_one_option_keeps_the_deployments_others(services, tmp_path, change):
+    from tgls.flows import Options, retrain
+    from tgls.flows.schedule import deployment
+
+    stored = deployment(tmp_path, "held-back", "0 3 * * 1", "UTC", Options(promote=False)).apply()
+    started = services.prefect.create_flow_run_from_deployment(stored, parameters=change)
+    options = Options.of(retrain.validate_parameters(started.parameters))
+    assert options == Options(promote=False, accept_data=True)
 
 
 def test_outages_lose_no_work_and_leave_the_champion(root, first, services, monkeypatch):
@@ -375,6 +400,17 @@ def test_only_transient_failures_are_retried(root, services, webhook):
     assert [(message["event"], message["step"]) for message in webhook] == [
         ("failed", "evaluate")
     ] * 2
+    assert webhook[1]["reasons"] == ["evaluate failed with exit status 1."]
+
+
+def test_an_alert_gives_the_stages_own_cause_and_links_to_its_run(root, services, webhook):
+    (root / "evaluate.sh").write_text(
+        f"mkdir -p {CAUSE.parent}; printf 'No GPU.' > {CAUSE}; exit 2"
+    )
+    assert run(root).code == 2
+    ((page, reasons),) = [(message["prefect_url"], message["reasons"]) for message in webhook]
+    assert reasons == ["No GPU."] and webhook[0]["text"].endswith(page)
+    assert services.prefect.read_flow_run(page.rpartition("/")[2]).state.is_failed()
 
 
 def test_webhook_gets_no_user_text_and_cannot_hide_the_cause(root, webhook, monkeypatch):
@@ -424,13 +460,47 @@ def test_a_server_of_our_own_frees_the_slots_of_a_killed_run(services):
     services.prefect.upsert_global_concurrency_limit_by_name(limit_name(), 1)
     services.prefect.increment_concurrency_slots([limit_name()], 1, "concurrency")
     free_all_slots()
-    with gpu_slot(1):
+    with gpu_slot(1, Alarm(Path())):
         assert (
             services.prefect.read_global_concurrency_limit_by_name(limit_name()).active_slots == 1
         )
 
 
-def test_schedule_is_a_deployment_whose_runs_cannot_overlap(root, services, monkeypatch, capsys):
+def test_a_slot_is_leased_on_disk_where_a_restart_finds_it(services):
+    from tgls.flows.slots import gpu_slot
+
+    with gpu_slot(1, Alarm(Path())):
+        assert len(list((services.folder / "prefect/concurrency_leases").glob("*-*.json"))) == 1
+
+
+def test_a_stuck_gpu_slot_raises_the_alarm_and_can_be_freed(services, webhook, monkeypatch):
+    from prefect.client.schemas.actions import GlobalConcurrencyLimitUpdate
+
+    from tgls.flows import slots
+
+    def free_when_told():
+        wait_for(lambda: webhook)
+        freed = GlobalConcurrencyLimitUpdate(active_slots=0)
+        services.prefect.update_global_concurrency_limit(name, freed)
+
+    monkeypatch.setattr(slots, "ALARM_SECONDS", 0)
+    monkeypatch.setattr("prefect.concurrency.services._get_retry_after_seconds", lambda _: 0.1)
+    services.prefect.upsert_global_concurrency_limit_by_name(name := slots.limit_name(), 1)
+    services.prefect.increment_concurrency_slots([name], 1, "concurrency")  # with no lease
+    threading.Thread(target=free_when_told).start()
+    with slots.gpu_slot(1, Alarm(Path(), "train_ce")):
+        assert [(message["event"], message["step"]) for message in webhook] == [
+            ("stuck", "train_ce")
+        ]
+    assert f"prefect gcl update {name} --active-slots 0" in webhook[0]["text"]
+
+
+def test_schedule_is_a_deployment_with_no_slot_to_get_stuck(root, services, monkeypatch, capsys):
+    from tgls.flows import retrain
+
+    name = load_params(root / "params.yaml").gate.model_name
+    earlier = {"concurrency_limit": 1, "parameters": {"options": {"promote": False}}}
+    retrain.to_deployment(name, **earlier).apply()
     served = []
     monkeypatch.setattr("tgls.flows.schedule.serve", lambda one, **_: served.append(one.apply()))
     command = ["schedule", "--workspace", str(root), "--cron"]
@@ -438,11 +508,109 @@ def test_schedule_is_a_deployment_whose_runs_cannot_overlap(root, services, monk
     deployment = services.prefect.read_deployment(served[0])
     schedule = deployment.schedules[0].schedule
     assert (schedule.cron, schedule.timezone) == ("0 3 * * 1", "Asia/Tokyo")
-    assert deployment.global_concurrency_limit.limit == 1
-    assert deployment.concurrency_options.collision_strategy == "CANCEL_NEW"
-    assert deployment.parameters == {"workspace": str(root), "options": {"workers": 2}}
+    assert deployment.global_concurrency_limit is None
+    assert deployment.parameters == {"workspace": str(root), "workers": 2}
     assert main([*command, "weekly"]) == main([*command, "0 3 * * 1", "--timezone", "Mars"]) == 2
     assert "is not a schedule" in capsys.readouterr().err
+
+
+@pytest.fixture
+def origin(root, first, tmp_path):
+    """A git address of the workspace, whose files are on S3 and whose last stage is stale."""
+    shutil.copyfile(first.root / ".dvc/config", root / ".dvc/config")
+    paid = f"mkdir -p {LEDGER}/key; echo paid >> {LEDGER}/key/whole.jsonl"
+    (root / "evaluate.sh").write_text(f'{paid}\neval "$THEN"\n{EVALUATE}')
+    git.commit(root, [".dvc/config", "evaluate.sh", "params.yaml"], "Pay for a reply")
+    git_lines(tmp_path, "clone", "--quiet", "--bare", str(root), "origin.git")
+    return tmp_path / "origin.git"
+
+
+def cloned(origin, name):
+    git_lines(origin.parent, "clone", "--quiet", origin.name, name)
+    return origin.parent / name
+
+
+@contextmanager
+def worker(services, pool, folder, **variables):
+    from prefect.client.schemas.actions import WorkPoolCreate
+
+    services.prefect.create_work_pool(WorkPoolCreate(name=pool, type="process"))
+    command = [sys.executable, "-m", "prefect", "worker", "start", "--pool", pool]
+    variables = os.environ | variables | {"PREFECT_WORKER_QUERY_SECONDS": "1"}
+    with tethered(command, cwd=folder, env=variables) as process:
+        yield psutil.Process(process.pid)
+        process.kill()
+
+
+def test_replies_outlive_the_clone_of_a_failed_run(origin, services, monkeypatch):
+    from tgls.flows import retrain
+
+    monkeypatch.setenv("THEN", "exit 2")
+    with pytest.raises(UserError, match="evaluate stopped"):
+        retrain(cloned(origin, "failed"), from_clone=True)
+    monkeypatch.setenv("THEN", "")
+    assert retrain(clone := cloned(origin, "next"), from_clone=True).status == "promoted"
+    assert (clone / LEDGER / "key/whole.jsonl").read_text() == "paid\npaid\n"
+    assert git_lines(clone, "status", "--porcelain") == []
+    assert git.head(origin) == git.head(clone)
+    assert not any("replies" in name for name in git.tracked(clone, ["data"]))
+
+
+def test_a_clone_that_finds_the_models_slot_taken_says_so(origin, services, webhook):
+    from tgls.flows import retrain
+
+    clone = cloned(origin, "clone")
+    name = f"tgls-retrain-{load_params(clone / 'params.yaml').gate.model_name}"
+    services.prefect.upsert_global_concurrency_limit_by_name(name, 1)
+    services.prefect.increment_concurrency_slots([name], 1, "concurrency")  # with no lease
+    with pytest.raises(UserError, match="Another run is retraining"):
+        retrain(clone, from_clone=True)
+    assert f"prefect gcl update {name} --active-slots 0" in webhook[0]["text"]
+
+
+def test_a_clone_that_fails_is_told_without_its_address(services, webhook, tmp_path, monkeypatch):
+    from tgls.flows import steps
+
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(RuntimeError, match="Failed to clone"):
+        steps.clone((tmp_path / "gone/secret.git").as_uri())
+    assert webhook[0]["step"] == "clone" and "secret" not in json.dumps(webhook)
+
+
+def test_a_run_killed_on_a_worker_is_told_closed_and_keeps_its_replies(
+    origin, root, services, webhook, tmp_path
+):
+    name = load_params(root / "params.yaml").gate.model_name
+    variables = {"TGLS_REPOSITORY": origin.as_uri(), "THEN": f"touch {tmp_path}/started; sleep 600"}
+    with worker(services, "tgls", tmp_path, **variables) as process:
+        deploy = [sys.executable, "-m", "prefect", "--no-prompt", "deploy", "--all"]
+        subprocess.run(deploy, cwd=root, check=True)
+        weekly = services.prefect.read_deployment_by_name("tgls-retrain/weekly")
+        services.prefect.create_flow_run_from_deployment(weekly.id)
+        wait_for((tmp_path / "started").exists)
+        family = process.children(recursive=True)
+        next(p for p in family if "tgls.ops.running.reproduce" in command_line(p)).parent().kill()
+        (root / ".tgls").mkdir(exist_ok=True)
+        (root / ".tgls/workspace-id").write_text(f"clone of {name}")
+        wait_for(lambda: statuses(services, root) == ["KILLED", "FINISHED", "KILLED"])
+    assert [(message["event"], message["step"]) for message in webhook] == [("failed", "evaluate")]
+    assert "data/teacher-replies.dvc" in git.tracked(cloned(origin, "next"), ["data"])
+
+
+def test_gpu_stages_go_to_their_own_pool(root, services, tmp_path):
+    (root / "evaluate.sh").write_text(f"echo $WHERE > where\n{EVALUATE}")
+    assert 'no work pool "gpu"' in run(root, "--gpu-pool", "gpu").err
+    with worker(services, "gpu", tmp_path, WHERE="on the pool"):
+        done = run(root, "--gpu-pool", "gpu")
+    assert (done.code, (root / "where").read_text()) == (0, "on the pool\n")
+    assert champion(services, root) == 1
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 600
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from typing import Any
 
 from tgls.cli.options import add_workspace
 from tgls.errors import Held
+from tgls.ops.running.causes import StageFailed
 from tgls.ops.running.summary import RunSummary
 from tgls.ops.workspace.tools import require_pipeline_tools
 
@@ -43,6 +44,11 @@ def add_flow_options(parser: argparse.ArgumentParser) -> None:
         help="how many stages may use this machine's GPUs at once (default: one for each)",
     )
     parser.add_argument(
+        "--gpu-pool",
+        metavar="NAME",
+        help="send the GPU stages to this Prefect work pool, which must see the workspace",
+    )
+    parser.add_argument(
         "--no-promote",
         dest="promote",
         action="store_false",
@@ -51,13 +57,13 @@ def add_flow_options(parser: argparse.ArgumentParser) -> None:
 
 
 def flow_options(args: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(args, name) for name in ("workers", "scheduler", "gpu_slots", "promote")}
+    names = ("workers", "scheduler", "gpu_slots", "gpu_pool", "promote")
+    return {name: getattr(args, name) for name in names}
 
 
 def run(args: argparse.Namespace) -> None:
     require_pipeline_tools("run")
     from tgls.flows.local import run_locally
-    from tgls.ops.running.runner import StageFailed
 
     try:
         with signals_interrupt():

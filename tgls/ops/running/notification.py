@@ -1,4 +1,4 @@
-"""Tells a webhook that a run has failed or was held."""
+"""Tells a webhook what a person should know of a run."""
 
 import os
 import sys
@@ -6,27 +6,38 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import httpx
 
-from tgls.errors import Unavailable, UserError
+from tgls.ops.running.causes import public_cause
 
 TIMEOUT_SECONDS = 10.0
+Event = Literal["failed", "held", "stuck", "waiting", "promoted"]
+_VERBS = {
+    "failed": "failed",
+    "held": "was held",
+    "stuck": "is stuck",
+    "waiting": "needs approval",
+    "promoted": "passed",
+}
 
 
 @dataclass
 class Alarm:
-    """Tracks the step that the run in `root` has reached, and tells the webhook of trouble."""
+    """Tracks the step that the run in `root` has reached, and tells the webhook of events."""
 
     root: Path
     step: str = "start"
-    run_id: str | None = None
+    run_id: str | None = None  # MLflow's
+    link: str | None = None  # to the run's page in Prefect
 
-    def send(self, event: str, reasons: Sequence[str]) -> None:
+    def send(self, event: Event, reasons: Sequence[str]) -> None:
         """Posts to TGLS_WEBHOOK_URL, if that is set. A failure to do so is only a warning."""
         if not (url := os.environ.get("TGLS_WEBHOOK_URL")):
             return
-        text = f"TGLS run in {self.root.name} {event} at {self.step}. {' '.join(reasons)}"
+        opening = f"TGLS run in {self.root.name} {_VERBS[event]} at {self.step}."
+        text = " ".join(filter(None, [opening, *reasons, self.link]))
         message = {
             "format": "tgls-notification",
             "version": 1,
@@ -37,6 +48,7 @@ class Alarm:
             "step": self.step,
             "reasons": list(reasons),
             "mlflow_run": self.run_id,
+            "prefect_url": self.link,
         }
         try:
             reply = httpx.post(url, json=message, timeout=TIMEOUT_SECONDS)
@@ -48,19 +60,10 @@ class Alarm:
 
 
 @contextmanager
-def alarmed(root: Path) -> Iterator[Alarm]:
-    """Tells the webhook if the block fails. The message is not sent: it may quote user text."""
-    alarm = Alarm(root)
+def alarmed(alarm: Alarm) -> Iterator[Alarm]:
+    """Tells the webhook if the block fails, and why."""
     try:
         yield alarm
     except Exception as error:
-        alarm.send("failed", [f"{_kind(error)} The run's output has the details."])
+        alarm.send("failed", [public_cause(error)])
         raise
-
-
-def _kind(error: Exception) -> str:
-    if isinstance(error, Unavailable):
-        return "A service did not answer."
-    if isinstance(error, UserError):
-        return "The data, the settings or the machine need attention."
-    return "It crashed or was killed."

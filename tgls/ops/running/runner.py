@@ -12,19 +12,12 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from tgls.errors import Unavailable, UserError
+from tgls.ops.running.causes import StageFailed, StageKilled
 from tgls.ops.running.processes import relayed, tethered
 from tgls.ops.workspace.disk import full_disk, is_full
 from tgls.runtime.files import replacing
 from tgls.store.layout import REFERENCES, SCRATCH
 from tgls.store.outcomes import PREVIOUS
-
-
-class StageFailed(Exception):
-    """A stage crashed. It has already printed what it had to say."""
-
-
-class StageKilled(StageFailed):
-    """A signal ended the stage, so a retry may succeed."""
 
 
 def reproduce_stage(

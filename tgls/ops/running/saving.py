@@ -53,12 +53,21 @@ def commit_results(root: Path, run_id: str) -> None:
     git.commit(root, [*RESULTS, *inputs], f"Record the results of a run\n\nMLflow run {run_id}")
 
 
-def push(root: Path) -> None:
+def push(root: Path, *targets: str) -> None:
     """`dvc push`, if the workspace has a default remote."""
+    _transfer(root, "push", *targets)
+
+
+def pull(root: Path) -> None:
+    """`dvc pull`. Before the first run, there is only the data to pull."""
+    _transfer(root, "pull", "--allow-missing")
+
+
+def _transfer(root: Path, direction: str, *arguments: str) -> None:
     if not (remote := default_remote(root)):
         return
     require_answer(remote)
-    command = [sys.executable, "-P", "-m", "dvc", "push"]
+    command = [sys.executable, "-P", "-m", "dvc", direction, *arguments]
     with tethered(command, cwd=root, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         _, complaints = process.communicate()
     if process.returncode:
@@ -66,7 +75,7 @@ def push(root: Path) -> None:
         lines = complaints.decode(errors="replace").splitlines()
         cause = next((line for line in lines if line.startswith("ERROR: ")), "it was stopped")
         raise UserError(
-            f"`dvc push` failed: {cause.removeprefix('ERROR: ')}\n"
-            f"Mend the remote {remote['name']} or your credentials, then `tgls run` again: the "
-            "results are committed, and nothing will be retrained."
+            f"`dvc {direction}` failed: {cause.removeprefix('ERROR: ')}\n"
+            f"Mend the remote {remote['name']} or your credentials, then `tgls run` again. "
+            "Nothing that is committed will be retrained."
         )

@@ -1,0 +1,66 @@
+"""The files that deploy TGLS, and what its alerts may say."""
+
+import json
+import re
+import subprocess
+
+import pytest
+import yaml
+from tiny import CHECKOUT
+
+from tgls.cli.main import main
+from tgls.errors import Unavailable, UserError
+from tgls.flows.server import LEASES_ON_DISK
+from tgls.ops.running.causes import public_cause, taking_cause
+
+SERVICES = yaml.safe_load((CHECKOUT / "compose.yaml").read_text())["services"]
+
+
+def test_each_prefect_server_that_we_describe_keeps_its_leases_on_disk():
+    setting = "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE"
+    assert SERVICES["prefect"]["environment"][setting] == LEASES_ON_DISK
+    assert f"{setting}={LEASES_ON_DISK}" in (CHECKOUT / "docs/runbook.md").read_text()
+
+
+def test_compose_lets_the_server_finish_its_requests():
+    from tgls.serving.limits import DRAIN_SECONDS
+
+    assert int(SERVICES["server"]["stop_grace_period"].removesuffix("s")) > DRAIN_SECONDS
+
+
+@pytest.mark.parametrize(
+    ("arguments", "command"),
+    [(["run", "a b"], "tgls|run|a b|"), (["prefect", "flow-run"], "prefect|flow-run|")],
+)
+def test_the_training_image_runs_our_commands_and_a_workers(tmp_path, arguments, command):
+    training = (CHECKOUT / "Dockerfile").read_text().partition("AS training\n")[2]
+    _, _, shell, *entry = json.loads(re.search("ENTRYPOINT (.*)", training)[1])
+    for name in ("tgls", "prefect"):
+        (tmp_path / name).write_text(f'#!/bin/sh\nprintf "%s|" {name} "$@"\n')
+        (tmp_path / name).chmod(0o755)
+    ran = subprocess.check_output([f"/bin/{shell}", *entry, *arguments], env={"PATH": tmp_path})
+    assert ran.decode() == command
+
+
+@pytest.mark.parametrize(
+    ("module", "error", "cause"),
+    [
+        ("tgls.models.device", UserError("No GPU.\nInstall one."), "No GPU."),
+        ("tgls.corpus.readers", UserError("No column (found: Ann)."), "The data or a setting was"),
+        ("a_plugin", UserError("Ann is wrong."), "The data or a setting was"),
+        ("tgls.flows.stage", KeyError("Ann"), "It crashed with KeyError."),
+        ("tgls.models.endpoint", Unavailable("http://a:1 is busy: Ann"), "http://a:1 is busy."),
+        ("tgls.ops.intake.s3", Unavailable("https://Ann:x@s3/b?k=Ann is down."), "https://s3/b is"),
+    ],
+)
+def test_an_alert_gives_a_cause_only_if_it_cannot_quote_the_data(module, error, cause):
+    with pytest.raises(type(error)):
+        exec("raise error", {"__name__": module, "error": error})
+    assert public_cause(error).startswith(cause) and "Ann" not in public_cause(error)
+
+
+def test_a_stage_leaves_its_cause_for_the_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(UserError) as caught, taking_cause(tmp_path):
+        raise UserError(f"It stopped with status {main(['stage', 'prepare'])}.")
+    assert public_cause(caught.value) == "There is no file params.yaml."
