@@ -97,7 +97,7 @@ def test_extra_rows_keep_every_column_and_name_their_parent_and_model(fake, caps
         "       1 missing: empty_text",
         "",
     ]
-    options = {"device": "cpu", "precision": "int8", "feedback": None}
+    options = {"device": "cpu", "precision": "int8", "feedback": None, "threshold": None}
     assert fake.loads == [("models:/m@champion", options)]
     assert fake.protected == ["card"]
 
@@ -326,7 +326,9 @@ def test_an_interrupted_run_resumes_and_leaves_nothing_behind(interrupted):
     assert {path.name for path in Path().iterdir()} == {"train.csv", "out.csv", "whole.csv"}
 
 
-@pytest.mark.parametrize("change", ["-n 2", "--protect card", "--feedback verdicts.csv", "model"])
+@pytest.mark.parametrize(
+    "change", ["-n 2", "--protect card", "--threshold 0.9", "--feedback verdicts.csv", "model"]
+)
 def test_work_that_was_done_under_other_settings_is_not_reused(interrupted, change):
     Path("verdicts.csv").write_text("source,rewrite,verdict\n")
     interrupted.asked = []

@@ -34,7 +34,7 @@ class Inputs(NamedTuple):
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("augment", help="make extra rows for a labelled table")
-    parser.add_argument("model", metavar="MODEL", help="a model folder or models:/name@alias")
+    options.add_model(parser)
     parser.add_argument("file", type=Path, metavar="FILE", help="a table, or Rasa's NLU data")
     parser.add_argument(
         "--text-column", default=rasa.TEXT, metavar="C", help="the text to rewrite (default: text)"
@@ -68,6 +68,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     )
     options.add_protect(parser)
     options.add_wording(parser)
+    options.add_threshold(parser)
     options.add_feedback(parser)
     options.add_json(parser, "the counts and the measurement")
     options.add_precision(parser, "the model's own")

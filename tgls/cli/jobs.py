@@ -21,9 +21,13 @@ def require_extra(command: str, *modules: str) -> None:
 def start_job(args: argparse.Namespace) -> Job:
     """Loads the model that the arguments name, to work towards their output file."""
     rewriter = tgls.load(
-        args.model, device=args.device, precision=args.precision, feedback=args.feedback
+        args.model,
+        device=args.device,
+        precision=args.precision,
+        feedback=args.feedback,
+        threshold=args.threshold,
     )
-    settings = digest(args.precision, filter(None, [args.feedback]))
+    settings = digest([args.precision, args.threshold], filter(None, [args.feedback]))
     return Job(rewriter, args.out, args.protect, args.wording, settings)
 
 

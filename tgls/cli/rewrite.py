@@ -1,10 +1,13 @@
-"""`tgls rewrite`: a line out for each line in."""
+"""`tgls rewrite`: a line out for each line in, or a table out for a table in."""
 
 import argparse
 import sys
+from pathlib import Path
 
 import tgls
-from tgls.cli import options
+from tgls.cli import options, rewrite_table
+from tgls.corpus.folders import TABLES, format_suffix
+from tgls.errors import UserError
 from tgls.text.limits import check_count
 
 LINES_AT_ONCE = 256
@@ -24,10 +27,20 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     options.add_json(parser, "each line's rewrites, scores and status")
     options.add_precision(parser, "the model's own")
     options.add_device(parser)
+    rewrite_table.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     check_count(args.n)
+    if rewrite_table.is_asked(args):
+        rewrite_table.run(args)
+    else:
+        _rewrite_lines(args)
+
+
+def _rewrite_lines(args: argparse.Namespace) -> None:
+    if format_suffix(Path(args.file)) in TABLES:
+        raise UserError(f"{args.file} is a table.\nAdd --text-column C -o OUT to rewrite a column.")
     batches = options.line_batches(args.file, LINES_AT_ONCE)
     rewriter = tgls.load(
         args.model,

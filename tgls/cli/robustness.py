@@ -48,6 +48,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     )
     options.add_protect(parser)
     options.add_wording(parser)
+    options.add_threshold(parser)
     options.add_feedback(parser)
     options.add_json(parser, "the rates and every case")
     options.add_precision(parser, "the model's own")

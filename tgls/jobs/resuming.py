@@ -97,8 +97,11 @@ def _sentence_count(text: str) -> int:
 
 
 def _record(key: str, result: Result) -> Record:
-    return {"key": key, "rewrites": list(map(asdict, result.rewrites)), "reason": result.reason}
+    return {"key": key} | {
+        name: value for name, value in asdict(result).items() if name != "source"
+    }
 
 
 def _result(text: str, record: Record) -> Result:
-    return Result(text, tuple(Rewrite(**own) for own in record["rewrites"]), record["reason"])
+    rewrites = tuple(Rewrite(**own) for own in record["rewrites"])
+    return Result(text, rewrites, record["reason"], record["refused_by"])
