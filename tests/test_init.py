@@ -73,7 +73,17 @@ def test_workspace_inside_another_repository_is_complete_and_committed(capsys):
     assert (params.precision.inference, params.precision.training) == ("int8", "fp32")
     assert (params.gate.model_name, params.intake.source) == ("my-space", None)
     with chdir(root):
-        assert read_examples(Path(params.data.gate)) == load_split(params.data).validation
+        gate, split = set(read_examples(Path(params.data.gate))), load_split(params.data)
+    assert len(gate) == len(split.validation)
+    assert gate.isdisjoint(split.validation)
+    assert {source for source, _ in gate}.isdisjoint(split.train)
+
+
+def test_the_smallest_corpus_still_trains_once_the_gate_has_its_share():
+    write_lines(Path("few.txt"), CORPUS.read_text().splitlines()[:20])
+    assert init("new", data="few.txt") == 0
+    with chdir("new"):
+        assert len(load_split(load_params(Path("params.yaml")).data).train) == 16
 
 
 def test_awkward_names_stay_text(monkeypatch):
@@ -96,15 +106,20 @@ def test_awkward_names_stay_text(monkeypatch):
     assert len(git(".", "ls-files", "data")) == 6
 
 
-def test_gate_keeps_every_character_of_the_references():
+def test_gate_takes_every_second_reference_and_keeps_every_character():
     rows = [
         {"source": "=SUM(A1) is what?", "reference1": "'-5 is what?", "reference2": '"Hi", or?'},
         {"source": "Where is it?", "reference1": "+ Where; is it?", "reference2": ""},
     ]
+    others = [{"source": f"Is it {word}?", "reference1": "Is it so?"} for word in ("in", "out")]
+    rows = [others[0], rows[0], others[1], rows[1]]
     Path("pairs.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     assert init("new", "--references", "pairs.jsonl") == 0
-    gate = Path("new", load_params(Path("new/params.yaml")).data.gate)
-    assert read_examples(gate) == read_examples(Path("pairs.jsonl"))
+    given = read_examples(Path("pairs.jsonl"))
+    with chdir("new"):
+        data = load_params(Path("params.yaml")).data
+        assert read_examples(Path(data.gate)) == given[1::2]
+        assert load_split(data).validation == given[::2]
 
 
 def test_gyafc_domain_gives_the_corpora_and_the_references():

@@ -210,7 +210,7 @@ def test_labels_may_come_in_the_usual_containers(given, label):
     assert Target("t", lambda texts: given).answers([LOST]) == {LOST: label}
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning:mlflow")
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_an_mlflow_model_gets_the_texts_as_its_signature_asks():
     import mlflow
     from mlflow.models import infer_signature

@@ -15,7 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from tgls.cli import options
 from tgls.config import KEY_OWNERS, TASKS, DataParams, TaskName, built_in
-from tgls.corpus.cleaning import load_split
+from tgls.corpus.cleaning import Split, load_split
 from tgls.corpus.gyafc import find_roles
 from tgls.corpus.readers import read_examples
 from tgls.corpus.rows import write_rows
@@ -31,7 +31,7 @@ FILE_OPTIONS = {
     "references": "validation pairs, in the columns source and reference",
     "pairs": "pairs to train on as well, in the same columns",
     "feedback": "reviewers' verdicts, in the columns source, rewrite and verdict",
-    "gate": "what each model must pass on (default: today's validation data, frozen)",
+    "gate": "what each model must pass on (default: a second held-out set, frozen)",
 }
 
 
@@ -81,9 +81,10 @@ def run(args: argparse.Namespace) -> None:
         files = _find_files(args, scratch)
         paths = {role: str(path) for role, path in files.items()}
         data = profile.data.model_copy(update={**paths, "text_column": args.text_column})
-        counts, validation = _check_data(data)
+        split = _check_data(data)
+        counts = split.metrics
         files["snapshot"] = files["corpus"]
-        files["gate"] = args.gate or _freeze(validation, scratch)
+        files["gate"] = args.gate or _freeze(_gate_examples(split, data), scratch)
         write_counts(scratch / ACCEPTED, count(files["corpus"], data))
         precision = _precision(args.precision)
         copies = data_paths(files)
@@ -164,14 +165,20 @@ def _find_files(args: argparse.Namespace, scratch: Path) -> dict[str, Path]:
     return files
 
 
-def _check_data(data: DataParams) -> tuple[dict[str, float], Sequence[Example]]:
-    """Checks the data as the stages will, and returns the counts and the validation data."""
+def _check_data(data: DataParams) -> Split:
+    """Reads the data as the stages will."""
     if data.rules:
         deque(read_rule_file(Path(data.rules)), maxlen=0)
     if data.gate:
         read_examples(Path(data.gate))
-    split = load_split(data)
-    return split.metrics, split.validation
+    return load_split(data)
+
+
+def _gate_examples(split: Split, data: DataParams) -> Sequence[Example]:
+    """Other examples than validation's, which help to choose the model and so would flatter it."""
+    if data.references:
+        return split.validation[1::2] or split.validation
+    return [Example(text, ()) for text in split.snapshot[: len(split.validation)]]
 
 
 def _freeze(examples: Sequence[Example], folder: Path) -> Path:

@@ -62,7 +62,7 @@ def survey(params: DataParams) -> Split:
     sentences, first = _sifted(pinned, params, forgotten)
     sentences = _one_of_each_template(sentences, first)
     size = 0 if references else max(1, min(params.validation_sentences, len(sentences) // 10))
-    validation = references or [Example(text, ()) for text, _, _ in sentences[:size]]
+    validation = _apart(references, gate) or [Example(text, ()) for text, _, _ in sentences[:size]]
     held_out = {example.source for example in validation[:size]}
     reserved = _reserved(gate, "in_gate", params) | _reserved(validation, "in_validation", params)
     train = snapshot = without(sentences, reserved, held_out, first)
@@ -132,7 +132,8 @@ def cleaned_forms(text: str, params: DataParams) -> list[str]:
 def shortages(split: Split, params: DataParams) -> Iterator[str]:
     """The cause and the remedy, for each corpus that is too small to train on."""
     for role, counts in split.counts.items():
-        if counts.kept >= MIN_SENTENCES:
+        # The gate's own set counts as usable, as validation's does, if it is no larger.
+        if counts.kept + min(counts.dropped["in_gate"], counts.kept // 9) >= MIN_SENTENCES:
             continue
         dropped = counts.dropped.most_common()
         figures = [f"{counts.read} read", *(f"{count} {reason}" for reason, count in dropped)]
@@ -177,6 +178,12 @@ def _by_sentence(verdict: Verdict) -> list[Example]:
         return whole
     changed = [Example(s, (r,)) for s, r in zip(sources, rewrites, strict=True) if s != r]
     return changed if verdict.is_good or len(changed) == 1 else whole
+
+
+def _apart(references: list[Example], gate: Sequence[Example]) -> list[Example]:
+    """The references that the gate does not test on, or all of them if it tests on all."""
+    tested = {letters(mask(example.source)) for example in gate}
+    return [one for one in references if letters(one.source) not in tested] or references
 
 
 def _own_pairs(path: Path, feedback: Feedback) -> list[Example]:
