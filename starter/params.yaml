@@ -8,7 +8,15 @@ generator:
     batch_size: 16
     learning_rate: 0.0008
     new_tokens: {Paraphrase: 3.0, Recast: 2.0, Formalize: 1.5}
+  read1:
+    batch_size: 16
+    learning_rate: 0.0006
+    new_tokens: {Paraphrase: 3.0, Recast: 2.0, Formalize: 1.5}
 critic:
   seed:
     batch_size: 24
     learning_rate: 0.0004
+  read1:
+    batch_size: 24
+    learning_rate: 0.0004
+    review: {written: 2200}

@@ -38,8 +38,9 @@ def demonstrations(folder: Path) -> list[Demonstration]:
     read: dict[tuple[str, str], Demonstration] = {}
     for row in sorted(_verdicts(folder), key=lambda row: not row["correction"]):
         prompt, source, beam = row["prompt"], row["source"], row["rewrite"]
-        target, rejected = (beam, "") if row["verdict"] == "ok" else (row["correction"], beam)
-        if prompt and target and (prompt == FORMALITY or is_reworded(source, target)):
+        target, rejected = (row["correction"], beam) if row["correction"] else (beam, "")
+        is_sound = row["correction"] or row["verdict"] == "ok"
+        if prompt and is_sound and (prompt == FORMALITY or is_reworded(source, target)):
             read.setdefault((prompt, source), Demonstration(prompt, source, target, rejected))
     return [*found, *read.values()]
 

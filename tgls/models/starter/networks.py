@@ -62,6 +62,7 @@ def _generator(folder: Path, dtype: torch.dtype, device: torch.device) -> Adapte
         dtype=dtype,
         attn_implementation="eager",  # On a CPU, sdpa trains a quarter slower at these lengths.
     )
+    network.config.tie_word_embeddings = False  # transformers sets it for every T5.
     return Adapted(network.to(device), GENERATOR_RANK)
 
 
