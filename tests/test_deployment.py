@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from unittest.mock import Mock
 
 import pytest
 import yaml
@@ -12,6 +13,8 @@ from tgls.cli.main import main
 from tgls.errors import Unavailable, UserError
 from tgls.flows.server import LEASES_ON_DISK
 from tgls.ops.running.causes import public_cause, taking_cause
+from tgls.serving.limits import DRAIN_SECONDS
+from tgls.serving.metrics import Metrics
 
 SERVICES = yaml.safe_load((CHECKOUT / "compose.yaml").read_text())["services"]
 
@@ -23,8 +26,6 @@ def test_each_prefect_server_that_we_describe_keeps_its_leases_on_disk():
 
 
 def test_compose_lets_the_server_finish_its_requests():
-    from tgls.serving.limits import DRAIN_SECONDS
-
     assert int(SERVICES["server"]["stop_grace_period"].removesuffix("s")) > DRAIN_SECONDS
 
 
@@ -64,3 +65,12 @@ def test_a_stage_leaves_its_cause_for_the_run(tmp_path, monkeypatch):
     with pytest.raises(UserError) as caught, taking_cause(tmp_path):
         raise UserError(f"It stopped with status {main(['stage', 'prepare'])}.")
     assert public_cause(caught.value) == "There is no file params.yaml."
+
+
+def test_the_alert_rules_use_only_metrics_that_the_server_has():
+    source = Mock(alias="current", current=Mock(address=None, rewriter=Mock(version="1")))
+    served = re.findall(r"# TYPE (\w+)", Metrics(source).render().decode())
+    groups = yaml.safe_load((CHECKOUT / "prometheus-alerts.yaml").read_text())["groups"]
+    queries = " ".join(rule["expr"] for group in groups for rule in group["rules"])
+    used = set(re.findall(r"(?<!:)\btgls_\w+", queries))
+    assert used and used <= set(served)
