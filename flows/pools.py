@@ -25,12 +25,12 @@ def run_on_pool(flow: Flow[..., Any], pool: str, stage: str, **parameters: Any) 
                 f'Prefect has no work pool "{pool}".\n'
                 "Start a worker for it, and set PREFECT_API_URL to the server that has it."
             ) from None
-    deployment = RunnerDeployment.from_flow(
+    deployment: Any = RunnerDeployment.from_flow(
         flow, name=pool, work_pool_name=pool, entrypoint_type=EntrypointType.MODULE_PATH
-    )
+    ).apply()
     say(f"    sent to the work pool {pool}")
     run: Any = run_deployment(
-        deployment.apply(), parameters={"stage": stage, **parameters}, flow_run_name=stage
+        deployment, parameters={"stage": stage, **parameters}, flow_run_name=stage
     )
     if run.state.is_completed():
         return run.state.name != UP_TO_DATE

@@ -9,7 +9,7 @@ from prefect.runtime import deployment
 from tgls.flows.alarms import alarm_for
 
 
-def clone(repository: str, **settings: Any) -> dict[str, str]:
+def clone(repository: str, **settings: Any) -> Any:
     """Prefect's `git_clone`, which tells the webhook if it fails."""
     try:
         return git_clone(repository, **settings)
