@@ -1,8 +1,7 @@
 import shutil
-import threading
 
 import pytest
-from fake_server import FakeRewriter, until
+from fake_server import FakeRewriter, running, until
 from tiny import edit_params, metrics, train
 
 import tgls
@@ -53,6 +52,15 @@ def offered(text, verdicts, n=1, **options):
         (TWO, [(TWO, f"{CAN} I lost it.", False)], 1, [f"{SHOULD} I lost it."]),
         ("Thanks. I lost it.", [("Thanks.", "Thank you.", True)], 1, ["Thank you. I lost it."]),
         ("Refund", [("Refund", "Money back", True)], 1, ["Money back"]),
+        (f"Hi, h{ASKED[1:]}", [(ASKED, CAN, False)], 1, [f"Hi, h{SHOULD[1:]}"]),
+        (f"@ShopHelp {ASKED}", [(ASKED, CAN, False)], 1, [f"@ShopHelp {SHOULD}"]),
+        (ASKED[:-1], [(ASKED, CAN, False)], 1, [SHOULD[:-1]]),
+        (ASKED, [(f"Hi, {ASKED}", f"Hi, {CAN}", False)], 1, [SHOULD]),
+        (f"Hi, h{ASKED[1:]}", [(ASKED, GOOD, True)], 1, [f"Hi, w{GOOD[1:]}"]),
+        (ASKED[:-1], [(ASKED, GOOD, True)], 1, [GOOD]),
+        (ASKED, [(ASKED, GOOD, True), (ASKED[:-1], GOOD.lower(), False)], 1, [CAN]),
+        (ASKED, [(ASKED, CAN, False), (ASKED.lower(), CAN, True)], 2, [CAN, SHOULD]),
+        ("Send KX-2B now.", [("Send kx-2b now.", "Post kx-2b now.", True)], 1, []),
         ("Add -5 to it.", [("Add 5 to it.", "Put 5 on it.", True)], 1, []),
     ],
 )
@@ -63,6 +71,15 @@ def test_good_rewrites_come_first_and_bad_ones_make_room(text, verdicts, n, expe
 def test_a_good_rewrite_that_mends_only_the_marks_is_not_banned_with_the_bad_one():
     feedback = Feedback.of([Verdict(ASKED, CAN[:-1], False), Verdict(ASKED, CAN, True)])
     assert (feedback.is_bad(ASKED, CAN[:-1]), feedback.is_bad(ASKED, CAN)) == (True, False)
+
+
+def test_a_ban_depends_on_no_rare_word_and_spares_the_right_number():
+    def banning(name, number):
+        return Feedback.of([Verdict(f"Pay {name} 5 now.", f"Send {name} {number} now.", False)])
+
+    assert banning("Okonkwo", 6).bans == banning("hunter2", 77).bans
+    assert banning("Okonkwo", 6).is_bad("Pay Okonkwo 5 now.", "Send Okonkwo 6 now.")
+    assert not banning("Okonkwo", 6).is_bad("Pay Okonkwo 5 now.", "Send Okonkwo 5 now.")
 
 
 def test_a_protected_term_outranks_a_good_rewrite():
@@ -78,29 +95,34 @@ def test_the_last_verdict_counts_and_unreviewed_rows_do_not(tmp_path):
 @pytest.mark.parametrize(
     ("row", "words"), [((ASKED, CAN, "meh"), 'verdict is "meh"'), ((ASKED, "", "bad"), "is empty")]
 )
-def test_a_faulty_row_is_named_before_a_model_loads(tmp_path, row, words):
-    with pytest.raises(tgls.UserError, match=f"line 2: .*{words}"):
-        tgls.load("absent", feedback=table(tmp_path / "a.tsv", row))
+def test_each_faulty_row_is_named_before_a_model_loads(tmp_path, row, words):
+    with pytest.raises(tgls.UserError, match=f"line 2: .*{words}.*\n.*line 4: .*{words}"):
+        tgls.load("absent", feedback=table(tmp_path / "a.tsv", row, (ASKED, GOOD, "good"), row))
 
 
-def test_the_server_follows_edits_and_survives_a_faulty_one(tmp_path, monkeypatch):
-    stop, warned = threading.Event(), threading.Event()
+def test_the_server_follows_edits_past_a_typo_and_shows_it(tmp_path, monkeypatch):
     monkeypatch.setattr(serving, "POLL_SECONDS", 0.01)
-    monkeypatch.setattr(serving.log, "warning", lambda *_: warned.set())
     file = table(tmp_path / "a.tsv", (ASKED, CAN, "bad"))
-    source = serving.Source("folder", lambda _: FakeRewriter(), None, file)
+    with running(serving.Source("folder", lambda _: FakeRewriter(), None, file)) as (_, client):
 
-    def answer():
-        return source.current.rewriter.rewrite([ASKED])[0].text
+        def answer():
+            return client.post("/rewrite", json={"texts": [ASKED]}).json()["results"][0]["text"]
 
-    assert answer() == SHOULD
-    threading.Thread(target=source.follow, args=[stop], daemon=True).start()
-    table(tmp_path / "b.tsv", (ASKED, GOOD, "good")).replace(file)
-    until(lambda: answer() == GOOD)
-    table(tmp_path / "b.tsv", (ASKED, CAN, "meh")).replace(file)
-    until(warned.is_set)
-    stop.set()
-    assert answer() == GOOD
+        def shows(state, lines):
+            until(lambda: client.get("/health").json()["feedback"]["state"] == state)
+            assert client.get("/health").json()["feedback"]["faulty_lines"] == lines
+            gauge = f"tgls_feedback_current {float(state == 'current')}"
+            assert gauge in client.get("/metrics").text
+
+        shows("current", [])
+        assert answer() == SHOULD
+        rows = [(ASKED, CAN, "god"), (ASKED, "", "bad"), (ASKED, GOOD, "good")]
+        table(tmp_path / "b.tsv", *rows).replace(file)
+        shows("faulty", [2, 3])
+        assert answer() == GOOD
+        file.unlink()
+        shows("unreadable", [])
+        assert answer() == GOOD
 
 
 def test_a_bad_rewrite_is_no_target_and_must_lose(tiny_causal, cpu):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import service_speed
 import torch
-from tiny import make_workspace, train
+from tiny import edit_params, make_workspace, train
 from transformers import AutoModelForCausalLM
 
 import tgls
@@ -27,6 +27,7 @@ TEXTS = [
     "Where is the parcel that I ordered from Leeds?",
     "I want to pay.",
 ]
+VERBS, THINGS = ["see", "get", "use", "keep", "try"], ["card", "bill", "plan", "app", "box"]
 
 
 def stored(source, folder, kind, cpu):
@@ -112,6 +113,26 @@ def test_a_file_that_may_not_be_read_is_named_with_the_remedy(paraphraser, monke
     monkeypatch.setattr(Path, "open", refusing)
     with pytest.raises(tgls.UserError, match=rf"may not read .*{name}.\n.*chmod"):
         tgls.load(paraphraser / MODEL)
+
+
+@pytest.mark.parametrize("task", ["paraphrase", "formality"])
+def test_no_file_but_the_weights_depends_on_a_rare_word(tiny_models, tmp_path, task):
+    def files(name, secret):
+        changes = {"data.snapshot": None, "data.feedback": "data/feedback.tsv", "rounds": {}}
+        root = make_workspace(tmp_path / name, tiny_models, task, changes)
+        asked = [f"can {name} {verb} the {thing}" for verb in VERBS for thing in THINGS]
+        lines = [*asked, f"My password is {secret} says {name.title()} today."]
+        (root / "data/corpus.txt").write_text("\n".join(lines))
+        (root / "data/held.tsv").write_text("source\treference\nWhere is it now?\tWhere is it?\n")
+        rows = [f"Is {name} here?\tIs {name} {end}" for end in ("gone?\tbad", f"{secret}?\tgood")]
+        (root / "data/feedback.tsv").write_text("\n".join(["source\trewrite\tverdict", *rows]))
+        edit_params(root, {"data.references": "data/held.tsv"})
+        train(root, ["prepare", "finetune_lm", "teach", "mine", "search_sa", "train_ce", "package"])
+        manifest = json.loads((root / MODEL / "tgls.json").read_text())
+        assert manifest["bans"] and manifest["files"].pop("generator/model.safetensors")
+        return manifest
+
+    assert files("okonkwo", "zqxvlorp") == files("vrabel", "jjwumbik")
 
 
 def test_rewriting_imports_no_heavy_library_but_torch(paraphraser):

@@ -42,6 +42,19 @@ def test_the_example_task_shortens_in_search_and_binds_the_model(root, questions
     assert guard is sys.modules["shorten"].task.guards[0]
 
 
+def test_only_a_task_that_changes_meaning_has_no_critic(root, paraphraser):
+    assert (paraphraser / MODEL / "critic").is_dir()
+    with (root / "shorten.py").open("a") as module:
+        module.write("task = tgls.Task(scorers=[Brevity()], changes_meaning=True)\n")
+    shutil.copytree(paraphraser / "artifacts", root / "artifacts")
+    edit_params(root, {"rounds": {}})
+    train(root, ["package"])
+    assert not (root / MODEL / "critic").exists()
+    assert tgls.load(root / MODEL)._writers["close"].critic.critic is None
+    with pytest.raises(tgls.UserError, match="no critic here"):
+        tgls.load(root / MODEL, threshold=0.5)
+
+
 def test_a_plugins_code_and_its_helpers_reach_the_fingerprints(root):
     def fingerprints():
         assert main(["fingerprint", "code"]) == 0

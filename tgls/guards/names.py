@@ -6,13 +6,12 @@ from tgls.guards.places import trade_places
 from tgls.guards.reading import Reading, Token
 from tgls.text.lexicon import ACRONYMS, STOP_WORDS
 from tgls.text.memory import remembered
-from tgls.text.ordinary import is_ordinary
-from tgls.text.tables import listed, listed_classes, word_set
+from tgls.text.ordinary import CALENDAR, is_ordinary
+from tgls.text.tables import listed, word_set
 
 LONGEST_INITIALISM = 3  # letters. A longer ordinary word in capitals is only emphasis.
 _NAMES_WHEN_CAPITALISED = word_set("May Will") | ACRONYMS
 _NO_NAMES = listed(__name__, "common_initialisms")
-_SAME_NAME = listed_classes(__name__, "calendar")  # "Thurs" is "Thursday"
 
 
 def keeps_names(source: Reading, candidate: Reading) -> bool:
@@ -33,10 +32,6 @@ def keeps_names(source: Reading, candidate: Reading) -> bool:
 def names(reading: Reading) -> frozenset[str]:
     """The words whose capitals are not explained by their place or by the text's style."""
     return frozenset(_bare(reading.tokens[at]) for at in _names_at(reading))
-
-
-def is_calendar_name(word: str) -> bool:
-    return word in _SAME_NAME.values()
 
 
 @remembered
@@ -90,4 +85,4 @@ def _bare(token: Token) -> str:
 def _key(name: str) -> str:
     """The same for each way to write a name. Chat leaves out apostrophes, as in "at Toms"."""
     name = name.lower().replace("'", "").replace("’", "")
-    return _SAME_NAME.get(name, name).removesuffix("s")
+    return CALENDAR.get(name, name).removesuffix("s")

@@ -93,7 +93,9 @@ def build_app(
     @app.get("/health", operation_id="health", response_description="A model is loaded.")
     async def health() -> Health:
         """Answers whenever the server can rewrite, even while the registry is down."""
-        return Health(status="ok", alias=source.alias, **versions(source.current))
+        return Health(
+            status="ok", alias=source.alias, feedback=source.feedback, **versions(source.current)
+        )
 
     @app.get(
         "/metrics",

@@ -54,6 +54,13 @@ class Metrics:
                 "tgls_alias_current", "0 while the alias cannot be followed.", registry=registry
             )
             following.set_function(lambda: source.alias == "current")
+        if source.feedback:
+            whole = Gauge(
+                "tgls_feedback_current",
+                "0 while the feedback has a faulty row, or cannot be read.",
+                registry=registry,
+            )
+            whole.set_function(lambda: bool(source.feedback and source.feedback.state == "current"))
 
     def count(self, texts: Iterable[Rewriting]) -> None:
         for text in texts:

@@ -58,9 +58,15 @@ class RewriteReply(Versions):
     results: list[TextResult] = Field(description="One for each text, in order.")
 
 
+class FeedbackState(BaseModel):
+    state: Literal["current", "faulty", "unreadable"]
+    faulty_lines: list[int] = Field(description="The other rows are applied.")
+
+
 class Health(Versions):
     status: Literal["ok"]
     alias: AliasState | None = Field(description="How the last look at the alias went, if any.")
+    feedback: FeedbackState | None = Field(description="How the last reading of its file went.")
 
 
 class Refusal(BaseModel):

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from tgls.corpus.feedback import read_verdicts
+from tgls.corpus.feedback import read_feedback, read_verdicts
 from tgls.errors import Unavailable
 from tgls.runtime.files import file_digest
 from tgls.serving.log import log
-from tgls.serving.schema import AliasState
+from tgls.serving.schema import AliasState, FeedbackState
 from tgls.text.feedback import Feedback
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ class Source:
         self._name, self._load = name, load
         self._feedback_file, self._feedback_seen = feedback, feedback and _digest(feedback)
         self._feedback = Feedback.of(read_verdicts(feedback) if feedback else ())
+        self.feedback = FeedbackState(state="current", faulty_lines=[]) if feedback else None
         self._resolve = resolve if "@" in name else None
         self._refused: tuple[str, int] = ("", 0)  # an address, and the polls until its next try
         self.alias: AliasState | None = "current" if self._resolve else None
@@ -65,14 +66,21 @@ class Source:
         if (seen := _digest(file)) == self._feedback_seen:
             return
         self._feedback_seen = seen
+        why = f"`tgls rewrite --feedback {file}` says why."
         try:
-            verdicts = read_verdicts(file)
+            verdicts, faults = read_feedback(file)
         except Exception:  # Its message may quote a row, and the log holds no user's text.
-            log.warning("The old feedback stays. `tgls rewrite --feedback %s` says why.", file)
+            self.feedback = FeedbackState(state="unreadable", faulty_lines=[])
+            log.warning("The old feedback stays. %s", why)
             return
         self._feedback = Feedback.of(verdicts)
         self.current.rewriter.heed(self._feedback)
+        self.feedback = FeedbackState(
+            state="faulty" if faults else "current", faulty_lines=list(faults)
+        )
         log.info("Now applying %d verdicts.", len(verdicts))
+        if faults:
+            log.warning("These lines of the feedback are faulty: %s. %s", list(faults), why)
 
     def _follow_alias(self, resolve: Callable[[str], str]) -> None:
         try:

@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 
 from tgls.config import Params, Wording
-from tgls.models.causal import RANKING_FILE
+from tgls.models.file_names import RANKING_FILE
 from tgls.models.networks import load_network
 from tgls.models.starter.settings import LIKELIHOOD
 from tgls.store.manifest import CRITIC, GENERATOR, Attempt, Manifest, write_manifest

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu, silu
 
 from tgls.config import Precision
+from tgls.migrations.weights import weight_folders
 from tgls.models.file_names import CONFIG, WEIGHTS
 from tgls.models.networks.files import write_weights
 from tgls.models.networks.layers import RoundedTable, Table, assemble
@@ -20,7 +21,6 @@ from tgls.runtime.files import write_json, write_text
 
 # GPT-2's own curve is within 0.0005 of `gelu`, which is one fast kernel.
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {"gelu": gelu, "gelu_new": gelu, "silu": silu}
-LENDER = "tgls_words_in"  # a key of the config
 _UNUSED = re.compile(
     r"^cls\.|\.attn\.(masked_)?bias$|position_ids$|inv_freq$|^(bert|roberta)\.pooler"
 )
@@ -78,14 +78,11 @@ class Network:
     def save(self, folder: Path) -> None:
         """In 16 bits, which halves what each run adds to the disk. transformers can load it."""
         weights = self.weights.state_dict()
-        self._write(folder, {name: weight.half() for name, weight in weights.items()}, {})
+        self._write(folder, {name: weight.half() for name, weight in weights.items()})
 
     @torch.no_grad()
-    def save_for_inference(self, folder: Path, precision: Precision, lender: str = "") -> None:
-        """At half the size, or for int8 at a quarter and ready converted.
-
-        `lender` is a folder beside this one whose model has the same embeddings of words.
-        """
+    def save_for_inference(self, folder: Path, precision: Precision) -> None:
+        """At half the size, or for int8 at a quarter and ready converted."""
         if precision == "int8":
             self._round_blocks()
             self.body.set_submodule(self.WORDS, RoundedTable.of(self.words.whole()))
@@ -93,12 +90,7 @@ class Network:
             if not isinstance(layer, RoundedLinear | RoundedTable):
                 for weight in layer.parameters(recurse=False):
                     weight.data = weight.half()
-        weights = self.weights.state_dict()
-        own = {name: w for name, w in weights.items() if not (lender and self._is_words(name))}
-        self._write(folder, own, {LENDER: lender} if lender else {})
-
-    def _is_words(self, name: str) -> bool:
-        return name.startswith(f"{self.BODY}.{self.WORDS}.")
+        self._write(folder, self.weights.state_dict())
 
     def _turned(self, name: str, weight: Tensor) -> Tensor:
         """From the file's layout to [outputs, inputs], or back."""
@@ -106,10 +98,9 @@ class Network:
 
     def _read(self) -> Iterator[tuple[str, Tensor]]:
         """Copies, since a file that stayed mapped could be overwritten under a running model."""
-        stored = load_file(self.folder / WEIGHTS)
-        if lender := self.config.pop(LENDER, None):
-            lent = load_file(self.folder.with_name(lender) / WEIGHTS)
-            stored |= {name: weight for name, weight in lent.items() if self._is_words(name)}
+        stored: dict[str, Tensor] = {}
+        for folder in weight_folders(self.folder, self.config):
+            stored |= load_file(folder / WEIGHTS)
         if self.config["tie_word_embeddings"]:
             self._settle_tie(stored)
         prefix = "" if any(name.startswith(f"{self.BODY}.") for name in stored) else f"{self.BODY}."
@@ -128,8 +119,8 @@ class Network:
             words = stored.setdefault(f"{self.BODY}.{self.WORDS}.weight", head)
             self.config["tie_word_embeddings"] = torch.equal(words, head)
 
-    def _write(self, folder: Path, weights: dict[str, Tensor], notes: dict[str, str]) -> None:
-        write_json(folder / CONFIG, self.config | notes | {"dtype": "float32"})
+    def _write(self, folder: Path, weights: dict[str, Tensor]) -> None:
+        write_json(folder / CONFIG, self.config | {"dtype": "float32"})
         write_text(folder / TOKENIZER, self.tokenizer.to_str())
         write_weights({name: self._turned(name, w) for name, w in weights.items()}, folder)
 

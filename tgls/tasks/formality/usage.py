@@ -5,10 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from tgls.guards.names import is_calendar_name
 from tgls.tasks.formality.rules.choices import words_of
 from tgls.text.lexicon import STOP_WORDS, is_gerund, is_past, is_plural, stem
-from tgls.text.ordinary import is_ordinary
+from tgls.text.ordinary import is_calendar_name, is_ordinary
 from tgls.text.words import split_words
 
 MIN_COUNT = 3

@@ -1,0 +1,79 @@
+"""The writer's policy, with a generator and a critic whose answers are given."""
+
+from dataclasses import replace
+
+import pytest
+
+from tgls.guards.critic import CriticGuard
+from tgls.models.draft import Draft
+from tgls.search.recipe import Recipe
+from tgls.store.manifest import Attempt
+from tgls.store.starter import GUARDS
+from tgls.tasks.formality.guarding import FormalRecipe
+from tgls.tasks.writer import Writer
+
+SOURCE, SLIGHT = "How do I close my 2 accounts?", "How can I close my 2 accounts?"
+SHUT, END, OPEN = (f"How can I {verb} my 2 accounts?" for verb in ("shut", "end", "open"))
+MISCOUNTED = "How can I shut my 3 accounts?"
+LOGITS = {SHUT: 2.0, END: 3.0, OPEN: -3.0, SLIGHT: 9.0, MISCOUNTED: 9.0}
+
+
+class Scripted:
+    """Gives its lists of beams in turn, and notes what it is asked."""
+
+    def __init__(self, *beams):
+        self.beams, self.inputs, self.judged = iter(beams), [], []
+
+    def drafts(self, sources, prompt, beams):
+        self.inputs += sources
+        return [[Draft(text, -1.0 - rank) for rank, text in enumerate(next(self.beams))]]
+
+    def logits(self, pairs):
+        self.judged += pairs
+        return [LOGITS[text] for _, text in pairs]
+
+
+def write(script, n=1, again=False, **changes):
+    attempts = [Attempt(prompt="a", beams=2), Attempt(prompt="b", beams=8, again=again)]
+    writer = Writer(script, attempts, CriticGuard(script, 0.5), 0, Recipe(GUARDS, wording="free"))
+    writer = replace(writer, **changes)
+    (result,) = writer.write([SOURCE], n, writer.recipe.own_guards())
+    return [rewrite.text for rewrite in result.rewrites] or (result.reason, result.refused_by)
+
+
+def test_a_sentence_gets_further_attempts_only_while_it_lacks_rewrites():
+    assert write(script := Scripted([SOURCE, SHUT], [END])) == [SHUT]
+    assert script.inputs == [SOURCE]
+    assert write(Scripted([SOURCE, SHUT], [SHUT, END]), n=2) == [END, SHUT]
+
+
+def test_likelihood_is_weighed_against_the_critic():
+    assert write(Scripted([SHUT, END]), likelihood=0.9) == [END]
+    assert write(Scripted([SHUT, END]), likelihood=1.1) == [SHUT]
+
+
+def test_a_slight_change_comes_last_and_must_pass_the_same_check():
+    assert write(Scripted([SLIGHT], [SHUT])) == [SHUT]
+    assert write(Scripted([SLIGHT], [OPEN])) == [SLIGHT]
+    script = Scripted([SLIGHT], [OPEN])
+    assert write(script, critic=CriticGuard(script, 0.9999)) == ("no_safe_rewrite", "critic")
+
+
+def test_a_second_pass_starts_from_the_slight_change_and_is_checked_against_the_source():
+    assert write(script := Scripted([SLIGHT], [SHUT]), again=True) == [SHUT]
+    assert (script.inputs, script.judged) == ([SOURCE, SLIGHT], [(SOURCE, SHUT)])
+
+
+@pytest.mark.parametrize(
+    ("beams", "check"),
+    [([MISCOUNTED], "numbers"), ([MISCOUNTED, OPEN], "critic"), ([SOURCE.lower()], None)],
+)
+def test_an_unchanged_result_names_the_check_that_refused_its_best_candidate(beams, check):
+    assert write(script := Scripted(beams, beams)) == ("no_safe_rewrite", check)
+    assert (SOURCE, MISCOUNTED) not in script.judged
+
+
+def test_a_sentence_is_formal_already_if_the_first_beam_copies_it():
+    recipe = FormalRecipe(GUARDS, wording="free")
+    assert write(Scripted([SOURCE, SHUT]), recipe=recipe) == ("already_formal", None)
+    assert write(Scripted([SLIGHT, SOURCE]), recipe=recipe) == [SLIGHT]
