@@ -152,7 +152,8 @@ def test_stage_2_teaches_the_generator_the_judges_verdicts(workspace, cpu):
         (o["source"], [o["positives"][0], text])
         for o in read_outcomes(workspace / CANDIDATES / "r1.jsonl")
         for text in o["negatives"]
-        if o["positives"] and all(g.allows([Pair(o["source"], text)])[0] for g in recipe.guards())
+        if o["positives"]
+        and all(g.allows([Pair(o["source"], text)])[0] for g in recipe.search_guards())
     ]
     assert len(contests) >= 8
 
@@ -166,11 +167,13 @@ def test_stage_2_teaches_the_generator_the_judges_verdicts(workspace, cpu):
     assert lead("r1") > lead("ce") + 0.5
 
 
-def test_verify_leaves_new_words_to_the_judge_and_writes_the_safe_rows(workspace, tmp_path, capsys):
+def test_verify_leaves_new_words_to_the_critic_and_writes_the_safe_rows(
+    workspace, tmp_path, capsys
+):
     rows = [
         ("How do I cancel my card?", "What should I do to terminate my card?", "safe"),
         ("My transfer did not go through.", "My transfer failed.", "safe"),
-        ("How do I cancel my card?", "How do I renew my card?", "unsafe (entailment)"),
+        ("How do I cancel my card?", "How do I renew my card?", "unsafe (critic)"),
         ("What is my limit?", "What's my limit?", "unchanged"),
     ]
     file, out = tmp_path / "rows.tsv", tmp_path / "pairs.csv"
@@ -184,5 +187,5 @@ def test_verify_leaves_new_words_to_the_judge_and_writes_the_safe_rows(workspace
     assert read_examples(out) == [(a, (b,)) for a, b, _ in rows[:2]]
     assert main(["verify", str(out), "--model", str(workspace / MODEL)]) == 0
     assert capsys.readouterr().err.endswith("2 safe\n")
-    assert statuses("--wording", "free") == [row[2] for row in rows]
+    assert statuses() == [row[2] for row in rows]
     assert "content" in statuses("--model", workspace / MODEL, "--wording", "close")[0]

@@ -14,6 +14,7 @@ from tiny import CHECKOUT, edit_params, metrics
 
 import tgls
 from tgls.cli.main import main
+from tgls.models.starter.build import built
 from tgls.ops.registry.connection import open_experiment
 from tgls.ops.running.runner import stage_environment
 from tgls.ops.workspace.graph import stale_stages
@@ -64,6 +65,7 @@ def workspace(tmp_path_factory, rclone):
     rows = [f"{source}\t{reference}\n" for source, (reference,) in REFERENCES]
     (folder / "valid.tsv").write_text("source\treference\n" + "".join(rows))
     root, corpus = folder / "support", "s3://bucket/support.txt"
+    critic = built("critic")  # in the usual cache, where it may be built already
     data = ["--data", corpus, "--references", str(folder / "valid.tsv")]
     with (
         pytest.MonkeyPatch.context() as patch,
@@ -74,7 +76,7 @@ def workspace(tmp_path_factory, rclone):
         patch.setenv("TGLS_CACHE", str(folder / "cache"))
         shutil.copy(CHECKOUT / "examples" / "support.txt", folder / "s3" / "bucket")
         assert main(["init", str(root), "--profile", "quick", "--wording", "close", *data]) == 0
-        edit_params(root, SMALLER)
+        edit_params(root, SMALLER | {"guards.critic": str(critic)})
         assert command(root, "run") == 0
         yield root
     shutil.rmtree(folder)  # gigabytes, which pytest would keep
@@ -123,6 +125,7 @@ def test_a_fresh_clone_recomputes_nothing(workspace, tmp_path):
     ("changes", "stale"),
     [
         ({"evaluate.alpha": 0.8}, ["evaluate"]),
+        ({"guards.threshold": 0.3}, ["package", "evaluate"]),
         ({"rounds": {"r1": "ce"}}, ["search_beam@r1", "train_mm@r1", "package", "evaluate"]),
     ],
 )
@@ -245,18 +248,17 @@ def test_mlflow_loads_the_champion_as_a_pyfunc(workspace, rewriter):
 
 
 def test_a_worse_model_is_held_a_better_one_promoted_and_then_rolled_back(workspace, capsys):
-    """Last, since it changes the workspace. A model with one beam can seldom do more than copy."""
+    """Last, since it changes the workspace. No rewrite reaches a threshold of 1."""
     client, _ = open_experiment(workspace)
 
     def champion():
         return int(client.get_registered_model("support").aliases["champion"])
 
     assert champion() == 1
-    edit_params(workspace, {"decoding.beams": 1, "ranking.max_fluency_loss": 0.0})
-    edit_params(workspace, {"gate.min_changed": 0.75})
+    edit_params(workspace, {"guards.threshold": 1.0})
     assert (command(workspace, "run"), champion()) == (3, 1)
     assert "version 2 was held" in capsys.readouterr().err
-    edit_params(workspace, {"decoding.beams": 12, "ranking.max_fluency_loss": 1.0})
+    edit_params(workspace, {"decoding.beams": 12, "guards.threshold": 0.5})
     assert (command(workspace, "run"), champion()) == (0, 3)
     assert "Promoted" in (workspace / "report.html").read_text()
     assert (command(workspace, "rollback"), champion()) == (0, 1)
