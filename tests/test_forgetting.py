@@ -7,12 +7,16 @@ import pytest
 
 from tgls.corpus.forgetting import request_keys, sentence_keys
 from tgls.corpus.sieve import sift
+from tgls.errors import UserError
 from tgls.profiles import load_profile
+from tgls.runtime.files import write_records
 from tgls.search.searcher import Outcome
 from tgls.stages.shards import search_in_shards
 from tgls.stages.workers import Job
-from tgls.store.forgotten import Forgotten, add_forgotten, read_forgotten
+from tgls.store.forgotten import Forgotten, add_forgotten, read_forgotten, sentence_key
+from tgls.store.layout import FORGOTTEN
 from tgls.store.outcomes import read_outcomes
+from tgls.store.secret import SECRET_FILE, SECRET_VARIABLE
 
 DATA = load_profile("cpu").data
 SECRET = "How do I send my parcel to margaret okonkwo at 14 birchwood lane?"
@@ -107,7 +111,8 @@ def test_a_released_request_holds_whatever_is_now_masked_or_split(text, key):
     assert len(kept([text], Forgotten())) == 1
 
 
-def test_a_released_file_keeps_its_keys_when_a_request_is_added(tmp_path):
+def test_a_released_file_keeps_its_keys_when_a_request_is_added(tmp_path, monkeypatch):
+    monkeypatch.setenv(SECRET_VARIABLE, "s" * 32)
     path = tmp_path / "forgotten.jsonl"
     path.write_bytes((Path(__file__).parent / "samples/1/forgotten.jsonl").read_bytes())
     add_forgotten(path, request_keys("Ada Quill"))
@@ -115,10 +120,68 @@ def test_a_released_file_keeps_its_keys_when_a_request_is_added(tmp_path):
         OTHER
     }
     header, *records = map(json.loads, path.read_text().splitlines())
-    assert header == {"format": "tgls-forgotten", "version": 2}
     # Requests already made depend on these values.
-    assert records[-1] == {"key": "7f8ecf1f291f2026c5194bdeca0dd4ee", "letters": 8}
+    assert header == {
+        "format": "tgls-forgotten",
+        "version": 3,
+        "secret_id": "4b356ab0513aaf076487b029d922d721",
+    }
+    assert records[-1] == {"key": "c7123805f2a782c3bb0af0eb3374bfbe", "letters": 8}
     assert sentence_keys("Where is Ann?") == {"dccf8cf68194571fa1dac2e43c3090f7"}
+
+
+def test_a_guess_cannot_be_tested_without_the_secret(tmp_path, monkeypatch):
+    monkeypatch.delenv(SECRET_VARIABLE, raising=False)
+    request, files = request_keys("Ada Quill"), [tmp_path / name / FORGOTTEN for name in "ab"]
+    for file in files:
+        add_forgotten(file, request)
+    a, b = map(read_forgotten, files)
+    assert a.holds("Is Ada Quill here?") and not a.every_key & (b.every_key | request.every_key)
+    assert a.secret not in files[0].read_text() + repr(a)
+    assert (tmp_path / "a" / SECRET_FILE).stat().st_mode & 0o077 == 0
+
+
+def test_a_clone_needs_the_secret_and_never_ignores_the_requests(tmp_path, monkeypatch):
+    monkeypatch.delenv(SECRET_VARIABLE, raising=False)
+    add_forgotten(file := tmp_path / FORGOTTEN, request_keys("Ada Quill"))
+    add_forgotten(experiment := tmp_path / ".dvc/tmp/exps/1" / FORGOTTEN, read_forgotten(file))
+    (experiment.parents[1] / SECRET_FILE).unlink()
+    assert read_forgotten(experiment).holds("Ada Quill")
+    secret = (tmp_path / SECRET_FILE).read_text()
+    (tmp_path / SECRET_FILE).unlink()
+    for value, words in (("", "it is not here"), ("x" * 32, "the one here is another")):
+        monkeypatch.setenv(SECRET_VARIABLE, value)
+        for use in (read_forgotten, lambda path: add_forgotten(path, request_keys("Bo Reed"))):
+            with pytest.raises(UserError, match=f"{words}.\nSet {SECRET_VARIABLE}"):
+                use(file)
+    monkeypatch.setenv(SECRET_VARIABLE, secret)
+    add_forgotten(file, request_keys("Bo Reed"))
+    assert all(map(read_forgotten(file).holds, ["Ada Quill", "Bo Reed"]))
+    assert not (tmp_path / SECRET_FILE).exists()
+
+
+def test_a_short_secret_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv(SECRET_VARIABLE, "hunter2")
+    with pytest.raises(UserError, match="short enough to guess"):
+        add_forgotten(tmp_path / FORGOTTEN, request_keys("Ada Quill"))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_old_request_for_a_name_matches_as_a_new_one_would(tmp_path, version):
+    lines = ["Dmitri Vasquez", "Ian", "44719920", "Thanks", "Can you help me?"]
+    records = [{"key": sentence_key(line)} for line in lines]
+    write_records(file := tmp_path / FORGOTTEN, "tgls-forgotten", records, version=version)
+    dropped = [
+        "Why was dmitri Vásquez's card declined?",
+        "Is Ian an admin?",
+        "Close AC44719920 now.",
+    ]
+    spared = {"Is Dmitri Vasquezson a member?", "Am I an admin?", "Thanks for the new card."}
+    # Version 1 cannot tell a whole request from one sentence of a longer message.
+    (dropped.append if version == 1 else spared.add)("Can you help me pay my bill?")
+    assert kept([*dropped, *spared], read_forgotten(file)) == spared
+    add_forgotten(file, request_keys("Ada Quill"))
+    assert kept([*dropped, *spared], read_forgotten(file)) == spared
 
 
 def test_search_does_not_write_a_forgotten_sentence_back(tmp_path, quick, cpu):

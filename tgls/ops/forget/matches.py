@@ -8,14 +8,13 @@ from pathlib import Path
 from tgls.config import DataParams
 from tgls.corpus.feedback import read_verdicts
 from tgls.corpus.folders import same_content
-from tgls.corpus.forgetting import keys_in, request_keys, telling_words
+from tgls.corpus.forgetting import keys_in, request_keys
 from tgls.corpus.readers import read_examples, read_placed
 from tgls.errors import UserError
-from tgls.store.forgotten import Forgotten, folded_words
+from tgls.store.forgotten import Forgotten, folded_words, is_name, telling_words
 
 SIMILAR_SHARE = 0.75  # of a line's telling words, which a row must have to be its twin
 SIMILAR_NAMED = 20
-_LONGEST_NAME = 3  # words. Any one word of a name makes a row similar.
 
 
 @dataclass
@@ -49,7 +48,10 @@ def match_lines(
 ) -> list[Match]:
     """Reads the files that `data` names. Those that it cannot read are added to `unread`."""
     matches = {n: Match(n, bool(own.phrases)) for n, own in request.keys_by_line.items()}
-    keys = {number: own.every_key for number, own in request.keys_by_line.items()}
+    keys = {
+        number: set(map(forgotten.stored_form, own.every_key))
+        for number, own in request.keys_by_line.items()
+    }
     likeness = {number: _likeness(line) for number, line in request.lines.items()}
     for text, file, place in _rows(root, data, unread):
         found, words = keys_in(text, forgotten), set(folded_words(text))
@@ -66,8 +68,7 @@ def match_lines(
 def _likeness(line: str) -> tuple[set[str], float]:
     """The words that make a row similar to the line, and how many of them it takes."""
     words = telling_words(line)
-    is_name = len(words) == len(folded_words(line)) <= _LONGEST_NAME
-    return words, 1 if is_name else max(2, SIMILAR_SHARE * len(words))
+    return words, 1 if is_name(line) else max(2, SIMILAR_SHARE * len(words))
 
 
 def _rows(root: Path, data: DataParams, unread: list[str]) -> Iterator[tuple[str, str, str]]:

@@ -13,6 +13,7 @@ from pathlib import Path
 from tgls.corpus.entity_markup import without_markup
 from tgls.corpus.folders import RASA
 from tgls.corpus.lines import read_lines
+from tgls.corpus.mail import mail_texts
 from tgls.corpus.parquet import read_parquet
 from tgls.corpus.rasa import read_rasa
 from tgls.corpus.typed import library, parsing
@@ -42,6 +43,7 @@ def texts_in(path: Path) -> Iterator[str]:
     elif path.suffix == ".json":
         yield from _unwrapped(path.read_text(encoding="utf-8", errors="replace"))
     else:
+        yield from mail_texts(path)
         if path.suffix in RASA:  # YAML may wrap a text over several lines.
             yield "\n".join(read_lines(path))
         yield from _line_texts(path)
