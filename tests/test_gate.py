@@ -1,9 +1,11 @@
 import math
 
 import pytest
+from scipy.stats import binomtest
 
 from tgls.config import GateParams
 from tgls.evaluation.gate import Scores, difference, objections
+from tgls.evaluation.intervals import share_interval
 
 GATE = GateParams(
     model_name="m", min_meaning_kept=0.75, min_changed=0.5, max_violations=1, max_loss=5.0
@@ -60,7 +62,8 @@ def test_the_floor_on_rewording_holds_a_model_that_only_changes_openings():
     gate = GATE.model_copy(update={"min_reworded": 0.25})
     assert objections(scores(reworded=[1, 1, 0, 0, 0, 0, 0, 0]), None, gate, 100) == []
     [reason] = objections(scores(reworded=[1, 0, 0, 0, 0, 0, 0, 0]), None, gate, 100)
-    assert "rewords 12.5% of the sentences" in reason
+    assert "rewords 12.5% of the sentences (95% interval 0.3% to 52.7%)" in reason
+    assert "Train on more sentences" in reason
     assert objections(scores(), None, gate, 100) == ["Share reworded could not be measured."]
 
 
@@ -99,3 +102,9 @@ def test_an_uncertain_result_passes_only_while_the_possible_loss_is_small():
     assert reasons(shifted(*[4, -4] * 4), scores()) == []
     [reason] = objections(shifted(*[8, -8] * 4), scores(), GATE, 4000)
     assert "may be worse than the champion by more than 5 points" in reason
+
+
+@pytest.mark.parametrize(("successes", "trials"), [(17, 17), (0, 17), (1, 1), (3, 40), (450, 6000)])
+def test_a_share_has_the_exact_interval(successes, trials):
+    expected = (successes / trials, *binomtest(successes, trials).proportion_ci())
+    assert share_interval(successes, trials) == pytest.approx(expected, abs=2e-6)

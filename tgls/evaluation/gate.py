@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from tgls.config import GateParams
+from tgls.evaluation.intervals import share_interval
 from tgls.evaluation.overlap import Figure, mean_interval
 
 LABELS = {
@@ -15,6 +16,11 @@ LABELS = {
     "violations": "Guard violations",
     "quality": "Quality",
 }
+SHARES = ("meaning_kept", "changed", "reworded")
+_TEACH_IT_MORE = (
+    "Train on more sentences, with a larger profile or with a teacher. The report says why "
+    "inputs got no rewrite."
+)
 
 
 @dataclass(frozen=True)
@@ -29,16 +35,23 @@ class Scores:
         values = self.sentences.get(name, ())
         return values if all(map(math.isfinite, values)) else ()
 
+    def shares(self) -> dict[str, Figure]:
+        """Those that were measured, with their exact intervals."""
+        changed, kept = self.column("changed"), self.column("meaning_kept")
+        columns = {
+            # Copying keeps every meaning, so only the changed outputs count.
+            "meaning_kept": [
+                value for value, differs in zip(kept, changed, strict=False) if differs
+            ],
+            "changed": changed,
+            "reworded": self.column("reworded"),
+        }
+        return {name: share_interval(sum(own), len(own)) for name, own in columns.items() if own}
+
     def figures(self) -> dict[str, float | None]:
         """None for what was not measured."""
-        changed, kept = self.column("changed"), self.column("meaning_kept")
-        # Copying keeps every meaning, so only the changed outputs count.
-        among_changed = [value for value, differs in zip(kept, changed, strict=False) if differs]
-        reworded, violations, quality = map(self.column, ("reworded", "violations", "quality"))
-        return {
-            "meaning_kept": fmean(among_changed) if among_changed else None,
-            "changed": fmean(changed) if changed else None,
-            "reworded": fmean(reworded) if reworded else None,
+        shares, violations, quality = self.shares(), *map(self.column, ("violations", "quality"))
+        return {name: shares[name].value if name in shares else None for name in SHARES} | {
             "violations": sum(map(bool, violations)) if violations else None,
             "quality": fmean(quality) if quality else None,
         }
@@ -67,7 +80,7 @@ def objections(
     challenger: Scores, champion: Scores | None, params: GateParams, resamples: int
 ) -> list[str]:
     """Why the challenger must be held; none if it may be promoted."""
-    found = list(_below_floors(challenger.figures(), params))
+    found = list(_below_floors(challenger, params))
     if champion is None or not challenger.column("quality"):
         return found
     gap, name = difference(challenger, champion, resamples), challenger.quality_name
@@ -101,27 +114,39 @@ def describe(gap: Figure, name: str) -> str:
     return f"{name} differs by {gap.value:+.2f} (95% interval {gap.low:+.2f} to {gap.high:+.2f})"
 
 
-def _below_floors(figures: Mapping[str, float | None], params: GateParams) -> Iterator[str]:
+def show(name: str, value: float | None) -> str:
+    """One of the gate's figures, ready to print."""
+    if value is None:
+        return "-"
+    return f"{value:{'.1%' if name in SHARES else '.0f' if name == 'violations' else '.2f'}}"
+
+
+def _below_floors(scores: Scores, params: GateParams) -> Iterator[str]:
+    figures = scores.figures()
+    ranges = {
+        name: f"(95% interval {s.low:.1%} to {s.high:.1%})" for name, s in scores.shares().items()
+    }
     kept, changed, violations = (figures[n] for n in ("meaning_kept", "changed", "violations"))
     if kept is not None and kept < params.min_meaning_kept:
         yield (
-            f"It keeps the meaning in {kept:.1%} of its changed outputs, and "
-            f"gate.min_meaning_kept asks for {params.min_meaning_kept:.1%}."
+            f"It keeps the meaning in {kept:.1%} of its changed outputs {ranges['meaning_kept']}, "
+            f"and gate.min_meaning_kept asks for {params.min_meaning_kept:.1%}. Read the report's "
+            "worst cases, and mark the bad rewrites in data.feedback."
         )
     if changed is not None and changed < params.min_changed:
         yield (
-            f"It changes {changed:.1%} of the sentences, and gate.min_changed asks for "
-            f"{params.min_changed:.1%}."
+            f"It changes {changed:.1%} of the sentences {ranges['changed']}, and "
+            f"gate.min_changed asks for {params.min_changed:.1%}. {_TEACH_IT_MORE}"
         )
     if (reworded := figures["reworded"]) is not None and reworded < params.min_reworded:
         yield (
-            f"It rewords {reworded:.1%} of the sentences, and gate.min_reworded asks for "
-            f"{params.min_reworded:.1%}."
+            f"It rewords {reworded:.1%} of the sentences {ranges['reworded']}, and "
+            f"gate.min_reworded asks for {params.min_reworded:.1%}. {_TEACH_IT_MORE}"
         )
     if violations is not None and violations > params.max_violations:
         yield (
             f"It breaks a guard in {violations} of its outputs, and gate.max_violations allows "
-            f"{params.max_violations}."
+            f"{params.max_violations}. `tgls run` trains a model under today's guards."
         )
     for name in (name for name, value in figures.items() if value is None):
         if name == "reworded" and not params.min_reworded:  # Not every task has this figure.
