@@ -11,6 +11,7 @@ from tgls.reporting import cases
 from tgls.reporting.charts import loss_curve
 from tgls.reporting.differences import differences
 from tgls.reporting.page import write_report
+from tgls.reporting.quotes import without_quotes
 from tgls.store.layout import MODEL
 from tgls.store.manifest import model_id
 
@@ -59,6 +60,23 @@ def test_a_first_formality_model_with_references_and_no_rounds(tmp_path):
     assert "Promoted Version 3 is the champion." in text and "in formal English" in text
     assert all(part in text for part in ["40.00 39.00 to 41.00 35.00", "52.50 12.50", "3.50 4.50"])
     assert "r1" not in text  # Its files are still there.
+
+
+def test_mlflows_copy_has_the_figures_and_none_of_the_sentences(tmp_path):
+    assert "Is it a safe" in report(write_run(tmp_path), HELD)
+    page = without_quotes((tmp_path / "report.html").read_text(encoding="utf-8"))
+    assert "75.0%" in page and "quotes no sentences" in page
+    assert not any(word in page for word in ("I pay", "Is it", "xxx", "holds sentences"))
+
+
+def test_a_model_that_waits_is_not_called_held(tmp_path):
+    waiting = HELD | {
+        "waits": "A person must approve it.",
+        "intervals": {"meaning_kept": (0.4, 0.9)},
+    }
+    text = report(write_run(tmp_path), waiting)
+    assert "Passed Version 3 passes" in text and "A person must approve it." in text
+    assert "Meaning kept 66.7% 40.0% to 90.0%" in text
 
 
 def test_a_dry_run_is_not_called_a_promotion(tmp_path):

@@ -76,6 +76,8 @@ def write_report(root: Path, out: Path, decision: Mapping[str, Any] | None) -> N
 def _verdict(decision: Mapping[str, Any] | None) -> str:
     if not decision:
         return "Not gated"
+    if decision.get("waits"):
+        return "Passed"
     if not decision["promoted"]:
         return "Held"
     return "Passed" if decision.get("dry_run") else "Promoted"

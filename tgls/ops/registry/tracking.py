@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
 
@@ -28,7 +27,9 @@ from tgls.ops.workspace import git
 from tgls.ops.workspace.graph import DvcStage, data_hashes
 from tgls.ops.workspace.root import INPUTS, LOCAL
 from tgls.reporting.measurements import read_curve
+from tgls.reporting.quotes import without_quotes
 from tgls.runtime.files import write_text
+from tgls.runtime.safe_yaml import safe_load
 
 # Tells this workspace's runs from those of others in the same store, whatever the host's name.
 WORKSPACE_ID = LOCAL / "workspace-id"
@@ -66,7 +67,7 @@ class Run:
 
     def log_params(self, sections: Sequence[str] | None = None) -> None:
         """Logs all of params.yaml, or what is at and under the dotted keys in `sections`."""
-        settings = yaml.safe_load((self.root / "params.yaml").read_text(encoding="utf-8"))
+        settings = safe_load((self.root / "params.yaml").read_text(encoding="utf-8"))
         params = [
             Param(_key(name), str(value)[:_LONGEST_VALUE])
             for name, value in flatten(settings, ".")
@@ -99,6 +100,12 @@ class Run:
     def log_file(self, path: Path) -> None:
         with reaching_mlflow():
             self.client.log_artifact(self.run_id, str(path))
+
+    def log_report(self, path: Path) -> None:
+        """Logs the report without the sentences that it quotes."""
+        with reaching_mlflow():
+            page = without_quotes(path.read_text(encoding="utf-8"))
+            self.client.log_text(self.run_id, page, path.name)
 
     def _log_metrics(self, prefix: str, path: Path) -> None:
         self._log(metrics=metrics_in(path, prefix))
