@@ -13,7 +13,7 @@ from tgls.errors import UserError
 from tgls.ops.workspace import git
 from tgls.ops.workspace.data_files import copy_data
 from tgls.ops.workspace.graph import quiet_dvc
-from tgls.ops.workspace.remotes import require_driver
+from tgls.ops.workspace.remotes import OBJECTS, require_driver
 from tgls.ops.workspace.template import DVCIGNORE, GITIGNORE, shipped
 from tgls.runtime.files import write_text
 
@@ -80,6 +80,8 @@ def create_workspace(
             for name in ("dvc.yaml", "prefect.yaml"):
                 shutil.copyfile(shipped(name), root / name)
             git.commit(root, ["."], "Start a TGLS workspace")
+            if remote and "://" not in remote:
+                Path(remote, OBJECTS).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise UserError(
             f"Cannot make {folder}: {error}.\nChoose a folder that you can write to, with room "

@@ -11,6 +11,7 @@ from dvc.utils.strictyaml import YAMLValidationError, validate
 from tgls.ops.workspace import git
 from tgls.ops.workspace.root import LOCAL
 from tgls.runtime.files import write_text
+from tgls.runtime.safe_yaml import safe_load
 
 _CLOCK_SLACK = 2.0  # seconds: a process's start is known only roughly
 
@@ -35,7 +36,7 @@ def _is_whole(path: Path) -> bool:
     schema = COMPILED_SINGLE_STAGE_SCHEMA if path.suffix == ".dvc" else COMPILED_LOCKFILE_SCHEMA
     text = path.read_bytes()
     try:
-        validate(yaml.safe_load(text), schema)
+        validate(safe_load(text), schema)
     except (yaml.YAMLError, YAMLValidationError):
         return False
     return text.endswith(b"\n")

@@ -1,5 +1,6 @@
 """Finds out early whether DVC can use a remote."""
 
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from tgls.errors import UserError
 from tgls.ops.workspace.graph import quiet_dvc
 
 Remote = Mapping[str, Any]  # its section of DVC's config
+OBJECTS = "files"  # DVC's folder in a remote
 
 
 def default_remote(root: Path) -> Remote | None:
@@ -32,8 +34,19 @@ def require_driver(url: str) -> None:
             ) from None
 
 
+def require_folder(remote: Remote) -> None:
+    """DVC would make a missing local remote, and so fill the place of a share that is away."""
+    url = remote.get("url", "")
+    if url and "://" not in url and not any(Path(url).glob("*")):
+        raise UserError(
+            f"The DVC remote {url} is missing or empty, so its disk may not be mounted.\n"
+            f"Mount it. If the remote is new, run `mkdir -p {shlex.quote(f'{url}/{OBJECTS}')}`."
+        )
+
+
 def require_answer(remote: Remote) -> None:
     require_driver(url := remote.get("url", ""))
+    require_folder(remote)
     if url.startswith("s3://"):
         from tgls.ops.intake.s3 import probe  # brings in boto3
 

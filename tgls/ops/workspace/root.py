@@ -8,8 +8,11 @@ import yaml
 from filelock import FileLock, Timeout
 
 from tgls.errors import UserError
+from tgls.ops.workspace.disk import require_writable
+from tgls.runtime.safe_yaml import safe_load
 
 LOCAL = Path(".tgls")
+PUBLISHING = LOCAL / "publishing"
 EVALUATION = Path("metrics/evaluate.json")
 REPORT = Path("report.html")
 RESULTS = ("dvc.lock", "metrics", "plots")
@@ -33,6 +36,7 @@ def find_workspace(folder: Path) -> Path:
 @contextmanager
 def locked(root: Path, name: str = "run") -> Iterator[None]:
     """Keeps other runs out of the workspace. DVC's own lock lets one in during a stage."""
+    require_writable(root)
     (root / LOCAL).mkdir(exist_ok=True)
     try:
         held = FileLock(root / LOCAL / f"{name}.lock").acquire(blocking=False)
@@ -47,7 +51,7 @@ def locked(root: Path, name: str = "run") -> Iterator[None]:
 def _check_pipeline(path: Path) -> None:
     """Refuses a dvc.yaml that is invalid or too new. One that names no version has the first."""
     try:
-        pipeline = yaml.safe_load(path.read_bytes())
+        pipeline = safe_load(path.read_bytes())
     except yaml.YAMLError as error:
         raise UserError(f"{path} is not valid YAML. Mend it here:\n{error}") from None
     variables = pipeline.get("vars") if isinstance(pipeline, dict) else None
