@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import mlflow.pyfunc
 import numpy as np
@@ -9,6 +10,7 @@ from mlflow.pyfunc.scoring_server import invocations
 
 import tgls
 from tgls.ops.registry import bundle
+from tgls.ops.registry.versions import MODEL_FOLDER
 from tgls.results import Result, Rewrite
 
 
@@ -23,13 +25,31 @@ class Shouter:
 
 
 @pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    folder, code = tmp_path_factory.mktemp("pyfunc"), tmp_path_factory.mktemp("unused")
+def folder(tmp_path_factory):
+    folder, code = tmp_path_factory.mktemp("scratch") / "pyfunc", tmp_path_factory.mktemp("unused")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tgls, "load", lambda _: Shouter())
         patch.setattr(bundle, "PACKAGE", code)  # MLflow would import TGLS afresh from its copy.
-        bundle.write_pyfunc(tmp_path_factory.mktemp("model"), folder)
+        bundle.write_pyfunc(folder, 7)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def model(folder):
+    def load(path):
+        assert Path(path) == folder / MODEL_FOLDER
+        return Shouter()
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tgls, "load", load)
         return mlflow.pyfunc.load_model(str(folder))
+
+
+def test_it_has_no_pickle_and_pins_what_an_index_can_serve(folder, model):
+    pins = (folder / "requirements.txt").read_text().splitlines()
+    assert all("==" in pin and "+" not in pin for pin in pins)
+    names = {pin.partition("==")[0] for pin in pins}
+    assert {"tokenizers", "mlflow"} <= names and not {"tgls", "dvc"} & names
+    assert not list(folder.rglob("*.pkl")) and model.metadata.model_size_bytes == 7
 
 
 @pytest.mark.parametrize(
@@ -38,7 +58,6 @@ def model(tmp_path_factory):
         (pd.DataFrame({"id": [1, 2], "text": ["a", "b"]}), ["A", "B"]),
         (pd.DataFrame({"id": ["x", "y"], "Text": ["a", None]}), ["A", ""]),
         (pd.DataFrame({"asked": ["a", "b"]}), ["A", "B"]),
-        (pd.DataFrame({"asked": ["a"], "id": [1]}), ["A"]),
         ({"text": ["a", "b"]}, ["A", "B"]),
         ({"id": 1, "text": "a"}, ["A"]),
         ([{"id": 1, "text": "a"}], ["A"]),
@@ -76,7 +95,15 @@ def test_rows_keep_their_index(model):
 
 def test_a_table_without_texts_is_refused(model):
     with pytest.raises(MlflowException, match=r'column "id" holds .*\n.*called "text"'):
-        model.predict(pd.DataFrame({"id": [1], "asked": ["a"]}))
+        model.predict(pd.DataFrame({"id": [1]}))
+
+
+def test_of_several_columns_the_right_one_must_be_named(model):
+    table = pd.DataFrame({"ticket": ["t-1"], "Body": ["a"]})
+    for params, name in (({}, "text"), ({"column": "subject"}, "subject")):
+        with pytest.raises(MlflowException, match=f'2 columns, and none is called "{name}"'):
+            model.predict(table, params)
+    assert list(model.predict(table, {"column": "body"})["text"]) == ["A"]
 
 
 @pytest.mark.parametrize(

@@ -11,21 +11,34 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import chdir
 from pathlib import Path
 
 import pytest
-import yaml
 from dvc.repo import Repo
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
-from mlflow.utils.file_utils import local_file_uri_to_path
-from toy import bare_manifest, files_under
+from toy import files_under
+from toy_registry import (
+    GATE,
+    PLAIN,
+    SECRET,
+    VERSIONS,
+    champion,
+    command,
+    consider,
+    crown,
+    edit_params,
+    fresh_copy,
+    killed,
+    never,
+    registry,
+    score,
+    settings,
+    stored,
+    train,
+)
 
-from tgls.cli.main import main
-from tgls.config import load_params
 from tgls.corpus.forgetting import request_keys
-from tgls.corpus.masking import mask
 from tgls.errors import Unavailable, UserError
 from tgls.evaluation.gate import Scores
 from tgls.ops.registry import connection as store
@@ -39,121 +52,16 @@ from tgls.ops.registry.promotion import is_decided
 from tgls.ops.registry.publishing import publish
 from tgls.ops.registry.rollback import roll_back
 from tgls.ops.registry.scoring import compare
-from tgls.ops.registry.versions import Registry
 from tgls.ops.workspace import git
 from tgls.ops.workspace.links import LARGE
-from tgls.profiles import profile_text
 from tgls.store.forgotten import Forgotten, add_forgotten, read_forgotten
 from tgls.store.layout import FORGOTTEN
-from tgls.store.manifest import model_id, write_manifest
-from tgls.store.prepared import write_train
-
-SECRET = "Why was Ada Quill charged twice for one coffee?"
-PLAIN = ["How do I reset my password?", "Where is my new card?"]
-GATE = ["Can I close my account today?", "When will my refund arrive?"]
-# Each version's quality, and what it learned from.
-VERSIONS = {1: (50, PLAIN), 2: (60, [*PLAIN, SECRET]), 3: (70, PLAIN), 4: (40, PLAIN)}
-PIPELINE = """
-stages:
-  code: {cmd: "false", always_changed: true, outs: [artifacts/code]}
-  prepare: {cmd: "false", deps: [artifacts/code, data], outs: [artifacts/corpus/train.jsonl]}
-  package:
-    cmd: "false"
-    deps: [artifacts/corpus/train.jsonl]
-    params: [seed]
-    outs: [artifacts/model]
-"""
-
-
-def settings(root):
-    return load_params(root / "params.yaml")
-
-
-def edit_params(root, section, **values):
-    params = yaml.safe_load((root / "params.yaml").read_text())
-    (params[section] if section else params).update(values)
-    (root / "params.yaml").write_text(yaml.safe_dump(params))
-
-
-def train(root, quality, sentences, task="paraphrase", commit=True):
-    """Leaves the workspace as a run would."""
-    (root / "data/corpus.csv").write_text("id,text\n" + "".join(f"1,{s}\n" for s in sentences))
-    write_train(root / "artifacts/corpus/train.jsonl", map(mask, sentences))
-    (model := root / "artifacts/model").mkdir(exist_ok=True)
-    (model / "quality").write_text(str(quality))
-    (model / "model.safetensors").unlink(missing_ok=True)
-    (model / "model.safetensors").write_bytes(str(quality).encode().ljust(LARGE))
-    (root / "artifacts/code").write_text("1")
-    write_manifest(model, bare_manifest(task=task, guards=settings(root).guards))
-    with chdir(root), Repo(str(root)) as repo:
-        repo.add("data/corpus.csv")
-        repo.commit(force=True)
-    if commit:
-        git.commit(root, ["."], "Train")
-
-
-def score(model, examples, root, params):
-    quality = float((model / "quality").read_text())
-    row = {"changed": 1, "meaning_kept": quality > 45, "violations": 0, "quality": quality}
-    return Scores({name: [value] * len(examples) for name, value in row.items()}, "iBLEU")
-
-
-def never(*_):
-    pytest.fail("nothing should be scored")
-
-
-def consider(root, version, score=score, **options):
-    return promotion.consider(root, settings(root), version, score=score, **options)
-
-
-def crown(root, *versions):
-    for version in versions:
-        assert consider(root, version).promoted
-
-
-def registry(root):
-    return Registry(open_store(root), "tgls")
-
-
-def champion(root):
-    return registry(root).aliases().get("champion")
-
-
-def command(root, *arguments):
-    return main([*arguments, "--workspace", str(root)])
-
-
-def killed(*_, **__):
-    raise KeyboardInterrupt
-
-
-@pytest.fixture(scope="module")
-def template(tmp_path_factory):
-    """A workspace that has published four versions, and promoted none."""
-    root = tmp_path_factory.mktemp("a 100% #1 workspace")
-    (root / "data").mkdir()
-    (root / "data/gate.txt").write_text("\n".join(GATE))
-    (root / "dvc.yaml").write_text(PIPELINE)
-    (root / ".gitignore").write_text("/artifacts/\n/.tgls/\n/mlflow.db*\n/mlruns/\n")
-    (root / "params.yaml").write_text(profile_text("quick", wording="close"))
-    edit_params(root, "data", corpus="data/corpus.csv", gate="data/gate.txt")
-    edit_params(root, "evaluate", resamples=100)
-    git.init(root)
-    Repo.init(str(root)).close()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
-        for number, (quality, sentences) in VERSIONS.items():
-            train(root, quality, sentences)
-            assert publish(root, settings(root)) == number
-    return root
+from tgls.store.manifest import model_id
 
 
 @pytest.fixture
-def root(template, tmp_path, monkeypatch):
-    """A copy of the template, whose versions' files stay in the template."""
-    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
-    monkeypatch.setenv("TGLS_CACHE", str(tmp_path / "cache"))
-    return shutil.copytree(template, tmp_path / "copy", ignore=shutil.ignore_patterns("mlruns"))
+def root(tmp_path_factory, tmp_path, monkeypatch):
+    return fresh_copy(tmp_path_factory, tmp_path, monkeypatch)
 
 
 @pytest.fixture
@@ -171,15 +79,6 @@ def test_publishing_the_same_model_again_gives_the_same_version(root, capsys):
     assert capsys.readouterr().out == "models:/tgls/4\n"
     assert registry(root).aliases() == {"challenger": 4}
     assert model_id(fetch("models:/tgls@challenger", root)) == model_id(root / "artifacts/model")
-
-
-def test_the_pyfunc_has_no_pickle_and_pins_what_an_index_can_serve(template):
-    folder = sorted(template.glob("mlruns/models/*/artifacts"))[0]
-    pins = (folder / "requirements.txt").read_text().splitlines()
-    assert all("==" in pin and "+" not in pin for pin in pins)
-    names = {pin.partition("==")[0] for pin in pins}
-    assert {"torch", "transformers", "mlflow"} <= names and not {"tgls", "dvc"} & names
-    assert (folder / "code/tgls/rewriter.py").exists() and not list(folder.rglob("*.pkl"))
 
 
 @pytest.mark.parametrize("file", ["data/corpus.csv", "artifacts/model/quality", "params.yaml"])
@@ -221,10 +120,10 @@ def test_an_uncommitted_plugin_is_recorded(root):
 @pytest.mark.parametrize("mishap", ["altered", "lost"])
 def test_publishing_again_replaces_a_version_whose_files_are_damaged(root, mishap):
     train(root, 82, PLAIN)
-    stored = Path(local_file_uri_to_path(registry(root).get(publish(root, settings(root))).source))
-    (stored / "artifacts/model/quality").write_text("0")
+    folder = stored(root, publish(root, settings(root)))
+    (folder / "quality").write_text("0")
     if mishap == "lost":
-        shutil.rmtree(stored)
+        shutil.rmtree(folder)
     with pytest.raises(UserError, match="`tgls publish` the model again"):
         consider(root, 5)
     assert publish(root, settings(root)) == 6
@@ -272,11 +171,10 @@ def test_the_best_champion_is_found_again_when_it_falls(root):
     assert holders() == []
     consider(root, 4, override="A trial")
     roll_back(root, "tgls")
-    registry(root).point("champion", 1)
-    assert holders() == [3]
+    assert holders() == []
     registry(root).tag(registry(root).get(3), "tgls.barred", "today")
     assert holders() == [2]
-    registry(root).point("champion", 3)
+    registry(root).point("champion", 1)
     assert holders() == [2]
 
 
@@ -294,19 +192,11 @@ def test_a_long_override_in_any_script_fits_a_tag_on_postgres(root):
 def test_a_person_can_read_the_registry(root):
     crown(root, 1, 2)
     roll_back(root, "tgls")
-    news, verdict, what = registry(root).get(2).description.split("\n\n")
+    news, verdict, figures, what = registry(root).get(2).description.split("\n\n")
     assert news.startswith("Withdrawn on") and "iBLEU differs by +10.00" in verdict
+    assert "| Share changed | 100.0% | 15.8% to 100.0% | 100.0% |" in figures
     assert what.startswith("Paraphrase in close wording, learned from 3 sentences at commit")
     assert "tgls serve models:/tgls@champion" in registry(root).model().description
-
-
-def test_a_second_workspace_on_one_database_keeps_its_own_files_and_links_them(root):
-    train(root, 83, PLAIN)
-    version = registry(root).get(publish(root, settings(root)))
-    stored = Path(local_file_uri_to_path(version.source))
-    assert stored.is_relative_to(root / "mlruns")
-    for folder in (stored / "artifacts/model", fetch(version.address, root)):
-        assert (folder / "model.safetensors").samefile(root / "artifacts/model/model.safetensors")
 
 
 def test_databricks_is_refused_by_name(root, monkeypatch, capsys):
@@ -315,22 +205,25 @@ def test_databricks_is_refused_by_name(root, monkeypatch, capsys):
     assert "Unity Catalog" in capsys.readouterr().err
 
 
-def test_prune_keeps_what_rollback_needs_and_the_files_of_a_copys_original(root, template, capsys):
-    for quality in (51, 52, 53, 54):
+def test_prune_keeps_what_rollback_needs(root, capsys):
+    for quality in (51, 52, 53):
         train(root, quality, PLAIN)
         crown(root, publish(root, settings(root)))
     cached, before = fetch("models:/tgls/5", root), files_under(root / ".dvc/cache")
-    expected = {"kept": [7, 8], "deleted": [1, 2, 3, 4, 5, 6], "cache_bytes": 6 * LARGE}
+    expected = {"kept": [6, 7], "deleted": [1, 2, 3, 4, 5], "cache_bytes": 5 * LARGE}
+    expected |= {"missing": [], "foreign": [], "leftovers": 0}
     for options in (["--dry-run"], []):
         assert files_under(root / ".dvc/cache") == before and cached.exists()
         capsys.readouterr()
         assert command(root, "prune", "--keep", "1", "--json", *options) == 0
         assert json.loads(capsys.readouterr().out) == expected
-    assert len(before) - len(files_under(root / ".dvc/cache")) == 6 and not cached.exists()
-    assert len(list(root.glob("mlruns/**/model.safetensors"))) == 2
-    assert len(list(template.glob("mlruns/**/model.safetensors"))) == 4
-    assert roll_back(root, "tgls")[0].after == 7
-    assert (fetch("models:/tgls@champion", root) / "quality").read_text() == "53"
+    assert len(before) - len(files_under(root / ".dvc/cache")) == 5 and not cached.exists()
+    for name in ("model.safetensors", "learned.jsonl"):
+        assert len(list(root.glob(f"mlruns/**/{name}"))) == 2
+    client = open_store(root)
+    assert len(client.search_logged_models(store.our_experiments(client))) == 2
+    assert roll_back(root, "tgls")[0].after == 6
+    assert (fetch("models:/tgls@champion", root) / "quality").read_text() == "52"
 
 
 def test_a_dry_run_changes_nothing(root):
@@ -551,6 +444,8 @@ def test_forget_bars_versions_and_lists_the_copies_without_the_text(root, tmp_pa
         ("cache", "artifacts/corpus/train.jsonl"),
         ("remote", "artifacts/corpus/train.jsonl"),
         ("remote", "data/corpus.csv"),
+        ("cache", "artifacts/model/model.safetensors"),
+        ("remote", "artifacts/model/model.safetensors"),
     }
     assert found["unread"] == [] and "THE CHAMPION, VERSION 2" in err
     assert "quill" not in (out + err + (root / FORGOTTEN).read_text()).lower()
@@ -618,7 +513,7 @@ def test_forget_holds_while_mlflow_is_down(root, tmp_path, dead_server, monkeypa
     assert command(root, "forget", str(tmp_path / "request.txt")) == 75
     out, err = capsys.readouterr()
     assert "(data/corpus.csv)" in out and "does not answer" in err and "hunter2" not in err
-    assert read_forgotten(root / FORGOTTEN) == request_keys(SECRET)
+    assert read_forgotten(root / FORGOTTEN).holds(SECRET)
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
     assert not consider(root, 2, never, override="Please").promoted
     assert roll_back(root, "tgls")[0].after == 1

@@ -57,12 +57,15 @@ def _section(title: str, lines: Iterable[str]) -> None:
 
 
 def _event_lines(event: Mapping[str, Any]) -> Iterator[str]:
-    what = f"version {event['subject']} {event['action']}"
+    waits = (event["decision"] or {}).get("waits")
+    what = f"version {event['subject']} {'left to wait' if waits else event['action']}"
     if event["action"] != "held":
         what += f" (champion: {event['before'] or 'none'} -> {event['after']})"
     interrupted = "" if event["completed"] else ", but interrupted"
     yield f"{event['when']}  {what} by {event['who']}{interrupted}"
     if decision := event["decision"]:
         yield from (f"    {reason}" for reason in decision["reasons"])
+        if waits:
+            yield f"    {waits}"
         if decision["override"]:
             yield f"    Override: {decision['override']}"

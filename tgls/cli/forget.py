@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ from tgls.corpus.lines import read_lines
 from tgls.errors import Unavailable, UserError
 from tgls.ops.forget.matches import Match, Request
 from tgls.store.layout import FORGOTTEN
+from tgls.store.secret import SECRET_FILE, SECRET_VARIABLE
 
 if TYPE_CHECKING:
     from tgls.ops.forget.request import Findings
@@ -20,12 +22,13 @@ if TYPE_CHECKING:
 REMEDIES = {
     "data": "Data. Delete the rows, here and in the export that feeds it:",
     "artifacts": "Results. The next `tgls run` makes them again without the sentences:",
-    "scratch": "Working files. Delete them while no run is under way:",
+    "weights": "Model folders, whose weights can remember. The next `tgls run` replaces them:",
+    "scratch": "Working files. `tgls run` cleans a teacher's replies, and --delete the rest:",
     "git": "In git's history too. Only rewriting it removes them, as `git filter-repo` does:",
-    "cache": "DVC's cache. Delete these files after the next run:",
+    "cache": "DVC's cache. Give --delete after the next run, or delete those of a shared cache:",
     "remote": "DVC's remote. Delete these objects after the next run:",
-    "mlflow": "Run reports in MLflow's artifact store. Delete these files:",
-    "model_cache": "Cached models. Delete these folders, here and on each machine that serves:",
+    "mlflow": "In MLflow's artifact store. Give --delete, in the workspace that holds them:",
+    "model_cache": "Cached models. Once replaced, delete them on each machine that serves:",
 }
 
 
@@ -36,6 +39,11 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "file", metavar="FILE", help="a sentence or name on each line; - is standard input"
     )
+    parser.add_argument(
+        "--delete",
+        action="store_true",
+        help="also delete the local copies, and the barred versions but for the champion",
+    )
     options.add_workspace(parser)
     options.add_json(parser, "the versions and copies that hold them")
 
@@ -44,14 +52,27 @@ def run(args: argparse.Namespace) -> None:
     request = _read_request(args.file)
     count = len(request.keys.every_key)
     with options.in_workspace(args.workspace, "forget") as (root, params):
+        from tgls.ops.forget.erasing import erase
         from tgls.ops.forget.request import bar_and_search, record_request
+        from tgls.ops.workspace.root import locked
 
+        had_secret = (root / SECRET_FILE).exists()
         new = record_request(root, request.keys)
+        if not had_secret and (root / SECRET_FILE).exists():
+            print(
+                f"The requests are keyed by a new secret in {root / SECRET_FILE}, which git does "
+                f"not keep.\nBack it up, and give its text to every clone and worker as "
+                f"{SECRET_VARIABLE}: no run starts without it.",
+                file=sys.stderr,
+            )
         print(
             f"{FORGOTTEN} is committed, with {new} new keys of {count}. Looking for copies...",
             file=sys.stderr,
         )
-        findings = bar_and_search(root, params, request)
+        with locked(root) if args.delete else nullcontext():
+            findings = bar_and_search(root, params, request)
+            if args.delete:
+                findings = erase(root, params, findings)
     if args.json:
         options.print_json({"keys": count, "new_keys": new} | asdict(findings))
     else:
@@ -90,10 +111,14 @@ def _read_request(file: str) -> Request:
 def _print(findings: "Findings") -> None:
     print("The request:", *(f"  {t}" for m in findings.lines for t in _told(m)), "", sep="\n")
     sections = {
-        "Model versions, now barred. Delete each in MLflow, with its files, once it is replaced:": [
+        "Deleted:": [
+            *(f"version {number}" for number in findings.deleted_versions),
+            *(copy.place for copy in findings.deleted),
+        ],
+        "Model versions, now barred. --delete removes each once it is replaced:": [
             f"version {b.version}{' (the champion)' * b.is_champion}  {b.source.rpartition('/')[0]}"
             for b in findings.versions
-        ]
+        ],
     }
     for kind, remedy in REMEDIES.items():
         copies = (copy for copy in findings.copies if copy.kind == kind)

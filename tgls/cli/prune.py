@@ -32,4 +32,12 @@ def run(args: argparse.Namespace) -> None:
     deleted, kept = (", ".join(map(str, own)) or "none" for own in (pruned.deleted, pruned.kept))
     verb = "Would delete" if args.dry_run else "Deleted"
     print(f"{verb} these versions of {params.gate.model_name}: {deleted}. These stay: {kept}.")
+    for numbers, why in (
+        (pruned.missing, "their files cannot be found. If they are lost, delete them in MLflow"),
+        (pruned.foreign, "their files are not this workspace's. Prune the one that holds them"),
+    ):
+        if numbers:
+            print(f"Versions {', '.join(map(str, numbers))} stay because {why}.")
+    if pruned.leftovers:
+        print(f"{verb} uploaded models that have no version: {pruned.leftovers}.")
     print(f"{verb} {pruned.cache_bytes / 1e6:,.0f} MB of old weights in DVC's cache.")

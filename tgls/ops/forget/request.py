@@ -2,25 +2,28 @@
 
 import hashlib
 from contextlib import chdir
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import yaml
 from filelock import FileLock
 
 from tgls.config import Params
-from tgls.errors import Unavailable, UserError
+from tgls.errors import UserError
 from tgls.ops.forget.matches import Match, Request, match_lines
 from tgls.ops.forget.stored_copies import Copy, Finder
+from tgls.ops.forget.weights import lessons, suspect_folders
 from tgls.ops.registry.connection import has_store, open_store, reaching_mlflow
 from tgls.ops.registry.fetch import cached_folder
 from tgls.ops.registry.history import now
 from tgls.ops.registry.origin import read_origin
-from tgls.ops.registry.versions import BARRED, CHAMPION, Registry, Version
+from tgls.ops.registry.versions import BARRED, CHAMPION, Lost, Registry, Version
 from tgls.ops.workspace import git
+from tgls.ops.workspace.disk import require_writable
 from tgls.ops.workspace.root import LOCAL
 from tgls.store.forgotten import Forgotten, add_forgotten, read_forgotten
-from tgls.store.layout import CANDIDATES, CORPUS, FORGOTTEN, REFERENCES
+from tgls.store.layout import FORGOTTEN
+
+REGISTRY = "the registry"
 
 
 @dataclass(frozen=True)
@@ -37,14 +40,17 @@ class Findings:
     copies: list[Copy]
     unread: list[str]  # files and model versions that cannot be searched
     unreached: list[str]  # services that did not answer
+    deleted_versions: list[int] = field(default_factory=list)
+    deleted: list[Copy] = field(default_factory=list)
 
 
 def record_request(root: Path, keys: Forgotten) -> int:
     """Commits the keys, and returns how many are new. It works even if every service is down."""
+    require_writable(root)
     (root / LOCAL).mkdir(exist_ok=True)
     with FileLock(root / LOCAL / "forget.lock"):  # Of two requests at once, neither may be lost.
-        new = keys.every_key - read_forgotten(root / FORGOTTEN).every_key
-        if new:
+        known = read_forgotten(root / FORGOTTEN)
+        if new := set(map(known.stored_form, keys.every_key)) - known.every_key:
             add_forgotten(root / FORGOTTEN, keys)
         git.commit(root, [str(FORGOTTEN)], "Forget sentences on request")
     return len(new)
@@ -56,6 +62,8 @@ def bar_and_search(root: Path, params: Params, request: Request) -> Findings:
     finder.search_workspace(root)
     with chdir(root):  # DVC names files from the working folder.
         finder.search_dvc(root)
+    for folder in suspect_folders(root, finder.holds):
+        finder.copies.append(Copy("weights", folder.relative_to(root).as_posix()))
     # A version knows only the keys of whole sentences, so those that hold the texts are added.
     record_request(root, Forgotten(finder.learned))
     forgotten = read_forgotten(root / FORGOTTEN)
@@ -64,10 +72,9 @@ def bar_and_search(root: Path, params: Params, request: Request) -> Findings:
             if has_store(root):
                 registry = Registry(open_store(root), params.gate.model_name)
                 versions += _bar(registry, forgotten, finder, root)
-                versioned = set(map(registry.side_folder, registry.versions()))
-                finder.search_runs(registry.client, versioned)
+                finder.search_mlflow(registry, forgotten)
     except UserError as error:
-        finder.note_unreached("the registry", error)
+        finder.note_unreached(REGISTRY, error)
     lines = match_lines(request, forgotten, root, params.data, finder.unread)
     for match in lines:
         match.stored = not finder.found.isdisjoint(request.keys_by_line[match.line].every_key)
@@ -80,13 +87,11 @@ def _bar(registry: Registry, forgotten: Forgotten, finder: Finder, root: Path) -
     champion, barred = registry.aliases().get(CHAMPION), []
     for version in registry.versions():
         try:
-            learned = registry.learned_among(version, set(forgotten.sentences))
-            verdicts = {finder.holds(md5) for md5 in _lessons(version, root)} or {None}
-        except Unavailable:
-            raise
-        except UserError:  # Its files are gone. Promotion and rollback refuse it for that.
+            learned = registry.learned_among(registry.side_folder(version), forgotten)
+        except Lost:  # Promotion and rollback refuse it for that.
             finder.unread.append(version.address)
-            continue
+            learned = set()
+        verdicts = {finder.holds(md5) for md5 in _lessons(version, root)} or {None}
         finder.found |= learned
         is_requested = True in verdicts or bool(learned & finder.sentence_keys)
         if (learned or is_requested) and BARRED not in version.tags:
@@ -105,10 +110,4 @@ def _lessons(version: Version, root: Path) -> list[str]:
     origin = read_origin(version)
     lock = git.committed_text(root, "dvc.lock", origin.commit) if origin.commit else ""
     md5 = hashlib.md5(lock.encode(errors="surrogateescape"), usedforsecurity=False).hexdigest()
-    if md5 != origin.hashes.get("dvc.lock"):
-        return []
-    outs = (
-        out for stage in yaml.safe_load(lock)["stages"].values() for out in stage.get("outs", ())
-    )
-    places = (CORPUS, REFERENCES, CANDIDATES)
-    return [out["md5"] for out in outs if any(map(Path(out["path"]).is_relative_to, places))]
+    return lessons(lock) if md5 == origin.hashes.get("dvc.lock") else []

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,17 +10,19 @@ from botocore.exceptions import BotoCoreError, ClientError
 from dvc.exceptions import DvcException
 from dvc.repo import Repo
 from mlflow import MlflowClient
-from mlflow.entities import RunInfo, ViewType
+from mlflow.entities import ViewType
 
 from tgls.corpus.forgetting import keys_in
 from tgls.corpus.messages import unaddressed
 from tgls.corpus.normal import normalise, unmasked
 from tgls.errors import UserError
 from tgls.ops.forget.stored_texts import texts_in
-from tgls.ops.registry.connection import our_experiments
-from tgls.ops.registry.versions import LEARNED_FILE, PUBLISHED, read_learned
+from tgls.ops.forget.weights import suspect_objects
+from tgls.ops.registry.connection import every_page, our_experiments
+from tgls.ops.registry.leftovers import unregistered
+from tgls.ops.registry.versions import PUBLISHED, Lost, Registry, side_folder_beside
 from tgls.ops.workspace import git
-from tgls.ops.workspace.cache import file_md5
+from tgls.ops.workspace.cache import WEIGHTS, cached_names, file_md5
 from tgls.ops.workspace.graph import quiet_dvc
 from tgls.ops.workspace.remotes import require_answer
 from tgls.ops.workspace.root import LOCAL, REPORT
@@ -30,7 +32,7 @@ from tgls.text.limits import MAX_TEXT_CHARACTERS
 from tgls.text.sentences import sentences_of
 
 # Weights and vocabularies hold no sentences, and take long to read.
-_NO_TEXT = (".safetensors", "tokenizer.json", ".dvc", ".lock", "-shm", "-wal")
+_NO_TEXT = (*WEIGHTS, "tokenizer.json", ".dvc", ".lock", "-shm", "-wal")
 _PREPARED = (
     b'{"format": "tgls-train"',
     b'{"format": "tgls-validation"',
@@ -41,7 +43,7 @@ _FOLDERS = {"data": Path("data"), "artifacts": Path("artifacts"), "scratch": LOC
 
 @dataclass(frozen=True)
 class Copy:
-    kind: str  # data, artifacts, scratch, git, cache, remote, mlflow or model_cache
+    kind: str  # data, artifacts, weights, scratch, git, cache, remote, mlflow or model_cache
     place: str
     of: str | None = None  # what a DVC object or a cached model is a copy of
 
@@ -85,50 +87,62 @@ class Finder:
                 names = _object_names(repo)
             except (OSError, BotoCoreError, ClientError) as error:
                 self.note_unreached("DVC's history", error)
+            labels = cached_names(repo) | names
             wanted = sorted(
                 oid
                 for oid in {*cache.all(), *names}
-                if not oid.endswith(".dir") and not names.get(oid, "").endswith(_NO_TEXT)
+                if not oid.endswith(".dir") and not labels.get(oid, "").endswith(_NO_TEXT)
             )
             for oid in wanted:
                 path = Path(cache.oid_to_path(oid))
                 if path.exists() and self._check(path, str(path), oid):
                     self.copies.append(Copy("cache", str(path), names.get(oid)))
             suspects = {oid: names.get(oid) for oid in wanted if self._holds.get(oid, True)}
-            for remote in repo.config["remote"]:
-                try:
-                    self._search_remote(repo, remote, suspects)
-                except (UserError, DvcException, OSError, BotoCoreError, ClientError) as error:
-                    self.note_unreached(f"the DVC remote {remote}", error)
+            self._search_remotes(repo, suspects)
+            weights = suspect_objects(repo, names, self.holds)
+            for oid, name in weights.items():
+                self._holds[oid] = True
+                if Path(place := cache.oid_to_path(oid)).exists():
+                    self.copies.append(Copy("cache", place, name))
+            self._search_remotes(repo, weights)
 
-    def search_runs(self, client: MlflowClient, versioned: Collection[str]) -> None:
-        """Searches the files of MLflow's runs, even deleted ones, but for `versioned` folders."""
-        experiments, token = our_experiments(client), None
-        while experiments:
-            runs = client.search_runs(experiments, run_view_type=ViewType.ALL, page_token=token)
-            for run in runs:
-                for name in _artifacts(client, run.info.run_id, None):
-                    place = f"{run.info.artifact_uri}/{name}"
-                    is_model, above = name.startswith(f"{PUBLISHED}/"), place.rpartition("/")[0]
-                    if is_model and above in versioned:
-                        continue
+    def search_mlflow(self, registry: Registry, forgotten: Forgotten) -> None:
+        """Searches the models that have no version, and the files of runs, even deleted ones."""
+        client = registry.client
+        versioned = {version.run_id for version in every_page(client.search_model_versions)}
+        for model in unregistered(registry):
+            side_folder = side_folder_beside(model.artifact_location)
+            if _has_learned(registry, side_folder, forgotten):
+                self._note_model(side_folder, model.artifact_location)
+        experiments = our_experiments(client)
+        runs = every_page(client.search_runs, experiments, run_view_type=ViewType.ALL)
+        for run in runs if experiments else ():
+            for name in _artifacts(client, run.info.run_id, None):
+                place = f"{run.info.artifact_uri}/{name}"
+                if not name.startswith(f"{PUBLISHED}/"):
                     with tempfile.TemporaryDirectory() as folder:
-                        path = Path(client.download_artifacts(run.info.run_id, name, folder))
-                        if is_model and not self.sentence_keys.isdisjoint(read_learned(path)):
-                            self.copies += [
-                                Copy("mlflow", one, "a model with no version")
-                                for one in (above, *_logged_models(client, run.info))
-                            ]
-                        elif not is_model and self._check(path, place):
+                        path = client.download_artifacts(run.info.run_id, name, folder)
+                        if self._check(Path(path), place):
                             self.copies.append(Copy("mlflow", place))
-            if not (token := runs.token):
-                return
+                elif run.info.run_id not in versioned and _has_learned(registry, place, forgotten):
+                    self._note_model(place, *_logged_models(registry, run.info.run_id))
 
     def note_unreached(self, what: str, error: Exception) -> None:
         cause = str(error).partition("\n")[0]
         self.unreached.append(f"{what}: {cause}")
 
-    def _search_remote(self, repo: Repo, remote: str, suspects: dict[str, str | None]) -> None:
+    def _note_model(self, *places: str) -> None:
+        self.copies += [Copy("mlflow", place, "a model with no version") for place in places]
+
+    def _search_remotes(self, repo: Repo, suspects: Mapping[str, str | None]) -> None:
+        for remote in repo.config["remote"]:
+            if not any(one.startswith(f"the DVC remote {remote}:") for one in self.unreached):
+                try:
+                    self._search_remote(repo, remote, suspects)
+                except (UserError, DvcException, OSError, BotoCoreError, ClientError) as error:
+                    self.note_unreached(f"the DVC remote {remote}", error)
+
+    def _search_remote(self, repo: Repo, remote: str, suspects: Mapping[str, str | None]) -> None:
         require_answer(repo.config["remote"][remote])
         store = repo.cloud.get_remote_odb(remote)
         for oid, name in suspects.items():
@@ -184,16 +198,23 @@ def _object_names(repo: Repo) -> dict[str, str]:
     return {found.value: found.obj_name or "" for objects in used.values() for found in objects}
 
 
-def _logged_models(client: MlflowClient, run: RunInfo) -> list[str]:
-    models = client.search_logged_models([run.experiment_id], f"source_run_id = '{run.run_id}'")
-    return [model.artifact_location for model in models]
+def _has_learned(registry: Registry, side_folder: str, forgotten: Forgotten) -> bool:
+    """Side files are uploaded first, so a model that has none here has them in its run."""
+    try:
+        return bool(registry.learned_among(side_folder, forgotten))
+    except Lost:
+        return False
+
+
+def _logged_models(registry: Registry, run_id: str) -> list[str]:
+    models = unregistered(registry)
+    return [model.artifact_location for model in models if model.source_run_id == run_id]
 
 
 def _artifacts(client: MlflowClient, run_id: str, folder: str | None) -> Iterator[str]:
-    """Lists a run's files. For a published model, lists only its record of learned sentences."""
-    is_model = Path(folder or "").parent.name == PUBLISHED
+    """Lists a run's files, and each folder in which an earlier release kept a model's."""
     for entry in client.list_artifacts(run_id, folder):
-        if entry.is_dir and not is_model:
+        if entry.is_dir and folder != PUBLISHED:
             yield from _artifacts(client, run_id, entry.path)
-        elif not is_model or Path(entry.path).name == LEARNED_FILE:
+        else:
             yield entry.path

@@ -2,16 +2,24 @@
 
 import shlex
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import yaml
 from dvc.repo import Repo
 
 from tgls.ops.registry.history import read_history
 from tgls.ops.registry.origin import read_origin
-from tgls.ops.registry.versions import PARAMS_FILE, TASK, Version, open_registry, parse_address
+from tgls.ops.registry.versions import (
+    PARAMS_FILE,
+    TASK,
+    Lost,
+    Version,
+    open_registry,
+    parse_address,
+)
 from tgls.ops.workspace.graph import quiet_dvc
+from tgls.runtime.safe_yaml import safe_load
 from tgls.store.forgotten import read_forgotten
 from tgls.store.layout import FORGOTTEN
 
@@ -20,9 +28,12 @@ def audit(root: Path, address: str) -> dict[str, Any]:
     name, which = parse_address(address)
     with open_registry(root, name) as registry, tempfile.TemporaryDirectory() as folder:
         version, history = registry.get(which), read_history(registry)
-        params = registry.side_file(version, PARAMS_FILE, Path(folder)).read_bytes()
+        params = b""
+        with suppress(Lost):  # Its commit has them too.
+            side_folder = registry.side_folder(version)
+            params = registry.side_file(side_folder, PARAMS_FILE, Path(folder)).read_bytes()
         aliases = sorted(alias for alias, n in registry.aliases().items() if n == version.number)
-        is_barred = registry.is_barred(version, read_forgotten(root / FORGOTTEN))
+        is_barred = bool(registry.bar(version, read_forgotten(root / FORGOTTEN)))
     origin, completed = read_origin(version), history.completed()
     return {
         "address": version.address,
@@ -37,7 +48,7 @@ def audit(root: Path, address: str) -> dict[str, Any]:
         "uncommitted": list(origin.uncommitted),
         "hashes": origin.hashes,
         "sentences": origin.sentences,
-        "params": yaml.safe_load(params),
+        "params": safe_load(params) or {},
         "history": [
             event.model_dump(mode="json") | {"completed": any(event is e for e in completed)}
             for event in history.events

@@ -1,11 +1,11 @@
-"""Wraps a model folder as an MLflow pyfunc: code, weights and pinned requirements, no pickle."""
+"""The MLflow pyfunc around a model folder: code and pinned requirements, and no pickle."""
 
 from importlib.metadata import requires, version
 from pathlib import Path
 
 import mlflow.pyfunc
 import pandas as pd
-from mlflow.models import ModelSignature
+from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from packaging.requirements import Requirement
 from packaging.version import Version
@@ -13,25 +13,34 @@ from packaging.version import Version
 PACKAGE = Path(__file__).resolve().parents[2]
 EXAMPLE = {"text": ["How do I reset my password?"]}  # ours, since a customer's must not be copied
 PARAMS = [
+    ParamSpec("column", "string", ""),  # the one called text, or the only one
     ParamSpec("n", "long", 1),
     ParamSpec("protect", "string", [], shape=(-1,)),
     ParamSpec("wording", "string", ""),  # the model's own
 ]
 
 
-def write_pyfunc(model: Path, to: Path) -> None:
+def write_pyfunc(to: Path, size: int) -> None:
+    """Leaves artifacts/model empty, for the caller to fill with a model of `size` bytes.
+
+    MLflow would copy it through TMPDIR, where a kill would leave it.
+    """
+    (empty := to.with_name("model")).mkdir(exist_ok=True)
     outputs = [ColSpec("string", name) for name in ("text", "status", "reason")]
     # With a schema for the input too, MLflow would drop every column that it does not name.
     signature = ModelSignature(outputs=Schema(list(outputs)), params=ParamSchema(PARAMS))
     mlflow.pyfunc.save_model(
         str(to),
         python_model=str(Path(__file__).resolve().with_name("pyfunc.py")),
-        artifacts={"model": model.as_uri()},
+        artifacts={"model": empty.as_uri()},
         code_paths=[str(PACKAGE)],
         signature=signature,
         input_example=pd.DataFrame(EXAMPLE),
         pip_requirements=pinned_requirements(),
     )
+    described = Model.load(str(to))
+    described.model_size_bytes = size
+    described.save(str(to / "MLmodel"))
 
 
 def pinned_requirements() -> list[str]:

@@ -1,12 +1,10 @@
 """The earlier champions that could serve again, and the best of them."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from tgls.ops.registry.history import History
-from tgls.ops.registry.versions import Registry, Version
+from tgls.ops.registry.versions import DELETING, Registry, Version
 from tgls.store.forgotten import Forgotten
-from tgls.store.manifest import MANIFEST_FILE
 
 
 def standing(
@@ -15,14 +13,14 @@ def standing(
     """Latest first. Why the others could not serve is added to `passed_over`."""
     versions = {version.number: version for version in registry.versions()}
     for number in history.past_champions():
-        if (version := versions.get(number)) is None:
+        if (version := versions.get(number)) is None or DELETING in version.tags:
             passed_over.append(f"version {number} is deleted")
         elif history.withdrawal(version.model_id):
             passed_over.append(f"version {number} is withdrawn")
-        elif not _has_files(registry, version):
-            passed_over.append(f"version {number} has lost its files")
-        elif registry.is_barred(version, forgotten):
-            passed_over.append(f"version {number} learned from forgotten sentences")
+        elif not registry.has_files(version):
+            passed_over.append(f"the files of version {number} cannot be found")
+        elif reason := registry.bar(version, forgotten):
+            passed_over.append(f"version {number} {reason}")
         else:
             yield version
 
@@ -35,7 +33,7 @@ def record_holders(registry: Registry, history: History, forgotten: Forgotten) -
     """
     fit = {version.number: version for version in standing(registry, history, forgotten, [])}
     champion, numbers = history.champion, []
-    is_sound = champion and not registry.is_barred(registry.get(champion), forgotten)
+    is_sound = champion and not registry.bar(registry.get(champion), forgotten)
     for event in reversed(history.completed()):
         decision = event.decision or {}
         if event.action == "held":
@@ -48,9 +46,3 @@ def record_holders(registry: Registry, history: History, forgotten: Forgotten) -
             break
         numbers += [event.after, event.before]
     return [fit[number] for number in dict.fromkeys(numbers) if number and number in fit]
-
-
-def _has_files(registry: Registry, version: Version) -> bool:
-    """A store that cannot be read raises an error, and does not pass for one that has lost them."""
-    files = registry.storage(version.source).list_artifacts("artifacts/model")
-    return any(Path(file.path).name == MANIFEST_FILE for file in files)

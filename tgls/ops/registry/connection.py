@@ -5,10 +5,11 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterator
+import uuid
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import cast
+from typing import Any, TypeVar, cast
 from urllib.parse import quote
 
 import requests
@@ -16,17 +17,22 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Experiment, ViewType
 from mlflow.exceptions import MlflowException
+from mlflow.store.entities import PagedList
 from mlflow.utils.credentials import get_default_host_creds
 from mlflow.utils.rest_utils import http_request
 from sqlalchemy import make_url
 from sqlalchemy.exc import SQLAlchemyError
 
 from tgls.errors import Unavailable, UserError
+from tgls.ops.registry.relocation import MLRUNS, relocate
 from tgls.ops.workspace.root import LOCAL
+
+Entry = TypeVar("Entry")
 
 EXPERIMENT = "tgls"
 ALREADY_EXISTS, DOES_NOT_EXIST = "RESOURCE_ALREADY_EXISTS", "RESOURCE_DOES_NOT_EXIST"
 GREETING_SECONDS = 5
+_DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
 _UNITY = ("databricks", "uc:")
 # Left to itself, MLflow tries a server that is down for four minutes, and prints to stdout.
 DEFAULTS = {
@@ -51,7 +57,7 @@ def tracking_uri(root: Path) -> str:
 def has_store(root: Path) -> bool:
     """Whether there is a store: false only for a missing SQLite file, which it does not make."""
     with reaching_mlflow():
-        file = _sqlite_file(tracking_uri(root))
+        file = sqlite_file(tracking_uri(root))
     return file is None or file.exists()
 
 
@@ -65,17 +71,20 @@ def open_store(root: Path) -> MlflowClient:
             "MLFLOW_REGISTRY_URI."
         )
     with reaching_mlflow():
-        if (file := _sqlite_file(uri)) and not file.exists():
+        if (file := sqlite_file(uri)) and not file.exists():
             _create_sqlite(file, root)
         if uri.startswith(("http:", "https:")):
             _greet(uri)
-        return MlflowClient(uri)
+        client = MlflowClient(uri)
+        if uri.startswith(_DATABASES):
+            _follow_moves(client, root)
+        return client
 
 
 def open_existing_store(root: Path) -> MlflowClient:
     if not has_store(root):
         raise UserError(
-            f"There is no model registry at {_sqlite_file(tracking_uri(root))}.\n"
+            f"There is no model registry at {sqlite_file(tracking_uri(root))}.\n"
             "Use the workspace that published the model, or set MLFLOW_TRACKING_URI."
         )
     return open_store(root)
@@ -84,25 +93,36 @@ def open_existing_store(root: Path) -> MlflowClient:
 def open_experiment(root: Path) -> tuple[MlflowClient, str]:
     """Returns a client and the id of TGLS's experiment, which it makes if need be.
 
-    An experiment keeps its first folder for ever. If that is another workspace's, or ours before
-    a move, we take an experiment of our own.
+    In a bare database each workspace has an experiment of its own, whose files lie in its folder.
     """
     client = open_store(root)
     # A server chooses where its artifacts go. A bare database would use our working folder.
-    is_database = tracking_uri(root).startswith(("sqlite", "postgresql", "mysql", "mssql"))
-    location = (root.absolute() / "mlruns").as_uri() if is_database else None
+    is_database = tracking_uri(root).startswith(_DATABASES)
+    location = (root.resolve() / MLRUNS).as_uri() if is_database else None
     with reaching_mlflow():
         experiment = _experiment(client, EXPERIMENT, location)
-        folder = experiment.artifact_location
-        if location and folder != location and re.fullmatch("file:.*/mlruns", folder):
-            experiment = _experiment(client, f"{EXPERIMENT} in {root.absolute()}", location)
+        if location and _is_a_workspaces(experiment) and experiment.artifact_location != location:
+            known = _our_experiments(client)
+            name = f"{EXPERIMENT} in {root.resolve()}"
+            if name in {one.name for one in known}:  # A workspace that was here has moved away.
+                name += f" ({uuid.uuid4().hex[:6]})"
+            own = (one for one in known if one.artifact_location == location)
+            experiment = next(own, None) or _experiment(client, name, location)
     return client, experiment.experiment_id
 
 
 def our_experiments(client: MlflowClient) -> list[str]:
     """The ids of all that any workspace has made in this store."""
-    found = client.search_experiments(ViewType.ALL, filter_string=f"name LIKE '{EXPERIMENT}%'")
-    return [one.experiment_id for one in found if one.name.partition(" in ")[0] == EXPERIMENT]
+    return [one.experiment_id for one in _our_experiments(client)]
+
+
+def every_page(
+    search: Callable[..., PagedList[Entry]], *arguments: Any, **options: Any
+) -> Iterator[Entry]:
+    """All the results of one of the client's searches."""
+    yield from (page := search(*arguments, **options))
+    while page.token:
+        yield from (page := search(*arguments, **options, page_token=page.token))
 
 
 @contextmanager
@@ -139,6 +159,25 @@ def tolerating(error_code: str) -> Iterator[None]:
     except MlflowException as error:
         if error.error_code != error_code:
             raise
+
+
+def _our_experiments(client: MlflowClient) -> list[Experiment]:
+    found = client.search_experiments(ViewType.ALL, filter_string=f"name LIKE '{EXPERIMENT}%'")
+    return [one for one in found if one.name.partition(" in ")[0] == EXPERIMENT]
+
+
+def _is_a_workspaces(experiment: Experiment) -> bool:
+    return bool(re.fullmatch(f"file:.*/{MLRUNS}", experiment.artifact_location))
+
+
+def _follow_moves(client: MlflowClient, root: Path) -> None:
+    uri, file = client.tracking_uri, sqlite_file(client.tracking_uri)
+    if file and not os.access(file, os.W_OK):
+        return
+    recorded = [one.artifact_location for one in filter(_is_a_workspaces, _our_experiments(client))]
+    beside = file.resolve().parent if file else None
+    for home in dict.fromkeys(filter(None, [beside, root.resolve()])):
+        relocate(uri, recorded, home / MLRUNS, is_its_own=home == beside)
 
 
 def _experiment(client: MlflowClient, name: str, location: str | None) -> Experiment:
@@ -196,6 +235,6 @@ def _sqlite_uri(file: Path) -> str:
     return f"sqlite:///{quote(str(file))}"
 
 
-def _sqlite_file(uri: str) -> Path | None:
+def sqlite_file(uri: str) -> Path | None:
     database = make_url(uri).database if uri.startswith("sqlite") else None
     return Path(database).absolute() if database else None

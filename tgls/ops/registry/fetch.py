@@ -1,5 +1,6 @@
 """Brings a registered model to a local folder. It runs no code from the registry."""
 
+import errno
 import hashlib
 import logging
 import os
@@ -10,14 +11,23 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 from tgls.errors import Unavailable, UserError
-from tgls.ops.registry.connection import reaching_mlflow, tracking_uri
-from tgls.ops.registry.versions import Registry, Version, local_path, open_registry, parse_address
+from tgls.ops.registry.connection import reaching_mlflow, sqlite_file, tracking_uri
+from tgls.ops.registry.versions import (
+    BARRED,
+    CHAMPION,
+    MODEL_FOLDER,
+    Registry,
+    Version,
+    local_path,
+    open_registry,
+    parse_address,
+)
 from tgls.ops.workspace.disk import is_full
 from tgls.ops.workspace.links import link_twins
-from tgls.runtime.files import read_document, write_json
+from tgls.runtime.cache import cache_root
+from tgls.runtime.files import file_digest, read_document, write_json, write_text
 from tgls.store.manifest import MANIFEST_FILE, check_files, model_id, read_manifest
 
 FORMAT = "tgls-resolved"
@@ -43,45 +53,78 @@ def fetch(address: str, root: Path = Path()) -> Path:
         registry, version = _look_up(address, root)
     except Unavailable as error:
         return _fall_back(address, root, error)[1]
+    if BARRED in version.tags:
+        logger.warning(
+            "warning: the champion, %s, learned from sentences that must be forgotten. Replace it "
+            "with `tgls run` or `tgls rollback`.",
+            version.address,
+        )
     return fetch_version(registry, version)
 
 
 def fetch_version(registry: Registry, version: Version) -> Path:
     folder = cached_folder(version.model_id)
+    if not (claim := _claim(registry, version.model_id)).exists():
+        with suppress(OSError):  # A read-only cache still serves what it holds.
+            write_text(claim, str(sqlite_file(registry.client.tracking_uri) or ""))
     if _is_whole(folder, version.model_id):
         return folder
     with _filling(folder) as scratch, reaching_mlflow():
         if not _is_whole(folder, version.model_id):  # Or another fetched it while we waited.
             copy = _download(registry, version, scratch)
             shutil.rmtree(folder, ignore_errors=True)
-            stored = local_path(f"{version.source}/artifacts/model")
-            link_twins(copy, [*filter(None, [stored]), *folder.parent.glob("[0-9a-f]*")])
+            link_twins(copy, list(folder.parent.glob("[0-9a-f]*")))
             copy.rename(folder)
     return folder
 
 
+def require_stored_whole(registry: Registry, version: Version) -> None:
+    """Checks the registry's own files of a version, whatever the cache holds."""
+    if stored := local_path(f"{version.source}/{MODEL_FOLDER}"):
+        _require_whole(stored, version)
+    else:
+        with _filling(cached_folder(version.model_id)) as scratch:
+            _download(registry, version, scratch)
+
+
 def is_stored_whole(registry: Registry, version: Version) -> bool:
-    """Whether the registry's files of a version are intact. It downloads them to find out."""
     try:
-        with tempfile.TemporaryDirectory(prefix="tgls-check-") as scratch:
-            _download(registry, version, Path(scratch))
+        require_stored_whole(registry, version)
     except Damaged:
         return False
     return True
 
 
 def cached_folder(identity: str) -> Path:
-    return _cache() / "models" / identity
+    return cache_root() / "models" / identity
 
 
-def _cache() -> Path:
-    return Path(os.environ.get("TGLS_CACHE") or user_cache_path("tgls")).absolute()
+def release_cached(registry: Registry, identity: str) -> None:
+    """Deletes the cache's copy, unless another registry has fetched it too, as a copied one may."""
+    own, folder = _claim(registry, identity), cached_folder(identity)
+    databases = (claim.read_text("utf-8") for claim in own.parent.glob("*") if claim != own)
+    is_shared = any(not database or Path(database).exists() for database in databases)
+    with suppress(OSError):
+        own.unlink(missing_ok=True)
+    for path in () if is_shared else (folder, *folder.parent.glob(f".{identity}.*")):
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def _claim(registry: Registry, identity: str) -> Path:
+    """The file which says that this registry uses the cached model. It names a SQLite store."""
+    store = hashlib.sha256(registry.client.tracking_uri.encode()).hexdigest()[:32]
+    return cached_folder(identity).with_name(f".{identity}.claims") / store
 
 
 def _look_up(address: str, root: Path) -> tuple[Registry, Version]:
     name, which = parse_address(address)
     with open_registry(root, name) as registry:
         version = registry.get(which)
+        if BARRED in version.tags and registry.aliases().get(CHAMPION) != version.number:
+            raise UserError(
+                f"{version.address} learned from sentences that must be forgotten.\n"
+                f"Use models:/{name}@champion, or train a new version with `tgls run`."
+            )
     note = {"format": FORMAT, "version": 1, "address": version.address, "id": version.model_id}
     for known_as in {address, version.address}:
         with suppress(OSError):  # A read-only cache still serves what it holds.
@@ -104,7 +147,7 @@ def _fall_back(address: str, root: Path, error: Unavailable) -> tuple[str, Path]
 
 def _note_path(address: str, root: Path) -> Path:
     digest = hashlib.sha256(f"{tracking_uri(root)} {address}".encode()).hexdigest()
-    return _cache() / "addresses" / f"{digest[:32]}.json"
+    return cache_root() / "addresses" / f"{digest[:32]}.json"
 
 
 @contextmanager
@@ -120,7 +163,7 @@ def _filling(folder: Path) -> Iterator[Path]:
                 yield Path(scratch)
     except OSError as error:
         raise UserError(
-            f"Cannot write to the model cache {_cache()}: {error.strerror}.\n"
+            f"Cannot write to the model cache {cache_root()}: {error.strerror}.\n"
             "Set TGLS_CACHE to a folder that you can write to, with room for the model."
         ) from None
 
@@ -135,16 +178,24 @@ def _is_whole(folder: Path, identity: str) -> bool:
 
 def _download(registry: Registry, version: Version, scratch: Path) -> Path:
     try:
-        copy = registry.download(f"{version.source}/artifacts/model", scratch)
+        copy = registry.download(f"{version.source}/{MODEL_FOLDER}", scratch)
     except UserError as error:
-        if isinstance(error, Unavailable) or is_full(scratch, error):
+        if is_full(scratch, error):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from None
+        if isinstance(error, Unavailable):
             raise
         raise _damaged(version, f"cannot be read ({str(error).splitlines()[0]})") from None
-    if (copy / MANIFEST_FILE).exists():
-        read_manifest(copy)  # Refuses a newer format by name.
-    if not _is_whole(copy, version.model_id):
-        raise _damaged(version, "are damaged")
+    _require_whole(copy, version)
     return copy
+
+
+def _require_whole(folder: Path, version: Version) -> None:
+    if not (manifest := folder / MANIFEST_FILE).exists():
+        raise _damaged(version, "cannot be found")
+    if file_digest(manifest).startswith(version.model_id):
+        read_manifest(folder)  # Refuses a newer format by name.
+    if not _is_whole(folder, version.model_id):
+        raise _damaged(version, "are damaged")
 
 
 def _damaged(version: Version, problem: str) -> Damaged:

@@ -1,12 +1,14 @@
 """Who was champion and why: one tag on the registered model for each event.
 
 An event is written before the alias moves, so a kill can leave a move that never happened. Each
-event notes the champion that it found, which tells such moves apart.
+event notes the champion that it found, which tells such moves apart, and a tag marks the one that
+is under way. If the alias is not where the last event left it, a person has moved it in MLflow.
 """
 
 import getpass
 import os
 import socket
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -17,9 +19,19 @@ from tgls.config import Section
 from tgls.errors import Held, Unavailable, UserError
 from tgls.ops.registry.connection import afterthought
 from tgls.ops.registry.lease import leased
-from tgls.ops.registry.versions import BARRED, CHAMPION, WITHDRAWN, Registry, read_tag, write_tag
+from tgls.ops.registry.versions import (
+    BARRED,
+    CHAMPION,
+    DELETING,
+    WITHDRAWN,
+    Registry,
+    read_tag,
+    write_tag,
+)
 
 PREFIX, FORMAT = "tgls.history.", "tgls-event"
+UNDER_WAY = "tgls.moving"
+BY_HAND = "a person in MLflow"
 
 
 def _user() -> str:
@@ -50,7 +62,8 @@ class Event(Section):
 class History:
     events: tuple[Event, ...]  # oldest first
     champion: int | None
-    next_key: str
+    stored: int  # the number of the last tag
+    by_hand: Event | None = None  # the last event, if it is a person's move that has no tag yet
 
     def completed(self) -> list[Event]:
         """The events, without the promotions and rollbacks that were interrupted."""
@@ -61,8 +74,8 @@ class History:
             if event.action == "held" or found != event.before
         ]
 
-    def moves(self) -> list[Event]:
-        return [event for event in self.events if event.action != "held"]
+    def moves(self) -> list[tuple[int | None, int | None]]:
+        return [(event.before, event.after) for event in self.events if event.action != "held"]
 
     def past_champions(self) -> list[int]:
         """The earlier champions, latest first, with any that were named by hand in MLflow."""
@@ -79,12 +92,20 @@ def read_history(registry: Registry) -> History:
     model = registry.model()
     tags, aliases = (model.tags, model.aliases) if model else ({}, {})
     keys = sorted(key for key in tags if key.startswith(PREFIX) and key[len(PREFIX) :].isdecimal())
-    count = int(keys[-1].removeprefix(PREFIX)) if keys else 0
-    return History(
-        tuple(_event(key, tags[key]) for key in keys),
-        int(aliases[CHAMPION]) if CHAMPION in aliases else None,
-        f"{PREFIX}{count + 1:06}",
-    )
+    events = [_event(key, tags[key]) for key in keys]
+    champion = int(aliases[CHAMPION]) if CHAMPION in aliases else None
+    expected = events[-1].after if events else None
+    if events and tags.get(UNDER_WAY) == keys[-1] and champion != expected:
+        expected = events[-1].before
+    by_hand = _moved_by_hand(registry, events, expected, champion) if champion != expected else None
+    stored = int(keys[-1].removeprefix(PREFIX)) if keys else 0
+    return History((*events, *filter(None, [by_hand])), champion, stored, by_hand)
+
+
+def record_move_by_hand(registry: Registry) -> None:
+    with leased(registry.client, registry.name):
+        if (history := read_history(registry)).by_hand:
+            _write(registry, history.stored + 1, history.by_hand)
 
 
 def record(registry: Registry, seen: History, event: Event) -> None:
@@ -100,16 +121,49 @@ def record(registry: Registry, seen: History, event: Event) -> None:
         moves_to = registry.get(event.after) if event.after and event.action != "held" else None
         if moves_to and BARRED in moves_to.tags:
             raise Held(f"Version {moves_to.number} has just been barred by `tgls forget`.")
-        text = write_tag(FORMAT, event.model_dump(mode="json"))
+        if moves_to and DELETING in moves_to.tags:
+            raise Held(f"Version {moves_to.number} is being deleted by `tgls prune`.")
         confirm()
-        registry.client.set_registered_model_tag(registry.name, history.next_key, text)
-        if moves_to:
-            confirm()
-            registry.point(CHAMPION, moves_to.number)
+        number = history.stored + 1
+        if history.by_hand:
+            _write(registry, number, history.by_hand)
+            number += 1
+        if moves_to is None:
+            _write(registry, number, event)
+            return
+        registry.client.set_registered_model_tag(registry.name, UNDER_WAY, _key(number))
+        _write(registry, number, event)
+        confirm()
+        registry.point(CHAMPION, moves_to.number)
+        with afterthought("the end of the move"):
+            registry.client.delete_registered_model_tag(registry.name, UNDER_WAY)
             if WITHDRAWN in moves_to.tags:
-                number = str(moves_to.number)
-                with afterthought("the tag's removal"):
-                    registry.client.delete_model_version_tag(registry.name, number, WITHDRAWN)
+                registry.client.delete_model_version_tag(
+                    registry.name, str(moves_to.number), WITHDRAWN
+                )
+
+
+def _moved_by_hand(
+    registry: Registry, events: Sequence[Event], before: int | None, after: int | None
+) -> Event | None:
+    """A move back to an earlier champion is a rollback, and so is taking the alias away."""
+    ids = {version.number: version.model_id for version in registry.versions()}
+    earlier = {n for e in events for n in (e.before, e.after) if n and before and n < before}
+    move: dict[str, Any] = {"before": before, "after": after, "who": BY_HAND}
+    if before in ids and (after is None or after in earlier):
+        return Event(action="withdrawn", subject=before, model_id=ids[before], **move)
+    if after is None:  # The alias went with its version.
+        return None
+    return Event(action="promoted", subject=after, model_id=ids.get(after, ""), **move)
+
+
+def _write(registry: Registry, number: int, event: Event) -> None:
+    text = write_tag(FORMAT, event.model_dump(mode="json"))
+    registry.client.set_registered_model_tag(registry.name, _key(number), text)
+
+
+def _key(number: int) -> str:
+    return f"{PREFIX}{number:06}"
 
 
 def _event(key: str, text: str) -> Event:

@@ -1,85 +1,131 @@
 """Frees the disk of old weights, and keeps what serving, the gate and rollback need."""
 
-import os
-import shutil
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from dvc.repo import Repo
 
 from tgls.config import Params
-from tgls.errors import UserError
 from tgls.ops.registry.champions import record_holders, standing
-from tgls.ops.registry.connection import DOES_NOT_EXIST, has_store, tolerating
-from tgls.ops.registry.fetch import cached_folder
-from tgls.ops.registry.history import read_history
-from tgls.ops.registry.lease import leased
+from tgls.ops.registry.connection import every_page, has_store
+from tgls.ops.registry.deleting import (
+    delete_files,
+    delete_path,
+    delete_version,
+    may_delete,
+)
+from tgls.ops.registry.fetch import is_stored_whole, release_cached
+from tgls.ops.registry.history import History, read_history
+from tgls.ops.registry.leftovers import is_abandoned, unregistered
 from tgls.ops.registry.origin import read_origin
-from tgls.ops.registry.versions import Registry, Version, local_path, open_registry
+from tgls.ops.registry.versions import (
+    DELETING,
+    Lost,
+    Registry,
+    Version,
+    open_registry,
+    side_folder_beside,
+)
 from tgls.ops.workspace import git
 from tgls.ops.workspace.cache import unused_weights
 from tgls.ops.workspace.graph import quiet_dvc
-from tgls.store.forgotten import read_forgotten
+from tgls.ops.workspace.root import PUBLISHING
+from tgls.store.forgotten import Forgotten, read_forgotten
 from tgls.store.layout import FORGOTTEN
 
 
-@dataclass(frozen=True)
+@dataclass
 class Pruned:
-    kept: list[int]  # versions
-    deleted: list[int]
-    cache_bytes: int  # of weights in DVC's cache
+    kept: list[int] = field(default_factory=list)  # versions
+    deleted: list[int] = field(default_factory=list)
+    missing: list[int] = field(default_factory=list)  # kept, since their files may be only away
+    foreign: list[int] = field(default_factory=list)  # kept, since their files are not ours
+    leftovers: int = 0  # uploaded models that have no version
+    cache_bytes: int = 0  # of weights in DVC's cache
 
 
 def prune(root: Path, params: Params, rollbacks: int, *, dry_run: bool) -> Pruned:
     """The caller holds the workspace's lock, and works in `root`."""
+    pruned = Pruned()
     kept: list[Version] = []
-    others: list[Version] = []
     if params.data.gate or has_store(root):  # A gate with no store means a variable left unset.
         with open_registry(root, params.gate.model_name) as registry:
-            wanted = _wanted(registry, root, rollbacks)
-            for version in registry.versions():
-                (kept if version.number in wanted else others).append(version)
-            for version in () if dry_run else others:
-                _delete(registry, version, root, {one.model_id for one in kept})
+            kept = _prune_versions(registry, root, rollbacks, pruned, dry_run)
+            pruned.leftovers = _prune_leftovers(registry, root, dry_run)
     commits = {read_origin(version).commit for version in kept}
     with quiet_dvc(), Repo(str(root)) as repo:
         weights = unused_weights(repo, [c for c in commits if c and git.has_commit(root, c)])
-    size = sum(file.stat().st_size for file in weights)
-    for file in () if dry_run else weights:
-        file.unlink()
-    return Pruned([one.number for one in kept], [one.number for one in others], size)
+    pruned.cache_bytes = sum(file.stat().st_size for file in weights)
+    for path in () if dry_run else (*weights, root / PUBLISHING):
+        delete_path(path)
+    return pruned
 
 
-def _wanted(registry: Registry, root: Path, rollbacks: int) -> set[int]:
+def _prune_versions(
+    registry: Registry, root: Path, rollbacks: int, pruned: Pruned, dry_run: bool
+) -> list[Version]:
+    """Sorts the versions into the lists of `pruned`, and returns those that stay."""
     history, forgotten = read_history(registry), read_forgotten(root / FORGOTTEN)
-    earlier = islice(standing(registry, history, forgotten, []), rollbacks)
+    versions = registry.versions()
+    wanted = _wanted(registry, history, forgotten, rollbacks) | _copied(registry, versions)
+    for version in versions:
+        if version.number in wanted:
+            continue
+        if DELETING not in version.tags and _is_away(registry, version, history, forgotten):
+            pruned.missing.append(version.number)
+        elif not may_delete(registry, version.source, root):
+            pruned.foreign.append(version.number)
+        elif dry_run or delete_version(registry, version):
+            pruned.deleted.append(version.number)
+    kept = [version for version in versions if version.number not in pruned.deleted]
+    pruned.kept = [version.number for version in kept]
+    for identity in () if dry_run else {v.model_id for v in versions} - {v.model_id for v in kept}:
+        release_cached(registry, identity)
+    return kept
+
+
+def _wanted(registry: Registry, history: History, forgotten: Forgotten, rollbacks: int) -> set[int]:
+    """An earlier champion that cannot be read stays too, but does not count as a rollback."""
     holders = record_holders(registry, history, forgotten)
-    return {*registry.aliases().values(), *(version.number for version in (*earlier, *holders))}
+    wanted = {*registry.aliases().values(), *(version.number for version in holders)}
+    for version in standing(registry, history, forgotten, []):
+        if not rollbacks:
+            break
+        wanted.add(version.number)
+        rollbacks -= is_stored_whole(registry, version)
+    return wanted
 
 
-def _delete(registry: Registry, version: Version, root: Path, kept_ids: set[str]) -> None:
-    """The files go before the entry, so that a second call finishes what a kill left."""
-    client, number = registry.client, str(version.number)
-    with leased(client, registry.name):
-        if version.number in registry.aliases().values():  # It was promoted a moment ago.
-            return
-        if version.model_id not in kept_ids:
-            shutil.rmtree(cached_folder(version.model_id), ignore_errors=True)
-        for uri in (version.source, registry.side_folder(version)):
-            _delete_files(registry, uri, root)
-        if logged := client.get_model_version(registry.name, number).model_id:
-            with tolerating(DOES_NOT_EXIST):
-                client.delete_logged_model(logged)
-        client.delete_model_version(registry.name, number)
+def _copied(registry: Registry, versions: Iterable[Version]) -> set[int]:
+    """The versions that were copied to another registered model, which reads the same files."""
+    every = every_page(registry.client.search_model_versions)
+    sources = {one.source for one in every if one.name != registry.name}
+    return {
+        version.number
+        for version in versions
+        if sources & {version.address, version.source, f"models:/{version.logged_model}"}
+    }
 
 
-def _delete_files(registry: Registry, uri: str, root: Path) -> None:
-    """A copied workspace's own store still names the original's files, and those stay."""
-    if (folder := local_path(uri)) is None:
-        registry.storage(uri).delete_artifacts()
-    elif folder.exists() and (os.environ.get("MLFLOW_TRACKING_URI") or folder.is_relative_to(root)):
-        try:
-            shutil.rmtree(folder)
-        except OSError as error:
-            raise UserError(f"Cannot delete {folder}: {error}.\nPrune as its owner.") from None
+def _is_away(registry: Registry, version: Version, history: History, forgotten: Forgotten) -> bool:
+    """Whether a file that a rollback to it would need cannot be found."""
+    try:
+        if version.number in history.past_champions():
+            registry.is_barred(version, forgotten)
+    except Lost:
+        return True
+    return not registry.has_files(version)
+
+
+def _prune_leftovers(registry: Registry, root: Path, dry_run: bool) -> int:
+    models = [
+        model
+        for model in unregistered(registry)
+        if is_abandoned(model, root) and may_delete(registry, model.artifact_location, root)
+    ]
+    for model in () if dry_run else models:
+        for uri in (model.artifact_location, side_folder_beside(model.artifact_location)):
+            delete_files(registry, uri)
+        registry.client.delete_logged_model(model.model_id)
+    return len(models)

@@ -25,16 +25,20 @@ from tgls.ops.registry.uploading import upload
 from tgls.ops.registry.versions import (
     CHALLENGER,
     COMMIT,
+    MODEL_FOLDER,
     MODEL_ID,
     ORIGIN,
     PARAMS_FILE,
-    PUBLISHED,
+    SIDE,
     TASK,
+    Lost,
     Registry,
     Version,
+    local_path,
     write_tag,
 )
-from tgls.store.forgotten import read_forgotten
+from tgls.ops.workspace.links import separate
+from tgls.store.forgotten import Forgotten, read_forgotten
 from tgls.store.layout import FORGOTTEN, MODEL
 from tgls.store.manifest import check_files, model_id, read_manifest
 
@@ -58,14 +62,15 @@ def publish(root: Path, params: Params, run_id: str | None = None) -> int:
     with reaching_mlflow():
         client, experiment = open_experiment(root)
         registry = Registry(client, params.gate.model_name)
-        is_whole = cache(lambda number: is_stored_whole(registry, registry.get(number)))
+        _separate_stored_files(registry, root)
+        is_whole = cache(lambda number: _is_complete(registry, registry.get(number)))
         same_version = partial(_same_version, registry, identity, origin, root, is_whole)
         if version := same_version():
             _complete_origin(registry, version, origin, root)
         else:
             with _run(client, experiment, run_id) as run:
-                logged = upload(client, run, root, params, learned)
-            tags = {MODEL_ID: identity, TASK: manifest.task, **_origin_tags(origin)}
+                logged = upload(registry, run, root, params, learned)
+            tags = {MODEL_ID: identity, TASK: manifest.task, SIDE: "beside", **_origin_tags(origin)}
             with tolerating(ALREADY_EXISTS):
                 description = describe_model(registry.name, manifest)
                 client.create_registered_model(registry.name, description=description)
@@ -95,19 +100,34 @@ def _same_version(
             and is_whole(version.number)
             and (
                 read_origin(version).learned == origin.learned
-                or not registry.is_barred(version, forgotten)
+                or not registry.bar(version, forgotten)
             )
         ):
             return version
     return None
 
 
+def _is_complete(registry: Registry, version: Version) -> bool:
+    try:
+        registry.learned_among(registry.side_folder(version), Forgotten())
+    except Lost:
+        return False
+    return is_stored_whole(registry, version)
+
+
+def _separate_stored_files(registry: Registry, root: Path) -> None:
+    """Earlier releases stored links to the workspace's weights, so that damage reached them all."""
+    for version in registry.versions():
+        stored = local_path(f"{version.source}/{MODEL_FOLDER}")
+        if stored and stored.is_relative_to(root):
+            separate(stored)
+
+
 def _complete_origin(registry: Registry, version: Version, origin: Origin, root: Path) -> None:
     """Adds the commit to a version that was published before its inputs were committed."""
     old = read_origin(version)
     if old.uncommitted and not origin.uncommitted and old.learned == origin.learned:
-        folder = f"{PUBLISHED}/{version.model_id}"
-        registry.client.log_artifact(str(version.run_id), str(root / PARAMS_FILE), folder)
+        registry.storage(registry.side_folder(version)).log_artifact(str(root / PARAMS_FILE))
         for key, value in _origin_tags(origin).items():
             registry.tag(version, key, value)
 

@@ -24,7 +24,8 @@ class RewriterModel(PythonModel):
         params: dict[str, Any] | None = None,
     ) -> pd.DataFrame:
         """Gives a row for each text. MLflow passes on a list or a dictionary as it came."""
-        texts, given = _texts(model_input), params or {}
+        given = params or {}
+        texts = _texts(model_input, str(given.get("column", "")))
         n, protect = int(given.get("n", 1)), list(map(str, given.get("protect", ())))
         try:
             with self._turn:
@@ -40,15 +41,21 @@ class RewriterModel(PythonModel):
         return table
 
 
-def _texts(model_input: Any) -> pd.Series:
-    """The column called "text", or else the first. A missing text is empty."""
+def _texts(model_input: Any, column: str) -> pd.Series:
+    """The column that is named, or the one called "text", or the only one. A gap is empty."""
     if isinstance(model_input, dict):
         model_input = {name: _column(values) for name, values in model_input.items()}
     frame = pd.DataFrame(_column(model_input))
     if frame.empty:
         return pd.Series([], dtype=object)
     names = [str(name).strip().lower() for name in frame.columns]
-    texts = frame.iloc[:, names.index("text") if "text" in names else 0].astype(object).fillna("")
+    wanted = column.strip().lower() or (names[0] if len(names) == 1 else "text")
+    if wanted not in names:
+        raise MlflowException.invalid_parameter_value(
+            f'The table has {len(names)} columns, and none is called "{column or wanted}".\n'
+            'Call the column of texts "text", or name it in the param "column".'
+        )
+    texts = frame.iloc[:, names.index(wanted)].astype(object).fillna("")
     if not all(isinstance(text, str) for text in texts):
         raise MlflowException.invalid_parameter_value(
             f'The column "{texts.name}" holds values that are not strings.\n'

@@ -1,4 +1,4 @@
-"""Withdraws the champion, and brings back the one before it. It loads no model."""
+"""Withdraws the champion, and brings back the one before it, once its files prove intact."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ from tgls.errors import UserError
 from tgls.ops.registry.champions import standing
 from tgls.ops.registry.connection import afterthought
 from tgls.ops.registry.describing import describe_event
+from tgls.ops.registry.fetch import is_stored_whole
 from tgls.ops.registry.history import Event, History, read_history, record
 from tgls.ops.registry.versions import CHAMPION, WITHDRAWN, Registry, Version, open_registry
 from tgls.store.forgotten import Forgotten, read_forgotten
@@ -36,8 +37,10 @@ def _predecessor(
     registry: Registry, history: History, forgotten: Forgotten
 ) -> tuple[Version, list[str]]:
     passed_over: list[str] = []
-    if version := next(standing(registry, history, forgotten, passed_over), None):
-        return version, passed_over
+    for version in standing(registry, history, forgotten, passed_over):
+        if is_stored_whole(registry, version):
+            return version, passed_over
+        passed_over.append(f"the files of version {version.number} are damaged")
     why = f" ({'; '.join(passed_over)})" if passed_over else ""
     raise UserError(
         f"There is no earlier champion to go back to{why}, so version {history.champion} stays.\n"

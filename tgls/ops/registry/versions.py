@@ -19,22 +19,31 @@ from mlflow.utils.file_utils import local_file_uri_to_path
 from tgls.errors import UserError
 from tgls.ops.registry.connection import (
     DOES_NOT_EXIST,
+    every_page,
     open_existing_store,
     reaching_mlflow,
     tolerating,
 )
 from tgls.runtime.files import read_records
 from tgls.store.forgotten import Forgotten
+from tgls.store.manifest import MANIFEST_FILE
 
 CHAMPION, CHALLENGER = "champion", "challenger"
 MODEL_ID, TASK, COMMIT, ORIGIN = "tgls.model_id", "tgls.task", "tgls.commit", "tgls.origin"
 BARRED, WITHDRAWN = "tgls.barred", "tgls.withdrawn"
-# These lie among the run's files, in PUBLISHED/<model id>, so that serving never gets them.
-PUBLISHED = "published"
+DELETING = "tgls.deleting"  # This tag tells files that we deleted from files that are only away.
+# A version's side files lie beside its pyfunc, so that serving never gets them. Without the tag
+# SIDE they lie among the files of its run, in PUBLISHED/<model id>.
+SIDE, PUBLISHED = "tgls.side_files", "published"
 LEARNED_FILE, PARAMS_FILE = "learned.jsonl", "params.yaml"
+MODEL_FOLDER = "artifacts/model"  # inside the pyfunc
 LEARNED = "tgls-learned"
 
 _ADDRESS = re.compile(r"models:/([^/@:]+)(?:@([\w-]+)|/([0-9]{1,9}))")
+
+
+class Lost(UserError):
+    """A version's side files cannot be read, as after `mlflow gc` of the run that held them."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,12 @@ class Version:
     @property
     def model_id(self) -> str:
         return self.tags[MODEL_ID]
+
+    @property
+    def logged_model(self) -> str | None:
+        """Its id. MLflow's SQL store does not keep that with a version, but the path has it."""
+        found = re.search(r"/(m-[0-9a-f]+)/artifacts$", self.source)
+        return found[1] if found else None
 
 
 @dataclass(frozen=True)
@@ -73,13 +88,8 @@ class Registry:
 
     def versions(self) -> list[Version]:
         """The versions that TGLS published, oldest first."""
-        found: list[Version] = []
-        token = None
-        while True:
-            page = self.client.search_model_versions(f"name = '{self.name}'", page_token=token)
-            found += filter(None, map(_ours, page))
-            if not (token := page.token):
-                return sorted(found, key=lambda version: version.number)
+        found = every_page(self.client.search_model_versions, f"name = '{self.name}'")
+        return sorted(filter(None, map(_ours, found)), key=lambda version: version.number)
 
     def get(self, which: int | str) -> Version:
         """Finds a version by its number or by an alias."""
@@ -123,27 +133,51 @@ class Registry:
                 f"Check that it still exists, and that {folder.parent} has room."
             ) from None
 
+    def has_files(self, version: Version) -> bool:
+        """A store that cannot be read raises an error, and does not pass for an empty one."""
+        files = self.storage(version.source).list_artifacts(MODEL_FOLDER)
+        return any(Path(file.path).name == MANIFEST_FILE for file in files)
+
     def side_folder(self, version: Version) -> str:
+        if SIDE in version.tags:
+            return side_folder_beside(version.source)
         if version.source.endswith("/pyfunc"):  # The first release put the model there too.
             return version.source.removesuffix("/pyfunc")
-        run = self.client.get_run(str(version.run_id))
-        return f"{run.info.artifact_uri}/{PUBLISHED}/{version.model_id}"
+        with tolerating(DOES_NOT_EXIST):
+            run = self.client.get_run(str(version.run_id))
+            return f"{run.info.artifact_uri}/{PUBLISHED}/{version.model_id}"
+        raise _lost(f"The run that published {version.address} is deleted")
 
-    def side_file(self, version: Version, name: str, folder: Path) -> Path:
-        return self.download(f"{self.side_folder(version)}/{name}", folder)
+    def side_file(self, side_folder: str, name: str, to: Path) -> Path:
+        if name not in {
+            Path(file.path).name for file in self.storage(side_folder).list_artifacts()
+        }:
+            raise _lost(f"{side_folder} has no {name}")
+        return self.download(f"{side_folder}/{name}", to)
 
-    def learned_among(self, version: Version, keys: set[str]) -> set[str]:
-        """Which of these sentence keys the version learned from."""
-        if not keys:
-            return set()
+    def learned_among(self, side_folder: str, forgotten: Forgotten) -> set[str]:
+        """The plain keys of the forgotten sentences that a model learned from."""
         with tempfile.TemporaryDirectory() as folder:
-            return keys.intersection(
-                read_learned(self.side_file(version, LEARNED_FILE, Path(folder)))
-            )
+            keys = read_learned(self.side_file(side_folder, LEARNED_FILE, Path(folder)))
+            try:
+                return {key for key in keys if forgotten.stored_form(key) in forgotten.sentences}
+            except UserError:
+                raise _lost(f"{LEARNED_FILE} in {side_folder} cannot be read") from None
 
     def is_barred(self, version: Version, forgotten: Forgotten) -> bool:
         """Whether it learned a forgotten sentence. The tag alone may be missing after an outage."""
-        return BARRED in version.tags or bool(self.learned_among(version, set(forgotten.sentences)))
+        if BARRED in version.tags:
+            return True
+        return bool(forgotten and self.learned_among(self.side_folder(version), forgotten))
+
+    def bar(self, version: Version, forgotten: Forgotten) -> str | None:
+        """Why deletion requests keep it from becoming the champion, if they do."""
+        try:
+            return (
+                "learned from forgotten sentences" if self.is_barred(version, forgotten) else None
+            )
+        except Lost:
+            return "has lost its record of what it learned, which may be forgotten sentences"
 
 
 @contextmanager
@@ -192,12 +226,20 @@ def read_tag(kind: str, key: str, text: str) -> dict[str, Any]:
     return fields
 
 
+def _lost(problem: str) -> Lost:
+    return Lost(f"{problem}.\n`tgls publish` the model again from its workspace.")
+
+
 def _ours(found: ModelVersion) -> Version | None:
     # The id names a folder in the cache.
     if not re.fullmatch(r"[0-9a-f]{12}", found.tags.get(MODEL_ID, "")):
         return None
     number, description = int(found.version), found.description or ""
     return Version(found.name, number, str(found.source), found.run_id, found.tags, description)
+
+
+def side_folder_beside(pyfunc: str) -> str:
+    return f"{pyfunc.rpartition('/')[0]}/side"
 
 
 def local_path(uri: str) -> Path | None:

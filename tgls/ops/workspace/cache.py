@@ -5,13 +5,15 @@ DVC's own `cache.type` would link the data as well, and an edit to that would sp
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from dvc.repo import Repo
 from dvc.stage import Stage
 
 from tgls.ops.workspace.links import link
+
+WEIGHTS = (".safetensors", ".onnx", "model.bin")  # how the names of their files end
 
 
 def link_outputs(stage: Stage) -> None:
@@ -27,21 +29,37 @@ def drop_damaged(stage: Stage) -> None:
                 cached.unlink()
 
 
-def unused_weights(repo: Repo, commits: Iterable[str]) -> list[Path]:
-    """Those that neither the workspace nor these commits use. A shared cache has none."""
+def cached_names(repo: Repo) -> dict[str, str]:
+    """The name of each file that a folder in the cache lists, by its hash.
+
+    Empty for a cache outside the workspace, which may serve other projects too.
+    """
     cache = repo.cache.local
     if not Path(cache.path).resolve().is_relative_to(repo.root_dir):
-        return []
-    used = repo.used_objs(revs=["workspace", *commits], force=True)
-    weights = {
-        entry["md5"]
+        return {}
+    return {
+        entry["md5"]: entry["relpath"]
         for listing in cache.all()
         if listing.endswith(".dir")
         for entry in json.loads(Path(cache.oid_to_path(listing)).read_bytes())
-        if entry["relpath"].endswith(".safetensors")
     }
-    weights -= {found.value for objects in used.values() for found in objects}
-    return [path for md5 in sorted(weights) if (path := Path(cache.oid_to_path(md5))).exists()]
+
+
+def used_by(repo: Repo, revisions: Sequence[str]) -> set[str]:
+    """The hashes of the files of these commits. The revision "workspace" is the present files."""
+    used: set[str] = set()
+    if revisions:
+        for _ in repo.brancher(revs=list(revisions), workspace="workspace" in revisions):
+            for objects in repo.index.used_objs(force=True).values():
+                used.update(found.value for found in objects)
+    return used
+
+
+def unused_weights(repo: Repo, commits: Iterable[str]) -> list[Path]:
+    """Those that neither the workspace nor these commits use. A shared cache has none."""
+    weights = {md5 for md5, name in cached_names(repo).items() if name.endswith(WEIGHTS)}
+    unused = sorted(weights - used_by(repo, ["workspace", *commits])) if weights else []
+    return [path for md5 in unused if (path := Path(repo.cache.local.oid_to_path(md5))).exists()]
 
 
 def file_md5(path: Path) -> str:

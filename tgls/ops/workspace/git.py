@@ -38,6 +38,11 @@ def committed_text(root: Path, path: str, commit: str = "HEAD") -> str:
     return _git(root, "show", "--end-of-options", f"{commit}:{path}", check=False)
 
 
+def commits_of(root: Path, path: str) -> list[str]:
+    """The commits that changed a file, on any branch or experiment."""
+    return _git(root, "log", "--all", "--full-history", "--format=%H", "--", path).split()
+
+
 def has_commit(root: Path, commit: str) -> bool:
     found = _git(root, "rev-parse", "--verify", "--quiet", f"{commit}^{{commit}}", check=False)
     return bool(found)

@@ -1,6 +1,7 @@
 """Keeps one copy on the disk of each large file, under all its names."""
 
 import filecmp
+import shutil
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,14 @@ def link_twins(folder: Path, others: Sequence[Path]) -> None:
     """Links each large file to the first of its name and content in the other folders."""
     for file in list(folder.rglob("*")):
         link(file, (other / file.relative_to(folder) for other in others))
+
+
+def separate(folder: Path) -> None:
+    """Gives each linked file a copy of its own."""
+    for file in list(folder.rglob("*")):
+        if file.is_file() and file.stat().st_nlink > 1:
+            with replacing(file) as partial:
+                shutil.copy2(file, partial)
 
 
 def link(file: Path, twins: Iterable[Path]) -> None:
