@@ -1,9 +1,15 @@
 """What a person reads about a model and its versions in MLflow's registry, as Markdown."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mlflow.entities import Metric
 
 from tgls.config import TASKS, built_in
+from tgls.evaluation.gate import LABELS, show
+from tgls.ops.registry.connection import DOES_NOT_EXIST, tolerating
 from tgls.ops.registry.history import Event
 from tgls.ops.registry.origin import Origin
 from tgls.ops.registry.versions import Registry
@@ -12,6 +18,10 @@ from tgls.ops.running.summary import plain, table
 from tgls.ops.workspace.root import EVALUATION
 from tgls.store.manifest import Manifest
 
+if TYPE_CHECKING:
+    from tgls.ops.registry.promotion import Decision
+
+VERDICT = "tgls.verdict"
 LONGEST = 5000  # MLflow's limit
 
 
@@ -34,8 +44,61 @@ def describe_version(root: Path, manifest: Manifest, origin: Origin) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def describe_event(registry: Registry, event: Event, reasons: Sequence[str] = ()) -> None:
+def describe_event(registry: Registry, event: Event, reasons: Sequence[str]) -> None:
+    _announce(registry, event, event.action, reasons)
+
+
+def describe_verdict(registry: Registry, event: Event, decision: "Decision") -> None:
+    """Shows the gate's verdict as the version's description, tag and metrics."""
+    notes = [decision.waits, decision.override and f"Override: {decision.override}"]
+    reasons = [*filter(None, notes), *decision.reasons]
+    _announce(registry, event, decision.verdict, reasons, _figure_table(decision))
+    version = registry.get(event.subject)
+    values = {
+        f"gate/{name}/{side}": value
+        for name, figure in decision.figures.items()
+        for side, value in figure.items()
+    }
+    if gap := decision.difference:
+        values |= {f"gate/difference/{end}": gap[end] for end in ("value", "low", "high")}
+    metrics = [
+        Metric(name, value, int(time.time() * 1000), 0, model_id=version.logged_model)
+        for name, value in values.items()
+        if value is not None
+    ]
+    with tolerating(DOES_NOT_EXIST):  # Its run may be deleted.
+        registry.client.log_batch(str(version.run_id), metrics, synchronous=True)
+
+
+def verdict_page(decision: "Decision", model: str) -> str:
+    """For a pull request's comment or a job's summary."""
+    parts = [
+        f"## {plain(model)} {'passes' if decision.promoted else 'is held by'} the gate",
+        "\n".join(f"- {plain(reason)}" for reason in decision.reasons),
+        _figure_table(decision),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _figure_table(decision: "Decision") -> str:
+    rows = []
+    for name, figure in decision.figures.items():
+        interval = " to ".join(show(name, end) for end in decision.intervals.get(name, ()))
+        own, other, limit = (show(name, figure[s]) for s in ("challenger", "champion", "floor"))
+        rows.append(f"| {LABELS[name]} | {own} | {interval or '-'} | {other} | {limit} |")
+    heading = [
+        "| On the gate's set | This model | 95% interval | Champion | Limit |",
+        "|---" * 5 + "|",
+    ]
+    return "\n".join([*heading, *rows]) if rows else ""
+
+
+def _announce(
+    registry: Registry, event: Event, verdict: str, reasons: Sequence[str], figures: str = ""
+) -> None:
     """Puts it above the version's description, which keeps whatever a person has added."""
-    news = plain(" ".join([f"{event.action.capitalize()} on {event.when[:10]}.", *reasons]))
-    text = f"{news}\n\n{registry.get(event.subject).description}"[:LONGEST]
-    registry.client.update_model_version(registry.name, str(event.subject), text)
+    version = registry.get(event.subject)
+    news = plain(" ".join([f"{verdict.capitalize()} on {event.when[:10]}.", *reasons]))
+    text = "\n\n".join(filter(None, [news, figures, version.description]))[:LONGEST]
+    registry.client.update_model_version(registry.name, str(version.number), text)
+    registry.tag(version, VERDICT, verdict)
