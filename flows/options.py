@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import PositiveInt
 
-from tgls.config import Params, Section
+from tgls.config import Section
 
 
 class Options(Section):
@@ -28,10 +28,6 @@ class Options(Section):
         """From a flow's parameters: its `options`, and over them each that is not None."""
         own = {k: v for k, v in parameters.items() if k in cls.model_fields and v is not None}
         return cls.model_validate(dict(parameters.get("options") or {}) | own)
-
-    def promotes(self, params: Params) -> bool:
-        """No option can promote a model in a workspace whose approval is manual."""
-        return self.promote and params.gate.approval == "automatic"
 
     def stage_variables(self) -> dict[str, str]:
         """The environment variables that say where to search. Either option overrules both."""

@@ -109,7 +109,7 @@ def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> RunS
         say(f"Removed {path.relative_to(root)}: its round is not in params.yaml.")
     stale = stale_stages(root)
     is_current = not stale and not git.changed(root, RESULTS)
-    if is_current and is_settled(root, params, promote=options.promotes(params)):
+    if is_current and is_settled(root, params, promote=options.promote):
         alarm.step = "push"
         push(root)  # The last push may have failed, or the remote may be new.
         return NOTHING_TO_DO
@@ -160,23 +160,23 @@ def _deliver(run: Run, params: Params, options: Options, alarm: Alarm) -> RunSum
         alarm.step = "gate"
         say(f"Published {params.gate.model_name} version {version}. It now faces the gate.")
         with gpu_slot(options.gpu_slots, alarm):
-            decision = consider(root, params, version, dry_run=not options.promotes(params))
-    outcome = _conclude(params.gate.model_name, decision, options.promotes(params))
+            decision = consider(root, params, version, promote=options.promote)
+    outcome = _conclude(params.gate.model_name, decision)
     with afterthought("the report"):
         run.log_tags({"outcome": outcome.status})
         write_report(root, root / REPORT, decision.to_json() if decision else None)
-        run.log_file(root / REPORT)
+        run.log_report(root / REPORT)
     return replace(outcome, run_id=run.run_id, figures=main_figures(root / EVALUATION))
 
 
-def _conclude(name: str, decision: Decision | None, promote: bool) -> RunSummary:
+def _conclude(name: str, decision: Decision | None) -> RunSummary:
     if decision is None:
         reason = "data.gate is null in params.yaml, so there is nothing to judge a model on."
         return RunSummary("trained", "The model is trained. Publishing was skipped.", [reason])
     version, model = decision.challenger, f"{name} version {decision.challenger}"
-    if not decision.promoted:
-        return RunSummary("model held", f"{model} was held.", decision.reasons)
-    if promote:
+    if decision.waits:
+        headline = f"{model} passes the gate. `tgls promote {version}` makes it the champion."
+        return RunSummary("published", headline, [decision.waits, *decision.reasons])
+    if decision.promoted:
         return RunSummary("promoted", f"{model} is the champion.", decision.reasons)
-    headline = f"{model} passes the gate. `tgls promote {version}` makes it the champion."
-    return RunSummary("published", headline, decision.reasons)
+    return RunSummary("model held", f"{model} was held.", decision.reasons)

@@ -174,7 +174,7 @@ def test_mlflow_has_a_parent_run_and_a_child_for_each_stage(first, services):
     assert (parent.data.params["rounds.r1"], parent.data.tags["outcome"]) == ("ce", "promoted")
     assert parent.data.metrics["evaluate/h_mean/value"] == 15.25
     files = [file.path for file in services.mlflow.list_artifacts(parent.info.run_id)]
-    assert files == ["published", "report.html"]
+    assert files == ["report.html"]
     assert train.info.run_name == "train@r1"
     assert train.data.tags["mlflow.parentRunId"] == parent.info.run_id
     assert {name.partition(".")[0] for name in train.data.params} == {"train_ce"}

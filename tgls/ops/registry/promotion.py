@@ -12,7 +12,7 @@ from tgls.errors import Unavailable, UserError
 from tgls.evaluation import gate
 from tgls.evaluation.gate import Scores
 from tgls.ops.registry.champions import record_holders
-from tgls.ops.registry.connection import afterthought, has_store, open_store, reaching_mlflow
+from tgls.ops.registry.connection import afterthought, has_store
 from tgls.ops.registry.describing import describe_verdict
 from tgls.ops.registry.fetch import Damaged, cached_folder, fetch_version, require_stored_whole
 from tgls.ops.registry.history import Event, History, read_history, record, record_move_by_hand
@@ -144,13 +144,6 @@ def is_decided(root: Path, params: Params, *, promote: bool = True) -> bool:
         and not (promote and (event.decision or {}).get("waits") == NOT_ASKED)
     }
     return bool(faced) and gate_hash(gate_examples(root, params), params) in faced
-
-
-def is_published(root: Path, params: Params) -> bool:
-    """Whether the registry has the workspace's model, whatever the gate said of it."""
-    with reaching_mlflow():
-        versions = Registry(open_store(root), params.gate.model_name).versions()
-    return model_id(root / MODEL) in {version.model_id for version in versions}
 
 
 def _withdrawal(history: History, identity: str) -> list[str]:

@@ -97,10 +97,6 @@ class Run:
     def log_tags(self, tags: Mapping[str, str]) -> None:
         self._log(tags=[RunTag(_key(name), text[:_LONGEST_VALUE]) for name, text in tags.items()])
 
-    def log_file(self, path: Path) -> None:
-        with reaching_mlflow():
-            self.client.log_artifact(self.run_id, str(path))
-
     def log_report(self, path: Path) -> None:
         """Logs the report without the sentences that it quotes."""
         with reaching_mlflow():

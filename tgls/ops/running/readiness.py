@@ -10,8 +10,10 @@ from tgls.ops.intake.new_data import is_taken_in
 from tgls.ops.running.summary import RunSummary
 from tgls.ops.workspace import git
 from tgls.ops.workspace.graph import stale_stages
-from tgls.ops.workspace.remotes import default_remote, require_driver
+from tgls.ops.workspace.remotes import default_remote, require_driver, require_folder
 from tgls.ops.workspace.root import INPUTS, LOCAL, RESULTS
+from tgls.store.forgotten import read_forgotten
+from tgls.store.layout import FORGOTTEN
 
 # Marks a run as unfinished, so that the next run finishes what a kill left.
 UNFINISHED = LOCAL / "unfinished"
@@ -27,6 +29,8 @@ def require_ready(root: Path, *, from_clone: bool) -> None:
         )
     if remote := default_remote(root):
         require_driver(remote["url"])
+        require_folder(remote)
+    read_forgotten(root / FORGOTTEN)  # It needs the secret.
     if from_clone and not (remote and os.environ.get("MLFLOW_TRACKING_URI")):
         raise UserError(
             "This clone will be deleted, and its results with it.\n"
@@ -51,6 +55,6 @@ def is_settled(root: Path, params: Params, *, promote: bool) -> bool:
         return False
     if params.data.gate is None:
         return True
-    from tgls.ops.registry.promotion import is_decided, is_published  # brings in MLflow
+    from tgls.ops.registry.promotion import is_decided  # brings in MLflow
 
-    return (is_decided if promote else is_published)(root, params)
+    return is_decided(root, params, promote=promote)
