@@ -180,6 +180,15 @@ def test_references_decide_the_quality_of_close_wording_alone(workspace, cpu):
     assert (report().quality_name, report(wording="close").quality_name) == ("safe change", "iBLEU")
 
 
+def test_a_share_of_all_is_not_reported_as_certain(workspace, cpu):
+    examples = [Example(f"How do I pay {number}?", ()) for number in range(17)]
+    outputs = [example.source.replace(" do ", " can ") for example in examples]
+    settings = load_params(workspace / "params.yaml").evaluate
+    found = build_report(workspace / MODEL, examples, outputs, settings, cpu).to_json()
+    assert found["changed"]["low"] == pytest.approx(0.025 ** (1 / 17), abs=1e-3)
+    assert found["unchanged_share"]["high"] == pytest.approx(1 - 0.025 ** (1 / 17), abs=1e-3)
+
+
 def test_a_close_model_refuses_free_wording_and_names_the_remedy(paraphraser):
     with pytest.raises(tgls.UserError, match="`wording: free` in params"):
         tgls.load(paraphraser / MODEL).rewrite(["Can I pay?"], wording="free")

@@ -10,7 +10,8 @@ from typing import Any
 import torch
 
 from tgls.config import EvaluateParams, GuardsParams, Precision, Wording
-from tgls.evaluation.overlap import Figure, Overlap, mean_interval, overlap_scores
+from tgls.evaluation.intervals import share_interval
+from tgls.evaluation.overlap import Figure, Overlap, overlap_scores
 from tgls.evaluation.verification import violations
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.device import suited_precision
@@ -86,6 +87,8 @@ def build_report(
     sources = [example.source for example in examples]
     pairs = [Pair(*texts) for texts in zip(sources, outputs, strict=True)]
     overlap = overlap_scores(examples, outputs, alpha=params.alpha, resamples=params.resamples)
+    unchanged = _share(overlap.sentences["unchanged_share"])
+    overlap = replace(overlap, figures={**overlap.figures, "unchanged_share": unchanged})
     edited = [pair for pair in pairs if pair.candidate != pair.source]
     broken = dict(zip(edited, violations(recipe.guards(), edited, recipe), strict=True))
     changed = list(filter(task.counts_as_change, edited))
@@ -98,10 +101,10 @@ def build_report(
     if params.judge:
         kept = _judge_meaning(locate(params.judge), changed, device)
         columns["meaning_kept"] = [float(kept.get(pair, True)) for pair in pairs]
-        meaning = mean_interval([kept[p] for p in changed], params.resamples) if changed else None
+        meaning = _share([kept[pair] for pair in changed]) if changed else None
     own = task.measure(examples, outputs, columns, recipe, judges, device)
     columns |= own.columns
-    shares = {n: mean_interval(columns[n], params.resamples) for n in task.SHARES if n in columns}
+    shares = {name: _share(columns[name]) for name in task.SHARES if name in columns}
     before = after = None
     if causal := own.causal or causal:
         precision = precision or suited_precision(manifest.precision, device)
@@ -110,6 +113,10 @@ def build_report(
     name, quality = task.quality({**overlap.sentences, **columns}, wording)
     columns |= {"quality": quality} if quality else {}
     return Report(overlap, meaning, after, before, own, columns, name, shares)
+
+
+def _share(values: Sequence[float]) -> Figure:
+    return share_interval(sum(values), len(values))
 
 
 def _judge_meaning(folder: Path, pairs: Sequence[Pair], device: torch.device) -> dict[Pair, bool]:

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from safetensors.numpy import load_file, save_file
 
@@ -50,7 +51,8 @@ def upgrade_model(model: Path, out: Path) -> None:
 
 
 def _copy_network(network: Path, to: Path) -> None:
-    config, weights = json.loads((network / CONFIG).read_bytes()), {}
+    config = json.loads((network / CONFIG).read_bytes())
+    weights: dict[str, Any] = {}
     for folder in weight_folders(network, config):
         weights |= load_file(folder / WEIGHTS)
     write_json(to / CONFIG, config)

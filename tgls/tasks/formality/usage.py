@@ -28,7 +28,7 @@ def usual_spellings(texts: Iterable[str]) -> dict[str, str]:
         for before, word in pairwise(split_words(text)):
             if word.text.isalpha() and before.text[-1].isalpha() and not text.isupper():
                 forms[word.text.lower()][word.text] += 1
-    spellings = {}
+    spellings: dict[str, str] = {}
     for key, counts in sorted(forms.items()):
         if not is_ordinary(key):
             spellings |= {key: key.title()} if is_calendar_name(key) else {}
