@@ -8,8 +8,8 @@ from tgls.corpus.rasa_writing import IntentExample, write_rasa
 from tgls.corpus.readers import read_examples, read_placed
 from tgls.corpus.rows import read_rows
 from tgls.errors import UserError
-from tgls.evaluation.verification import violations
-from tgls.guards import rule_guards
+from tgls.guards.reading import read
+from tgls.guards.verbatim import keeps_spans
 from tgls.ops.forget.stored_texts import texts_in
 from tgls.runtime.safe_yaml import safe_load
 from tgls.text.pair import Pair
@@ -198,4 +198,4 @@ def test_forget_sees_the_examples_of_a_broken_file(tmp_path):
 )
 def test_a_rewrite_must_keep_an_annotation_exactly(entity, is_refused):
     pair = Pair(MARKED[0], f"How can I pay my {entity} bill?")
-    assert violations(rule_guards(["spans"]), [pair], lambda same: same) == [["spans"] * is_refused]
+    assert keeps_spans(*map(read, pair)) != is_refused
