@@ -35,6 +35,19 @@ from tgls.text.words import split_words
         ("Try 202\u2011555\u20110143", "Try {phone}"),
         ("See ?email=ana%40example.com&x=1", "See ?email={email}&x=1"),
         ("Order 12345 4111111111111111", "Order 12345 {card}"),
+        ("Pay GB82 WEST 1234 5698 7654 32 now", "Pay {iban} now"),
+        (
+            "Pay be68 5390 0754 7034 when due, or DE89370400440532013000.",
+            "Pay {iban} when due, or {iban}.",
+        ),
+        ("My IBAN is GB83 WEST 1234 5698 7654 when I pay", "My IBAN is {iban} when I pay"),
+        ("It is 078-05-1120, or SSN: 078051120.", "It is {ssn}, or SSN: {ssn}."),
+        ("My social security number is 078 05 1120", "My social security number is {ssn}"),
+        ("Card 4111 1111 1111 1111 CVV 123", "Card {card} CVV {cvv}"),
+        (
+            "The security code is 1234, and my PIN is 4821.",
+            "The security code is {cvv}, and my PIN is {pin}.",
+        ),
     ],
 )
 def test_contact_and_card_details_are_masked(text, masked):
@@ -54,6 +67,8 @@ def test_contact_and_card_details_are_masked(text, masked):
         "Put 1234567 dollars on my card 4111, from 192.168.100.200.",
         "Is logo@2x.png from 2019\u20132020, or order 07700900123?",
         "My account number is 0412345678",
+        "Is it order 078-05-1120, 078051120 or GB83 WEST 1234 5698 7654 32?",
+        "I typed my PIN 3 times, and the CVV twice, in 2024.",
         "Ask @support about 3@4.50 each, or node@18.2.0.",
     ],
 )

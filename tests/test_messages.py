@@ -14,9 +14,12 @@ from tgls.store.forgotten import Forgotten
 from tgls.text.feedback import Feedback
 from tgls.text.pair import Pair
 from tgls.text.plain import plain
+from tgls.text.sentences import sentences_of
+from tgls.text.words import split_words
 
 PARAMS = load_profile("cpu")
 ASKED, REWORDED = "How do I change my plan?", "What does it take to switch my plan?"
+EARLIER, QUOTED = "How do I help you today?", {"quoted_reply"}
 OUTLOOK = f"""<!DOCTYPE html><html xmlns:o="urn:office"><head><meta charset="utf-8">
 <style><!-- p.MsoNormal {{margin:0cm; font-size:11.0pt}} --></style>
 <!--[if gte mso 9]><xml><o:shapedefaults spidmax="1026" /></xml><![endif]--></head>
@@ -61,6 +64,24 @@ FRAMED = [
     (f"{ASKED}\nThanks, Ana McDonald\n14 Birchwood Lane, Leeds", {"signature"}),
     (f'<div id="AppleMailSignature">{ASKED}</div>', {"markup"}),
     (f"@ShopHelp {ASKED}", {"chat_prefix"}),
+    (f"<at>Shop Bot</at> {ASKED}", {"chat_prefix"}),
+    (f'<at id="0">Shop Bot</at>&nbsp;{ASKED}', {"chat_prefix", "markup"}),
+    (f"<@U024BE7LH> {ASKED}", {"chat_prefix"}),
+    (f"[~accountid:5b10ac], {ASKED}", {"chat_prefix"}),
+    (f"h2. {ASKED}\n!screen-1.png|thumbnail!", {"markup"}),
+    (f"{ASKED}\n{{code:java}}\nWhy is it so slow?\n{{code}}", {"markup"}),
+    (f"{{quote}}How do I help you?{{quote}}\n{ASKED}", {"quoted_reply"}),
+    (f"03/Jun/24 9:12 AM;5b10ac;{ASKED}", {"chat_prefix"}),
+    (f"03/Jun/24 21:12;557058:f581;h3. {ASKED}", {"chat_prefix", "markup"}),
+    (f"{ASKED}\n---- On Mon, 03 Jun 2024 help@example.com wrote ----\n{EARLIER}", QUOTED),
+    (f"{ASKED}\nFrom: Shop Help\n<help@example.com>\nSent: 3 June 2024\n\n{EARLIER}", QUOTED),
+    (f"{ASKED}\n*From:* Shop Help\n<help@example.com>\n*Date:* 3 June\n{EARLIER}", QUOTED),
+    (f"From: Ana of the Leeds\noffice desk <a@example.com>\nTo: Shop\n\n{ASKED}", QUOTED),
+    (f"{ASKED}\nOn Mon, 3 Jun 2024 at 9:12, Shop\nHelp <h@example.com>\nwrote:\n{EARLIER}", QUOTED),
+    (f"{ASKED} On Mon, 3 Jun 2024, Shop Help <help@example.com> wrote: {EARLIER}", QUOTED),
+    (f"{ASKED} From: Shop Help Sent: 3 June 2024 9:12 To: Ana Subject: {EARLIER}", QUOTED),
+    (f"{ASKED}\n\nGet Outlook for iOS<https://example.com/o0ukef>", {"signature"}),
+    (f"{ASKED}\nThanks,\nWill May, head of the IT desk", {"signature"}),
     ("Hi Ana, how do I change my plan?", {"greeting"}),
 ]
 
@@ -120,6 +141,20 @@ def test_quoted_lines_are_left_alone(rewriter):
             ["Change my flight.", "Make it Friday."],
         ),
         (f"Hello\nThanks\nok\n{ASKED}", [ASKED]),
+        ("Hello,\nThank you.\nYes, I still want the refund.", ["Yes, I still want the refund."]),
+        ("Hello,\nThanks\nMonday, if you can", ["Monday, if you can"]),
+        ("Hello,\nThanks\nSadly, the box arrived wet.", ["Sadly, the box arrived wet."]),
+        ("Hello,\nThanks\nYes.\nIt arrived broken.", ["It arrived broken."]),
+        ("On 3 June I paid.\nNothing came.\nYou wrote:", ["On 3 June I paid."]),
+        ("what alarms are set for [date : today]", ["what alarms are set for today"]),
+        ("Is my [gold](card) bill due?", ["Is my gold bill due?"]),
+        ("I get {code}Error 500{code} in !a b.png! the app.", ["I get Error 500 in the app."]),
+        (
+            "See {color:red}my{color} [last order|https://example.com/1] [^log.txt].",
+            ["See my last order."],
+        ),
+        ("I can=E2=80=99t open my par=\ncel.", ["I can’t open my parcel."]),
+        ("I don=92t want it.", ["I don’t want it."]),
     ],
 )
 def test_markup_inside_a_sentence_goes_and_a_postscript_stays(row, sentences):
@@ -137,10 +172,31 @@ def test_markup_inside_a_sentence_goes_and_a_postscript_stays(row, sentences):
         "Sent from my phone but the payment never arrived",
         "Hi how are you today?",
         "Dear as it is, I want to keep it.",
+        "Enter {code} here, or ask for another {code}.",
+        "Wow! I sent you shot.png! Did it come?",
+        "Why does ?id=E2&colour=FF0000 fail?",
     ],
 )
 def test_ordinary_text_has_no_framing(row):
     assert learned(row) == ([row], set())
+
+
+@pytest.mark.parametrize(
+    "span",
+    [
+        "<at>Shop Bot</at>",
+        "<@U024BE7LH|ana>",
+        "[~accountid:5b10ac]",
+        f"[note : {'very ' * 20}long]",
+        "!screen 1.png!",
+        "{code}not found{code}",
+        "can=E2=80=99t",
+    ],
+)
+def test_no_rewrite_may_change_markup_inside_a_sentence(span):
+    text = f"Why is {span} in my ticket?"
+    assert sentences_of(text) == [text]
+    assert [word.text for word in split_words(text) if word.protected] == [span]
 
 
 def test_shouting_is_reworded_in_capitals(rewriter):

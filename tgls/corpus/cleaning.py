@@ -13,6 +13,7 @@ from tgls.corpus.masking import mask
 from tgls.corpus.normal import letters, normalise
 from tgls.corpus.readers import Placed, read_examples, read_placed
 from tgls.corpus.sieve import REMEDY_BY_REASON, Counts, fault, judge, sift, without
+from tgls.corpus.styles import check_styles
 from tgls.corpus.templates import repeats
 from tgls.errors import UserError
 from tgls.store.forgotten import Forgotten, read_forgotten
@@ -87,6 +88,7 @@ def survey(params: DataParams) -> Split:
         )
         sentences = _one_of_each_template(sentences, counts["formal"])
         formal = without(sentences, reserved, set(), counts["formal"])
+        check_styles(train, formal, params)
         metrics |= counts["formal"].metrics("formal_")
     verdicts = remembered_verdicts(Path(params.feedback), forgotten) if params.feedback else []
     feedback = Feedback.of(verdicts)

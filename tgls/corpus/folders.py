@@ -13,7 +13,8 @@ JSON_LINES = (".jsonl", ".ndjson")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 PARQUET = (".parquet", ".pq")
 RASA = (".yml", ".yaml")
-TABLES = DELIMITED + JSON_LINES + WORKBOOKS + PARQUET + RASA
+MAIL = (".eml", ".mbox")
+TABLES = DELIMITED + JSON_LINES + WORKBOOKS + PARQUET + RASA + MAIL
 SAVE_AS = "Save it as plain text with a sentence on each line, or as CSV or TSV, in UTF-8."
 _UNPACK = "Unpack it, and name the file or folder inside. Only gzip is read as it is."
 _REMEDY_BY_SUFFIX = {
@@ -66,7 +67,7 @@ def data_files(path: Path) -> list[Path]:
     if not files:
         raise UserError(
             f"{path} is a folder with no data in it.\n"
-            "Put text, CSV, TSV, JSONL, Parquet, Excel or Rasa files there, or name a file."
+            "Put text, CSV, TSV, JSONL, Parquet, Excel, mail or Rasa files there, or name a file."
         )
     return files
 

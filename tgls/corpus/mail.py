@@ -3,6 +3,7 @@
 import mailbox
 import quopri
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import closing
 from email import message_from_binary_file, policy
@@ -16,10 +17,9 @@ from tgls.corpus.tables import Row, Table
 from tgls.corpus.typed import as_text, parsing
 from tgls.errors import UserError
 
-BODY = "body"
-
 _MAILBOX_START = b"From "
-_HEADERS = re.compile(rb"(?:From |[A-Za-z][\w-]*:)(?:.*\n)*?(?i:from|subject|content-type):")
+_HEADER = re.compile(rb"From |[A-Za-z][\w-]*:")
+_MAILS_HEADER = re.compile(rb"^(?:from|subject|content-type):", re.IGNORECASE | re.MULTILINE)
 _HEADERS_WITHIN_BYTES = 1 << 16
 _SAVE_AGAIN = "Save it again from the mail program, or put its text in a CSV file."
 _QUOTED_PRINTABLE = re.compile(
@@ -33,9 +33,10 @@ _QUOTED_PRINTABLE = re.compile(
 
 def read_mail(path: Path) -> Table:
     """A table with a row for each mail. Attachments are not read."""
+    open_bytes(path).close()  # It says why, if the file cannot be read.
     if not _is_mail(path):
         raise UserError(f"{path} does not start with a mail's headers.\n{_SAVE_AGAIN}")
-    return Table(path, ["subject", BODY], _rows(path))
+    return Table(path, ["subject", "body"], _rows(path))
 
 
 def mail_texts(path: Path) -> Iterator[str]:
@@ -52,9 +53,9 @@ def unquoted_printable(text: str) -> str:
 
 
 def _is_mail(path: Path) -> bool:
-    with open_bytes(path) as file:
-        start = file.read(_HEADERS_WITHIN_BYTES).removeprefix(b"\xef\xbb\xbf")
-    return bool(_HEADERS.match(start) or start.lower().startswith((b"from:", b"subject:")))
+    with path.open("rb") as file:
+        start = file.read(_HEADERS_WITHIN_BYTES).removeprefix(BOM_UTF8)
+    return bool(_HEADER.match(start) and _MAILS_HEADER.search(start))
 
 
 def _rows(path: Path) -> Iterator[Row]:
@@ -69,7 +70,7 @@ def _rows(path: Path) -> Iterator[Row]:
 def _messages(path: Path) -> Iterator[Any]:
     with open_bytes(path) as file:
         if not file.peek().startswith(_MAILBOX_START):
-            file.seek(3 * file.peek().startswith(b"\xef\xbb\xbf"))
+            file.seek(len(BOM_UTF8) if file.peek().startswith(BOM_UTF8) else 0)
             yield _parse(file)
             return
     with closing(mailbox.mbox(path, create=False)) as box:

@@ -1,9 +1,9 @@
-"""E-mail addresses, phone and card numbers become placeholders, which no edit may change."""
+"""Contact, card, bank and identity details become placeholders, which no edit may change."""
 
 import re
 from collections import Counter
 
-KINDS = ("email", "phone", "card")
+KINDS = ("email", "phone", "card", "iban", "ssn", "cvv", "pin")
 
 _EMAIL = re.compile(r"(?<![\w.+%-])[\w.+%'-]{1,64}+@(?:[\w-]++\.)+[^\W\d_][\w-]++")
 _SEVEN_DIGITS = re.compile(r"\d(?:[ ()./–-]{0,3}\d){6}")
@@ -70,15 +70,31 @@ _RARER_PHONE = re.compile(
     rf"){_ENDS}"
 )
 
+# Two letters and two check digits, then the account's characters, whole or in groups of four.
+_IBAN = re.compile(
+    r"(?<![\w/-])[A-Z]{2}\d\d(?:[A-Z\d]{11,30}|(?:[ -][A-Z\d]{4}){2,7}(?:[ -][A-Z\d]{1,3})?)\b",
+    re.IGNORECASE | re.ASCII,
+)
+_IBAN_CUE = re.compile(rf"\biban{_LINK}", re.IGNORECASE)
+_SHORTEST_IBAN, _LEAST_IBAN_DIGITS = 15, 10
+_SSN = re.compile(
+    rf"{_STARTS}(?:(?P<shaped>\d{{3}}-\d\d-\d{{4}})|\d{{3}}[ .]?\d\d[ .]?\d{{4}}){_ENDS}"
+)
+_SSN_CUE = re.compile(rf"\b(?:ssn|ss#|social(?: security)?){_LINK}", re.IGNORECASE)
+_SECRET = re.compile(
+    r"\b(?P<cue>(?:(?P<cvv>cv[vc]2?|cv2|csc|security code)|pin)"
+    rf"(?:[ :#=-]{{1,3}}(?:number|no|code|is|was))*[ :#=-]{{0,3}})\d{{3,6}}{_ENDS}",
+    re.IGNORECASE,
+)
+
 
 def mask(text: str, found: Counter[str] | None = None) -> str:
-    """Replaces personal details with {email}, {phone} or {card}, and counts them in `found`."""
+    """Replaces personal details with placeholders such as {email}, and counts them in `found`."""
     if not _SIGN.search(text):
         return text
-    # File names such as logo@2x.png are set aside, since they look like addresses.
-    pieces = _IMAGE.split(text)
-    pieces[::2] = (_mask_all(_ANY_DASH_OR_SPACE.sub(_evened, piece)) for piece in pieces[::2])
-    masked = "".join(pieces)
+    # An IBAN goes first, since its groups of digits can look like a card's.
+    masked = _mask_contacts_and_cards(_IBAN.sub(_iban, text))
+    masked = _SECRET.sub(_secret, _SSN.sub(_ssn, masked))
     if found is not None and masked != text:
         for kind in KINDS:
             found[kind] += masked.count(f"{{{kind}}}") - text.count(f"{{{kind}}}")
@@ -94,8 +110,16 @@ def mask_usual(text: str) -> str:
     return text
 
 
+def _mask_contacts_and_cards(text: str) -> str:
+    """Masks their rarer forms too. Stored requests depend on this as well: never change it."""
+    # File names such as logo@2x.png are set aside, since they look like addresses.
+    pieces = _IMAGE.split(text)
+    pieces[::2] = (_mask_all(_ANY_DASH_OR_SPACE.sub(_evened, piece)) for piece in pieces[::2])
+    return "".join(pieces)
+
+
 # How each release has masked. A stored deletion request may hold a hash of any one's output.
-MASKINGS = (mask_usual, mask)
+MASKINGS = (mask_usual, _mask_contacts_and_cards, mask)
 
 
 def _mask_all(text: str) -> str:
@@ -155,6 +179,29 @@ def _phone(match: re.Match[str]) -> str:
     """Masks a phone number. Bare digits count only after a word such as "call"."""
     is_phone = _follows(_PHONE_CUE, match) or (match["shaped"] and not _follows(_OTHER_CUE, match))
     return "{phone}" if is_phone and not _DATE_OR_SUM.match(match[0]) else match[0]
+
+
+def _iban(match: re.Match[str]) -> str:
+    """Masks the longest run of the first groups that passes the checksum: a word may follow it."""
+    groups = re.findall(r"[ -]?\w+", match[0])
+    for count in range(len(groups), 0, -1):
+        code = re.sub("[ -]", "", "".join(groups[:count]))
+        is_long = len(code) >= _SHORTEST_IBAN and sum(map(str.isdigit, code)) >= _LEAST_IBAN_DIGITS
+        number = int("".join(str(int(character, 36)) for character in code[4:] + code[:4]))
+        if is_long and number % 97 == 1 and not _follows(_OTHER_CUE, match):
+            return "{iban}" + "".join(groups[count:])
+    if _follows(_IBAN_CUE, match):  # It is mistyped, and still a customer's.
+        return "{iban}" + re.sub(r".*\d\w*", "", match[0])
+    return match[0]
+
+
+def _ssn(match: re.Match[str]) -> str:
+    is_ssn = _follows(_SSN_CUE, match) or (match["shaped"] and not _follows(_OTHER_CUE, match))
+    return "{ssn}" if is_ssn else match[0]
+
+
+def _secret(match: re.Match[str]) -> str:
+    return match["cue"] + ("{cvv}" if match["cvv"] else "{pin}")
 
 
 def _follows(cue: re.Pattern[str], match: re.Match[str]) -> bool:

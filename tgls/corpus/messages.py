@@ -4,25 +4,30 @@ import html
 import re
 from collections import Counter
 
+from tgls.corpus.entity_markup import without_markup
+from tgls.corpus.mail import unquoted_printable
 from tgls.text.framing import framing
+from tgls.text.jira import without_inline_jira
 from tgls.text.markup import Kind, without_inline_markup
 from tgls.text.plain import SALUTATION, capitalised_like, without_lead
 
 _REFERENCE = re.compile(r"&(?:[A-Za-z]{2,8}|#\d{1,7}|#[xX][\da-fA-F]{1,6});")
+_MAY_BE_MARKUP = re.compile(r"[<&{!\[]")
 _ENDS_HTML_LINES = re.compile(r"</(?:p|div|td|li)>", re.IGNORECASE)
 
 
 def own_words(raw: str, removed: Counter[Kind]) -> str:
-    """The message without its framing and its tags. `removed` counts a row once for each kind."""
+    """The message without its framing and markup. `removed` counts a row once for each kind."""
+    raw = unquoted_printable(raw)
     parts = framing(raw)
-    if not parts and "<" not in raw and "&" not in raw:
+    if not parts and not _MAY_BE_MARKUP.search(raw):
         return raw
     edges = [0, *(edge for start, end, _ in parts for edge in (start, end)), len(raw)]
     pieces = [raw[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
     if _ENDS_HTML_LINES.search(raw):  # In HTML, a line break is only a space.
         pieces = [" ".join(piece.split()) for piece in pieces]
     text = "\n\n".join(pieces)
-    bare = without_html(text)
+    bare = without_markup(without_inline_jira(without_html(text)))
     removed.update({part.kind for part in parts} | ({"markup"} if bare != text else set()))
     return bare
 

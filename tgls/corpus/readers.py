@@ -11,6 +11,7 @@ from tgls.corpus.delimited import parse_table
 from tgls.corpus.entity_markup import without_rasa_markup
 from tgls.corpus.folders import (
     JSON_LINES,
+    MAIL,
     PARQUET,
     RASA,
     TABLES,
@@ -20,6 +21,7 @@ from tgls.corpus.folders import (
 )
 from tgls.corpus.json_lines import read_json_lines
 from tgls.corpus.lines import read_lines
+from tgls.corpus.mail import read_mail
 from tgls.corpus.normal import collapse
 from tgls.corpus.parquet import read_parquet
 from tgls.corpus.rasa import read_rasa, require_examples
@@ -46,8 +48,8 @@ def read_placed(
 ) -> Iterator[Placed]:
     """A corpus's texts, uncleaned: each line of a plain file, or one column of a table.
 
-    Rasa's files and the plain files of a folder need no column. Each table's column is noted in
-    `chosen`.
+    Rasa's files, mail and the plain files of a folder need no column. Each table's column is noted
+    in `chosen`.
     """
 
     def is_wanted(key: str) -> bool:
@@ -70,13 +72,17 @@ def read_placed(
             )
         if not table.names:
             continue
-        if column and (not column_is_optional or table.find(column) is not None):
-            index = table.require(column, remedy)
+        is_optional = column_is_optional or format_suffix(file) in MAIL
+        if column and (not is_optional or name_key(column) in map(name_key, table.names)):
+            first, *others = table.require_all(column, remedy)
         else:
-            index = _text_column(table, 'Name that one "text".' if column_is_optional else remedy)
-        if chosen is not None and table.names[index]:
-            chosen[file] = table.names[index]
-        yield from ((row.cells[index], file, row.line) for row in table.rows)
+            remedy = 'Name that one "text".' if is_optional else remedy
+            first, others = _text_column(table, remedy), []
+        if chosen is not None and table.names[first]:
+            chosen[file] = table.names[first]
+        for line, cells in table.rows:
+            yield cells[first], file, line
+            yield from ((cells[index], file, line) for index in others if cells[index])
 
 
 def read_columns(path: Path, required: Sequence[str]) -> list[dict[str, str]]:
@@ -108,7 +114,7 @@ def read_examples(path: Path) -> list[Example]:
 def open_table(path: Path, is_wanted: IsWanted) -> Table:
     """One file as a table, in the format that its name says; delimited text if it says none."""
     suffix = format_suffix(path)
-    if suffix in WORKBOOKS + PARQUET and path.suffix.lower() == ".gz":
+    if suffix in WORKBOOKS + PARQUET + MAIL and path.suffix.lower() == ".gz":
         raise UserError(f"{path} is a {suffix} file inside gzip.\nUnpack it with gunzip.")
     if suffix in WORKBOOKS:
         return read_workbook(path, is_wanted)
@@ -118,6 +124,8 @@ def open_table(path: Path, is_wanted: IsWanted) -> Table:
         return read_json_lines(path)
     if suffix in RASA:
         return read_rasa(path)
+    if suffix in MAIL:
+        return read_mail(path)
     return parse_table(path, read_lines(path), is_wanted)
 
 

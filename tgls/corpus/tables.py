@@ -56,6 +56,11 @@ class Table:
             raise self.column_error(f'no column "{name}"', remedy)
         return index
 
+    def require_all(self, name: str, remedy: str) -> list[int]:
+        """Accepts a name that is repeated exactly, as Jira repeats "Comment" for each comment."""
+        found = [i for i, own in enumerate(self.names) if name_key(own) == name_key(name)]
+        return found if len({self.names[i] for i in found}) == 1 else [self.require(name, remedy)]
+
     def column_error(self, fault: str, remedy: str) -> UserError:
         """Says why no column could be chosen. The cause may be that the names are really data."""
         if self.lacks_header:

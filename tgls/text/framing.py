@@ -5,10 +5,11 @@ Training leaves these parts out, and a rewrite keeps them as they are.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
 
+from tgls.text.jira import jira_parts
+from tgls.text.lexicon import ARTICLES, PREPOSITIONS, STOP_WORDS
 from tgls.text.markup import Kind, Part, markup_parts, without_inline_markup
-from tgls.text.tables import listed_phrases
+from tgls.text.tables import listed, listed_phrases
 
 LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
 
@@ -29,10 +30,15 @@ _CHAT_PREFIX = re.compile(
     rf"|{_STAMP}\s(?:<[^<>]{{1,40}}>|(?:{NAME}|[^\s:]{{1,20}}):(?=\s))"  # 9:12 Ana:
     rf"|[^\s:][^:]{{0,40}}\s[\[(]{_STAMP}[\])](?::|\s*+$)"  # Ana (9:12):
     rf"|{NAME}\s{{1,3}}{_STAMP}\s*+$"  # the line above a message in Slack or Teams
+    rf"|\w{{1,4}}[/.-]\w{{1,4}}[/.-]\d{{1,4}}\s{_TIME};[^;]{{0,128}};"  # 03/Jun/24 9:12 AM;5b10ac;
     r")"
 )
 _QUOTED = re.compile(r"\s*+(?:>|&gt;)(?![\d:=.<_$£€])")  # not ">5 days", nor a smiley
-_WROTE = re.compile(r"\s*+On\s.{0,200}\d.{0,200}\swrote:\s*+$", re.DOTALL)
+_WROTE = re.compile(
+    r"\s*+(?:On\s.{0,200}\d.{0,200}\swrote ?:"
+    r"|-{2,}+\s?On\s.{0,200}\d.{0,200}\swrote\s?-{2,})\s*+$",
+    re.DOTALL,
+)
 _EARLIER_MAIL = re.compile(
     r"\s*+(?:-++\s*+(?:original|forwarded) message|begin forwarded message"
     r"|##-.{0,40}reply above)",
@@ -40,35 +46,44 @@ _EARLIER_MAIL = re.compile(
 )
 # "From: London" above "To: Paris" is no mail's header.
 _HEADER = re.compile(
-    r"\s*+From:\s(?:.{0,200}\n\s*+Sent|.{0,200}@.{0,99}\n\s*+(?:Date|To|Subject)):\s"
+    r"\s*+\*?From:[\s*](?s:.{0,300}\n\s*+\*?Sent|.{0,200}@.{0,200}\n\s*+\*?(?:Date|To|Subject)):[\s*]"
 )
-_FIELD = re.compile(r"\s*+(?:From|Sent|Date|To|Cc|Bcc|Reply-To|Subject):\s")
+_FIELD = re.compile(r"\s*+\*?(?:From|Sent|Date|To|Cc|Bcc|Reply-To|Subject):[\s*]")
+_WRAPPED_LINES = 3  # Mail programs wrap a header, and the line that says who wrote.
+# Where an export has lost its line breaks, the earlier mail starts in the middle of a line.
+_RUN_ON_MAIL = re.compile(
+    r"(?<=\S )(?:(?:-{2,9} ?)?On \w{1,9},? (?=[^@\n]{0,20}\d)[^@\n]{0,150}+@\S{1,99}"
+    r" wrote(?::| ?--)"
+    r"|-{2,20} ?(?i:original|forwarded) [Mm]essage ?--"
+    r"|From: [^:\n]{1,200} Sent: [^\n]{1,80} To: )(?=[-:]*+ *+\S).*",
+    re.DOTALL,
+)
 _DEVICE = re.compile(
     r"\s*+(?:Sent (?:from|via) (?:my |the )?(?:iP|Android|Samsung|Galaxy|Huawei|Pixel|BlackBerry"
     r"|Outlook|Yahoo|Gmail|Mail|Proton|phone|mobile|smartphone)|Get Outlook for)\w*+"
-    r"(?: (?:[A-Z\d<]\S*+|for|on|app|device|phone|smartphone|tablet)){0,6}\.?$"
+    r"(?: (?:i?[A-Z\d<(\[]\S*+|for|on|app|device|phone|smartphone|tablet)){0,6}\.?$"
 )
 SIGN_OFFS = listed_phrases(__name__, "sign_offs")
 _SIGNED = re.compile(
     rf"[\s~-]*+(?:{NAME}(?<![a-z]{{3}}\.)|[a-z]++)\s*+(?:$|[|,(–—•-])"
 )  # "Ana Lopez | Sales"
+_REPLIES = listed(__name__, "replies")
+_NOT_IN_A_TITLE = (STOP_WORDS - ARTICLES - PREPOSITIONS - {"and"}) | {"I", "please"}
+_WORD = re.compile(r"(?<!\S)[A-Za-z]++(?![\w@/-]|\.\w)")
+_SENTENCE_END = re.compile(r" [a-z]{2,}[.?!]$")
 _GOES_ON = re.compile(r"\s*+P\.?S\b|.*\?\s*+$")  # A postscript or a question ends a signature.
 # Text with none of these has no framing, which spares most rows all the patterns above.
-_SIGN = re.compile(r"[<>\n\r]|&gt;|\d:\d\d|Sent |Get Outlook|wrote:|[Mm]essage|##-")
+_SIGN = re.compile(r"[<>{!^\n\r]|&gt;|\d:\d\d|Sent\b|Get Outlook|wrote|[Mm]essage|##-|(?:h\d|bq)\.")
 
 
 def framing(text: str) -> list[Part]:
     """The parts in order. None overlaps another."""
     if not _SIGN.search(text):
         return []
-    markup = list(markup_parts(text))
+    markup = _apart([*markup_parts(text), *jira_parts(text)])
     seen = blanked(without_inline_markup(text), markup)
-    parts = sorted([*markup, *_line_parts(seen)], key=lambda part: (part.start, -part.end))
-    apart: list[Part] = []
-    for part in parts:
-        if not apart or part.start >= apart[-1].end:
-            apart.append(part)
-    return apart
+    run_on = [Part(*found.span(), "quoted_reply") for found in _RUN_ON_MAIL.finditer(seen)]
+    return _apart([*markup, *_line_parts(seen), *run_on])
 
 
 def blanked(text: str, parts: Iterable[Part]) -> str:
@@ -78,6 +93,15 @@ def blanked(text: str, parts: Iterable[Part]) -> str:
         pieces += [text[cursor:start], "\n" * (end - start)]
         cursor = end
     return "".join(pieces) + text[cursor:]
+
+
+def _apart(parts: Iterable[Part]) -> list[Part]:
+    """The parts in order, less those that start inside another."""
+    apart: list[Part] = []
+    for part in sorted(parts, key=lambda part: (part.start, -part.end)):
+        if not apart or part.start >= apart[-1].end:
+            apart.append(part)
+    return apart
 
 
 def _line_parts(text: str) -> Iterator[Part]:
@@ -110,16 +134,24 @@ def _end_of_quotation(lines: Sequence[str], at: int) -> int:
     """One past the last line of the quotation that starts here, or `at` if none does."""
     if _QUOTED.match(lines[at]):
         return at + 1
-    is_header = _HEADER.match("\n".join(lines[at : at + 2]))
-    if is_header and at == 0:  # the mail's own
-        return len(list(takewhile(_FIELD.match, lines)))
+    is_header = _HEADER.match("\n".join(lines[at : at + _WRAPPED_LINES]))
+    if is_header and at == 0:
+        return _end_of_own_header(lines)
     if is_header or _EARLIER_MAIL.match(lines[at]):
         return len(lines)
-    for end in (at + 1, at + 2):  # Mail programs wrap the line that says who wrote.
-        if _WROTE.match("\n".join(lines[at:end])):
+    for end in range(at + 1, at + _WRAPPED_LINES + 1):
+        said = "\n".join(lines[at:end])
+        if _WROTE.match(said) and not any(map(_is_whole_sentence, lines[at : end - 1])):
             # With no marks on the quoted lines, all that follows is the earlier mail.
             return end if any(map(_QUOTED.match, lines[end : end + 1])) else len(lines)
     return at
+
+
+def _end_of_own_header(lines: Sequence[str]) -> int:
+    end = 1
+    while any(map(_FIELD.match, lines[end : end + 2])):  # A field may take two lines.
+        end += 1
+    return end
 
 
 def _signs_off(line: str, following: Sequence[str]) -> bool:
@@ -127,4 +159,16 @@ def _signs_off(line: str, following: Sequence[str]) -> bool:
     phrase, _, beside = line.partition(",")
     if phrase.strip(" .!").lower() not in SIGN_OFFS:
         return line.strip() == "--"
-    return all(map(_SIGNED.match, [beside] if beside.strip() else following))
+    return all(map(_is_signed, [beside] if beside.strip() else following))
+
+
+def _is_signed(line: str) -> bool:
+    """Whether the line gives a name, perhaps with a title. "Yes, I still want it" does not."""
+    words = _WORD.findall(line)
+    is_reply = bool(words) and words[0].lower() in _REPLIES
+    is_prose = is_reply or not _NOT_IN_A_TITLE.isdisjoint(words) or _is_whole_sentence(line)
+    return bool(_SIGNED.match(line)) and not is_prose
+
+
+def _is_whole_sentence(line: str) -> bool:
+    return bool(_SENTENCE_END.search(line[-40:]))

@@ -33,6 +33,11 @@ MENTION = (
     r"|\[~[^\[\]\s]{1,128}+\]"  # Jira
     r"|@\*\*[^*\n]{1,80}+\*\*"  # Zulip
 )
+JIRA_CODE = r"\{(?:code|noformat)\}[^\s{.,;?!][^{\n]{0,200}+\{(?:code|noformat)\}"
+JIRA_FILE = (  # !screen-1.png|thumbnail! or [^report.pdf]
+    r"(?<!\w)![^\s!][^!|\n]{0,200}\.(?i:png|jpe?g|gif|bmp|svg|webp|mp4|mov)(?:\|[^!\n]{0,200}+)?!"
+    r"|\[\^[^\[\]\n]{1,200}\.\w{1,5}\]"
+)
 
 # Every repeat that can fail after reading ahead is bounded, which keeps matching linear.
 _PROTECTED = {
@@ -43,8 +48,10 @@ _PROTECTED = {
     "entity annotation or Markdown link": ANNOTATION,
     "slot": SLOT,
     "mention": MENTION,
+    "Jira's code or file": f"{JIRA_CODE}|{JIRA_FILE}",
     # The letters around one, as in "don&#39;t" and "caf&eacute;", are no words by themselves.
     "HTML character reference": rf"{_LETTER}{{0,30}}+(?:{_HTML_REFERENCE}{_LETTER}*+)++",
+    "quoted-printable": rf"{_LETTER}{{0,30}}+(?:=[89A-F][0-9A-F]{_LETTER}*+)++(?!\d)",
     "braced placeholder": r"\{\{[^{}\n]{0,80}\}\}|\$?\{[^{}\n]{0,80}\}",
     "bracketed placeholder": r"\[[^\[\]\n]{1,80}\]|</?[A-Za-z][^<>\n]{0,80}>",
     "format field": r"%(?:\(\w{1,40}\)|\d\$|\.?\d)?[sdif]\b",
