@@ -32,6 +32,7 @@ def rewriter(fake):  # noqa: F811
 @pytest.fixture
 def router(monkeypatch):
     def route(texts):
+        print("Routing.")
         return ["card" if "card" in text else "other" for text in texts]
 
     monkeypatch.setitem(sys.modules, "router", module := SimpleNamespace(route=route))

@@ -1,6 +1,8 @@
 """`tgls robustness`: whether a classifier or a router changes its answer with the wording."""
 
 import argparse
+import sys
+from contextlib import redirect_stdout
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -65,10 +67,11 @@ def run(args: argparse.Namespace) -> None:
         raise UserError(f"The report is a web page, and {args.out} is not.\nEnd its name in .html.")
     rows = _first_rows(args.file, args.text_column)
     options.require_output(args.out, "-o", filter(None, (args.file, args.feedback)))
-    target = load_target(args.predict)
-    answers = target.answers(rows)  # A faulty target shows before any rewriting.
-    job = jobs.start_job(args)
-    found = measure(rows, answers, job.rewrite(rows, args.n), target)
+    with redirect_stdout(sys.stderr):  # What the target prints must not mix with the results.
+        target = load_target(args.predict)
+        answers = target.answers(rows)  # A faulty target shows before any rewriting.
+        job = jobs.start_job(args)
+        found = measure(rows, answers, job.rewrite(rows, args.n), target)
     version = job.rewriter.version
     names = {"target": args.predict, "file": str(args.file), "model": args.model}
     write_page(args.out, found, args.max_flips, version=version, **names)
