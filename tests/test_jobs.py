@@ -136,7 +136,7 @@ def test_flips_are_counted_by_text_and_by_label(router, capsys):
     assert robustness("-n 2 --json") == 0
     found = json.loads(capsys.readouterr().out)
     assert [found[key] for key in ("texts", "tested", "flipped", "flip_rate")] == [4, 2, 1, 0.5]
-    assert (found["low"], found["high"]) == pytest.approx((1 - 0.975**0.5, 0.975**0.5))
+    assert (found["low"], found["high"]) == pytest.approx((1 - 0.975**0.5, 0.975**0.5), abs=1e-5)
     assert {label: own["flip_rate"] for label, own in found["by_label"].items()} == {
         "card": 1,
         "other": 0,

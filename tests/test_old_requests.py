@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tgls.corpus.forgetting import request_keys
 from tgls.corpus.sieve import sift
 from tgls.profiles import load_profile
 from tgls.store.forgotten import Forgotten
@@ -33,3 +34,8 @@ def test_a_row_stays_forgotten_though_it_is_cleaned_another_way(row, key):
     assert sift(rows, DATA, Forgotten())[0]
     kept, counts = sift(rows, DATA, Forgotten({key}))
     assert (kept, set(counts.dropped)) == ([], {"forgotten"})
+
+
+@pytest.mark.parametrize("row", [row for row in KEYS if row.startswith(("Pay", "Card"))])
+def test_a_new_request_finds_a_version_that_learned_the_row_under_the_older_masks(row):
+    assert KEYS[row] in request_keys(row).sentences

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tgls.augmentation.labelled import Labelled, wording
+from tgls.config import Pretrained
 from tgls.corpus.cleaning import clean_sentences, cleaned_forms
 from tgls.errors import UserError
 from tgls.profiles import load_profile
@@ -38,7 +39,7 @@ def load_encoder(device: str | None) -> "Encode":
     from tgls.models.sentence_encoder import SentenceEncoder
 
     free = load_profile("cpu").free
-    assert free  # The default profile has free wording.
+    assert free and isinstance(free.encoder, Pretrained)  # The default profile names a model.
     encoder = SentenceEncoder(locate(free.encoder), find_device(device), "fp32")
 
     def encode(texts: Sequence[str]) -> "Vectors":

@@ -58,7 +58,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    jobs.require_extra("robustness", "jinja2", "scipy")
+    jobs.require_extra("robustness", "jinja2")
     from tgls.jobs.robustness import measure
     from tgls.jobs.robustness_page import write_page
 

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
-from scipy.stats import binomtest
-
+from tgls.evaluation.intervals import share_interval
 from tgls.jobs.targets import Target
 from tgls.results import Result
 from tgls.runtime.files import Record
@@ -43,8 +42,8 @@ class Rate(NamedTuple):
         """Clopper and Pearson's exact 95% interval."""
         if not self.tested:
             return 0.0, 1.0
-        low, high = binomtest(self.flipped, self.tested).proportion_ci()
-        return float(low), float(high)
+        _, low, high = share_interval(self.flipped, self.tested)
+        return low, high
 
     def to_json(self) -> Record:
         low, high = self.interval
