@@ -49,8 +49,7 @@ def _has_no_work(root: Path, options: Options) -> bool:
     with chdir(root):
         params = load_params(Path("params.yaml"))
         with locked(root):
-            promote = options.promote
-            if options.refresh_snapshot or not is_idle(root, params, promote=promote):
+            if options.refresh_snapshot or not is_idle(root, params, promote=options.promote):
                 return False
             push(root)  # The remote may be new.
     return True

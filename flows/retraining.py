@@ -42,6 +42,8 @@ from tgls.ops.workspace.graph import (
 from tgls.ops.workspace.root import EVALUATION, REPORT, RESULTS, find_workspace, locked
 from tgls.plugins import look_in
 from tgls.reporting.page import write_report
+from tgls.store.forgotten import read_forgotten
+from tgls.store.layout import FORGOTTEN
 
 _EVENTS: dict[Status, Event] = {
     "data held": "held",
@@ -92,6 +94,7 @@ def retrain(
 
 
 def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> RunSummary:
+    read_forgotten(root / FORGOTTEN)  # So that a run without the secret stops before any work.
     alarm.step = "intake"
     restore_replies(root)
     try:

@@ -28,6 +28,7 @@ _IMPERSONAL = (
     "tgls.ops.workspace.remotes",
     "tgls.ops.workspace.root",
     "tgls.stages.teach",
+    "tgls.store.secret",
 )
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@|(?<=\w)\?\S+")  # in an address
 

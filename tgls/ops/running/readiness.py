@@ -12,8 +12,6 @@ from tgls.ops.workspace import git
 from tgls.ops.workspace.graph import stale_stages
 from tgls.ops.workspace.remotes import default_remote, require_driver, require_folder
 from tgls.ops.workspace.root import INPUTS, LOCAL, RESULTS
-from tgls.store.forgotten import read_forgotten
-from tgls.store.layout import FORGOTTEN
 
 # Marks a run as unfinished, so that the next run finishes what a kill left.
 UNFINISHED = LOCAL / "unfinished"
@@ -30,7 +28,6 @@ def require_ready(root: Path, *, from_clone: bool) -> None:
     if remote := default_remote(root):
         require_driver(remote["url"])
         require_folder(remote)
-    read_forgotten(root / FORGOTTEN)  # It needs the secret.
     if from_clone and not (remote and os.environ.get("MLFLOW_TRACKING_URI")):
         raise UserError(
             "This clone will be deleted, and its results with it.\n"
