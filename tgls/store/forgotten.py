@@ -17,7 +17,7 @@ from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
-from tgls.runtime.files import digest, read_header, read_records, write_records
+from tgls.runtime.files import Record, digest, read_header, read_records, write_records
 from tgls.store.secret import choose_secret, find_secret, keep_secret, keyed, secret_id
 from tgls.text.framing import SIGN_OFFS
 from tgls.text.lexicon import STOP_WORDS
@@ -149,10 +149,11 @@ def read_forgotten(path: Path) -> Forgotten:
         return Forgotten()
     records = list(read_records(path, _FORMAT, _VERSION, remedy=_REMEDY))
     header = read_header(path, _FORMAT, _VERSION)
+    version: int = header["version"]
     sentences = {record["key"] for record in records if "letters" not in record}
     phrases = {record["key"]: record["letters"] for record in records if "letters" in record}
-    if header["version"] < _VERSION:
-        return Forgotten(sentences, phrases, dict.fromkeys(sentences, header["version"]))
+    if version < _VERSION:
+        return Forgotten(sentences, phrases, dict.fromkeys(sentences, version))
     inherited = {record["key"]: record["since"] for record in records if "since" in record}
     return Forgotten(sentences, phrases, inherited, find_secret(path, header.get("secret_id")))
 
@@ -162,7 +163,7 @@ def add_forgotten(path: Path, more: Forgotten) -> None:
     if not (every := read_forgotten(path) | more):
         return
     every = every.keyed_by(keep_secret(path, every.secret or choose_secret(path)))
-    records = [
+    records: list[Record] = [
         *({"key": key} for key in sorted(every.sentences) if key not in every.inherited),
         *({"key": key, "since": version} for key, version in sorted(every.inherited.items())),
         *({"key": key, "letters": count} for key, count in sorted(every.phrases.items())),

@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 from urllib.parse import quote
 
 import requests
@@ -17,7 +17,6 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Experiment, ViewType
 from mlflow.exceptions import MlflowException
-from mlflow.store.entities import PagedList
 from mlflow.utils.credentials import get_default_host_creds
 from mlflow.utils.rest_utils import http_request
 from sqlalchemy import make_url
@@ -26,8 +25,6 @@ from sqlalchemy.exc import SQLAlchemyError
 from tgls.errors import Unavailable, UserError
 from tgls.ops.registry.relocation import MLRUNS, relocate
 from tgls.ops.workspace.root import LOCAL
-
-Entry = TypeVar("Entry")
 
 EXPERIMENT = "tgls"
 ALREADY_EXISTS, DOES_NOT_EXIST = "RESOURCE_ALREADY_EXISTS", "RESOURCE_DOES_NOT_EXIST"
@@ -116,9 +113,7 @@ def our_experiments(client: MlflowClient) -> list[str]:
     return [one.experiment_id for one in _our_experiments(client)]
 
 
-def every_page(
-    search: Callable[..., PagedList[Entry]], *arguments: Any, **options: Any
-) -> Iterator[Entry]:
+def every_page(search: Callable[..., Any], *arguments: Any, **options: Any) -> Iterator[Any]:
     """All the results of one of the client's searches."""
     yield from (page := search(*arguments, **options))
     while page.token:

@@ -157,24 +157,18 @@ def _withdrawal(history: History, identity: str) -> list[str]:
 def _reason_to_wait(
     registry: Registry, champion: int | None, folder: Path, params: Params, promote: bool
 ) -> str | None:
+    new = served = stored_version(folder)
     if champion:
-        served = _format_of(registry, registry.get(champion))
-        if (new := stored_version(folder)) > served:
-            return (
-                f"It has model format {new} and the champion has format {served}, so servers of an "
-                "earlier release cannot load it. Upgrade them first."
-            )
+        with suppress(Damaged):  # No server can load the champion either.
+            served = stored_version(fetch_version(registry, registry.get(champion)))
+    if new > served:
+        return (
+            f"It has model format {new} and the champion has format {served}, so servers of an "
+            "earlier release cannot load it. Upgrade them first."
+        )
     if params.gate.approval == "manual":
         return "gate.approval is manual, so a person must approve it."
     return None if promote else NOT_ASKED
-
-
-def _format_of(registry: Registry, version: Version) -> int:
-    """If its files are lost, it counts as the oldest: nothing shows what the servers can load."""
-    try:
-        return stored_version(fetch_version(registry, version))
-    except Damaged:
-        return 1
 
 
 def _with_champions_guards(
