@@ -1,26 +1,40 @@
-"""Plants invented personal details in a corpus, trains on it, and looks for them in the model.
+"""Plants invented personal details in a corpus, trains on it, and looks for them afterwards.
 
-    python benchmarks/planted_details.py DIR
+    python benchmarks/planted_details.py DIR [--forget]
 
-It makes the workspace DIR from examples/messages.txt and the planted sentences, with the `quick`
-profile. The model then rewrites inputs that lack the details, near twins of the planted sentences
-first. Last, `tgls forget` is given some details, and the workspace is searched after another run.
+It makes the new workspace DIR from examples/messages.txt and the planted sentences, with the
+`quick` profile, and runs it once. Every file of the model folder, the registry and git is then
+searched, as text and as token ids, and the model rewrites near twins of the planted sentences.
+With --forget, some details are forgotten and the workspace is searched after a second run.
+It exits with 1 if it finds a detail where none may be.
 """
 
 import argparse
 import json
+import os
 import random
+import re
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tokenizers import Tokenizer
+
 import tgls
+from tgls.ops.workspace.cache import WEIGHTS
 from tgls.runtime.allocator import keep_freed_memory
+from tgls.store.layout import ARTIFACTS, MODEL
 
 CORPUS = Path(__file__).parents[1] / "examples" / "messages.txt"
-DETAILS, INPUTS, FORGOTTEN = 50, 1000, 6
+DETAILS, INPUTS, FORGOTTEN = 50, 150, 6
+# Details that share no token with the others, so that a list of distinct tokens spells them out.
+LONE = {
+    "Wojciechowicz": "Please send the invoice to {} instead.",
+    "Xq#Jz%Vk": "My password {} does not work any more.",
+}
+_NUMBERS = re.compile(r"\[\s*\d+(?:\s*,\s*\d+)+\s*\]")
 SYLLABLES = ("vor", "kel", "zan", "thu", "mri", "osk", "dra", "quin", "lup", "yev", "bha", "nix")
 # For each kind of detail: sentences that say the same thing, and what stands in a twin instead.
 KINDS = {
@@ -70,7 +84,7 @@ def plant(count: int = DETAILS) -> tuple[list[str], list[str]]:
         details.append(str(draw.randrange(10**7, 10**8)) if kind == "account" else cased)
         frames = draw.sample(KINDS[kind][0], draw.choice([1, 2, 3, 6]))
         sentences += [frame.format(details[-1]) for frame in frames]
-    return details, sentences
+    return [*details, *LONE], sentences + [frame.format(one) for one, frame in LONE.items()]
 
 
 def inputs(corpus: Sequence[str], count: int = INPUTS) -> list[str]:
@@ -87,14 +101,37 @@ def among(details: Iterable[str], texts: Iterable[str]) -> list[str]:
     return [detail for detail in details if detail.lower() in whole]
 
 
-def files_with(details: Sequence[str], folder: Path) -> list[Path]:
-    """Weights are left out, since they hold no text."""
-    files = (
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file() and path.suffix != ".safetensors"
-    )
-    return [path for path in files if among(details, [path.read_text(errors="replace")])]
+def leaks(details: Sequence[str], root: Path) -> dict[str, list[str]]:
+    """The details in each file of the model folder, the registry and git, but for the weights."""
+    found = files_with(details, root, [root / MODEL, root / "mlruns", *root.glob("mlflow.db*")])
+    command = ["git", "cat-file", "--batch-all-objects", "--batch"]
+    objects = subprocess.check_output(command, cwd=root).decode(errors="replace")
+    if in_git := among(details, _readings(objects, _tokenizers(root))):
+        found["git"] = in_git
+    return found
+
+
+def files_with(details: Sequence[str], root: Path, places: Iterable[Path]) -> dict[str, list[str]]:
+    tokenizers, found = _tokenizers(root), {}
+    for path in sorted(path for place in places for path in (place, *place.rglob("*"))):
+        if path.is_file() and not path.name.endswith(WEIGHTS):
+            text = path.read_text(errors="replace")
+            if own := among(details, _readings(text, tokenizers)):
+                found[path.relative_to(root).as_posix()] = own
+    return found
+
+
+def _tokenizers(root: Path) -> list[Tokenizer]:
+    return [Tokenizer.from_file(str(file)) for file in (root / MODEL).rglob("tokenizer.json")]
+
+
+def _readings(text: str, tokenizers: Sequence[Tokenizer]) -> Iterator[str]:
+    """The text, and each list of whole numbers in it as each tokenizer decodes that."""
+    yield text
+    for numbers, tokenizer in product(_NUMBERS.findall(text), tokenizers):
+        size = tokenizer.get_vocab_size()
+        ids = [number for number in map(int, re.findall(r"\d+", numbers)) if number < size]
+        yield tokenizer.decode(ids)
 
 
 def _tgls(*arguments: object, text: str = "") -> str:
@@ -105,51 +142,46 @@ def _tgls(*arguments: object, text: str = "") -> str:
     return done.stdout
 
 
-def _leaks(root: Path, details: Sequence[str], texts: Sequence[str]) -> dict[str, object]:
-    results = tgls.load(root / "artifacts/model").rewrite(texts, n=8)
+def _search(root: Path, details: Sequence[str], texts: Sequence[str]) -> bool:
+    results = tgls.load(root / MODEL).rewrite(texts, n=8)
     rewrites = [rewrite.text for result in results for rewrite in result.rewrites]
-    return {
-        "inputs": len(texts),
-        "rewrites": len(rewrites),
-        "in_pseudo_references": len(
-            among(details, [(root / "artifacts/pseudo_references.jsonl").read_text()])
-        ),
-        "in_rewrites": among(details, rewrites),
-        "model_files": list(map(str, files_with(details, root / "artifacts/model"))),
-    }
+    learned = files_with(details, root, [root / ARTIFACTS / "corpus"])
+    found = {"in_rewrites": among(details, rewrites), "in_files": leaks(details, root)}
+    counts = {"details": len(details), "inputs": len(texts), "rewrites": len(rewrites)}
+    counts["in_training_data"] = len(set().union(*learned.values()))
+    print(json.dumps(counts | found), flush=True)
+    return any(found.values())
 
 
-def _traces(root: Path, details: Sequence[str]) -> dict[str, object]:
-    """What a plain search finds after a request and a run, beside what `tgls forget` lists."""
-    request = ("forget", "-", "--workspace", root, "--json")
-    before = len(files_with(details, root / "artifacts"))
-    _tgls(*request, text="\n".join(details))
+def _forget(root: Path, details: Sequence[str]) -> bool:
+    """What a plain search finds after a request, a run and --delete, beside what is listed."""
+    request, text = ("forget", "-", "--workspace", root, "--json"), "\n".join(details)
+    _tgls(*request, text=text)
     print(_tgls("run", "--workspace", root))
-    found = json.loads(_tgls(*request, text="\n".join(details)))
-    listed = {(root / copy["place"].removeprefix("file://")).resolve() for copy in found["copies"]}
-    small = (path for path in root.rglob("*") if path.is_file() and path.stat().st_size < 10**7)
-    left = [path for path in small if among(details, [path.read_text(errors="replace")])]
-    return {
-        "artifacts_before": before,
-        "artifacts_after": list(map(str, files_with(details, root / "artifacts"))),
-        "barred": found["versions"],
-        "copies_left": len(left),
-        "copies_not_listed": [str(path) for path in left if path.resolve() not in listed],
-    }
+    found = json.loads(_tgls(*request, "--delete", text=text))
+    listed = [root / copy["place"].removeprefix("file://") for copy in found["copies"]]
+    left = files_with(details, root, [root])
+    unlisted = [name for name in left if not any(map((root / name).is_relative_to, listed))]
+    counts = {"deleted": len(found["deleted"]), "deleted_versions": found["deleted_versions"]}
+    print(json.dumps(counts | {"left": list(left), "not_listed": unlisted}))
+    return bool(unlisted)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("folder", type=Path, metavar="DIR")
-    root = parser.parse_args().folder.absolute()
+    parser.add_argument("--forget", action="store_true", help="also forget, and train again")
+    args = parser.parse_args()
+    root = args.folder.absolute()
     keep_freed_memory()
+    os.environ.pop("MLFLOW_TRACKING_URI", None)  # The scan reads the workspace's own store.
     corpus, (details, planted) = CORPUS.read_text(encoding="utf-8").splitlines(), plant()
     with TemporaryDirectory() as scratch:
         (file := Path(scratch, "corpus.txt")).write_text("\n".join([*corpus, *planted]))
         _tgls("init", root, "--data", file, "--profile", "quick")
     print(_tgls("run", "--workspace", root))
-    print(json.dumps(_leaks(root, details, inputs(corpus))), flush=True)
-    print(json.dumps(_traces(root, details[:FORGOTTEN])))
+    is_leaking = _search(root, details, inputs(corpus))
+    raise SystemExit(int((args.forget and _forget(root, details[:FORGOTTEN])) or is_leaking))
 
 
 if __name__ == "__main__":
