@@ -33,7 +33,8 @@ from tgls.runtime.safe_yaml import safe_load
 
 # Tells this workspace's runs from those of others in the same store, whatever the host's name.
 WORKSPACE_ID = LOCAL / "workspace-id"
-_WORKSPACE_TAG = "tgls.workspace"
+WORKSPACE_TAG = "tgls.workspace"
+RUN_NAME = "retrain"
 _LONGEST_VALUE = 6000  # MLflow's limit for a parameter
 _CONTEXTS = {
     **dict.fromkeys(("corpus", "snapshot", "formal", "rules", "pairs", "feedback"), "training"),
@@ -133,14 +134,19 @@ def tracked_run(root: Path) -> Iterator[Run]:
     client, experiment = open_experiment(root)
     if not (root / WORKSPACE_ID).exists():
         write_text(root / WORKSPACE_ID, uuid.uuid4().hex)
-    with _started(client, experiment, root, f"retrain {root.name}", {}) as run:
+    with _started(client, experiment, root, f"{RUN_NAME} {root.name}", {}) as run:
         run.log_params()
         yield run
 
 
 def identify_clone(root: Path, name: str) -> None:
     """Makes each clone of a workspace answer for the runs that earlier ones left."""
-    write_text(root / WORKSPACE_ID, f"clone of {name}")
+    write_text(root / WORKSPACE_ID, _clone_id(name))
+
+
+def workspace_ids(root: Path, name: str) -> list[str]:
+    """What the runs of this workspace, and those of its clones on a work pool, are tagged with."""
+    return [_clone_id(name), *([_workspace_id(root)] if (root / WORKSPACE_ID).exists() else [])]
 
 
 def end_abandoned_runs(root: Path) -> None:
@@ -148,7 +154,7 @@ def end_abandoned_runs(root: Path) -> None:
     if not (root / WORKSPACE_ID).exists():
         return
     client = open_store(root)
-    ours = f"tags.`{_WORKSPACE_TAG}` = '{_workspace_id(root)}' and attributes.status = 'RUNNING'"
+    ours = f"tags.`{WORKSPACE_TAG}` = '{_workspace_id(root)}' and attributes.status = 'RUNNING'"
     with reaching_mlflow():
         for run in client.search_runs(our_experiments(client), ours):
             client.set_terminated(run.info.run_id, "KILLED")
@@ -159,7 +165,7 @@ def _started(
     client: MlflowClient, experiment: str, root: Path, name: str, tags: Mapping[str, str]
 ) -> Iterator[Run]:
     """A run that ends as FINISHED, FAILED or, when interrupted, KILLED."""
-    tags = {**tags, _WORKSPACE_TAG: _workspace_id(root)}
+    tags = {**tags, WORKSPACE_TAG: _workspace_id(root)}
     with reaching_mlflow():
         run_id = client.create_run(experiment, run_name=name, tags=tags).info.run_id
     run = Run(client, experiment, run_id, root)
@@ -173,6 +179,10 @@ def _started(
         raise
     with afterthought("the run's end"):
         client.set_terminated(run_id)
+
+
+def _clone_id(name: str) -> str:
+    return f"clone of {name}"
 
 
 def _workspace_id(root: Path) -> str:

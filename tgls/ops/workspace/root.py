@@ -1,5 +1,6 @@
 """A workspace's layout, and the lock that keeps two runs out of it."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -46,6 +47,17 @@ def locked(root: Path, name: str = "run") -> Iterator[None]:
         ) from None
     with held:
         yield
+
+
+def is_locked(root: Path) -> bool:
+    """Whether a run is working in the workspace. In a read-only one, that cannot be seen."""
+    if not os.access(file := root / LOCAL / "run.lock", os.W_OK):
+        return False
+    try:
+        with FileLock(file).acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
 
 
 def _check_pipeline(path: Path) -> None:
