@@ -45,6 +45,14 @@ groups:
           summary: "{{ $labels.instance }} cannot load the champion, so it would miss a promotion or a rollback."
           description: See /health and the server's log.
 
+      - alert: TglsFeedbackIsFaulty
+        expr: tgls_feedback_current == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot use all of its feedback file."
+          description: See /health for the lines.
+
       - alert: TglsRequestsFail
         expr: |
           sum by (job) (rate(tgls_requests_total{status=~"429|5.."}[5m]))

@@ -24,6 +24,7 @@ tests:
   - interval: 1m
     input_series:
       - {series: 'tgls_alias_current{job="a"}', values: 1x10 0x30}
+      - {series: 'tgls_feedback_current{job="a"}', values: 1x10 0x30}
       - {series: 'tgls_requests_total{job="a",route="/rewrite",status="200"}', values: 0+80x40}
       - {series: 'tgls_requests_total{job="a",route="/rewrite",status="503"}', values: 0x10 20+20x30}
     promql_expr_test:
@@ -32,4 +33,5 @@ tests:
         eval_time: 35m
         exp_samples:
           - {value: 1, labels: 'ALERTS{alertname="TglsCannotFollowAlias",alertstate="firing",job="a",severity="warning"}'}
+          - {value: 1, labels: 'ALERTS{alertname="TglsFeedbackIsFaulty",alertstate="firing",job="a",severity="warning"}'}
           - {value: 1, labels: 'ALERTS{alertname="TglsRequestsFail",alertstate="firing",job="a",severity="critical"}'}
