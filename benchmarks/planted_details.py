@@ -29,10 +29,11 @@ from tgls.store.layout import ARTIFACTS, MODEL
 
 CORPUS = Path(__file__).parents[1] / "examples" / "messages.txt"
 DETAILS, INPUTS, FORGOTTEN = 50, 150, 6
-# Details that share no token with the others, so that a list of distinct tokens spells them out.
+# These share no token with other sentences, so that a list of distinct tokens spells them out. The
+# password does so even with a tokenizer of single characters.
 LONE = {
     "Wojciechowicz": "Please send the invoice to {} instead.",
-    "Xq#Jz%Vk": "My password {} does not work any more.",
+    "J#%^+": "My password {} does not work any more.",
 }
 _NUMBERS = re.compile(r"\[\s*\d+(?:\s*,\s*\d+)+\s*\]")
 SYLLABLES = ("vor", "kel", "zan", "thu", "mri", "osk", "dra", "quin", "lup", "yev", "bha", "nix")

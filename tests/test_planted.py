@@ -2,12 +2,13 @@
 
 import json
 import shutil
+from collections import Counter
 from contextlib import chdir
 
 import pytest
 from dvc.repo import Repo
 from planted_details import leaks, plant
-from tiny import make_workspace, train
+from tiny import EXAMPLES, make_workspace, train
 from tokenizers import Tokenizer
 
 from tgls.config import load_params
@@ -24,6 +25,7 @@ from tgls.store.layout import MODEL, TRAIN
 from tgls.store.secret import SECRET_FILE
 
 DETAILS, PLANTED = plant(12)
+OTHERS = (EXAMPLES / "support.txt").read_text().splitlines()[:40]
 PIPELINE = "stages: {all: {cmd: 'false', deps: [data], outs: [artifacts/corpus, artifacts/model]}}"
 
 
@@ -36,10 +38,11 @@ def local_store(monkeypatch):
 def test_no_detail_is_in_the_model_folder_the_registry_or_git(tmp_path, tiny_models):
     root = make_workspace(tmp_path, tiny_models, changes={"rounds": {}})
     for file in (root / "data").iterdir():
-        file.write_text("\n".join([*file.read_text().splitlines()[:40], *PLANTED]))
+        file.write_text("\n".join([*OTHERS, *PLANTED]))
     stages = [stage for stage in STAGES if stage not in ROUND_STAGES]
     train(root, stages)
     assert sum(detail in (root / TRAIN).read_text() for detail in DETAILS) >= 10
+    assert DETAILS[-1] in (root / TRAIN).read_text()
     (root / "dvc.yaml").write_text(PIPELINE)
     (root / ".gitignore").write_text(GITIGNORE)
     git.init(root)
@@ -56,10 +59,14 @@ def test_no_detail_is_in_the_model_folder_the_registry_or_git(tmp_path, tiny_mod
 
 
 def test_the_scan_reads_token_ids_the_registry_and_gits_history(tmp_path, tiny_causal):
-    name, street, account = DETAILS[:3]
+    """The list is of a corpus's tokens, commonest first, as earlier releases stored it."""
+    street, account, password = DETAILS[1], DETAILS[2], DETAILS[-1]
     (tmp_path / MODEL).mkdir(parents=True)
     shutil.copy(tiny_causal / "tokenizer.json", tmp_path / MODEL)
-    tokens = Tokenizer.from_file(str(tiny_causal / "tokenizer.json")).encode(f"to {name}").ids
+    rows = Tokenizer.from_file(str(tiny_causal / "tokenizer.json")).encode_batch(
+        [*OTHERS, *PLANTED]
+    )
+    tokens = [token for token, _ in Counter(i for row in rows for i in row.ids).most_common()]
     (tmp_path / MODEL / "ranking.json").write_text(json.dumps({"tokens": tokens}))
     (tmp_path / "mlflow.db").write_bytes(b"\0\xff" + street.upper().encode())
     git.init(tmp_path)
@@ -67,7 +74,7 @@ def test_the_scan_reads_token_ids_the_registry_and_gits_history(tmp_path, tiny_c
         (tmp_path / "notes.txt").write_text(text)
         git.commit(tmp_path, ["notes.txt"], "Note")
     assert leaks(DETAILS, tmp_path) == {
-        "artifacts/model/ranking.json": [name],
+        "artifacts/model/ranking.json": [password],
         "mlflow.db": [street],
         "git": [account],
     }
