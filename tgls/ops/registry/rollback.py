@@ -44,5 +44,6 @@ def _predecessor(
     why = f" ({'; '.join(passed_over)})" if passed_over else ""
     raise UserError(
         f"There is no earlier champion to go back to{why}, so version {history.champion} stays.\n"
-        "Train a new model, or choose a version with `tgls promote VERSION --override REASON`."
+        "If files are only away, bring them back. Or train a new model, or choose a version with "
+        "`tgls promote VERSION --override REASON`."
     )
