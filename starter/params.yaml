@@ -12,6 +12,10 @@ generator:
     batch_size: 16
     learning_rate: 0.0006
     new_tokens: {Paraphrase: 3.0, Recast: 2.0, Formalize: 1.5}
+  read2:
+    batch_size: 16
+    learning_rate: 0.0005
+    new_tokens: {Paraphrase: 3.0, Recast: 2.0, Formalize: 1.5}
 critic:
   seed:
     batch_size: 24
@@ -20,3 +24,7 @@ critic:
     batch_size: 24
     learning_rate: 0.0004
     review: {written: 2200}
+  read2:
+    batch_size: 24
+    learning_rate: 0.0003
+    review: {written: 400}
