@@ -191,6 +191,16 @@ def test_the_classifier_is_fitted_to_the_end_with_many_labels(seed, monkeypatch)
     assert np.mean(np.array(found) == exact) >= 0.98
 
 
+def test_many_labels_are_fitted_in_small_groups_and_still_told_apart(monkeypatch):
+    monkeypatch.setattr("tgls.augmentation.classifier.LABELS_A_GROUP", 10)
+    rng = random.Random(0)
+    words = {str(n): ["".join(rng.choices("abcdefgh", k=5)) for _ in range(5)] for n in range(60)}
+    rows = [Labelled(" ".join(rng.sample(words[n], 3)), n) for n in [*words] * 4]
+    classifier = Classifier(rows[60:])
+    assert max(len(model.classes_) for model in classifier._in_group) <= 20
+    assert classifier.predict([row.text for row in rows[:60]]) == [*words]
+
+
 def test_a_mistake_on_the_parent_is_not_held_against_its_rewrite():
     rows = [Labelled(LOST, "odd"), ROWS[0], *ROWS, Labelled("Quirky zebra", "odd")]
     assert Classifier(rows).predict([LOST]) == ["card"]
