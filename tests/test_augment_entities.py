@@ -100,6 +100,7 @@ def test_markup_survives_in_a_table():
             {"spans": [{"start_offset": 16, "end_offset": 20}]},
             {"spans": [{"start_offset": 20, "end_offset": 24}]},
         ),
+        ({"from": 16, "to": 20}, {"from": 20, "to": 24}),
         ({"label": [[16, 20, "CARD"]]}, {"label": [[20, 24, "CARD"]]}),
         (
             {"annot_utt": "How do I pay my [card : gold] card?"},
@@ -127,6 +128,7 @@ def test_offsets_in_csv_move_and_stay_text():
 
 def test_columns_that_say_nothing_of_single_words_are_copied():
     cells = {"start": 10, "end": 17, "raw": {"body": PAY}, "original": PAY, "vector": [0.5] * 7}
+    cells |= {"start_date": "4 June", "at": "10:17"}
     assert extra_row(save(**cells)).items() >= cells.items()
 
 
@@ -141,6 +143,12 @@ def test_columns_that_say_nothing_of_single_words_are_copied():
         {"annotations": [{"value": {"start": 16, "end": 20}}]},
         {"spans": [{"start": 16, "end": 20, "token_start": 5, "token_end": 5}]},
         {"first_word_start": 5, "first_word_end": 6},
+        {"entities": [{"start": 4, "end": 5}]},  # It counts words.
+        {"entities": [{"offset": 16, "length": 4}]},
+        {"entities": [["CARD", 16, 20]]},
+        {"places": [[16, 20]]},
+        {"slots": "16:20:card"},
+        {"tokens": "['How' 'do' 'I' 'pay' 'my' 'gold' 'card']", "ner_tags": "[0 0 0 0 0 1 0]"},
         {"start": 16, "end": 19},  # The end is the last character, and not one past it.
     ],
 )

@@ -25,24 +25,24 @@ class Offsets:
     """The pairs of columns such as `start` and `end`, and the columns that list entities.
 
     Such numbers may just as well be hours or years, so they count only if they mark whole words
-    in most rows. A column called `entities` always counts.
+    in most rows. Those in a column called `entities` always count.
     """
 
     def __init__(self, table: Rows, text_column: int) -> None:
-        def marks_words(spans: Iterable[tuple[Sequence[str], Span | None]]) -> bool:
-            return is_mostly(_marks_words(span, row[text_column]) for row, span in spans if span)
+        def are_offsets(spans: Iterable[tuple[Sequence[str], Span | None]]) -> bool:
+            return is_mostly(marks_words(span, row[text_column]) for row, span in spans if span)
 
         self._pairs = [
             (start, end)
             for start, end in offset_pairs(table.names)
-            if marks_words((row, read_span(row[start], row[end])) for row in table.rows)
+            if are_offsets((row, read_span(row[start], row[end])) for row in table.rows)
         ]
         self._name = table.find("entity") if len(self._pairs) == 1 else None
         self._lists = [
             column
             for column, name in enumerate(table.names)
-            if name_key(name) == "entities"
-            or marks_words((row, span) for row in table.rows for span, _ in _listed(row[column]))
+            if (spans := [(row, span) for row in table.rows for span, _ in listed(row[column])])
+            and (name_key(name) == "entities" or are_offsets(spans))
         ]
 
     @property
@@ -52,8 +52,8 @@ class Offsets:
     def entities(self, row: Sequence[str]) -> list[Entity]:
         tag = "" if self._name is None else _tag({"entity": row[self._name]})
         spans = filter(None, (read_span(row[start], row[end]) for start, end in self._pairs))
-        listed = (entity for column in self._lists for entity in _listed(row[column]))
-        return [*(Entity(span, tag) for span in spans), *listed]
+        items = (entity for column in self._lists for entity in listed(row[column]))
+        return [*(Entity(span, tag) for span in spans), *items]
 
     def moved(self, row: Sequence[str], moves: Moves) -> list[str]:
         """The row with its offsets moved. A cell that was text, as in CSV, stays text."""
@@ -85,7 +85,8 @@ def offset_pairs(names: Iterable[object]) -> Iterator[tuple[int, int]]:
     """The places of names that differ only as `start_offset` and `end_offset` do."""
     keys = [name_key(str(name)) for name in names]
     for place, key in enumerate(keys):
-        for end in {_START.sub("end", key), _START.sub("stop", key)} - {key}:
+        ends = {"to"} if key == "from" else {_START.sub("end", key), _START.sub("stop", key)}
+        for end in ends - {key}:
             if end in keys:
                 yield place, keys.index(end)
 
@@ -106,11 +107,11 @@ def read_items(cell: str) -> list[Any]:
     return []
 
 
-def _marks_words(span: Span, text: str) -> bool:
+def marks_words(span: Span, text: str) -> bool:
     return fits(span, text) and whole_words(text, span) == span
 
 
-def _listed(cell: str) -> Iterator[Entity]:
+def listed(cell: str) -> Iterator[Entity]:
     return filter(None, map(_entity, read_items(cell)))
 
 

@@ -4,7 +4,16 @@ import json
 import re
 from collections.abc import Container, Sequence
 
-from tgls.augmentation.offsets import RULE, is_mostly, offset_pairs, read_items, read_span
+from tgls.augmentation.offsets import (
+    RULE,
+    is_mostly,
+    listed,
+    marks_words,
+    offset_pairs,
+    read_items,
+    read_span,
+)
+from tgls.corpus.entity_markup import Span
 from tgls.corpus.rows import Rows
 from tgls.errors import UserError
 
@@ -12,7 +21,8 @@ _WORD = re.compile(r"[^\W_]+")
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _TAG = re.compile(r"O|[BIESLU]-\S+")
 _POSITION_NAME = re.compile("start|begin|offset|span", re.IGNORECASE)
-_FIRST_NUMBER = re.compile(r"[\[( ]*(\d{1,9})\b")
+_ONLY_NUMBERS = re.compile(r"[\[( ]*(\d{1,9})\b[\d\s,.:()\[\]-]*")
+_NUMBER_PAIR = re.compile(r"(?<![\w.])(\d{1,9})(?:, ?|:)(\d{1,9})(?![\w.])")
 _POSITION_KEY = re.compile(r"""(?:start|begin|offset)\w*["']: \[?(\d{1,9})\b""", re.IGNORECASE)
 _TOKEN_KEY = re.compile(r"""["'](?:token_?start|start_?token)\w*["']: \d""", re.IGNORECASE)
 
@@ -21,13 +31,15 @@ Cells = Sequence[tuple[str, str]]  # a column's cells that are not empty, each w
 
 def refuse_stale_columns(table: Rows, texts: Sequence[str], followed: Container[int]) -> None:
     """`texts` has each row's plain text. The `followed` columns are rewritten along with it."""
-    stale = {column for column in _word_numbers(table, texts) if column not in followed}
+    stale = _word_numbers(table, texts)
     columns = [
         [(row[column], text) for row, text in zip(table.rows, texts, strict=True) if row[column]]
         for column in range(len(table.names))
     ]
     for column, (name, cells) in enumerate(zip(table.names, columns, strict=True)):
-        is_unknown = column not in followed and (_marks_up(cells) or _gives_positions(name, cells))
+        is_unknown = column not in followed and (
+            _marks_up(cells) or _gives_positions(name, cells) or _gives_spans(cells)
+        )
         if is_unknown or _lists_tokens(cells):
             stale.add(column)
     stale |= {end for start, end in offset_pairs(table.names) if start in stale}
@@ -50,16 +62,25 @@ def _word_numbers(table: Rows, texts: Sequence[str]) -> set[int]:
     found = set()
     for start, end in offset_pairs(table.names):
         spans = [read_span(row[start], row[end]) for row in table.rows]
-        fit = [0 <= s[0] < s[1] <= _most_tokens(t) for s, t in zip(spans, texts, strict=True) if s]
-        found |= {start, end} if fit and all(fit) else set()
+        if _count_words([(span, text) for span, text in zip(spans, texts, strict=True) if span]):
+            found |= {start, end}
     return found
+
+
+def _count_words(spans: Sequence[tuple[Span, str]]) -> bool:
+    """Whether the spans, each with its text, make sense as words' numbers but not as offsets."""
+    fit = all(0 <= start < end <= _most_tokens(text) for (start, end), text in spans)
+    return bool(spans) and fit and not is_mostly(marks_words(span, text) for span, text in spans)
 
 
 def _lists_tokens(cells: Cells) -> bool:
     """Whether the cells list the text's words, or entities by their words' numbers."""
-    listed = [(cell, text) for cell, text in cells if read_items(cell)]
-    is_numbered = any(_TOKEN_KEY.search(cell) for cell, _ in listed)
-    return is_numbered or is_mostly(_breaks_up(cell, text) for cell, text in listed)
+    lists = [(cell, text) for cell, text in cells if read_items(cell)]
+    return (
+        any(_TOKEN_KEY.search(cell) for cell, _ in lists)
+        or _count_words([(span, text) for cell, text in lists for span, _ in listed(cell)])
+        or is_mostly(_breaks_up(cell, text) for cell, text in lists)
+    )
 
 
 def _marks_up(cells: Cells) -> bool:
@@ -82,21 +103,36 @@ def _gives_positions(name: str, cells: Cells) -> bool:
     """Whether numbers under a name such as `answer_start` mostly fall where a word starts."""
     starts = []
     for cell, text in cells:
-        own = _FIRST_NUMBER.match(cell) if _POSITION_NAME.search(name) else None
+        own = _ONLY_NUMBERS.fullmatch(cell) if _POSITION_NAME.search(name) else None
         numbers = [own[1]] if own else _POSITION_KEY.findall(cell)
         places = {token.start() for token in _TOKEN.finditer(text)} if numbers else set()
         starts += [int(number) in places for number in numbers if int(number)]
     return is_mostly(starts)
 
 
+def _gives_spans(cells: Cells) -> bool:
+    """Whether pairs of numbers, as in [16, 20] or "16:20:card", mostly mark whole words."""
+    return is_mostly(
+        marks_words((int(start), int(end)), text)
+        for cell, text in cells
+        for start, end in _NUMBER_PAIR.findall(cell)
+    )
+
+
 def _tags_words(cells: Cells, *, has_tokens: bool) -> bool:
     """Whether each cell has a tag for each word: as "O B-date", or as a list that long."""
     if is_mostly(" " in cell and all(map(_TAG.fullmatch, cell.split())) for cell, _ in cells):
         return True
-    counts = [(len(read_items(cell)), text) for cell, text in cells]
+    counts = [(len(read_items(cell) or _spaced_numbers(cell)), text) for cell, text in cells]
     fit = is_mostly(max(2, len(t.split())) <= count <= _most_tokens(t) for count, t in counts)
     # A list that is equally long in every row is more likely a vector.
     return fit and (has_tokens or len({count for count, _ in counts}) > 1)
+
+
+def _spaced_numbers(cell: str) -> list[str]:
+    """The numbers in "0 0 1", or in "[0 0 1]" as NumPy prints them."""
+    parts = cell.strip("[]").split()
+    return parts if all(map(str.isdigit, parts)) else []
 
 
 def _most_tokens(text: str) -> int:
