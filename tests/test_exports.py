@@ -9,6 +9,7 @@ from tgls.cli.main import main
 from tgls.corpus.mail import mail_texts
 from tgls.corpus.readers import read_placed
 from tgls.corpus.sieve import sift
+from tgls.corpus.styles import check_styles
 from tgls.errors import UserError
 from tgls.profiles import load_profile
 from tgls.store.forgotten import Forgotten
@@ -39,6 +40,21 @@ def test_a_mail_is_decoded(tmp_path, encoding):
     assert learned(tmp_path / "a.eml") == learned(tmp_path, "description") == {ASKED}
 
 
+@pytest.mark.parametrize(
+    ("declared", "real"),
+    [("unknown-8bit", "utf-8"), ("us-ascii", "utf-8"), ("iso-8859-1", "cp1252")],
+)
+def test_a_mail_is_read_though_it_declares_a_wrong_character_set(tmp_path, declared, real):
+    text = f"Content-Type: text/plain; charset={declared}\n\n{ASKED}\n"
+    (tmp_path / "a.eml").write_bytes(text.encode(real))
+    assert learned(tmp_path / "a.eml") == {ASKED}
+
+
+def test_a_line_that_a_mailbox_escaped_is_no_quotation(tmp_path):
+    (tmp_path / "a.mbox").write_text("From ana Mon\nSubject: Hi\n\n>From now on, send it to me.\n")
+    assert learned(tmp_path / "a.mbox") == {"From now on, send it to me."}
+
+
 def test_a_mailbox_gives_each_mail_whatever_its_name(tmp_path):
     bodies = [ASKED, "Where is my order?"]
     box = b"".join(b"From ana Mon Jun 3\n" + mail(body, cte="base64") + b"\n" for body in bodies)
@@ -63,6 +79,12 @@ def test_every_comment_column_of_jira_is_read(tmp_path):
     assert len(list(read_placed(tmp_path / "jira.csv", "comment"))) == 3
     found = learned(tmp_path / "jira.csv", "comment")
     assert found == {"I cannot open it.", "Is it locked?", "It works again now."}
+
+
+def test_a_corpus_that_is_a_part_of_the_formal_one_is_refused():
+    formal = (FORMALITY / "formal.txt").read_text().splitlines()
+    with pytest.raises(UserError, match="no difference of style"):
+        check_styles(formal[:20], formal, DATA)
 
 
 @pytest.mark.parametrize(

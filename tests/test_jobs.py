@@ -153,6 +153,12 @@ def test_flips_are_counted_by_text_and_by_label(router, capsys):
     assert "&lt;b&gt;plastic" in page
 
 
+def test_code_in_a_text_reaches_the_target_as_it_is(router, rewriter):
+    Path("in.txt").write_text(text := "Why does cards[0](new) or a[i : j] fail?")
+    assert robustness(file="in.txt") == 0
+    assert rewriter.asked == [text]
+
+
 @pytest.mark.parametrize(("limit", "code"), [("0.5", 0), ("0.49", 3)])
 def test_too_many_flips_fail_and_still_leave_a_report(router, capsys, limit, code):
     assert robustness(f"--max-flips {limit}") == code

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tgls.corpus.masking import mask
 from tgls.corpus.sieve import sift
 from tgls.evaluation.verification import violations
 from tgls.profiles import load_profile
@@ -82,6 +83,10 @@ FRAMED = [
     (f"{ASKED} From: Shop Help Sent: 3 June 2024 9:12 To: Ana Subject: {EARLIER}", QUOTED),
     (f"{ASKED}\n\nGet Outlook for iOS<https://example.com/o0ukef>", {"signature"}),
     (f"{ASKED}\nThanks,\nWill May, head of the IT desk", {"signature"}),
+    (f"{ASKED}\nRegards,\nAna Lopez (she / her)\n14 Birchwood Lane in Leeds", {"signature"}),
+    (f"{ASKED}\nRegards,\nAna I Lopez\n14 Birchwood Lane in Leeds", {"signature"}),
+    (f"{ASKED}\nThanks,\nAna | Acme inc.\n14 Birchwood Lane in Leeds", {"signature"}),
+    (f"{ASKED} Get Outlook for iOS", {"signature"}),
     ("Hi Ana, how do I change my plan?", {"greeting"}),
 ]
 
@@ -142,6 +147,7 @@ def test_quoted_lines_are_left_alone(rewriter):
         ),
         (f"Hello\nThanks\nok\n{ASKED}", [ASKED]),
         ("Hello,\nThank you.\nYes, I still want the refund.", ["Yes, I still want the refund."]),
+        ("Hello,\nThanks, Ana\nI still want the refund.", ["I still want the refund."]),
         ("Hello,\nThanks\nMonday, if you can", ["Monday, if you can"]),
         ("Hello,\nThanks\nSadly, the box arrived wet.", ["Sadly, the box arrived wet."]),
         ("Hello,\nThanks\nYes.\nIt arrived broken.", ["It arrived broken."]),
@@ -175,10 +181,17 @@ def test_markup_inside_a_sentence_goes_and_a_postscript_stays(row, sentences):
         "Enter {code} here, or ask for another {code}.",
         "Wow! I sent you shot.png! Did it come?",
         "Why does ?id=E2&colour=FF0000 fail?",
+        "The link ?ref=92abc&page=10 does not work.",
+        "I set mode=E2e and size=20 but it fails.",
+        "Why does handlers[0](event) or a[i : j] fail?",
+        "I get [Error : card declined] every time.",
+        "{code} is your login code, so do not share {code} with anyone.",
+        "I am angry. On 3 June bob@example.com wrote: we will pay. You have not.",
+        "03/06/24 9:12;the shop was shut; I want a refund now.",
     ],
 )
 def test_ordinary_text_has_no_framing(row):
-    assert learned(row) == ([row], set())
+    assert learned(row) == ([mask(row)], set())
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tgls.cli import jobs, options
-from tgls.corpus.entity_markup import without_markup
+from tgls.corpus.entity_markup import without_word_markup
 from tgls.errors import Held, UserError
 from tgls.jobs.tables import read_texts
 from tgls.jobs.targets import load_target
@@ -95,7 +95,7 @@ def _first_rows(path: Path, column: str | None) -> dict[str, int]:
     rows: dict[str, int] = {}
     for number, text in enumerate(read_texts(path, column)[1], 1):
         if text.strip():
-            rows.setdefault(without_markup(text), number)
+            rows.setdefault(without_word_markup(text), number)
     return rows
 
 

@@ -11,6 +11,7 @@ from tgls.text.words import ANNOTATION, SLOT
 
 _RASA = re.compile(ANNOTATION)
 _MARKUP = re.compile(f"{ANNOTATION}|(?P<slot>{SLOT})")
+_MARKUP_OF_A_WORD = re.compile(rf"(?<![\w\]])(?:{_MARKUP.pattern})")
 _AFTER_SLOT_NAME = " : "
 
 Span = tuple[int, int]  # where some characters of a text start and end
@@ -45,6 +46,11 @@ def split_markup(marked: str) -> tuple[str, list[Entity]]:
 
 def without_markup(marked: str) -> str:
     return split_markup(marked)[0]
+
+
+def without_word_markup(text: str) -> str:
+    """For text that may hold code: it takes only markup that starts a word, unlike calls[0](x)."""
+    return _MARKUP_OF_A_WORD.sub(lambda match: without_markup(match[0]), text)
 
 
 def without_rasa_markup(marked: str) -> str:

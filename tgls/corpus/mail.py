@@ -5,7 +5,7 @@ import quopri
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from email import message_from_binary_file, policy
 from email.message import EmailMessage
 from pathlib import Path
@@ -23,12 +23,15 @@ _MAILS_HEADER = re.compile(rb"^(?:from|subject|content-type):", re.IGNORECASE | 
 _HEADERS_WITHIN_BYTES = 1 << 16
 _SAVE_AGAIN = "Save it again from the mail program, or put its text in a CSV file."
 _QUOTED_PRINTABLE = re.compile(
-    r"=[C-F][0-9A-F]=[89AB][0-9A-F]"  # a character of UTF-8
-    r"|[a-z]=(?:9[1-7]|E[0-9A-F])[a-z]"  # one of Windows-1252, inside a word
+    r"=(?:[CD][0-9A-F]|[EF][0-9A-F]=[89AB][0-9A-F])=[89AB][0-9A-F]"  # a character of UTF-8
+    r"|[A-Za-z]=92(?:s|t|d|m|re|ve|ll)\b"  # the apostrophe of Windows-1252
     r"|=0D=0A|[.,?!]=20\r?\n"
     r"|^.{70,74}[^=\n]=\r?\n(?=\w)",  # a line that was broken at 76 characters
     re.MULTILINE,
 )
+# Encoded text has no other "=", since that sign is itself written as =3D.
+_PLAIN_EQUALS_SIGN = re.compile(r"=(?![89A-F][0-9A-F]|0[9ACD]|2[0E]|3D|46rom|\r?\n|\Z)")
+_ESCAPED_FROM = re.compile("^>(?=From )", re.MULTILINE)  # so that the line starts no new mail
 
 
 def read_mail(path: Path) -> Table:
@@ -47,7 +50,7 @@ def mail_texts(path: Path) -> Iterator[str]:
 
 def unquoted_printable(text: str) -> str:
     """Reads "caf=C3=A9" as "café". Text with no sure sign of that encoding is left alone."""
-    if "=" not in text or not _QUOTED_PRINTABLE.search(text):
+    if "=" not in text or not _QUOTED_PRINTABLE.search(text) or _PLAIN_EQUALS_SIGN.search(text):
         return text
     return decoded(quopri.decodestring(text.encode(errors="replace")))
 
@@ -62,7 +65,7 @@ def _rows(path: Path) -> Iterator[Row]:
     with parsing(path, "mail", _SAVE_AGAIN):
         for number, message in enumerate(_messages(path), 1):
             part = message.get_body(("plain", "html"))
-            body = "" if part is None else _text(part)
+            body = "" if part is None else _ESCAPED_FROM.sub("", _text(part))
             check_line(len(body), path, number)
             yield Row(number, [as_text(str(message["subject"] or "")), body])
 
@@ -82,7 +85,8 @@ def _parse(file: IO[bytes] | Any) -> EmailMessage:
 
 
 def _text(part: Any) -> str:
-    """Without a declared character set, the library would read only ASCII."""
-    if part.get_content_charset():
-        return as_text(part.get_content())
-    return decoded(part.get_payload(decode=True))
+    """Mail often declares no character set, or one that it is not in."""
+    data, charset = part.get_payload(decode=True), part.get_content_charset("ascii")
+    with suppress(LookupError, UnicodeError):
+        return as_text(data.decode("cp1252" if charset == "iso-8859-1" else charset))
+    return decoded(data)

@@ -70,20 +70,24 @@ _RARER_PHONE = re.compile(
     rf"){_ENDS}"
 )
 
-# Two letters and two check digits, then the account's characters, whole or in groups of four.
+# Two letters and two check digits, then the account, whole or in groups that are no words.
 _IBAN = re.compile(
-    r"(?<![\w/-])[A-Z]{2}\d\d(?:[A-Z\d]{11,30}|(?:[ -][A-Z\d]{4}){2,7}(?:[ -][A-Z\d]{1,3})?)\b",
-    re.IGNORECASE | re.ASCII,
+    r"(?:(?<![\w/-])|(?<=(?i:iban)-))(?:[A-Z]{2} |[A-Za-z]{2})\d\d[A-Za-z\d]{0,30}+"
+    r"(?:[ \xa0-](?:[A-Za-z]{0,4}\d[A-Za-z\d]{0,30}+|[A-Z]{2,4}|[a-z]{4}(?=[ -]\d))){0,8}\b",
+    re.ASCII,
 )
 _IBAN_CUE = re.compile(rf"\biban{_LINK}", re.IGNORECASE)
 _SHORTEST_IBAN, _LEAST_IBAN_DIGITS = 15, 10
+_DASH = r"[\u2010-\u2015-]"
 _SSN = re.compile(
-    rf"{_STARTS}(?:(?P<shaped>\d{{3}}-\d\d-\d{{4}})|\d{{3}}[ .]?\d\d[ .]?\d{{4}}){_ENDS}"
+    rf"{_STARTS}(?:(?P<shaped>\d{{3}}{_DASH}\d\d{_DASH}\d{{4}})|\d{{3}}[ .]?\d\d[ .]?\d{{4}})"
+    rf"{_ENDS}"
 )
 _SSN_CUE = re.compile(rf"\b(?:ssn|ss#|social(?: security)?){_LINK}", re.IGNORECASE)
 _SECRET = re.compile(
     r"\b(?P<cue>(?:(?P<cvv>cv[vc]2?|cv2|csc|security code)|pin)"
-    rf"(?:[ :#=-]{{1,3}}(?:number|no|code|is|was))*[ :#=-]{{0,3}})\d{{3,6}}{_ENDS}",
+    r"(?:[ :#=-]{1,3}(?:number|no|code|is|was|to|should be|now))*[ :#=-]{0,3}[(\"'“‘]?)"
+    rf"(?(cvv)\d{{3,8}}|\d{{4,8}}){_ENDS}",
     re.IGNORECASE,
 )
 
@@ -93,7 +97,7 @@ def mask(text: str, found: Counter[str] | None = None) -> str:
     if not _SIGN.search(text):
         return text
     # An IBAN goes first, since its groups of digits can look like a card's.
-    masked = _mask_contacts_and_cards(_IBAN.sub(_iban, text))
+    masked = _mask_contacts_and_cards(_mask_ibans(text))
     masked = _SECRET.sub(_secret, _SSN.sub(_ssn, masked))
     if found is not None and masked != text:
         for kind in KINDS:
@@ -181,18 +185,27 @@ def _phone(match: re.Match[str]) -> str:
     return "{phone}" if is_phone and not _DATE_OR_SUM.match(match[0]) else match[0]
 
 
-def _iban(match: re.Match[str]) -> str:
-    """Masks the longest run of the first groups that passes the checksum: a word may follow it."""
-    groups = re.findall(r"[ -]?\w+", match[0])
-    for count in range(len(groups), 0, -1):
-        code = re.sub("[ -]", "", "".join(groups[:count]))
-        is_long = len(code) >= _SHORTEST_IBAN and sum(map(str.isdigit, code)) >= _LEAST_IBAN_DIGITS
+def _mask_ibans(text: str) -> str:
+    """It searches again inside a code that is no IBAN, since one may start there."""
+    parts, cursor, at = [], 0, 0
+    while match := _IBAN.search(text, at):
+        at = match.start() + 1
+        if length := _iban_length(match):
+            parts += [text[cursor : match.start()], "{iban}"]
+            cursor = at = match.start() + length
+    return "".join(parts) + text[cursor:]
+
+
+def _iban_length(match: re.Match[str]) -> int:
+    """Of the longest run of the first groups that passes the checksum, or 0 if none does."""
+    if sum(map(str.isdigit, match[0])) < _LEAST_IBAN_DIGITS:
+        return 0
+    for end in reversed([group.end() for group in re.finditer(r"\w+", match[0])]):
+        code = re.sub(r"\W", "", match[0][:end])
         number = int("".join(str(int(character, 36)) for character in code[4:] + code[:4]))
-        if is_long and number % 97 == 1 and not _follows(_OTHER_CUE, match):
-            return "{iban}" + "".join(groups[count:])
-    if _follows(_IBAN_CUE, match):  # It is mistyped, and still a customer's.
-        return "{iban}" + re.sub(r".*\d\w*", "", match[0])
-    return match[0]
+        if len(code) >= _SHORTEST_IBAN and number % 97 == 1:
+            return end
+    return len(match[0]) if _follows(_IBAN_CUE, match) else 0  # mistyped, and still a customer's
 
 
 def _ssn(match: re.Match[str]) -> str:

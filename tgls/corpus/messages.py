@@ -4,7 +4,7 @@ import html
 import re
 from collections import Counter
 
-from tgls.corpus.entity_markup import without_markup
+from tgls.corpus.entity_markup import without_word_markup
 from tgls.corpus.mail import unquoted_printable
 from tgls.text.framing import framing
 from tgls.text.jira import without_inline_jira
@@ -27,7 +27,7 @@ def own_words(raw: str, removed: Counter[Kind]) -> str:
     if _ENDS_HTML_LINES.search(raw):  # In HTML, a line break is only a space.
         pieces = [" ".join(piece.split()) for piece in pieces]
     text = "\n\n".join(pieces)
-    bare = without_markup(without_inline_jira(without_html(text)))
+    bare = without_word_markup(without_inline_jira(without_html(text)))
     removed.update({part.kind for part in parts} | ({"markup"} if bare != text else set()))
     return bare
 

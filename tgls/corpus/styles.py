@@ -23,7 +23,7 @@ def check_styles(informal: Sequence[str], formal: Sequence[str], params: DataPar
     if not informal or not formal:
         return
     shared = len(set(map(letters, informal)) & set(map(letters, formal)))
-    if 2 * shared > len(formal):
+    if 2 * shared > min(len(informal), len(formal)):
         raise UserError(
             f"{params.corpus} and {params.formal} share {shared:,} sentences, so they show no "
             "difference of style to learn.\nGive informal sentences to --data (data.corpus), and "

@@ -30,7 +30,8 @@ _CHAT_PREFIX = re.compile(
     rf"|{_STAMP}\s(?:<[^<>]{{1,40}}>|(?:{NAME}|[^\s:]{{1,20}}):(?=\s))"  # 9:12 Ana:
     rf"|[^\s:][^:]{{0,40}}\s[\[(]{_STAMP}[\])](?::|\s*+$)"  # Ana (9:12):
     rf"|{NAME}\s{{1,3}}{_STAMP}\s*+$"  # the line above a message in Slack or Teams
-    rf"|\w{{1,4}}[/.-]\w{{1,4}}[/.-]\d{{1,4}}\s{_TIME};[^;]{{0,128}};"  # 03/Jun/24 9:12 AM;5b10ac;
+    rf"|\w{{1,4}}[/.-]\w{{1,4}}[/.-]\d{{1,4}}\s{_TIME};"  # 03/Jun/24 9:12 AM;5b10ac;
+    rf"(?:[^;\s]{{0,128}}|{NAME});"
     r")"
 )
 _QUOTED = re.compile(r"\s*+(?:>|&gt;)(?![\d:=.<_$£€])")  # not ">5 days", nor a smiley
@@ -52,7 +53,7 @@ _FIELD = re.compile(r"\s*+\*?(?:From|Sent|Date|To|Cc|Bcc|Reply-To|Subject):[\s*]
 _WRAPPED_LINES = 3  # Mail programs wrap a header, and the line that says who wrote.
 # Where an export has lost its line breaks, the earlier mail starts in the middle of a line.
 _RUN_ON_MAIL = re.compile(
-    r"(?<=\S )(?:(?:-{2,9} ?)?On \w{1,9},? (?=[^@\n]{0,20}\d)[^@\n]{0,150}+@\S{1,99}"
+    r"(?<=\S )(?:(?:-{2,9} ?)?On (?=[^@\n]{0,30}(?:\d{4}|\d:\d\d|\d/\d))[^@\n]{0,150}+@\S{1,99}"
     r" wrote(?::| ?--)"
     r"|-{2,20} ?(?i:original|forwarded) [Mm]essage ?--"
     r"|From: [^:\n]{1,200} Sent: [^\n]{1,80} To: )(?=[-:]*+ *+\S).*",
@@ -63,12 +64,15 @@ _DEVICE = re.compile(
     r"|Outlook|Yahoo|Gmail|Mail|Proton|phone|mobile|smartphone)|Get Outlook for)\w*+"
     r"(?: (?:i?[A-Z\d<(\[]\S*+|for|on|app|device|phone|smartphone|tablet)){0,6}\.?$"
 )
+_RUN_ON_DEVICE = re.compile(rf"(?<=[.?!] ){_DEVICE.pattern}")
 SIGN_OFFS = listed_phrases(__name__, "sign_offs")
 _SIGNED = re.compile(
     rf"[\s~-]*+(?:{NAME}(?<![a-z]{{3}}\.)|[a-z]++)\s*+(?:$|[|,(–—•-])"
 )  # "Ana Lopez | Sales"
+_SURELY_SIGNED = re.compile(rf"[\s~-]*+(?:{_CAPITALISED} {_CAPITALISED}|{NAME}\s*+[|•])")
 _REPLIES = listed(__name__, "replies")
 _NOT_IN_A_TITLE = (STOP_WORDS - ARTICLES - PREPOSITIONS - {"and"}) | {"I", "please"}
+_MOST_WORDS_OF_A_GREETING = 3
 _WORD = re.compile(r"(?<!\S)[A-Za-z]++(?![\w@/-]|\.\w)")
 _SENTENCE_END = re.compile(r" [a-z]{2,}[.?!]$")
 _GOES_ON = re.compile(r"\s*+P\.?S\b|.*\?\s*+$")  # A postscript or a question ends a signature.
@@ -83,6 +87,7 @@ def framing(text: str) -> list[Part]:
     markup = _apart([*markup_parts(text), *jira_parts(text)])
     seen = blanked(without_inline_markup(text), markup)
     run_on = [Part(*found.span(), "quoted_reply") for found in _RUN_ON_MAIL.finditer(seen)]
+    run_on += [Part(*found.span(), "signature") for found in _RUN_ON_DEVICE.finditer(seen)]
     return _apart([*markup, *_line_parts(seen), *run_on])
 
 
@@ -125,7 +130,9 @@ def _line_kinds(lines: Sequence[str]) -> Iterator[Kind | None]:
             continue
         if _GOES_ON.match(line) or _CHAT_PREFIX.match(line):
             is_signature = False
-        elif _DEVICE.match(line) or (at and _signs_off(line, lines[at + 1 : at + 2])):
+        elif _DEVICE.match(line) or (
+            not _opens_message(lines, at) and _signs_off(line, lines[at + 1 : at + 2])
+        ):
             is_signature = True
         yield "signature" if is_signature else None
 
@@ -154,6 +161,14 @@ def _end_of_own_header(lines: Sequence[str]) -> int:
     return end
 
 
+def _opens_message(lines: Sequence[str], at: int) -> bool:
+    """Whether the line is the first, or is as "Thanks, Ana" between "Hello," and a sentence."""
+    if at != 1:
+        return at == 0
+    is_below_greeting = len(lines[0].split()) <= _MOST_WORDS_OF_A_GREETING
+    return is_below_greeting and ", " in lines[1] and any(map(_is_whole_sentence, lines[2:3]))
+
+
 def _signs_off(line: str, following: Sequence[str]) -> bool:
     """Whether the line is a sign-off that has a name beside or below it, or ends the message."""
     phrase, _, beside = line.partition(",")
@@ -166,8 +181,10 @@ def _is_signed(line: str) -> bool:
     """Whether the line gives a name, perhaps with a title. "Yes, I still want it" does not."""
     words = _WORD.findall(line)
     is_reply = bool(words) and words[0].lower() in _REPLIES
-    is_prose = is_reply or not _NOT_IN_A_TITLE.isdisjoint(words) or _is_whole_sentence(line)
-    return bool(_SIGNED.match(line)) and not is_prose
+    if is_reply or not _SIGNED.match(line):
+        return False
+    is_prose = not _NOT_IN_A_TITLE.isdisjoint(words) or _is_whole_sentence(line)
+    return bool(_SURELY_SIGNED.match(line)) or not is_prose
 
 
 def _is_whole_sentence(line: str) -> bool:

@@ -27,6 +27,8 @@ def jira_parts(text: str) -> Iterator[Part]:
     for tag in _BLOCK_TAG.finditer(text):
         if opening is None:
             opening = None if _is_placeholder(tag) else tag
+        elif _is_placeholder(tag) and text[opening.end()].isspace():  # Then both are.
+            opening = None
         elif tag[1] == opening[1]:
             span = opening.start(), tag.end()
             if not (_CODE.fullmatch(text, *span) and _follows_a_word(opening)):
@@ -44,7 +46,7 @@ def without_inline_jira(text: str) -> str:
 
 def _is_placeholder(tag: re.Match[str]) -> bool:
     """Whether the tag stands as a word does, as in "Enter {code} here"."""
-    return _follows_a_word(tag) and tag.string[tag.end() : tag.end() + 1] in " .,;?!"
+    return _follows_a_word(tag) and tag.string.startswith(tuple(" .,;?!"), tag.end())
 
 
 def _follows_a_word(tag: re.Match[str]) -> bool:

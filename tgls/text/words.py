@@ -25,7 +25,7 @@ ANNOTATION = (
     r"\[[^\[\]\n]{1,300}+\]"
     r"(?:\([^)\n]{1,300}+\)|\{[^}\n]{1,500}+\}|\[ ?\{[^\]\n]{1,1000}+\])"
 )
-SLOT = r"\[[A-Za-z][\w.-]{0,60}+ : [^\[\]\n]{1,300}+\]"  # [date : today]
+SLOT = r"(?<!\w)\[[a-z][\w.-]{0,60}+ : [^\[\]\n]{1,300}+\]"  # [date : today], but not a[i : j]
 # What chat programs and trackers export in place of an @handle.
 MENTION = (
     r"<at(?: [^<>\n]{1,80}+)?>[^<>\n]{1,80}+</at>"  # Teams
