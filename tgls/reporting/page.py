@@ -1,20 +1,16 @@
 """Puts the report together: one HTML file that runs no script and fetches nothing."""
 
-import base64
-import hashlib
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from importlib.metadata import version
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tgls.config import TASKS, load_params
 from tgls.errors import UserError
 from tgls.evaluation.gate import LABELS
 from tgls.reporting import cases, charts, figures, gains
+from tgls.reporting.rendering import render
 from tgls.runtime.files import read_records, write_text
 from tgls.store.layout import MODEL, REWRITES
 from tgls.store.manifest import model_id, read_manifest
@@ -32,21 +28,10 @@ def write_report(root: Path, out: Path, decision: Mapping[str, Any] | None) -> N
     rounds, folder = list(params.rounds), root / MODEL
     rows = list(read_records(root / REWRITES, "tgls-rewrites"))
     measure, generators = gains.generators(gains.stage_metrics(root, "package"), rounds)
-    style = "".join(
-        (files("tgls.reporting") / name).read_text(encoding="utf-8")
-        for name in ("theme.css", "report.css")
-    )
-    environment = Environment(
-        loader=PackageLoader("tgls.reporting", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["show"] = figures.show
-    page = environment.get_template("report.html").render(
-        style=style,
-        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+    page = render(
+        "tgls.reporting",
+        "report.html",
+        {"show": figures.show},
         written=datetime.now(UTC),
         params=params,
         task=TASKS.get(params.task),
