@@ -74,7 +74,7 @@ def test_the_page_asks_for_the_token_and_marks_the_changed_words(page):
         page.wait_for_selector(".result")
         assert texts(page, ".rewrite") == [f"How {v} I use {SCRIPT}?" for v in ("can", "should")]
         assert (texts(page, "del"), texts(page, "ins")) == (["do"], ["can", "should"])
-        assert texts(page, ".tag") == ["Unchanged: no rewrite passed the guards"]
+        assert texts(page, ".tag") == ["Unchanged: no safe rewrite"]
         assert texts(page, "#versions")[0].startswith("Model v1")
         assert texts(page, "summary") == ["POST /rewrite", "GET /health", "GET /metrics"]
         check_display(page)

@@ -82,6 +82,11 @@ def test_a_ban_depends_on_no_rare_word_and_spares_the_right_number():
     assert not banning("Okonkwo", 6).is_bad("Pay Okonkwo 5 now.", "Send Okonkwo 5 now.")
 
 
+def test_a_good_verdict_on_one_name_lifts_no_ban_on_another():
+    okonkwo, vrabel = ((f"Pay {name} now.", f"Send {name} now.") for name in ("Okonkwo", "Vrabel"))
+    assert Feedback.of([Verdict(*okonkwo, False), Verdict(*vrabel, True)]).is_bad(*okonkwo)
+
+
 def test_a_protected_term_outranks_a_good_rewrite():
     assert offered(ASKED, [(ASKED, "How do I pay by plastic?", True)], protect=["card"]) == [CAN]
 

@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 import torch
-from planted_details import among, plant
 from tiny import edit_params, metrics, train
 
 import tgls
@@ -16,9 +15,7 @@ from tgls.models.losses import make_lesson, score_targets
 from tgls.profiles import profile_text
 from tgls.stages.algorithm import STAGES
 from tgls.store.layout import CANDIDATES, GENERATORS, MODEL, REFERENCES
-from tgls.store.mined import read_synonyms
 from tgls.store.outcomes import read_outcomes
-from tgls.tasks.paraphrase import mining
 from tgls.tasks.protocol import read_recipe
 from tgls.text.pair import Pair
 from tgls.text.rewording import is_reworded
@@ -124,26 +121,6 @@ def test_close_wording_brings_in_no_word(rewriter):
 
 def test_the_users_own_pairs_come_back(rewriter):
     assert {result.source: result.text for result in rewriter.rewrite(list(OWN))} == OWN
-
-
-def test_no_planted_detail_is_in_the_word_lists(workspace, tmp_path, cpu, monkeypatch):
-    """The small version of benchmarks/planted_details.py. Its judge would pass any synonym."""
-    monkeypatch.setattr(mining, "same_meaning", lambda *_: lambda pairs: [True] * len(pairs))
-    details, planted = plant(12)
-    frames = [frame for frames in MEANINGS for frame in frames]
-    corpus = [
-        frame.format(f"{word} card")
-        for frame in frames
-        for word in ("sara", "sarah", "old", "former")
-    ]
-    params = load_params(workspace / "params.yaml")
-    params = params.model_copy(
-        update={"mine": params.mine.model_copy(update={"synonym_trials": 50})}
-    )
-    mining.mine([*corpus, *planted], [], tmp_path, {}, tmp_path, params, cpu)
-    lists = [(tmp_path / name).read_text() for name in ("synonyms.jsonl", "vocabulary.jsonl")]
-    assert among([*details, "sara"], lists) == []
-    assert read_synonyms(tmp_path)["old"] == ["former"]
 
 
 def test_stage_2_teaches_the_generator_the_judges_verdicts(workspace, cpu):

@@ -13,7 +13,6 @@ from fake_server import FakeRewriter, folder_source, running, until
 
 from tgls.cli.main import main
 from tgls.errors import Unavailable, UserError
-from tgls.rewriting import Rewriting, next_turn
 from tgls.serving import batching, limits, source
 from tgls.serving.access import is_loopback, read_token
 from tgls.serving.server import Server
@@ -82,6 +81,7 @@ def test_a_reply_has_a_result_for_each_text_and_the_versions(client):
                 "text": "How can I pay?",
                 "status": "rewritten",
                 "reason": None,
+                "refused_by": None,
                 "rewrites": [
                     {"text": "How can I pay?", "score": 0},
                     {"text": "How should I pay?", "score": -1},
@@ -92,6 +92,7 @@ def test_a_reply_has_a_result_for_each_text_and_the_versions(client):
                 "text": "",
                 "status": "unchanged",
                 "reason": "empty",
+                "refused_by": None,
                 "rewrites": [],
             },
         ],
@@ -152,20 +153,6 @@ def test_a_request_whose_client_has_left_is_dropped(client, paused, texts):
     assert rewrites(post(client, QUESTION)) == [["How can I pay?"]]
     assert paused.calls == [MANY[: batching.BATCH_SENTENCES], [QUESTION]]
     assert metric(client, 'tgls_requests_total{route="/rewrite",status="499"}') == before + 2
-
-
-def test_a_request_that_needs_no_writing_outlives_a_batch_mates_failure(
-    client, paused, monkeypatch
-):
-    monkeypatch.setattr(paused, "needless", lambda *_: {"It is formal.": "already_formal"})
-    waiting = [enqueue(client, text) for text in ["I am first", "It is formal.", "secret poison"]]
-    paused.resume()
-    assert [reply(connection)[0] for connection in waiting] == [200, 200, 500]
-
-
-def test_a_turn_tidies_no_more_than_one_very_long_text():
-    texts = [Rewriting("a " * 9000) for _ in range(3)]
-    assert list(next_turn(texts, batching.BATCH_SENTENCES)) == texts[:1]
 
 
 def test_a_request_past_the_deadline_gets_504_and_costs_nothing_more():

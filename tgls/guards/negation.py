@@ -24,7 +24,7 @@ def keeps_negation(source: Reading, candidate: Reading) -> bool:
     come, gone = Counter(fewer.words), Counter(more.words)
     come, gone = come - gone, gone - come
     if not (lost := len(_negated(more)) - len(_negated(fewer))):
-        return not _has_opposite(come, gone) and not _has_opposite(gone, come)
+        return not _loses_affix(come, gone) and not _loses_affix(gone, come)
     stems = {"", *map(stem, fewer.words)}
     bared = Counter(_negated(more)) - Counter(_negated(fewer))
     staying = sum(n for word, n in bared.items() if word in stems)
@@ -48,7 +48,12 @@ def _is_negative(word: str) -> bool:
     return stem(word) in _NEGATIVE_WORDS or _AFFIX.search(word) is not None
 
 
-def _has_opposite(affixed: Counter[str], plain: Counter[str]) -> bool:
-    """Whether one of the first is one of the second with a negative affix, as "unsafe" is."""
+def _loses_affix(affixed: Counter[str], plain: Counter[str]) -> bool:
+    """Whether one of the first is one of the second with a negative affix, as "unsafe" is.
+
+    Not if another of the second does its work: "misspelt" may become "spelt wrong".
+    """
+    if any(stem(word) in _NEGATIVE_WORDS for word in plain):
+        return False
     roots = {stem(word.removesuffix("ful")) for word in plain}
     return any(stem(_AFFIX.sub("", word)) in roots for word in affixed if _AFFIX.search(word))

@@ -33,10 +33,11 @@ class Number(NamedTuple):
 
 def keeps_numbers(source: Reading, candidate: Reading) -> bool:
     """A number may be spelt out, and may move with its phrase."""
-    old, new = numbers(source), numbers(candidate)
+    old = [n._replace(is_loose=False) if _counts_one(source, n.at) else n for n in numbers(source)]
+    new = numbers(candidate)  # A "one" that comes is mostly idiom: "one after another".
     return (
-        _values(old, sure=True) <= _values(new)
-        and _values(new, sure=True) <= _values(old)
+        _accounts_for(old, new)
+        and _accounts_for(new, old)
         and all(_keeps_unit(number, new, candidate) for number in old if not number.is_loose)
         and not trade_places(source, _places(old), candidate, _places(new))
     )
@@ -63,11 +64,10 @@ def _numbers(reading: Reading) -> Iterator[Number]:
         at += 1
         if not parts:
             continue
-        is_loose = words[start].partition("-")[0] in _LOOSE and not _counts_one(reading, start)
-        while word_at(words, at) in _MULTIPLES or (
-            _is_tens(parts[-1]) and _is_digit_word(words, at)
-        ):
-            parts, at, is_loose = [*parts, *_parts(reading, at)], at + 1, False
+        is_loose = words[start].partition("-")[0] in _LOOSE
+        while _goes_on(parts[-1], word_at(words, at)):
+            parts += _parts(reading, at)
+            at, is_loose = at + 1, False
         *values, unit = parts if not parts[-1][-1].isdigit() else [*parts, word_at(words, at)]
         currency = word_at(words, start - 1 - (word_at(words, start - 1) == "."))
         unit = currency if currency in _CURRENCIES else unit
@@ -102,18 +102,16 @@ def _unit(word: str) -> str | None:
     return _UNITS.get(word) or _UNITS.get(word.removesuffix("s"))
 
 
-def _is_tens(value: str) -> bool:
-    return len(value) == 2 and value[1] == "0" and value != "10"
-
-
-def _is_digit_word(words: tuple[str, ...], at: int) -> bool:
-    word = word_at(words, at)
-    return len(_VALUES.get(word, "")) == 1 and word.isalpha() and word not in _LOOSE - {"one"}
+def _goes_on(value: str, word: str) -> bool:
+    """Whether the word is part of the number before it, as in "2 million" and "twenty five"."""
+    is_tens = len(value) == 2 and value[1] == "0" and value != "10"
+    is_digit = word.isalpha() and len(_VALUES.get(word, "")) == 1 and word not in _LOOSE - {"one"}
+    return word in _MULTIPLES or (is_tens and is_digit)
 
 
 def _total(values: list[str]) -> str:
     """As of "twenty five" or "2 hundred"."""
-    if len(values) == 1 or not all(map(str.isdecimal, values)) or max(map(len, values)) > 15:
+    if len(values) == 1 or not (digits := "".join(values)).isdecimal() or len(digits) > 40:
         return " ".join(values)
     total = 0
     for value in values:
@@ -121,8 +119,11 @@ def _total(values: list[str]) -> str:
     return str(total)
 
 
-def _values(found: list[Number], *, sure: bool = False) -> Counter[str]:
-    return Counter(number.value for number in found if not (sure and number.is_loose))
+def _accounts_for(wanted: list[Number], given: list[Number]) -> bool:
+    """A number may give way to a loose one, as "one month" does to "a month", if that is new."""
+    old, new = (Counter((n.value, n.is_loose) for n in own) for own in (wanted, given))
+    lost, added = old - new, new - old
+    return all(n <= added[value, True] for (value, is_loose), n in lost.items() if not is_loose)
 
 
 def _keeps_unit(number: Number, others: list[Number], candidate: Reading) -> bool:

@@ -53,8 +53,8 @@ class Feedback:
         bans: dict[str, dict[_Ban, str]] = {}
         for source, rewrite, is_good, _ in verdicts:
             pair, ban = plain_pair(Pair(source, rewrite)), _ban(source, rewrite)
-            offered = good.setdefault(source_key(pair.source), {})
-            banned = bans.setdefault(ban.source, {})
+            key = source_key(pair.source)
+            offered, banned = good.setdefault(key, {}), bans.setdefault(key, {})
             if is_good:
                 offered[pair.candidate] = ban
                 banned.pop(ban, None)
@@ -63,10 +63,10 @@ class Feedback:
                 banned[ban] = ban.loose
                 for text in [text for text, old in offered.items() if old.loose == ban.loose]:
                     del offered[text]
-        return cls(
-            {key: list(own) for key, own in good.items() if own},
-            {key: sorted(set(own.values())) for key, own in sorted(bans.items()) if own},
-        )
+        hashes: dict[str, list[str]] = {}
+        for key, one in sorted({(b.source, h) for own in bans.values() for b, h in own.items()}):
+            hashes.setdefault(key, []).append(one)
+        return cls({key: list(own) for key, own in good.items() if own}, hashes)
 
     def with_bans(self, bans: Bans) -> "Feedback":
         joined = {key: sorted({*own, *bans.get(key, ())}) for key, own in self.bans.items()}
