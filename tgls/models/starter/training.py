@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 import yaml
@@ -124,7 +124,7 @@ def train_round(
     model, tokenizer = load_adapted(part, base, dtype, find_device()), read_tokenizer(base)
     if before:
         model.load(before)
-    rows: list
+    rows: list[Any]
     if part == "generator":
         shown = _with_review(demonstrations, name, settings.review)
         rows = [encode_target(tokenizer, one, settings.new_tokens[one.prompt]) for one in shown]
@@ -133,11 +133,12 @@ def train_round(
         rows = [Labelled(*encode_pair(tokenizer, s, r), is_sound) for s, r, is_sound in judged]
     loss: Callable = generator_loss if part == "generator" else critic_loss
     key = digest([settings.model_dump(), precision, rows], [before] if before else [])
+    batches = _batches(rows, settings.batch_size, lambda row: len(row.tokens))
     with disable_input_dtype_casting(model.network):  # Autocast does it, without a copy in fp32.
         fit(
             model,
-            _batches(rows, settings.batch_size, lambda row: len(row.tokens)),
-            lambda batches: loss(model, batches[0]),
+            batches,  # `fit` takes each for one example.
+            lambda own: loss(model, own[0]),
             TrainParams(epochs=1, batch_size=1, learning_rate=settings.learning_rate),
             precision=precision,
             seed=0,
