@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from contextlib import nullcontext
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -45,7 +46,7 @@ class Handler(BaseHTTPRequestHandler):
             self.server.paid += [(sentence, asked.get("seed"))] * (status == 200)
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
-        self.send_header("Retry-After-Ms", "1")
+        self.send_header(*self.server.pause)
         self.end_headers()
         self.wfile.write(json.dumps(body).encode())
 
@@ -66,6 +67,7 @@ def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.answer, server.paid, server.keys, server.lock = echo, [], set(), threading.Lock()
         server.asked, server.rules = [], lambda asked: None  # A rule's answer overrules `answer`.
+        server.pause = "Retry-After-Ms", "1"
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()
@@ -165,11 +167,23 @@ def test_a_teacher_that_seldom_finishes_a_reply_is_named_and_only_its_rewrites_a
     monkeypatch.setattr(teach, "MANY_REPLIES", 8)
     lucky = iter([reply("In time.")])
     server.answer = lambda *_: next(lucky, reply("Let me think", "length"))
-    with pytest.raises(UserError, match="no rewrite for 3 of its last 4 sentences"):
+    with pytest.raises(UserError, match="no rewrite for 3 of 4 sentences"):
         taught(root)
     server.answer = lambda *asked: reply(str(asked), "eos")
     texts = [text for own in taught(root).values() for text in own]
     assert (len(texts), texts.count("In time.")) == (20, 1)
+
+
+def test_a_shard_of_bad_sentences_does_not_stop_a_good_teacher(root, server, monkeypatch):
+    monkeypatch.setattr(teach, "MANY_REPLIES", 8)
+    known = taught(root)
+    edit_params(root, {"teacher.sentences": 14})
+    server.answer = lambda *_: reply(None, "content_filter")
+    for _ in range(2):
+        assert {s: own for s, own in taught(root).items() if own} == known
+    assert metrics(root, "teach") == {"sentences": 14, "replies": 28, "empty_replies": 8}
+    server.answer = echo
+    assert sum(map(len, taught(root).values())) == 28
 
 
 def test_another_teacher_is_asked_anew_and_the_first_is_remembered(root, server):
@@ -199,6 +213,28 @@ def test_a_short_rate_limit_is_waited_out(root, server):
     refusals = iter(range(3))
     server.answer = lambda *asked: echo(*asked) if next(refusals, None) is None else (429, {})
     assert sum(map(len, taught(root).values())) == 20
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_a_long_rate_limit_is_waited_out(root, server, monkeypatch, as_date):
+    monkeypatch.setattr(endpoint, "sleep", (pauses := []).append)
+    server.pause = "Retry-After", formatdate(time.time() + 1800, usegmt=True) if as_date else "1800"
+    refusals = iter([(429, {})])
+    server.answer = lambda *asked: next(refusals, None) or echo(*asked)
+    assert sum(map(len, taught(root).values())) == 20
+    assert pauses == [pytest.approx(1800, abs=600)]
+
+
+@pytest.mark.parametrize(("seconds", "waits"), [(86400, 0), (600, endpoint.RETRIES)])
+def test_a_rate_limit_of_a_day_or_without_end_stops_the_stage(
+    root, server, monkeypatch, seconds, waits
+):
+    monkeypatch.setattr(endpoint, "sleep", (pauses := []).append)
+    monkeypatch.setattr(endpoint, "AT_ONCE", 1)
+    server.pause, server.answer = ("Retry-After", seconds), lambda *_: (429, {})
+    with pytest.raises(Unavailable, match="is busy"):
+        taught(root)
+    assert pauses == [seconds] * waits
 
 
 @pytest.mark.parametrize(
@@ -347,7 +383,7 @@ def test_a_rewrite_keeps_its_own_marks(text):
     assert rewrite_in(text) == text
 
 
-@pytest.mark.parametrize("status", [400, 403, 413])
+@pytest.mark.parametrize("status", [200, 400, 403, 413, 500])
 def test_a_sentence_that_the_server_refuses_is_skipped(root, server, status):
     unlucky = next(iter(taught(root)))
     edit_params(root, {"teacher.name": "prim"})
@@ -371,6 +407,14 @@ def test_a_lack_of_credit_is_not_taken_for_an_outage(root, server, answer):
     with pytest.raises(UserError, match="no credit left") as caught:
         taught(root)
     assert not isinstance(caught.value, Unavailable)
+
+
+def test_a_server_that_fails_every_sentence_is_an_outage(root, server):
+    server.answer = lambda *_: (500, {})
+    with pytest.raises(Unavailable, match="status 500"):
+        taught(root)
+    server.answer = echo
+    assert sum(map(len, taught(root).values())) == 20
 
 
 def test_a_server_that_is_down_may_be_tried_again(root, monkeypatch):

@@ -5,11 +5,14 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from multiprocessing.pool import ThreadPool
-from time import monotonic
+from time import monotonic, sleep
 from typing import Any
 
 import openai
+from urllib3 import Retry
+from urllib3.exceptions import InvalidHeader
 
 from tgls.errors import Unavailable, UserError
 from tgls.runtime.progress import note
@@ -18,12 +21,14 @@ from tgls.text.prompt import Prompt, Reply
 KEY_VARIABLE = "TGLS_TEACHER_KEY"  # not OPENAI_API_KEY, which is meant for one host alone
 AT_ONCE = 4  # requests
 RETRIES, TIMEOUT_SECONDS = 6, 600
+# The longest `Retry-After` that the client waits for, and the longest that we do.
+SHORT_PAUSE_SECONDS, LONG_PAUSE_SECONDS = 120, 3600
 PARTING_SECONDS = 5.0  # After Ctrl-C, the requests under way have this long to be answered.
 TEMPERATURE = 0.9  # of each reply but the first, which is the likeliest
 SPARE_TOKENS, THINKING_TOKENS = 24, 8192
 LIMITS = ("max_tokens", "max_completion_tokens")  # Ollama reads only the first, GPT-5 the second.
 FINISHED = ("stop", "stop_sequence", "eos", "eos_token", "end_turn")
-_ABOUT_THE_REQUEST = (400, 403, 413, 422)  # statuses that one sentence can cause
+_ABOUT_THE_REQUEST = (400, 403, 413, 422, 500)  # statuses that one sentence can cause
 _NO_COMPLETION = (AttributeError, LookupError, TypeError, ValueError)  # The client checks no reply.
 
 
@@ -79,33 +84,27 @@ class EndpointTeacher:
             raise self._explained(failures[0]) from None
 
     def _text(self, sentence: str, number: int) -> str:
-        """Empty if it was refused or cut off."""
+        """Empty if it was refused, broken or cut off."""
         try:
-            choice = self._choice(sentence, number)
+            return _content(self._choice(sentence, number))
         except openai.APIStatusError as error:
             if error.status_code not in _ABOUT_THE_REQUEST:
                 raise
-            # A wrong name or key can get the same status. If so, a harmless sentence fails too.
-            self._choice(next(iter(self._prompt.examples)), number)
-            return ""
-        if (choice.finish_reason or "stop").lower() not in FINISHED:
-            return ""
-        content = choice.message.content or ""
-        if isinstance(content, list):  # Mistral gives its thoughts and its answer as parts.
-            return "".join(part["text"] for part in content if part["type"] == "text")
-        return content.strip()
+        except _NO_COMPLETION:
+            pass
+        # A wrong name, key or address can look the same. If so, a harmless sentence fails too.
+        _content(self._choice(next(iter(self._prompt.examples)), number))
+        return ""
 
     def _choice(self, sentence: str, number: int) -> Any:
         """Asks again without a field that the server names, or with room for thoughts."""
-        chat: Any = self._prompt.chat(self._prompt.ask(sentence))
+        chat = self._prompt.chat(self._prompt.ask(sentence))
         refused, thinks = set(self._refused), self._thinks
         while True:
             fields = self._fields(sentence, number, refused, thinks)
             body = {k: v for k, v in {**fields, **self._options}.items() if v is not None}
             try:
-                choice = self._client.chat.completions.create(
-                    model=self._model, messages=chat, extra_body=body
-                ).choices[0]
+                choice = self._completion(chat, body).choices[0]
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
                 words = re.findall(r"\w+", error.param or str(error.body))
                 if not (named := fields.keys() & words):
@@ -120,6 +119,21 @@ class EndpointTeacher:
                 self._thinks = True
                 note("The teacher thinks first, which costs tokens. See `teacher.options`.")
             return choice
+
+    def _completion(self, chat: Any, body: Mapping[str, Any]) -> Any:
+        """Waits out a rate limit that is too long for the client."""
+        create = partial(
+            self._client.chat.completions.create, model=self._model, messages=chat, extra_body=body
+        )
+        for _ in range(RETRIES):
+            try:
+                return create()
+            except openai.APIStatusError as error:
+                if not SHORT_PAUSE_SECONDS < (seconds := _pause(error)) <= LONG_PAUSE_SECONDS:
+                    raise
+            note(f"The teacher asks for a pause of {seconds:.0f} seconds.")
+            sleep(seconds)
+        return create()
 
     def _fields(
         self, sentence: str, number: int, refused: set[str], thinks: bool
@@ -159,3 +173,19 @@ class EndpointTeacher:
             "Check teacher.url, teacher.name and teacher.options in params.yaml, and the key in "
             f"{KEY_VARIABLE}."
         )
+
+
+def _content(choice: Any) -> str:
+    if (choice.finish_reason or "stop").lower() not in FINISHED:
+        return ""
+    content = choice.message.content or ""
+    if isinstance(content, list):  # Mistral gives its thoughts and its answer as parts.
+        return "".join(part["text"] for part in content if part["type"] == "text")
+    return content.strip()
+
+
+def _pause(error: openai.APIStatusError) -> float:
+    """The seconds that the server asks us to wait, which it may give as a date."""
+    with suppress(InvalidHeader):
+        return Retry().parse_retry_after(error.response.headers.get("Retry-After", ""))
+    return 0

@@ -51,11 +51,11 @@ def teach(*, snapshot: Path, forgotten: Path, out: Path, scratch: Path, params: 
             own.compact(lambda source: not requests or source in known(), requests.holds)
     ledger, count = Ledger(scratch, key, out), _count(params)
     write_proposals(out, key, replies := {s: ledger.replies(s)[:count] for s in sources})
-    every = [reply for own in replies.values() for reply in own]
-    empty = sum(not rewrite_in(reply) for reply in every)
-    if empty > len(every) / 2:
-        note(f"warning: {empty} of the teacher's {len(every)} replies hold no rewrite.")
-    return {"sentences": len(sources), "replies": len(every), "empty_replies": empty}
+    asked = len(replies) * count
+    empty = asked - sum(bool(rewrite_in(reply)) for own in replies.values() for reply in own)
+    if empty > asked / 2:
+        note(f"warning: {empty} of the teacher's {asked} replies hold no rewrite.")
+    return {"sentences": len(sources), "replies": asked, "empty_replies": empty}
 
 
 def cost(corpus: Sequence[str], params: Params) -> Cost:
@@ -107,6 +107,7 @@ def _ask(wanted: Mapping[str, Sequence[int]], ledger: Ledger, params: Params) ->
     teacher = load_teacher(settings, params)
     sources = sorted(wanted, key=len)  # Sentences of like length end together, which fills batches.
     size = max(1, REPLIES_A_SHARD // settings.proposals)
+    postponed = 0
     with progress("teach", len(sources), "sentences") as bar:
         for first in range(0, len(sources), size):
             shard = {task.shown(source): source for source in sources[first : first + size]}
@@ -116,26 +117,32 @@ def _ask(wanted: Mapping[str, Sequence[int]], ledger: Ledger, params: Params) ->
                 for shown, number, text in teacher.replies(asked):
                     replies.append(Reply(shard[shown], number, rewrite_in(text)))
             finally:
-                _keep(replies, ledger, (perf_counter() - start) / max(1, len(replies)))
+                postponed += _keep(replies, ledger, (perf_counter() - start) / max(1, len(replies)))
+            if postponed > (rewritten := ledger.count_rewritten()):
+                raise _no_use(postponed, postponed + rewritten)
             bar.update(len(shard))
 
 
-def _keep(replies: Sequence[Reply], ledger: Ledger, seconds: float) -> None:
-    """Saves a shard. If most of its sentences got no rewrite, saves the rewrites alone and stops.
+def _keep(replies: Sequence[Reply], ledger: Ledger, seconds: float) -> int:
+    """Saves a shard, and returns how many of its sentences are postponed to a later run.
 
-    The fault is then the teacher's, so the rest should be asked again once that is mended.
+    If most got no rewrite, the fault may be the teacher's, so their empty replies are not kept.
     """
     usable = [reply for reply in replies if reply.text]
     sources = {reply.source for reply in replies}
     failed = [s for s in sources - {r.source for r in usable} if not any(ledger.replies(s))]
     if len(replies) < MANY_REPLIES or len(failed) <= len(sources) / 2:
         ledger.add(replies, seconds)
-        return
+        return 0
     ledger.add(usable, seconds)
-    raise UserError(
-        f"The teacher gave no rewrite for {len(failed)} of its last {len(sources)} sentences: its "
-        "replies were refused, cut off or several lines long.\nUnder `teacher` in params.yaml, "
-        "name a model that answers briefly, or turn its thinking off in `options`."
+    return len(failed)
+
+
+def _no_use(failed: int, asked: int) -> UserError:
+    return UserError(
+        f"The teacher gave no rewrite for {failed} of {asked} sentences: its replies were refused, "
+        "cut off or several lines long.\nUnder `teacher` in params.yaml, name a model that "
+        "answers briefly, or turn its thinking off in `options`."
     )
 
 

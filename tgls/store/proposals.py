@@ -76,6 +76,10 @@ class Ledger:
     def missing(self, source: str, count: int) -> list[int]:
         return [number for number in range(count) if number not in self._replies.get(source, ())]
 
+    def count_rewritten(self) -> int:
+        """How many sources have a reply that is not empty."""
+        return sum(any(own.values()) for own in self._replies.values())
+
     def seconds_a_reply(self) -> float | None:
         """None until some have been timed in this workspace."""
         return fmean(self._seconds.values()) if self._seconds else None
@@ -118,7 +122,7 @@ class Ledger:
     def _record(self, source: str) -> Record:
         """A reply that is still to come is null."""
         own = self._replies[source]
-        replies = [own.get(number) for number in range(max(own) + 1)]
+        replies = [own.get(number) for number in range(max(own, default=-1) + 1)]
         return {"source": source, "replies": replies, "seconds": self._seconds.get(source)}
 
 
