@@ -1,8 +1,10 @@
 """The files that deploy TGLS, and what its alerts may say."""
 
+import errno
 import json
 import re
 import subprocess
+import sys
 from unittest.mock import Mock
 
 import pytest
@@ -12,7 +14,7 @@ from tiny import CHECKOUT
 from tgls.cli.main import main
 from tgls.errors import Unavailable, UserError
 from tgls.flows.server import LEASES_ON_DISK
-from tgls.ops.running.causes import public_cause, taking_cause
+from tgls.ops.running.causes import CAUSE, public_cause, taking_cause
 from tgls.serving.limits import DRAIN_SECONDS
 from tgls.serving.metrics import Metrics
 
@@ -47,6 +49,7 @@ def test_the_training_image_runs_our_commands_and_a_workers(tmp_path, arguments,
     ("module", "error", "cause"),
     [
         ("tgls.models.device", UserError("No GPU.\nInstall one."), "No GPU."),
+        ("tgls.runtime.cache", UserError("Cannot write to /cache."), "Cannot write to /cache."),
         ("tgls.corpus.readers", UserError("No column (found: Ann)."), "The data or a setting was"),
         ("a_plugin", UserError("Ann is wrong."), "The data or a setting was"),
         ("tgls.flows.stage", KeyError("Ann"), "It crashed with KeyError."),
@@ -65,6 +68,20 @@ def test_a_stage_leaves_its_cause_for_the_run(tmp_path, monkeypatch):
     with pytest.raises(UserError) as caught, taking_cause(tmp_path):
         raise UserError(f"It stopped with status {main(['stage', 'prepare'])}.")
     assert public_cause(caught.value) == "There is no file params.yaml."
+
+
+def test_a_stage_that_fills_a_disk_leaves_that_as_its_cause(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    full = OSError(errno.ENOSPC, "No space left on device", "/elsewhere/weights")
+    monkeypatch.setattr("tgls.cli.stage.load_params", Mock(side_effect=full))
+    assert main(["stage", "prepare"]) == 2
+    assert CAUSE.read_text() == "The disk is full under /elsewhere, so the work stopped."
+
+
+def test_the_serving_image_needs_none_of_the_training_packages():
+    absent = ["distributed", "dvc", "openai", "pandas", "prefect", "pyarrow", "sklearn", "usearch"]
+    code = f"import sys; sys.modules |= dict.fromkeys({absent}); import tgls.__main__"
+    subprocess.run([sys.executable, "-c", code, "serve", "--help"], check=True)
 
 
 def test_the_alert_rules_use_only_metrics_that_the_server_has():

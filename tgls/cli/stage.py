@@ -7,6 +7,7 @@ from pathlib import Path
 from tgls.cli.run import signals_interrupt
 from tgls.config import load_params
 from tgls.ops.running.causes import leaving_cause
+from tgls.ops.workspace.disk import naming_full_disk
 from tgls.stages.algorithm import STAGES
 from tgls.stages.run import run_stage
 
@@ -19,5 +20,6 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 def run(args: argparse.Namespace) -> None:
     # `teach` has paid for what it holds in memory, and saves that on its way out.
-    with leaving_cause(), signals_interrupt() if args.stage == "teach" else nullcontext():
+    signals = signals_interrupt() if args.stage == "teach" else nullcontext()
+    with leaving_cause(), naming_full_disk(Path()), signals:
         run_stage(args.stage, args.round, load_params(Path("params.yaml")))

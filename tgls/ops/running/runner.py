@@ -70,10 +70,10 @@ def _offer_earlier_search(root: Path) -> None:
 
 
 def _failure(root: Path, name: str, status: int) -> Exception:
-    if status == UserError.exit_code:
-        return UserError(f"{name} stopped for the reason above.\nMend it and `tgls run` again.")
     if is_full(root):
         return full_disk(root)
+    if status == UserError.exit_code:
+        return UserError(f"{name} stopped for the reason above.\nMend it and `tgls run` again.")
     if status == Unavailable.exit_code:
         return Unavailable(f"{name} could not reach what it needs.\n`tgls run` again later.")
     # A shell reports its command's signal as 128 and the number.
