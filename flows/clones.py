@@ -13,20 +13,36 @@ from tgls.flows.retries import patient
 from tgls.flows.slots import only_run
 from tgls.ops.registry.tracking import identify_clone
 from tgls.ops.running.replies import save_replies
-from tgls.ops.running.saving import pull
+from tgls.ops.running.saving import pull, push
+from tgls.ops.workspace import git
 
 
 @task(name="pull", cache_policy=NO_CACHE)
-def pull_files(root: Path) -> None:
+def _pull(root: Path) -> None:
     pull(root)
+
+
+@task(name="push", cache_policy=NO_CACHE)
+def _push(root: Path) -> None:
+    push(root)
+
+
+def pull_files(root: Path) -> None:
+    patient(_pull)(root)
+
+
+def push_results(root: Path) -> None:
+    """Pushes the files and then the commit. What an outage kept back would go with the clone."""
+    patient(_push)(root)
+    if branch := git.push(root):
+        say(f"The results could not go to the clone's own branch. They are on {branch}: merge it.")
 
 
 @contextmanager
 def working_in_clone(root: Path, model_name: str) -> Iterator[None]:
-    """Keeps other clones from retraining this model, and fetches the files that DVC keeps."""
+    """Keeps other clones from retraining this model, and answers for their MLflow runs."""
     with only_run(model_name):
         identify_clone(root, model_name)
-        patient(pull_files)(root)
         yield
 
 

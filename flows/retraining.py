@@ -14,7 +14,7 @@ from pydantic import PositiveInt
 from tgls.config import Params, load_params
 from tgls.errors import Held
 from tgls.flows.alarms import after_crash, alarm_for
-from tgls.flows.clones import rescue_replies, working_in_clone
+from tgls.flows.clones import pull_files, push_results, rescue_replies, working_in_clone
 from tgls.flows.logs import log, say
 from tgls.flows.options import Options
 from tgls.flows.slots import gpu_slot
@@ -74,9 +74,11 @@ def retrain(
         look_in(root)
         # params.yaml names its files, local models and plug-ins from the workspace's top.
         with naming_full_disk(root), locked(root), chdir(root):
-            params = load_params(Path("params.yaml"))
             take_over(root)
             require_ready(root, from_clone=options.from_clone)
+            if options.from_clone:
+                pull_files(root)  # First, since params.yaml may name a model that DVC keeps.
+            params = load_params(Path("params.yaml"))
             clone = working_in_clone(root, params.gate.model_name)
             with clone if options.from_clone else nullcontext():
                 outcome = _retrain(root, params, options, alarm)
@@ -152,11 +154,12 @@ def _deliver(run: Run, params: Params, options: Options, alarm: Alarm) -> RunSum
     root, decision = run.root, None
     alarm.step = "commit"
     commit_results(root, run.run_id)
-    run.log_commit()
     alarm.step = "push"
-    push(root)
-    if options.from_clone and (branch := git.push(root)):
-        say(f"The results could not go to the clone's own branch. They are on {branch}: merge it.")
+    if options.from_clone:
+        push_results(root)
+    else:
+        push(root)
+    run.log_commit()  # Only now, or an outage of MLflow would cost a clone its results.
     if params.data.gate:
         alarm.step = "publish"
         version = publish(root, params, run.run_id)

@@ -36,8 +36,8 @@ def gpu_slot(slots: int | None, alarm: Alarm, wanted: int = 1) -> Iterator[None]
     reason = f"It is waiting for a GPU that another run holds. {_remedy(name)}"
     with ExitStack() as held:
         with (
-            _after(NOTICE_SECONDS, lambda: say(f"    {reason}")),
-            _after(ALARM_SECONDS, lambda: alarm.send("stuck", [reason])),
+            after(NOTICE_SECONDS, lambda: say(f"    {reason}")),
+            after(ALARM_SECONDS, lambda: alarm.send("stuck", [reason])),
         ):
             # Not strict: that would also end a night's training for one missed renewal.
             held.enter_context(concurrency(name, min(wanted, slots), lease_duration=LEASE_SECONDS))
@@ -76,7 +76,7 @@ def _remedy(name: str) -> str:
 
 
 @contextmanager
-def _after(seconds: float, action: Callable[[], None]) -> Iterator[None]:
+def after(seconds: float, action: Callable[[], None]) -> Iterator[None]:
     """Calls `action` if the block is still running after so long."""
     timer = threading.Timer(seconds, copy_context().run, [action])
     timer.start()

@@ -16,13 +16,13 @@ from tgls.flows.logs import say
 from tgls.flows.options import Options
 from tgls.flows.pools import UP_TO_DATE, run_on_pool
 from tgls.flows.retries import RETRY_DELAYS, patient
-from tgls.flows.slots import gpu_slot
+from tgls.flows.slots import ALARM_SECONDS, after, gpu_slot
 from tgls.ops.running.causes import taking_cause
 from tgls.ops.running.runner import reproduce_stage
 from tgls.ops.workspace.disk import naming_full_disk
 from tgls.ops.workspace.graph import CODE, stages_in_order, stale_stages
 from tgls.ops.workspace.recovery import recover
-from tgls.ops.workspace.root import find_workspace, locked
+from tgls.ops.workspace.root import find_workspace, is_locked, locked
 
 CPU_STAGES = ("code", "prepare")
 POOL_LOCK = "pool"  # A stage on another worker holds it, and may outlive the run that sent it.
@@ -35,9 +35,19 @@ def reproduce(root: Path, stage: str, options: Options) -> bool:
         recover(root)
     with taking_cause(root):
         if options.gpu_pool and stage not in CPU_STAGES:
-            there = {"root": str(root), "options": options.model_dump(exclude={"gpu_pool"})}
-            return run_on_pool(pooled_stage, options.gpu_pool, stage, **there)
+            return _reproduce_on_pool(root, stage, options, options.gpu_pool)
         return _reproduce_here(root, stage, options)
+
+
+def _reproduce_on_pool(root: Path, stage: str, options: Options, pool: str) -> bool:
+    def tell_if_idle() -> None:
+        if not is_locked(root, POOL_LOCK):
+            reason = f"No worker of the pool {pool} is running the stage. Check that one is alive."
+            alarm_for(root, stage).send("stuck", [reason])
+
+    there = {"root": str(root), "options": options.model_dump(exclude={"gpu_pool"})}
+    with after(ALARM_SECONDS, tell_if_idle):
+        return run_on_pool(pooled_stage, pool, stage, **there)
 
 
 def _reproduce_here(root: Path, stage: str, options: Options) -> bool:

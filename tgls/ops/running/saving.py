@@ -59,8 +59,12 @@ def push(root: Path, *targets: str) -> None:
 
 
 def pull(root: Path) -> None:
-    """`dvc pull`. Before the first run, there is only the data to pull."""
-    _transfer(root, "pull", "--allow-missing")
+    """`dvc pull` for the files that are missing, so that new data in the workspace stays."""
+    with quiet_dvc(), chdir(root), Repo(str(root)) as repo:
+        stored = (out for out in repo.index.outs if out.use_cache and out.hash_info)
+        missing = [out.fs_path for out in stored if not out.exists]
+    if missing:
+        _transfer(root, "pull", "--allow-missing", *missing)
 
 
 def _transfer(root: Path, direction: str, *arguments: str) -> None:

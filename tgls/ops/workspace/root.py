@@ -49,9 +49,9 @@ def locked(root: Path, name: str = "run") -> Iterator[None]:
         yield
 
 
-def is_locked(root: Path) -> bool:
+def is_locked(root: Path, name: str = "run") -> bool:
     """Whether a run is working in the workspace. In a read-only one, that cannot be seen."""
-    if not os.access(file := root / LOCAL / "run.lock", os.W_OK):
+    if not os.access(file := root / LOCAL / f"{name}.lock", os.W_OK):
         return False
     try:
         with FileLock(file).acquire(blocking=False):
