@@ -1,30 +1,31 @@
 precision: bf16  # On a CPU without bf16, set fp32, which is then several times faster.
+
+# Each model's rounds, in order. `Round` in tgls/models/starter/training.py describes the keys.
 generator:
   seed:
+    examples: {seed: null}
     batch_size: 16
     learning_rate: 0.001
     new_tokens: {Paraphrase: 3.0, Recast: 2.0, Formalize: 1.0}
   written:
+    examples: {written: null}
     batch_size: 16
     learning_rate: 0.0008
     new_tokens: {Paraphrase: 3.0, Recast: 2.0, Formalize: 1.5}
   read1:
+    examples: {read1: null}
     batch_size: 16
     learning_rate: 0.0006
     new_tokens: {Paraphrase: 3.0, Recast: 2.0, Formalize: 1.5}
   read2:
+    examples: {read2: null}
     batch_size: 16
     learning_rate: 0.0005
     new_tokens: {Paraphrase: 3.0, Recast: 2.0, Formalize: 1.5}
+
 critic:
-  seed:
-    batch_size: 24
+  first:
+    examples: {seed: 400, written: 900, read1: 2400, read2: 2000}
+    batch_size: 16
+    sorted_together: 32
     learning_rate: 0.0004
-  read1:
-    batch_size: 24
-    learning_rate: 0.0004
-    review: {written: 2200}
-  read2:
-    batch_size: 24
-    learning_rate: 0.0003
-    review: {written: 400}

@@ -3,8 +3,7 @@
 import argparse
 import random
 import shutil
-from collections.abc import Callable, Sequence
-from itertools import chain
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -33,16 +32,14 @@ from tgls.text.alignment import changed
 
 Row = TypeVar("Row")
 
-BATCHES_SORTED_TOGETHER = 8  # Rows of like length share a batch, which saves padding.
-
 
 class Round(Section):
-    """One pass over a folder of examples."""
+    """One pass over some examples."""
 
+    examples: dict[str, Positive | None]  # how many to draw from each folder; None takes all
     batch_size: Positive
     learning_rate: float
-    # How many examples of each earlier round to repeat.
-    review: dict[str, Positive] = Field(default_factory=dict)
+    sorted_together: Positive = 8  # batches. Rows of like length share one, which saves padding.
     # For each of the generator's prompts, the weight of the tokens that are not copied.
     new_tokens: dict[str, Weight] = Field(default_factory=dict)
 
@@ -103,17 +100,19 @@ def _padded(rows: Sequence, model: Adapted) -> Tensor:
     return pad_sequence(list(map(torch.tensor, rows)), batch_first=True).to(model.device)
 
 
-def _batches(rows: Sequence[Row], size: int, length: Callable[[Row], int]) -> list[list[Row]]:
-    shuffled, pool = random.Random(0).sample(rows, len(rows)), size * BATCHES_SORTED_TOGETHER
+def _batches(rows: Sequence[Row], settings: Round, length: Callable[[Row], int]) -> list[list[Row]]:
+    size = settings.batch_size
+    shuffled, pool = random.Random(0).sample(rows, len(rows)), size * settings.sorted_together
     pools = (sorted(shuffled[i : i + pool], key=length) for i in range(0, len(rows), pool))
     return [own[i : i + size] for own in pools for i in range(0, len(own), size)]
 
 
-def _with_review(read: Callable[[Path], list[Row]], name: str, review: dict[str, int]) -> list[Row]:
-    """A round's examples, and a sample of earlier rounds', so that those are not forgotten."""
-    rng = random.Random(name)
-    earlier = (rng.sample(read(EXAMPLES / other), count) for other, count in review.items())
-    return [*read(EXAMPLES / name), *chain(*earlier)]
+def _drawn(read: Callable[[Path], list[Row]], counts: Mapping[str, int | None]) -> list[Row]:
+    rng, rows = random.Random(0), []
+    for folder, count in counts.items():
+        own = read(EXAMPLES / folder)
+        rows += rng.sample(own, count) if count else own
+    return rows
 
 
 def train_round(
@@ -126,14 +125,14 @@ def train_round(
         model.load(before)
     rows: list[Any]
     if part == "generator":
-        shown = _with_review(demonstrations, name, settings.review)
+        shown = _drawn(demonstrations, settings.examples)
         rows = [encode_target(tokenizer, one, settings.new_tokens[one.prompt]) for one in shown]
     else:
-        judged = _with_review(judgements, name, settings.review)
+        judged = _drawn(judgements, settings.examples)
         rows = [Labelled(*encode_pair(tokenizer, s, r), is_sound) for s, r, is_sound in judged]
     loss: Callable = generator_loss if part == "generator" else critic_loss
     key = digest([settings.model_dump(), precision, rows], [before] if before else [])
-    batches = _batches(rows, settings.batch_size, lambda row: len(row.tokens))
+    batches = _batches(rows, settings, lambda row: len(row.tokens))
     with disable_input_dtype_casting(model.network):  # Autocast does it, without a copy in fp32.
         fit(
             model,
