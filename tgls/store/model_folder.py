@@ -12,7 +12,7 @@ from tgls.models.starter.settings import LIKELIHOOD
 from tgls.store.manifest import CRITIC, GENERATOR, Attempt, Manifest, write_manifest
 from tgls.store.mined import read_vocabulary, write_vocabulary
 from tgls.store.prepared import read_pairs
-from tgls.store.starter import critic_folder, packed
+from tgls.store.starter import copy_critic, critic_folder, packed
 from tgls.text.feedback import Bans
 from tgls.text.vocabulary import taught_stems
 
@@ -24,7 +24,7 @@ def start_model_folder(folder: Path, mined: Path, pairs: Path, critic: str | Non
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     if critic:
-        shutil.copytree(critic_folder(critic), folder / CRITIC, copy_function=shutil.copyfile)
+        copy_critic(critic_folder(critic), folder)
     if (vocabulary := read_vocabulary(mined)) is not None:
         write_vocabulary(folder, vocabulary | taught_stems(read_pairs(pairs)))
 

@@ -48,6 +48,13 @@ def critic_folder(critic: str, root: Path = Path()) -> Path:
     return folder
 
 
+def copy_critic(critic: Path, model: Path) -> None:
+    """The copy takes the model's permissions, and not those of a private cache."""
+    (model / CRITIC).mkdir()
+    for file in critic.iterdir():
+        shutil.copyfile(file, model / CRITIC / file.name)
+
+
 def critic_digest(critic: str) -> str:
     """Changes when the critic does. It builds nothing."""
     adapter = settings.ADAPTERS / "critic.safetensors"

@@ -15,8 +15,8 @@ from tgls.models.file_names import CONFIG, RANKING_FILE, RANKING_FORMAT, TOKENIZ
 from tgls.models.tokenizer import read_tokenizer
 from tgls.runtime.files import read_document, write_json
 from tgls.store import mined
-from tgls.store.manifest import CRITIC, GENERATOR, check_files, read_manifest, write_manifest
-from tgls.store.starter import critic_folder, packed
+from tgls.store.manifest import GENERATOR, check_files, read_manifest, write_manifest
+from tgls.store.starter import copy_critic, critic_folder, packed
 from tgls.text.ordinary import is_calendar_name, is_ordinary, ordinary_stems
 from tgls.text.vocabulary import public_words
 
@@ -39,7 +39,7 @@ def upgrade_model(model: Path, out: Path) -> None:
                 shutil.copytree(model / GENERATOR, folder / GENERATOR)
             _copy_word_lists(model, folder)
             if critic:
-                shutil.copytree(critic, folder / CRITIC, copy_function=shutil.copyfile)
+                copy_critic(critic, folder)
                 guards = packed(manifest.task, manifest.guards)
                 manifest = manifest.model_copy(update={"guards": guards})
             write_manifest(folder, manifest)
