@@ -22,6 +22,12 @@ generator:
     batch_size: 16
     learning_rate: 0.0005
     new_tokens: {Paraphrase: 3.0, Recast: 2.0, Formalize: 1.5}
+  read3:
+    examples: {read3: null}
+    batch_size: 16
+    sorted_together: 32
+    learning_rate: 0.0003
+    new_tokens: {Paraphrase: 2.5, Recast: 2.0, Formalize: 1.5}
 
 critic:
   first:
@@ -29,3 +35,8 @@ critic:
     batch_size: 16
     sorted_together: 32
     learning_rate: 0.0004
+  second:
+    examples: {read3: 4800, read2: 1400, read1: 1000, written: 200}
+    batch_size: 16
+    sorted_together: 32
+    learning_rate: 0.00025
