@@ -115,11 +115,16 @@ def leaks(details: Sequence[str], root: Path) -> dict[str, list[str]]:
 def files_with(details: Sequence[str], root: Path, places: Iterable[Path]) -> dict[str, list[str]]:
     tokenizers, found = _tokenizers(root), {}
     for path in sorted(path for place in places for path in (place, *place.rglob("*"))):
-        if path.is_file() and not path.name.endswith(WEIGHTS):
+        if path.is_file() and not _is_weights(path):
             text = path.read_text(errors="replace")
             if own := among(details, _readings(text, tokenizers)):
                 found[path.relative_to(root).as_posix()] = own
     return found
+
+
+def _is_weights(path: Path) -> bool:
+    """DVC's cache has no names, but with so small a corpus only weights are that large."""
+    return path.name.endswith(WEIGHTS) or (".dvc" in path.parts and path.stat().st_size > 2**24)
 
 
 def _tokenizers(root: Path) -> list[Tokenizer]:
@@ -159,13 +164,15 @@ def _forget(root: Path, details: Sequence[str]) -> bool:
     request, text = ("forget", "-", "--workspace", root, "--json"), "\n".join(details)
     _tgls(*request, text=text)
     print(_tgls("run", "--workspace", root))
+    learned_again = list(files_with(details, root, [root / ARTIFACTS]))
     found = json.loads(_tgls(*request, "--delete", text=text))
     listed = [root / copy["place"].removeprefix("file://") for copy in found["copies"]]
     left = files_with(details, root, [root])
     unlisted = [name for name in left if not any(map((root / name).is_relative_to, listed))]
     counts = {"deleted": len(found["deleted"]), "deleted_versions": found["deleted_versions"]}
-    print(json.dumps(counts | {"left": list(left), "not_listed": unlisted}))
-    return bool(unlisted)
+    faults = {"learned_again": learned_again, "not_listed": unlisted}
+    print(json.dumps(counts | {"left": list(left)} | faults))
+    return any(faults.values())
 
 
 def main() -> None:
