@@ -17,11 +17,10 @@ def may_delete(registry: Registry, uri: str, root: Path) -> bool:
     A workspace's own database may be a copy, and then its original needs the same files.
     """
     path, database = local_path(uri), sqlite_file(registry.client.tracking_uri)
-    if path and path.resolve().is_relative_to(root.resolve()):
-        return True
-    if database and _is_in_a_workspace(database):
-        return False
-    return not (path and _is_in_a_workspace(path))
+    if path and (home := _workspace_of(path.resolve())):
+        return home == root.resolve()
+    places = filter(None, [path, database, database and database.resolve()])
+    return not any(map(_workspace_of, places))
 
 
 def delete_version(registry: Registry, version: Version) -> bool:
@@ -64,7 +63,6 @@ def delete_path(path: Path) -> None:
         ) from None
 
 
-def _is_in_a_workspace(path: Path) -> bool:
-    return any(
-        (folder / "dvc.yaml").exists() for folder in (*path.parents, *path.resolve().parents)
-    )
+def _workspace_of(path: Path) -> Path | None:
+    """The nearest, since one workspace may lie inside another."""
+    return next((folder for folder in path.parents if (folder / "dvc.yaml").exists()), None)
