@@ -5,8 +5,10 @@ import json
 import os
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from mlflow import MlflowClient
@@ -28,18 +30,25 @@ from toy_registry import (
 )
 
 from tgls.corpus.forgetting import request_keys
-from tgls.errors import UserError
+from tgls.errors import Unavailable, UserError
+from tgls.ops.forget.request import record_request
+from tgls.ops.registry import connection, leftovers
 from tgls.ops.registry.audit import audit
 from tgls.ops.registry.connection import open_experiment
-from tgls.ops.registry.fetch import fetch
+from tgls.ops.registry.deleting import may_delete
+from tgls.ops.registry.fetch import fetch, is_recalled
 from tgls.ops.registry.publishing import publish
 from tgls.ops.registry.rollback import roll_back
 from tgls.ops.registry.versions import SIDE, local_path
+from tgls.ops.running.saving import commit_results
 from tgls.ops.workspace import git
 from tgls.ops.workspace.disk import naming_full_disk
 from tgls.ops.workspace.remotes import require_answer
-from tgls.store.forgotten import add_forgotten
-from tgls.store.layout import FORGOTTEN, LEDGER
+from tgls.ops.workspace.root import locked
+from tgls.runtime.files import write_records
+from tgls.store.forgotten import Forgotten, add_forgotten, read_forgotten, sentence_key
+from tgls.store.layout import FORGOTTEN, LEDGER, PROPOSALS
+from tgls.store.secret import SECRET_FILE
 
 
 @pytest.fixture
@@ -158,6 +167,22 @@ def test_prune_spares_a_version_that_another_model_has_copied(root, answer):
     assert answer(root, "prune")["deleted"] == [1, 3]
 
 
+def test_prune_spares_files_that_only_a_copy_or_another_registry_names(root, answer, monkeypatch):
+    monkeypatch.setattr(leftovers, "LONGEST_UPLOAD_SECONDS", 0)
+    client, files = registry(root).client, stored(root, 2)
+    client.copy_model_version("models:/tgls/2", "production")
+    client.delete_model_version("tgls", "2")
+    assert answer(root, "prune", "--dry-run")["leftovers"] == 0
+    client.delete_registered_model("tgls")
+    assert answer(root, "prune")["leftovers"] == 0 and files.exists()
+
+
+def test_a_workspace_does_not_own_the_files_of_one_inside_it(root):
+    (inner := root / "inner").mkdir()
+    (inner / "dvc.yaml").touch()
+    assert not may_delete(registry(root), (inner / "mlruns/1").as_uri(), root)
+
+
 def test_damage_in_the_workspace_or_the_cache_does_not_reach_the_registry(root):
     (old := stored(root, 4) / "model.safetensors").unlink()
     old.hardlink_to(root / "artifacts/model/model.safetensors")  # as an earlier release left it
@@ -224,32 +249,83 @@ def test_forget_deletes_all_but_what_is_in_use_and_then_the_rest(root, answer):
     crown(root, 2, publish(root, settings(root)))
     client, experiment = open_experiment(root)
     client.log_text(client.create_run(experiment).info.run_id, SECRET, "report.html")
-    for file in (root / ".tgls/shard.jsonl", root / LEDGER / "replies.jsonl"):
+    for file in (root / ".tgls/shard.jsonl", root / LEDGER / "replies.jsonl", root / PROPOSALS):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(json.dumps({"source": SECRET}))
     cached, name = fetch("models:/tgls/2", root), request(root, "Ada Quill")
 
     found = answer(root, "forget", name, "--delete")
-    assert (found["deleted_versions"], champion(root), cached.exists()) == ([2], 5, False)
+    assert (found["deleted_versions"], champion(root), cached.exists()) == ([2, 5], None, False)
     assert sorted((copy["kind"], copy["of"] or copy["place"]) for copy in found["copies"]) == [
+        ("artifacts", str(PROPOSALS)),
         ("cache", "artifacts/model/model.safetensors"),
+        ("cache", "data/corpus.csv"),
         ("data", "data/corpus.csv"),
-        ("model_cache", "models:/tgls/5"),
         ("scratch", f"{LEDGER}/replies.jsonl"),
         ("weights", "artifacts/model"),
     ]
     assert git.changed(root, ["."]) == []
 
     shutil.rmtree(root / LEDGER)
+    (root / PROPOSALS).unlink()
     train(root, 81, PLAIN)
     crown(root, publish(root, settings(root)))
-    with pytest.raises(UserError, match="learned from sentences that must be forgotten"):
-        fetch("models:/tgls/5", root)
-    found = answer(root, "forget", name, "--delete")
-    assert (found["deleted_versions"], found["copies"]) == ([5], [])
+    assert answer(root, "forget", name, "--delete")["copies"] == []
     contents = files_under(root.parent)
     assert [path for path, data in contents.items() if b"Quill" in data] == [name]
     assert not any(data.startswith((b"60 ", b"80 ")) for data in contents.values())
+
+
+def test_a_recall_reaches_copies_and_outlasts_a_run_and_an_outage(root, monkeypatch, capsys):
+    crown(root, 1, 2)
+    registry(root).client.copy_model_version("models:/tgls/2", "production")
+    addresses = ["models:/tgls/2", "models:/production/1"]
+    cached = fetch("models:/tgls@champion", root)
+    with locked(root):
+        assert command(root, "forget", str(request(root, SECRET)), "--delete") == 2
+    assert "Version 1 is the champion again" in capsys.readouterr().err and champion(root) == 1
+    assert cached.exists() and not is_recalled("models:/tgls/1", root)
+    for address in addresses:
+        assert is_recalled(address, root)
+        with pytest.raises(UserError, match="must be forgotten"):
+            fetch(address, root)
+    monkeypatch.setattr(connection, "open_store", Mock(side_effect=Unavailable("It is down.")))
+    for address in ("models:/tgls@champion", "models:/tgls/2"):
+        with pytest.raises(Unavailable):
+            fetch(address, root)
+
+
+def test_forget_keeps_a_version_listed_while_its_files_are_away(root, answer):
+    crown(root, 2)
+    (root / "mlruns").rename(root / "away")
+    found = answer(root, "forget", request(root, SECRET), "--delete")
+    assert ([v["version"] for v in found["versions"]], champion(root)) == ([2], None)
+    (root / "away").rename(root / "mlruns")
+    assert answer(root, "forget", request(root, SECRET), "--delete")["deleted_versions"] == [2]
+    train(root, 60, PLAIN)  # The same weights, made without the sentence.
+    crown(root, publish(root, settings(root)))
+
+
+def test_forget_says_so_if_the_registry_of_earlier_runs_is_not_here(root, capsys):
+    (root / "intake.json").touch()
+    commit_results(root, "1")
+    (root / "mlflow.db").unlink()
+    assert command(root, "forget", str(request(root, SECRET)), "--delete") == 75
+    assert "There is no model registry" in capsys.readouterr().err
+
+
+def test_a_clone_gets_the_requests_keyed_and_ignores_the_secret(tmp_path, monkeypatch):
+    monkeypatch.delenv("TGLS_FORGET_SECRET", raising=False)
+    (root := tmp_path / "workspace").mkdir()
+    git.init(root)
+    (root / ".gitignore").write_text("/data/\n.tgls*\n")
+    key = sentence_key(SECRET)
+    write_records(root / FORGOTTEN, "tgls-forgotten", [{"key": key}], version=2)
+    assert record_request(root, Forgotten({key})) == 0
+    subprocess.run(["git", "clone", "--quiet", root, clone := tmp_path / "clone"], check=True)
+    assert key not in (clone / FORGOTTEN).read_text() and not (clone / SECRET_FILE).exists()
+    shutil.copy(root / SECRET_FILE, clone / SECRET_FILE)
+    assert read_forgotten(clone / FORGOTTEN).holds(SECRET) and git.changed(clone, ["."]) == []
 
 
 @pytest.mark.parametrize("arguments", [["publish"], ["prune"], ["forget", "request.txt"]])

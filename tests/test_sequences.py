@@ -23,7 +23,8 @@ from tgls.errors import UserError
 from tgls.ops.registry.fetch import cached_folder, fetch
 from tgls.ops.registry.publishing import publish
 
-STEPS = ["run"] * 5 + ["promote", "roll_back", "prune", "forget", "damage"] * 2 + ["move", "copy"]
+STEPS = ["run"] * 5 + ["promote", "roll_back", "prune", "damage"] * 2
+STEPS += ["forget", "erase", "move", "copy"]
 NAMES = ["Ada Quill", "Bo Reed", "Cy Vrabel"]
 
 
@@ -35,6 +36,7 @@ class Team:
         self.qualities = {1: 50, 2: 60, 3: 70, 4: 40}
         self.learned, self.forgotten = {2: "Ada Quill"}, set()
         self.reigns, self.withdrawn, self.damaged = [], set(), set()
+        self.recalled = set()
         self.originals = {}  # the files of each workspace that was copied
 
     def run(self):
@@ -50,10 +52,11 @@ class Team:
 
     def promote(self):
         with suppress(UserError):
-            consider(self.root, self.draw.choice(self.versions()), override="A trial")
+            consider(self.root, self.draw.choice(self.versions() or [1]), override="A trial")
 
     def roll_back(self):
-        before, target = champion(self.root), self.rollback_target()
+        before = champion(self.root)
+        target = before and self.rollback_target()
         assert command(self.root, "rollback") == (0 if target else 2)
         assert champion(self.root) == (target or before)
         self.withdrawn |= {before} if target else set()
@@ -68,13 +71,28 @@ class Team:
         assert self.rollback_target() == target
 
     def forget(self):
-        self.forgotten.add(name := self.draw.choice(NAMES))
-        (request := self.root.with_name("request.txt")).write_text(name)
-        target = self.rollback_target()
-        assert (
-            command(self.root, "forget", str(request), *self.draw.choice([[], ["--delete"]])) == 0
-        )
-        assert self.rollback_target() == target
+        """A barred champion keeps serving."""
+        before = champion(self.root)
+        self.request(self.name_learned_by(before))
+        assert champion(self.root) == before
+
+    def erase(self):
+        """With --delete it does not, and the latest fit champion takes its place, if any."""
+        before = champion(self.root)
+        self.forgotten.add(name := self.name_learned_by(before))
+        self.recalled |= set(filter(self.is_barred, self.versions()))
+        expected = self.rollback_target() if before in self.recalled else before
+        self.request(name, "--delete")
+        assert champion(self.root) == expected and self.recalled.isdisjoint(self.versions())
+
+    def name_learned_by(self, number):
+        """Or any name, if it learned none."""
+        return name if (name := self.learned.get(number)) in NAMES else self.draw.choice(NAMES)
+
+    def request(self, name, *options):
+        self.forgotten.add(name)
+        (file := self.root.with_name("request.txt")).write_text(name)
+        assert command(self.root, "forget", str(file), *options) == 0
 
     def damage(self):
         number = self.draw.choice(self.reigns[-2:] or [1])
@@ -106,12 +124,13 @@ class Team:
                 assert int(weights.read_bytes()) == self.qualities[serving]
             except UserError as error:
                 assert serving in self.damaged and "are damaged" in str(error)
-        for number in filter(self.is_barred, set(self.versions()) - {serving}):
+        assert serving not in self.recalled
+        for number in filter(self.is_barred, {*self.versions(), *self.recalled} - {serving}):
             with pytest.raises(UserError, match="must be forgotten"):
                 fetch(f"models:/tgls/{number}", self.root)
 
     def rollback_target(self):
-        fit = set(self.versions()) - self.withdrawn - self.damaged - set(self.reigns[-1:])
+        fit = set(self.versions()) - self.withdrawn - self.damaged - {champion(self.root)}
         return next((n for n in reversed(self.reigns) if n in fit and not self.is_barred(n)), None)
 
     def is_barred(self, number):

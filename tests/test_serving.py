@@ -329,6 +329,7 @@ class FakeRegistry:
 
     def __init__(self):
         self.champion, self.is_down, self.polls, self.loads = 1, False, 0, []
+        self.recalled = set()
 
     def resolve(self, _):
         self.polls += 1
@@ -357,7 +358,8 @@ def following(monkeypatch):
     monkeypatch.setattr(source, "POLL_SECONDS", 0.01)
     monkeypatch.setattr(source, "POLLS_BEFORE_RETRY", 10**6)
     registry = FakeRegistry()
-    alias = source.Source("models:/m@champion", registry.load, registry.resolve)
+    is_recalled = registry.recalled.__contains__
+    alias = source.Source("models:/m@champion", registry.load, registry.resolve, None, is_recalled)
     with running(alias) as (_, client):
         yield registry, alias, client
 
@@ -398,6 +400,16 @@ def test_a_damaged_version_leaves_the_old_one_serving(following):
     registry.move(2)
     assert state(client) == ("current", "v2", "models:/m/2")
     assert registry.loads == [1, 3, 4, 2]
+
+
+def test_a_recalled_version_is_not_served_while_it_has_no_successor(following):
+    registry, _, client = following
+    registry.recalled.add("models:/m/1")
+    registry.move(3)
+    for answer in (post(client, QUESTION), client.get("/health")):
+        assert answer.status_code == 503 and "deletion request" in answer.json()["detail"]
+    registry.move(2)
+    assert state(client) == ("current", "v2", "models:/m/2")
 
 
 def test_a_refused_version_is_tried_again_later(following, monkeypatch):

@@ -3,7 +3,6 @@
 import argparse
 import sys
 from collections.abc import Iterator
-from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +17,7 @@ from tgls.store.secret import SECRET_FILE, SECRET_VARIABLE
 
 if TYPE_CHECKING:
     from tgls.ops.forget.request import Findings
+    from tgls.ops.registry.recall import Recall
 
 REMEDIES = {
     "data": "Data. Delete the rows, here and in the export that feeds it:",
@@ -28,7 +28,7 @@ REMEDIES = {
     "cache": "DVC's cache. Give --delete after the next run, or delete those of a shared cache:",
     "remote": "DVC's remote. Delete these objects after the next run:",
     "mlflow": "In MLflow's artifact store. Give --delete, in the workspace that holds them:",
-    "model_cache": "Cached models. Once replaced, delete them on each machine that serves:",
+    "model_cache": "Cached models. Give --delete, and delete them on each machine that serves:",
 }
 
 
@@ -42,7 +42,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "--delete",
         action="store_true",
-        help="also delete the local copies, and the barred versions but for the champion",
+        help="also take the barred versions out of service, and delete them and the local copies",
     )
     options.add_workspace(parser)
     options.add_json(parser, "the versions and copies that hold them")
@@ -52,8 +52,9 @@ def run(args: argparse.Namespace) -> None:
     request = _read_request(args.file)
     count = len(request.keys.every_key)
     with options.in_workspace(args.workspace, "forget") as (root, params):
-        from tgls.ops.forget.erasing import erase
+        from tgls.ops.forget.erasing import erase, recall
         from tgls.ops.forget.request import bar_and_search, record_request
+        from tgls.ops.workspace.git import has_remote
         from tgls.ops.workspace.root import locked
 
         had_secret = (root / SECRET_FILE).exists()
@@ -69,9 +70,15 @@ def run(args: argparse.Namespace) -> None:
             f"{FORGOTTEN} is committed, with {new} new keys of {count}. Looking for copies...",
             file=sys.stderr,
         )
-        with locked(root) if args.delete else nullcontext():
-            findings = bar_and_search(root, params, request)
-            if args.delete:
+        if has_remote(root):
+            print(
+                "Run `git push` now: workers and clones heed only what they pull.", file=sys.stderr
+            )
+        findings = bar_and_search(root, params, request)
+        if args.delete:
+            findings = recall(root, params, findings)
+            _tell_of_champion(findings.recalled)
+            with locked(root):
                 findings = erase(root, params, findings)
     if args.json:
         options.print_json({"keys": count, "new_keys": new} | asdict(findings))
@@ -87,7 +94,8 @@ def run(args: argparse.Namespace) -> None:
         if barred.is_champion:
             print(
                 f"WARNING: THE CHAMPION, VERSION {barred.version}, LEARNED FROM THESE SENTENCES "
-                "AND IS STILL THE CHAMPION.\nReplace it with `tgls run` or `tgls rollback`.",
+                "AND IS STILL THE CHAMPION.\nReplace it with `tgls run` or `tgls rollback`, or "
+                "take it out of service now with --delete.",
                 file=sys.stderr,
             )
     if findings.unreached:
@@ -96,6 +104,14 @@ def run(args: argparse.Namespace) -> None:
             "The sentences are kept out of later runs, but these could not be searched:"
             f"{missing}\nMend that, then run this command again."
         )
+
+
+def _tell_of_champion(recall: "Recall | None") -> None:
+    if recall and recall.withdrawn:
+        sequel = "No model is served until `tgls run` or `tgls promote` makes a champion."
+        if recall.champion:
+            sequel = f"Version {recall.champion} is the champion again."
+        print(f"Version {recall.withdrawn} is out of service. {sequel}", file=sys.stderr)
 
 
 def _read_request(file: str) -> Request:
@@ -111,11 +127,12 @@ def _read_request(file: str) -> Request:
 def _print(findings: "Findings") -> None:
     print("The request:", *(f"  {t}" for m in findings.lines for t in _told(m)), "", sep="\n")
     sections = {
+        "Out of service:": findings.recalled.addresses if findings.recalled else [],
         "Deleted:": [
             *(f"version {number}" for number in findings.deleted_versions),
             *(copy.place for copy in findings.deleted),
         ],
-        "Model versions, now barred. --delete removes each once it is replaced:": [
+        "Model versions, now barred. --delete removes each, in the workspace that has its files:": [
             f"version {b.version}{' (the champion)' * b.is_champion}  {b.source.rpartition('/')[0]}"
             for b in findings.versions
         ],

@@ -51,18 +51,19 @@ def run(args: argparse.Namespace) -> None:
     from tgls.serving.source import Source
 
     token = read_token(os.environ)
-    resolve = None
+    open_source = partial(Source, resolve=None)
     if args.model.startswith("models:/"):
         _require("all", "mlflow")
+        from tgls.ops.registry.fetch import is_recalled
         from tgls.serving.registry import Resolver
 
-        resolve = Resolver()
+        open_source = partial(Source, resolve=Resolver(), is_recalled=is_recalled)
     _log_to_stderr()
     with bind(args.host, args.port) as listener:
         load = partial(
             tgls.load, device=args.device, precision=args.precision, threshold=args.threshold
         )
-        source = Source(args.model, load, resolve, args.feedback)
+        source = open_source(args.model, load, feedback=args.feedback)
         server = Server(source, listener, token, args.deadline)
         listen(listener)
         # Uvicorn raises the signal again after the drain, which would otherwise end the process.

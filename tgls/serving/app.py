@@ -28,9 +28,10 @@ REFUSALS = {
     415: "The content type is not application/json.",
     422: "The JSON is malformed, or a field is wrong or past its limit.",
     429: "The queue is full. Try again after Retry-After seconds.",
-    503: "The server is stopping. Try again after Retry-After seconds.",
+    503: "The server is stopping, or has no model to serve. Try again after Retry-After seconds.",
     504: "The request was not finished within the server's deadline. Send fewer texts at a time.",
 }
+RECALLED = "A deletion request has taken the model out of service, and none has replaced it yet."
 RETRY = {"Retry-After": str(limits.RETRY_SECONDS)}
 
 
@@ -51,6 +52,10 @@ def build_app(
     html, policy = build_page()
     body = {"application/json": {"schema": RewriteRequest.model_json_schema()}}
 
+    def require_service() -> None:
+        if not source.is_in_service:
+            raise HTTPException(503, RECALLED, RETRY)
+
     def versions(model: Model) -> dict[str, Any]:
         return {
             "model_version": model.rewriter.version,
@@ -68,6 +73,7 @@ def build_app(
     )
     async def rewrite(request: Request) -> RewriteReply:
         """Rewrites each text. One that has no safe rewrite comes back unchanged, with a reason."""
+        require_service()
         start = time.perf_counter()
         try:
             with batcher.place():
@@ -93,6 +99,7 @@ def build_app(
     @app.get("/health", operation_id="health", response_description="A model is loaded.")
     async def health() -> Health:
         """Answers whenever the server can rewrite, even while the registry is down."""
+        require_service()
         return Health(
             status="ok", alias=source.alias, feedback=source.feedback, **versions(source.current)
         )

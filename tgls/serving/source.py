@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -36,6 +37,7 @@ class Source:
 
     `resolve` turns a registry address into that of one version. It is None for a folder.
     `feedback` is a file of verdicts, whose edits are followed too.
+    `is_recalled` says whether a version has been taken out of service.
     """
 
     def __init__(
@@ -44,8 +46,10 @@ class Source:
         load: Callable[[str], "Rewriter"],
         resolve: Callable[[str], str] | None,
         feedback: Path | None = None,
+        is_recalled: Callable[[str], bool] = lambda _: False,
     ) -> None:
-        self._name, self._load = name, load
+        self._name, self._load, self._is_recalled = name, load, is_recalled
+        self._recalled: set[str] = set()
         self._feedback_file, self._feedback_seen = feedback, feedback and _digest(feedback)
         self._feedback = Feedback.of(read_verdicts(feedback) if feedback else ())
         self.feedback = FeedbackState(state="current", faulty_lines=[]) if feedback else None
@@ -54,6 +58,10 @@ class Source:
         self.alias: AliasState | None = "current" if self._resolve else None
         self.current = self._tried(resolve(name) if resolve else None)
 
+    @property
+    def is_in_service(self) -> bool:
+        return self.current.address not in self._recalled
+
     def follow(self, stop: threading.Event) -> None:
         """Keeps `current` at the alias, and its feedback as in the file, until `stop` is set."""
         while not stop.wait(POLL_SECONDS):
@@ -61,6 +69,14 @@ class Source:
                 self._follow_feedback(self._feedback_file)
             if self._resolve:
                 self._follow_alias(self._resolve)
+            if self.current.address and self.is_in_service:
+                self._heed_recall(self.current.address)
+
+    def _heed_recall(self, address: str) -> None:
+        with suppress(Exception):  # Whatever ails the registry, the next poll asks again.
+            if self._is_recalled(address):
+                log.error("`tgls forget --delete` has taken %s out of service.", self.current)
+                self._recalled.add(address)
 
     def _follow_feedback(self, file: Path) -> None:
         if (seen := _digest(file)) == self._feedback_seen:

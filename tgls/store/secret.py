@@ -12,6 +12,8 @@ from tgls.runtime.files import replacing, write_text
 
 SECRET_VARIABLE = "TGLS_FORGET_SECRET"
 SECRET_FILE = Path(".tgls-secret", "forget.key")
+# It is committed, so that git also ignores a secret that someone copies into a clone.
+IGNORE_FILE = SECRET_FILE.with_name(".gitignore")
 LEAST_CHARACTERS = 32
 
 
@@ -28,10 +30,11 @@ def secret_id(secret: str) -> str:
 def find_secret(requests: Path, identity: object) -> str:
     """The secret with this id, for the file of requests that names it."""
     # Every folder above the file counts, since a DVC experiment runs in a nested copy.
-    found = list(_offered(folder / SECRET_FILE for folder in requests.absolute().parents))
-    if right := [secret for secret in found if secret_id(secret) == identity]:
-        return right[0]
-    problem = "the one here is another" if found else "it is not here"
+    problem = "it is not here"
+    for secret in _offered(folder / SECRET_FILE for folder in requests.absolute().parents):
+        if secret_id(secret) == identity:
+            return secret
+        problem = "the one here is another"
     raise UserError(
         f"The deletion requests in {requests} are keyed by a secret, and {problem}.\n"
         f"Set {SECRET_VARIABLE} to the text of {SECRET_FILE} in the workspace that filed them. "
@@ -54,7 +57,7 @@ def choose_secret(requests: Path) -> str:
 def keep_secret(requests: Path, secret: str) -> str:
     """Makes sure that `find_secret` will find it."""
     if secret not in _offered([file := _own_file(requests)]):
-        write_text(file.with_name(".gitignore"), "*\n")
+        write_text(file.with_name(IGNORE_FILE.name), f"*\n!{IGNORE_FILE.name}\n")
         with replacing(file) as partial:
             partial.touch(mode=0o600)
             partial.write_text(f"{secret}\n", encoding="utf-8")

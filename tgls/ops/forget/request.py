@@ -12,16 +12,18 @@ from tgls.errors import UserError
 from tgls.ops.forget.matches import Match, Request, match_lines
 from tgls.ops.forget.stored_copies import Copy, Finder
 from tgls.ops.forget.weights import lessons, suspect_folders
-from tgls.ops.registry.connection import has_store, open_store, reaching_mlflow
+from tgls.ops.registry.connection import has_store
 from tgls.ops.registry.fetch import cached_folder
 from tgls.ops.registry.history import now
 from tgls.ops.registry.origin import read_origin
-from tgls.ops.registry.versions import BARRED, CHAMPION, Lost, Registry, Version
+from tgls.ops.registry.recall import Recall
+from tgls.ops.registry.versions import BARRED, CHAMPION, Lost, Registry, Version, open_registry
 from tgls.ops.workspace import git
 from tgls.ops.workspace.disk import require_writable
 from tgls.ops.workspace.root import LOCAL
 from tgls.store.forgotten import Forgotten, add_forgotten, read_forgotten
 from tgls.store.layout import FORGOTTEN
+from tgls.store.secret import IGNORE_FILE
 
 REGISTRY = "the registry"
 
@@ -40,6 +42,7 @@ class Findings:
     copies: list[Copy]
     unread: list[str]  # files and model versions that cannot be searched
     unreached: list[str]  # services that did not answer
+    recalled: Recall | None = None
     deleted_versions: list[int] = field(default_factory=list)
     deleted: list[Copy] = field(default_factory=list)
 
@@ -50,9 +53,10 @@ def record_request(root: Path, keys: Forgotten) -> int:
     (root / LOCAL).mkdir(exist_ok=True)
     with FileLock(root / LOCAL / "forget.lock"):  # Of two requests at once, neither may be lost.
         known = read_forgotten(root / FORGOTTEN)
-        if new := set(map(known.stored_form, keys.every_key)) - known.every_key:
-            add_forgotten(root / FORGOTTEN, keys)
-        git.commit(root, [str(FORGOTTEN)], "Forget sentences on request")
+        new = set(map(known.stored_form, keys.every_key)) - known.every_key
+        add_forgotten(root / FORGOTTEN, keys)  # Even with none new, it keys an earlier release's.
+        files = [str(FORGOTTEN), str(IGNORE_FILE)]
+        git.commit(root, files, "Forget sentences on request", ignored=True)  # Clones need them.
     return len(new)
 
 
@@ -68,9 +72,9 @@ def bar_and_search(root: Path, params: Params, request: Request) -> Findings:
     record_request(root, Forgotten(finder.learned))
     forgotten = read_forgotten(root / FORGOTTEN)
     try:
-        with reaching_mlflow():
-            if has_store(root):
-                registry = Registry(open_store(root), params.gate.model_name)
+        # After a run, a missing store means that MLFLOW_TRACKING_URI was left unset.
+        if has_store(root) or (params.data.gate and git.has_message(root, "^MLflow run ")):
+            with open_registry(root, params.gate.model_name) as registry:
                 versions += _bar(registry, forgotten, finder, root)
                 finder.search_mlflow(registry, forgotten)
     except UserError as error:

@@ -56,10 +56,16 @@ def fetch(address: str, root: Path = Path()) -> Path:
     if BARRED in version.tags:
         logger.warning(
             "warning: the champion, %s, learned from sentences that must be forgotten. Replace it "
-            "with `tgls run` or `tgls rollback`.",
+            "with `tgls run` or `tgls rollback`, or stop it now with `tgls forget --delete`.",
             version.address,
         )
     return fetch_version(registry, version)
+
+
+def is_recalled(address: str, root: Path = Path()) -> bool:
+    """Whether `tgls forget --delete` has taken the version at this address out of service."""
+    with open_registry(root, parse_address(address)[0]) as registry:
+        return address in _heed_recalls(registry, root)
 
 
 def fetch_version(registry: Registry, version: Version) -> Path:
@@ -119,12 +125,13 @@ def _claim(registry: Registry, identity: str) -> Path:
 def _look_up(address: str, root: Path) -> tuple[Registry, Version]:
     name, which = parse_address(address)
     with open_registry(root, name) as registry:
+        aliases = registry.aliases()
+        named = f"models:/{name}/{aliases.get(str(which), which)}"
+        if named in _heed_recalls(registry, root):
+            raise _must_be_forgotten(named)
         version = registry.get(which)
-        if BARRED in version.tags and registry.aliases().get(CHAMPION) != version.number:
-            raise UserError(
-                f"{version.address} learned from sentences that must be forgotten.\n"
-                f"Use models:/{name}@champion, or train a new version with `tgls run`."
-            )
+        if BARRED in version.tags and aliases.get(CHAMPION) != version.number:
+            raise _must_be_forgotten(version.address)
     note = {"format": FORMAT, "version": 1, "address": version.address, "id": version.model_id}
     for known_as in {address, version.address}:
         with suppress(OSError):  # A read-only cache still serves what it holds.
@@ -132,10 +139,26 @@ def _look_up(address: str, root: Path) -> tuple[Registry, Version]:
     return registry, version
 
 
+def _heed_recalls(registry: Registry, root: Path) -> set[str]:
+    """The recalled addresses. Their notes are deleted, so that no outage brings one back."""
+    for address in (recalled := registry.recalled()):
+        with suppress(OSError):
+            _note_path(address, root).unlink()
+    return recalled
+
+
+def _must_be_forgotten(address: str) -> UserError:
+    return UserError(
+        f"{address} learned from sentences that must be forgotten.\n"
+        "Use the champion that has replaced it, or train one with `tgls run`."
+    )
+
+
 def _fall_back(address: str, root: Path, error: Unavailable) -> tuple[str, Path]:
     """What `address` named when the store last answered, if the cache holds that model."""
     try:
-        note = read_document(_note_path(address, root), FORMAT)
+        named = read_document(_note_path(address, root), FORMAT)["address"]
+        note = read_document(_note_path(named, root), FORMAT)  # A recalled version has none.
     except UserError:
         raise error from None
     if not _is_whole(folder := cached_folder(note["id"]), note["id"]):

@@ -128,16 +128,19 @@ def record(registry: Registry, seen: History, event: Event) -> None:
         if history.by_hand:
             _write(registry, number, history.by_hand)
             number += 1
-        if moves_to is None:
+        if event.action == "held":
             _write(registry, number, event)
             return
         registry.client.set_registered_model_tag(registry.name, UNDER_WAY, _key(number))
         _write(registry, number, event)
         confirm()
-        registry.point(CHAMPION, moves_to.number)
+        if moves_to:
+            registry.point(CHAMPION, moves_to.number)
+        else:
+            registry.client.delete_registered_model_alias(registry.name, CHAMPION)
         with afterthought("the end of the move"):
             registry.client.delete_registered_model_tag(registry.name, UNDER_WAY)
-            if WITHDRAWN in moves_to.tags:
+            if moves_to and WITHDRAWN in moves_to.tags:
                 registry.client.delete_model_version_tag(
                     registry.name, str(moves_to.number), WITHDRAWN
                 )

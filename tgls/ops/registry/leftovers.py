@@ -31,7 +31,16 @@ def unregistered(registry: Registry) -> list[LoggedModel]:
     return [one for one in models if sources.isdisjoint((one.artifact_location, one.model_uri))]
 
 
-def is_abandoned(model: LoggedModel, root: Path) -> bool:
-    """Whether nobody is about to register it. The caller holds the workspace's lock."""
-    age = time.time() - model.creation_timestamp / 1000
-    return model.tags.get(UPLOADER) == uploader(root) or age > LONGEST_UPLOAD_SECONDS
+def abandoned(registry: Registry, root: Path) -> list[LoggedModel]:
+    """Those that nobody uses or is about to register. The caller holds the workspace's lock."""
+    if registry.model() is None:  # The versions may be in another registry: MLFLOW_REGISTRY_URI.
+        return []
+    # A copy of a deleted version still reads its files, and names only their run.
+    runs = {version.run_id for version in every_page(registry.client.search_model_versions)}
+    started_by = (time.time() - LONGEST_UPLOAD_SECONDS) * 1000
+    return [
+        model
+        for model in unregistered(registry)
+        if model.source_run_id not in runs
+        and (model.tags.get(UPLOADER) == uploader(root) or model.creation_timestamp < started_by)
+    ]

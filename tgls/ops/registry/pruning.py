@@ -1,6 +1,5 @@
 """Frees the disk of old weights, and keeps what serving, the gate and rollback need."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from dvc.repo import Repo
 
 from tgls.config import Params
 from tgls.ops.registry.champions import record_holders, standing
-from tgls.ops.registry.connection import every_page, has_store
+from tgls.ops.registry.connection import has_store
 from tgls.ops.registry.deleting import (
     delete_files,
     delete_path,
@@ -17,7 +16,7 @@ from tgls.ops.registry.deleting import (
 )
 from tgls.ops.registry.fetch import is_stored_whole, release_cached
 from tgls.ops.registry.history import History, read_history
-from tgls.ops.registry.leftovers import is_abandoned, unregistered
+from tgls.ops.registry.leftovers import abandoned
 from tgls.ops.registry.origin import read_origin
 from tgls.ops.registry.versions import (
     DELETING,
@@ -68,9 +67,9 @@ def _prune_versions(
     """Sorts the versions into the lists of `pruned`, and returns those that stay."""
     history, forgotten = read_history(registry), read_forgotten(root / FORGOTTEN)
     versions = registry.versions()
-    wanted = _wanted(registry, history, forgotten, rollbacks) | _copied(registry, versions)
+    wanted = _wanted(registry, history, forgotten, rollbacks)
     for version in versions:
-        if version.number in wanted:
+        if version.number in wanted or registry.copies_of(version):
             continue
         if DELETING not in version.tags and _is_away(registry, version, history, forgotten):
             pruned.missing.append(version.number)
@@ -97,17 +96,6 @@ def _wanted(registry: Registry, history: History, forgotten: Forgotten, rollback
     return wanted
 
 
-def _copied(registry: Registry, versions: Iterable[Version]) -> set[int]:
-    """The versions that were copied to another registered model, which reads the same files."""
-    every = every_page(registry.client.search_model_versions)
-    sources = {one.source for one in every if one.name != registry.name}
-    return {
-        version.number
-        for version in versions
-        if sources & {version.address, version.source, f"models:/{version.logged_model}"}
-    }
-
-
 def _is_away(registry: Registry, version: Version, history: History, forgotten: Forgotten) -> bool:
     """Whether a file that a rollback to it would need cannot be found."""
     try:
@@ -121,8 +109,8 @@ def _is_away(registry: Registry, version: Version, history: History, forgotten: 
 def _prune_leftovers(registry: Registry, root: Path, dry_run: bool) -> int:
     models = [
         model
-        for model in unregistered(registry)
-        if is_abandoned(model, root) and may_delete(registry, model.artifact_location, root)
+        for model in abandoned(registry, root)
+        if may_delete(registry, model.artifact_location, root)
     ]
     for model in () if dry_run else models:
         for uri in (model.artifact_location, side_folder_beside(model.artifact_location)):

@@ -18,7 +18,14 @@ def roll_back(root: Path, name: str) -> tuple[Event, list[str]]:
     with open_registry(root, name) as registry:
         history = read_history(registry)
         champion = registry.get(history.champion or CHAMPION)
-        earlier, passed_over = _predecessor(registry, history, read_forgotten(root / FORGOTTEN))
+        forgotten, passed_over = read_forgotten(root / FORGOTTEN), list[str]()
+        if (earlier := predecessor(registry, history, forgotten, passed_over)) is None:
+            why = f" ({'; '.join(passed_over)})" if passed_over else ""
+            raise UserError(
+                f"There is no earlier champion to go back to{why}, so version {champion.number} "
+                "stays.\nIf files are only away, bring them back. Or train a new model, or choose "
+                "a version with `tgls promote VERSION --override REASON`."
+            )
         event = Event(
             action="withdrawn",
             subject=champion.number,
@@ -33,17 +40,12 @@ def roll_back(root: Path, name: str) -> tuple[Event, list[str]]:
     return event, passed_over
 
 
-def _predecessor(
-    registry: Registry, history: History, forgotten: Forgotten
-) -> tuple[Version, list[str]]:
-    passed_over: list[str] = []
+def predecessor(
+    registry: Registry, history: History, forgotten: Forgotten, passed_over: list[str]
+) -> Version | None:
+    """The latest earlier champion that can serve. Why later ones cannot goes to `passed_over`."""
     for version in standing(registry, history, forgotten, passed_over):
         if is_stored_whole(registry, version):
-            return version, passed_over
+            return version
         passed_over.append(f"the files of version {version.number} are damaged")
-    why = f" ({'; '.join(passed_over)})" if passed_over else ""
-    raise UserError(
-        f"There is no earlier champion to go back to{why}, so version {history.champion} stays.\n"
-        "If files are only away, bring them back. Or train a new model, or choose a version with "
-        "`tgls promote VERSION --override REASON`."
-    )
+    return None

@@ -32,6 +32,7 @@ CHAMPION, CHALLENGER = "champion", "challenger"
 MODEL_ID, TASK, COMMIT, ORIGIN = "tgls.model_id", "tgls.task", "tgls.commit", "tgls.origin"
 BARRED, WITHDRAWN = "tgls.barred", "tgls.withdrawn"
 DELETING = "tgls.deleting"  # This tag tells files that we deleted from files that are only away.
+RECALLED = "tgls.recalled."  # and a number. It is the registered model's, so it outlives a version.
 # A version's side files lie beside its pyfunc, so that serving never gets them. Without the tag
 # SIDE they lie among the files of its run, in PUBLISHED/<model id>.
 SIDE, PUBLISHED = "tgls.side_files", "published"
@@ -118,6 +119,26 @@ class Registry:
 
     def point(self, alias: str, number: int) -> None:
         self.client.set_registered_model_alias(self.name, alias, str(number))
+
+    def recall(self, number: int) -> str:
+        """Tells servers to stop serving a version, and returns its address."""
+        self.client.set_registered_model_tag(self.name, f"{RECALLED}{number}", "true")
+        return f"models:/{self.name}/{number}"
+
+    def recalled(self) -> set[str]:
+        """The addresses of the versions that nobody may serve."""
+        tags = model.tags if (model := self.model()) else {}
+        numbers = (key.removeprefix(RECALLED) for key in tags if key.startswith(RECALLED))
+        return {f"models:/{self.name}/{number}" for number in numbers}
+
+    def copies_of(self, version: Version) -> list[tuple[str, int]]:
+        """The name and number of each version of another model that reads the same files."""
+        sources = {version.address, version.source, f"models:/{version.logged_model}"}
+        return [
+            (one.name, int(one.version))
+            for one in every_page(self.client.search_model_versions)
+            if one.name != self.name and one.source in sources
+        ]
 
     def storage(self, uri: str) -> ArtifactRepository:
         return get_artifact_repository(uri, tracking_uri=self.client.tracking_uri)

@@ -22,9 +22,10 @@ def head(root: Path) -> str | None:
     return _git(root, "rev-parse", "--verify", "--quiet", "HEAD", check=False).strip() or None
 
 
-def changed(root: Path, paths: Sequence[str]) -> list[str]:
+def changed(root: Path, paths: Sequence[str], *, ignored: bool = False) -> list[str]:
     """The files at or under `paths` that are new, edited or deleted since the last commit."""
-    status = _git(root, "status", "--porcelain", "-z", "--no-renames", "-uall", "--", *paths)
+    which = ["-uall", *["--ignored"] * ignored]
+    status = _git(root, "status", "--porcelain", "-z", "--no-renames", *which, "--", *paths)
     return sorted(entry[3:] for entry in status.split("\0") if entry)
 
 
@@ -41,6 +42,15 @@ def committed_text(root: Path, path: str, commit: str = "HEAD") -> str:
 def commits_of(root: Path, path: str) -> list[str]:
     """The commits that changed a file, on any branch or experiment."""
     return _git(root, "log", "--all", "--full-history", "--format=%H", "--", path).split()
+
+
+def has_message(root: Path, pattern: str) -> bool:
+    """Whether any commit's message has a line that matches."""
+    return bool(_git(root, "log", "--all", "--max-count=1", f"--grep={pattern}"))
+
+
+def has_remote(root: Path) -> bool:
+    return bool(_git(root, "remote"))
 
 
 def has_commit(root: Path, commit: str) -> bool:
@@ -68,9 +78,12 @@ def push(root: Path) -> str | None:
     return branch
 
 
-def commit(root: Path, paths: Sequence[str], message: str) -> None:
-    """Commits the changes under `paths`, if any. Whatever else is staged stays staged."""
-    if files := changed(root, paths):
+def commit(root: Path, paths: Sequence[str], message: str, *, ignored: bool = False) -> None:
+    """Commits the changes under `paths`, if any. Whatever else is staged stays staged.
+
+    With `ignored`, files that git is told to ignore are committed too.
+    """
+    if files := changed(root, paths, ignored=ignored):
         marker = _git_folder(root) / _COMMITTING
         marker.touch()
         try:
