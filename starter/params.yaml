@@ -30,13 +30,20 @@ generator:
     new_tokens: {Paraphrase: 2.5, Recast: 2.0, Formalize: 1.5}
 
 critic:
-  first:
-    examples: {seed: 400, written: 900, read1: 2400, read2: 2000}
-    batch_size: 16
-    sorted_together: 32
+  seed:
+    examples: {seed: null}
+    batch_size: 24
     learning_rate: 0.0004
-  second:
-    examples: {read3: 4800, read2: 1400, read1: 1000, written: 200}
-    batch_size: 16
+  read1:
+    examples: {read1: null, written: null}
+    batch_size: 24
+    learning_rate: 0.0004
+  read2:
+    examples: {read2: null, written: 400}
+    batch_size: 24
+    learning_rate: 0.0003
+  read3:
+    examples: {read3: null, written: 300}
+    batch_size: 24
     sorted_together: 32
-    learning_rate: 0.00025
+    learning_rate: 0.0003
