@@ -8,7 +8,13 @@ stages:
         - ../tgls/models/starter/examples
         - ../tgls/models/starter/examples.py
         - ../tgls/models/starter/networks.py
+        - ../tgls/models/starter/settings.py
         - ../tgls/models/starter/training.py
+        - ../tgls/models/critic.py
+        - ../tgls/models/export.py
+        - ../tgls/models/prompts.py
+        - ../tgls/models/training.py
+        - ../tgls/text/alignment.py
       params:
         - precision
         - ${item}

@@ -5,7 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tgls.errors import UserError
+from tgls.models.starter import build
 from tgls.runtime.cache import made_once
+from tgls.runtime.files import file_digest, write_json
 
 
 def test_many_users_at_once_build_a_folder_once(tmp_path):
@@ -36,3 +38,15 @@ def test_a_cache_that_cannot_be_written_is_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(UserError, match=r"(?s)Cannot write to .*file.*TGLS_CACHE"):
         made_once(tmp_path / "file/part", print)
+
+
+def test_a_damaged_part_of_the_starter_is_never_handed_out(tmp_path, monkeypatch):
+    def fake_build(part, adapter, out):
+        (out / "model.onnx").write_text("whole")
+        write_json(out / build.CHECKSUMS, {"model.onnx": file_digest(out / "model.onnx")})
+
+    monkeypatch.setenv("TGLS_CACHE", str(tmp_path))
+    monkeypatch.setattr(build, "build", fake_build)
+    (build.built("critic") / "model.onnx").write_text("holed")
+    with pytest.raises(UserError, match=r"(?s)critic is damaged.*Delete .*starter"):
+        build.built("critic")

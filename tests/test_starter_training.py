@@ -18,6 +18,7 @@ from tgls.models.starter import build, training
 from tgls.models.starter.examples import EXAMPLES, Demonstration, demonstrations, judgements
 from tgls.models.starter.networks import load_adapted
 from tgls.models.starter.settings import ADAPTERS
+from tgls.models.starter.training import Round
 
 CHECKOUT = Path(__file__).parent.parent
 PARAMS = yaml.safe_load((CHECKOUT / "starter/params.yaml").read_text())
@@ -37,7 +38,8 @@ def tokenizer():
 
 
 def test_every_round_of_examples_is_learned_and_every_line_has_its_format():
-    assert {path.name for path in ROUNDS} == {*PARAMS["generator"], *PARAMS["critic"]}
+    rounds = [Round(**own) for part in ("generator", "critic") for own in PARAMS[part].values()]
+    assert {path.name for path in ROUNDS} == {name for one in rounds for name in one.examples}
     for kind, sizes in {"paraphrase": {2, 3, 7}, "subtle": {7}, "formality": {2}}.items():
         for path in EXAMPLES.glob(f"*/{kind}/*.txt"):
             rows = [line.split(" | ") for line in path.read_text(encoding="utf-8").splitlines()]
@@ -151,7 +153,10 @@ def test_a_trained_critic_is_served_with_the_scores_that_it_learned(
     for module in ("tgls.models.starter.training", "tgls.models.pretrained"):
         monkeypatch.setattr(f"{module}.locate", lambda model: base)
 
-    adapter, settings = tmp_path / "adapter", training.Round(batch_size=8, learning_rate=0.01)
+    adapter, settings = (
+        tmp_path / "adapter",
+        Round(examples={"one": None}, batch_size=8, learning_rate=0.01),
+    )
     training.train_round("critic", "one", settings, "fp32", None, adapter)
     build.build("critic", adapter, tmp_path / "served")
 
