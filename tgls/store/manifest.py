@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from pydantic import Field, ValidationError
 
 from tgls.config import (
+    STARTER,
     BeamParams,
     GuardsParams,
     PluginParams,
@@ -22,6 +23,7 @@ from tgls.config import (
 )
 from tgls.errors import UserError
 from tgls.migrations.settings import migrate_manifest
+from tgls.runtime.cache import cache_root
 from tgls.runtime.files import file_digest, read_document, write_json
 
 MANIFEST_FILE = "tgls.json"
@@ -31,7 +33,6 @@ NOT_FREE = (
     "This model was trained for close wording alone.\n"
     "Leave the wording out, or train one with `wording: free` in params.yaml."
 )
-_REMEDY = "Copy it again, or restore it with `tgls run` in its workspace."
 
 
 class Attempt(Section):
@@ -69,6 +70,17 @@ class Manifest(Section):
         return BeamParams(beams=beams, vocabulary=self.vocabulary)
 
 
+def remedy_for(folder: Path) -> str:
+    """What to do when a model's folder, or a part of one, is damaged."""
+    if _is_built(folder):
+        return f"Delete {cache_root() / STARTER}. The next use builds it again."
+    return "Copy it again, or restore it with `tgls run` in its workspace."
+
+
+def _is_built(folder: Path) -> bool:
+    return folder.is_relative_to(cache_root() / STARTER)
+
+
 @contextmanager
 def _permitted() -> Iterator[None]:
     try:
@@ -82,20 +94,20 @@ def _permitted() -> Iterator[None]:
 
 @_permitted()
 def read_manifest(folder: Path) -> Manifest:
-    path = folder / MANIFEST_FILE
-    if not path.is_file():
+    path, remedy = folder / MANIFEST_FILE, remedy_for(folder)
+    if not path.is_file() and not _is_built(folder):
         problem = f"it has no {MANIFEST_FILE}" if folder.exists() else "it does not exist"
         raise UserError(
             f"{folder} is not a TGLS model: {problem}.\n"
             "Give starter:paraphrase, or the folder artifacts/model that `tgls run` makes."
         )
-    stored = read_document(path, "tgls-model", VERSION, remedy=_REMEDY)
+    stored = read_document(path, "tgls-model", VERSION, remedy=remedy)
     try:
         return Manifest.model_validate(migrate_manifest(stored))
     except (KeyError, TypeError) as error:
-        raise UserError(f"{path} is damaged ({error!r}).\n{_REMEDY}") from None
+        raise UserError(f"{path} is damaged ({error!r}).\n{remedy}") from None
     except ValidationError as error:
-        raise UserError(f"{path} is damaged:\n{describe(error)}\n{_REMEDY}") from None
+        raise UserError(f"{path} is damaged:\n{describe(error)}\n{remedy}") from None
 
 
 def stored_version(folder: Path) -> int:
@@ -115,11 +127,12 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 @_permitted()
 def check_files(folder: Path, manifest: Manifest) -> None:
     """Weights with a few wrong bytes would load, and then write nonsense."""
+    remedy = remedy_for(folder)
     for name, expected in manifest.files.items():
         if not (folder / name).is_file():
-            raise UserError(f"The model in {folder} lacks {name}.\n{_REMEDY}")
+            raise UserError(f"The model in {folder} lacks {name}.\n{remedy}")
         if file_digest(folder / name) != expected:
-            raise UserError(f"The model in {folder} is damaged: {name} has changed.\n{_REMEDY}")
+            raise UserError(f"The model in {folder} is damaged: {name} has changed.\n{remedy}")
 
 
 def model_id(folder: Path) -> str:

@@ -9,7 +9,7 @@ from tgls.errors import UserError
 from tgls.models.starter import build, settings
 from tgls.runtime.cache import cache_root, made_once
 from tgls.runtime.files import digest
-from tgls.store.manifest import CRITIC, GENERATOR, Manifest, write_manifest
+from tgls.store.manifest import CRITIC, GENERATOR, Manifest, remedy_for, write_manifest
 from tgls.store.mined import write_style, write_synonyms
 
 GUARDS = GuardsParams(
@@ -41,10 +41,9 @@ def critic_folder(critic: str, root: Path = Path()) -> Path:
     """The folder that `guards.critic` names, in settings that lie in `root`."""
     folder = build.built("critic") if critic == STARTER else root / critic
     if not (folder / "model.onnx").is_file():
-        raise UserError(
-            f"{folder} holds no critic.\n"
-            f"Set guards.critic to {STARTER}, or to the folder `{CRITIC}` of a model."
-        )
+        setting = f"Set guards.critic to {STARTER}, or to the folder `{CRITIC}` of a model."
+        remedy = remedy_for(folder) if critic == STARTER else setting
+        raise UserError(f"{folder} holds no critic.\n{remedy}")
     return folder
 
 

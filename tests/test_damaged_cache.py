@@ -1,0 +1,52 @@
+"""What the starter's users are told when its cache is damaged. Its networks are stand-ins."""
+
+import re
+
+import pytest
+
+import tgls
+from tgls.cli.main import main
+from tgls.ops.registry.addresses import find_model
+from tgls.store.manifest import check_files, read_manifest
+
+STARTER = "starter:paraphrase"
+
+
+@pytest.fixture
+def built(tmp_path, monkeypatch):
+    def build(part, _adapter, out):
+        (out / "model.onnx").write_text(f"no real {part}")
+
+    monkeypatch.setenv("TGLS_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("tgls.models.starter.build.build", build)
+    find_model(STARTER)
+    return tmp_path / "cache/starter"
+
+
+@pytest.mark.parametrize("file", ["tgls.json", "generator/model.onnx"])
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_a_damaged_starter_says_which_folder_to_delete(built, file, is_lost):
+    path = find_model(STARTER) / file
+    path.unlink()
+    if not is_lost:
+        path.write_text("{")
+    with pytest.raises(tgls.UserError, match=re.escape(f"Delete {built}. ")):
+        tgls.load(STARTER)
+
+
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_so_does_a_damaged_critic_that_is_used_alone(built, is_lost, tmp_path, capsys):
+    if is_lost:
+        next(built.glob("critic-*/model.onnx")).unlink()
+    (tmp_path / "rows.csv").write_text("source,rewrite\nHow do I pay?,How can I pay?\n")
+    assert main(["verify", str(tmp_path / "rows.csv")]) == 2
+    assert f"Delete {built}. " in capsys.readouterr().err
+
+
+def test_upgrade_gives_the_starter_a_folder_that_shares_nothing_with_the_cache(built, tmp_path):
+    out = tmp_path / "own"
+    assert main(["upgrade", STARTER, "-o", str(out)]) == 0
+    assert read_manifest(out).files == read_manifest(find_model(STARTER)).files
+    for file in built.glob("*/model.onnx"):
+        file.write_text("spoiled")
+    check_files(out, read_manifest(out))
