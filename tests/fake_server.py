@@ -26,6 +26,8 @@ PATIENCE = 60
 class FakeRewriter(Rewriter):
     """Swaps "do" for another verb. Each batch waits for a permit while `permits` is set."""
 
+    generator = None
+
     def __init__(self, version="v1", seconds_a_sentence=0.0, wording="close"):
         self.version, self.wording, self.seconds_a_sentence = version, wording, seconds_a_sentence
         self.recipe, self._writers = Recipe(GUARDS), {"close": self, wording: self}

@@ -12,6 +12,7 @@ from tgls.profiles import load_profile
 from tgls.tasks.formality.guarding import FormalRecipe
 from tgls.tasks.formality.measuring import table_row
 from tgls.tasks.formality.mining import learn_rules, restored_pairs
+from tgls.tasks.formality.rules.notation import Rules
 from tgls.tasks.formality.rules.roughen import style_labels
 from tgls.tasks.formality.usage import Usage, usual_spellings
 from tgls.text.pair import Example, Pair
@@ -61,8 +62,9 @@ def test_rules_make_chat_formal_and_leave_facts(casual, formal):
         "Dear Sir,\n    x = foo(u, r)\nJohn Smith",
     ],
 )
-def test_formal_text_has_nothing_to_tidy(text):
-    assert RECIPE.tidy(text, reword=False) == text
+def test_formal_text_has_no_spelling_to_tidy(text, monkeypatch):
+    monkeypatch.setattr("tgls.tasks.formality.rules.tidy.wording_rules", lambda: Rules([]))
+    assert RECIPE.tidy(text) == text
 
 
 def test_a_stop_that_the_rules_added_is_not_taught():

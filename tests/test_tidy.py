@@ -11,7 +11,6 @@ from tgls.text.pair import Pair
 RECIPE = FormalRecipe(load_profile("cpu", "formality").guards)
 
 
-@pytest.mark.parametrize("reword", [False, True])
 @pytest.mark.parametrize(
     "text",
     [
@@ -76,8 +75,8 @@ RECIPE = FormalRecipe(load_profile("cpu", "formality").guards)
         "It is in ../docs now.",
     ],
 )
-def test_ordinary_text_is_left_alone(text, reword):
-    assert tidy(text, {}, reword=reword) == text
+def test_ordinary_text_is_left_alone(text):
+    assert tidy(text, {}) == text
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from tgls.search.recipe import Recipe
 from tgls.store.manifest import Attempt
 from tgls.store.starter import GUARDS
 from tgls.tasks.formality.guarding import FormalRecipe
+from tgls.tasks.tidying import Tidying, protecting
 from tgls.tasks.writer import Writer
 
 SOURCE, SLIGHT = "How do I close my 2 accounts?", "How can I close my 2 accounts?"
@@ -77,3 +78,16 @@ def test_a_sentence_is_formal_already_if_the_first_beam_copies_it():
     recipe = FormalRecipe(GUARDS, wording="free")
     assert write(Scripted([SOURCE, SHUT]), recipe=recipe) == ("already_formal", None)
     assert write(Scripted([SLIGHT, SOURCE]), recipe=recipe) == [SLIGHT]
+
+
+def test_tidying_spares_the_terms_of_one_request():
+    recipe, script = FormalRecipe(GUARDS, wording="free"), Scripted([], [])
+    attempts = [Attempt(prompt="free", beams=1)]
+    writer = Writer(Tidying(script, recipe), attempts, CriticGuard(None, 0), 0, recipe)
+
+    def best(terms):
+        own = protecting(writer, terms)
+        return own.write(["i luv my luv box"], 1, recipe.own_guards(terms))[0].text
+
+    assert best(["luv box"]) == "I love my luv box."
+    assert best([]) == "I love my love box."

@@ -16,6 +16,7 @@ from tgls.rewriting import Rewriting, next_turn
 from tgls.runtime.progress import progress
 from tgls.store.manifest import NOT_FREE, check_files, model_id, read_manifest
 from tgls.tasks.loading import load_writers
+from tgls.tasks.tidying import protecting
 from tgls.tasks.writer import Writer
 from tgls.text.feedback import Feedback
 from tgls.text.limits import MAX_REWRITES, check_count
@@ -81,7 +82,7 @@ class Rewriter:
 
         This is how the server lets requests take turns. It is not public.
         """
-        writer, turn = self._writer(wording), next_turn(texts, sentences)
+        writer, turn = protecting(self._writer(wording), protect), next_turn(texts, sentences)
         guards, feedback = writer.recipe.own_guards(protect), self._feedback
         is_allowed = partial(_is_permitted, list(filter(is_users_own, guards)))
         # Enough that `n` are left when the bad rewrites of a whole text go.

@@ -12,7 +12,7 @@ from tgls.store.manifest import Manifest
 
 
 class CausalDrafter:
-    """Its prompts are the two wordings. It reads tidied text, as it did in training."""
+    """Its prompts are the two wordings."""
 
     def __init__(
         self,
@@ -31,19 +31,6 @@ class CausalDrafter:
             "close": WithStandIns(close) if manifest.wording == "free" else close,
             "free": WithStandIns(free),
         }
-        self._tidy = recipe.tidy
 
     def drafts(self, sources: Sequence[str], prompt: str, beams: int) -> list[list[Draft]]:
-        tidied = [self._tidy(source) for source in sources]
-        found = self._generators[prompt].drafts(tidied, beams)
-        return [
-            drafts if text == source else _with_tidied(text, drafts)
-            for source, text, drafts in zip(sources, tidied, found, strict=True)
-        ]
-
-
-def _with_tidied(text: str, drafts: list[Draft]) -> list[Draft]:
-    """The tidied text is one more candidate. Unless it is a beam, it counts as the least likely."""
-    if any(draft.text == text for draft in drafts):
-        return drafts
-    return [*drafts, drafts[-1]._replace(text=text) if drafts else Draft(text, 0.0)]
+        return self._generators[prompt].drafts(sources, beams)

@@ -8,9 +8,10 @@ from tgls.errors import UserError
 from tgls.guards.critic import CriticGuard, check_threshold
 from tgls.models.draft import Drafter
 from tgls.search.recipe import Recipe
-from tgls.store.manifest import GENERATOR, Manifest
+from tgls.store.manifest import GENERATOR, Manifest, remedy_for
 from tgls.store.starter import critic_folder, threshold_of
 from tgls.tasks.protocol import read_recipe
+from tgls.tasks.tidying import Tidying
 from tgls.tasks.writer import Writer
 
 
@@ -44,7 +45,14 @@ def load_critic(root: Path, task: str, recipe: Recipe, threshold: float | None) 
     from tgls.models.critic import Critic
 
     least = threshold_of(task, guards) if threshold is None else threshold
-    return CriticGuard(Critic(critic_folder(guards.critic, root)), least)
+    folder = critic_folder(guards.critic, root)
+    try:
+        return CriticGuard(Critic(folder), least)
+    except Exception as error:  # ONNX Runtime's errors and the tokenizer's share no other class.
+        cause = str(error).partition("\n")[0]
+        raise UserError(
+            f"The critic in {folder} cannot be loaded: {cause}\n{remedy_for(folder)}"
+        ) from None
 
 
 def _load_generator(
@@ -60,4 +68,4 @@ def _load_generator(
         return Seq2Seq(folder, device, precision or manifest.precision)
     from tgls.tasks.causal_drafter import CausalDrafter
 
-    return CausalDrafter(folder, manifest, recipe, device, precision)
+    return Tidying(CausalDrafter(folder, manifest, recipe, device, precision), recipe)

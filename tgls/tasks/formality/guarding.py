@@ -58,9 +58,9 @@ class FormalRecipe(Recipe):
     def shown_pair(self, pair: Pair) -> Pair:
         return Pair(*(self.shown(text).text for text in pair))
 
-    def tidy(self, text: str, protect: Sequence[str] = (), *, reword: bool = True) -> str:
+    def tidy(self, text: str, protect: Sequence[str] = ()) -> str:
         terms = [term for term in (*self.settings.protected_terms, *protect) if term.strip()]
-        return tidy(text, self.spellings, list(map(term_pattern, terms)), reword=reword)
+        return tidy(text, self.spellings, list(map(term_pattern, terms)))
 
     def sources(self, texts: Iterable[str]) -> list[str]:
         return distinct_sentences(map(self.tidy, texts))

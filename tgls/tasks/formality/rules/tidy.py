@@ -52,31 +52,20 @@ def wording_rules() -> Rules:
     return Rules(bundled_rules("wordings"))
 
 
-def tidy(
-    text: str,
-    known: Spellings,
-    protected: Sequence[re.Pattern[str]] = (),
-    *,
-    reword: bool = True,
-) -> str:
-    """Layout, code, quotations and whatever `protected` matches come back as they were.
-
-    Without `reword`, only what is never formal is changed.
-    """
+def tidy(text: str, known: Spellings, protected: Sequence[re.Pattern[str]] = ()) -> str:
+    """Layout, code, quotations and whatever `protected` matches come back as they were."""
     parts, cursor = [], 0
     for start, end in passages(text):
         passage = text[start:end]
         if _INDENTED.search(text, max(0, start - 80), start) or _SALUTATION.fullmatch(passage):
             continue
-        tidied = _tidy_run(passage, known, protected, reword)
+        tidied = _tidy_run(passage, known, protected)
         parts += [text[cursor:start], tidied or passage]  # if tidying deleted it all
         cursor = end
     return "".join(parts) + text[cursor:]
 
 
-def _tidy_run(
-    line: str, known: Spellings, protected: Sequence[re.Pattern[str]], reword: bool
-) -> str:
+def _tidy_run(line: str, known: Spellings, protected: Sequence[re.Pattern[str]]) -> str:
     """Tidies a run of sentences. The result is empty if they were only noise, such as "lol"."""
     if _MASK in line or DOT in line or _UNTOUCHABLE.search(line) or not is_english(line):
         return line
@@ -85,14 +74,13 @@ def _tidy_run(
     pieces = split_pieces(plain_marks(masked))
     calm(pieces, known)
     for _ in range(PASSES):
-        changed = _apply(spelling_rules(), pieces) or (reword and _apply(wording_rules(), pieces))
+        changed = _apply(spelling_rules(), pieces) or _apply(wording_rules(), pieces)
         _mend_marks(pieces)
         if not changed:
             break
     if not any(piece.text[0].isalnum() for piece in pieces):
         return line if any(piece.text not in STOPS | _PAUSES for piece in pieces) else ""
-    if reword:
-        _mend_sentence_ends(pieces, masked)
+    _mend_sentence_ends(pieces, masked)
     _close(pieces, kept)
     capitalise(pieces, known)
     restored = iter(kept)
