@@ -92,7 +92,7 @@ FRAMED = [
 
 
 class Knows:
-    recipe = Recipe(PARAMS.guards)
+    recipe, generator = Recipe(PARAMS.guards), None
 
     def write(self, sources, n, guards):
         return [Result(source, (Rewrite(REWORDED, 1.0),) * (source == ASKED)) for source in sources]
@@ -120,6 +120,20 @@ def test_only_the_writers_own_words_are_learned_and_the_rest_is_counted(row, kin
 def test_a_rewrite_keeps_the_framing(row, rewriter):
     expected = row.replace(ASKED[1:], REWORDED[1:]).replace("Hhat", "What").replace("hhat", "what")
     assert rewriter.rewrite([row])[0].text == expected != row
+
+
+@pytest.mark.parametrize("marks", ['""', "“”"])
+@pytest.mark.parametrize("wrap", ["\n", "\r\n"])
+def test_a_quotation_that_is_wrapped_over_lines_stays(marks, wrap, rewriter):
+    quoted = f"I wrote {marks[0]}It is dear. {ASKED} Please{wrap}tell me.{marks[1]} Nobody knew."
+    assert rewriter.rewrite([f"{quoted} {ASKED}"])[0].text == f"{quoted} {REWORDED}"
+
+
+@pytest.mark.parametrize(
+    "text", ['It is 5" wide.\n{} Mine is 7" wide.', 'I wrote "Hello.\n\n{} It is 7" wide.']
+)
+def test_stray_marks_on_other_lines_make_no_quotation(text, rewriter):
+    assert rewriter.rewrite([text.format(ASKED)])[0].text == text.format(REWORDED)
 
 
 def test_quoted_lines_are_left_alone(rewriter):
@@ -223,6 +237,10 @@ def test_shouting_is_reworded_in_capitals(rewriter):
     [
         ("Hi, my card is late.", "I still wait for my card.", "Hi, I still wait for my card."),
         ("Hi, is PayPal taken here?", "PayPal is taken here?", "Hi, PayPal is taken here?"),
+        ("Hi, it was signed by Marta.", "Marta signed it.", "Hi, Marta signed it."),
+        ("Hi, it is Marta's, I think.", "Marta owns it, I think.", "Hi, Marta owns it, I think."),
+        ("Hi, the card of Li is late.", "Li's card is late.", "Hi, Li's card is late."),
+        ("Hi, my card is late.", "The card is late.", "Hi, the card is late."),
         ("Hi, My card is late.", "The card is late.", "Hi, The card is late."),
     ],
 )

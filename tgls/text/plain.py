@@ -21,6 +21,7 @@ _LEAD = re.compile(
 )
 SALUTATION = re.compile(rf"((?i:{_HELLO})) {NAME}[,:!]?")  # a line such as "Dear Ms Lopez,"
 _I = re.compile(r"(?<!\S)[Ii]\b(?![.-]\w)")
+_OWNS = re.compile(r"['’]s$")
 _LEAST_WORDS = 3  # Fewer are no sentence without what stands before them, and no shouting.
 
 
@@ -36,7 +37,8 @@ class Plain(NamedTuple):
         if _is_shouted(self.typed):
             return self.lead + _recased(rewrite, upper=True)
         first = split_words(rewrite)[0]
-        is_name = first.text in self.typed.split() or first.text[1:] != first.text[1:].lower()
+        typed = {_OWNS.sub("", word.text) for word in split_words(self.typed)}
+        is_name = _OWNS.sub("", first.text) in typed or first.text[1:] != first.text[1:].lower()
         if is_name or first.protected or _I.match(rewrite):
             return self.lead + rewrite
         return self.lead + rewrite[0].lower() + rewrite[1:]
