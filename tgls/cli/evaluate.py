@@ -56,6 +56,7 @@ def run(args: argparse.Namespace) -> None:
         print(f"With no judges, {manifest.task} itself is not scored. {remedy}", file=sys.stderr)
     sources = [example.source for example in examples]
     rewriter = Rewriter(model, args.device, args.precision, args.threshold)
+    causal = locate(params.models.causal)  # A failed download must not cost the rewriting.
     results = rewrite_all(rewriter, sources, "rewrite", wording=args.wording)
     outputs = [result.text for result in results]
     if args.outputs:
@@ -70,7 +71,7 @@ def run(args: argparse.Namespace) -> None:
         args.precision,
         judges=judges,
         wording=args.wording,
-        causal=locate(params.models.causal),
+        causal=causal,
     )
     if args.json:
         options.print_json(report.to_json())
