@@ -1,4 +1,4 @@
-"""`tgls upgrade`: an older model, as a folder of today's format."""
+"""`tgls upgrade`: an older model or the starter, as a folder that needs nothing else."""
 
 import argparse
 import sys
