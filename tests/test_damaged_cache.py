@@ -1,12 +1,15 @@
 """What the starter's users are told when its cache is damaged. Its networks are stand-ins."""
 
 import re
+import shutil
 
 import pytest
 
 import tgls
 from tgls.cli.main import main
+from tgls.models.starter import build
 from tgls.ops.registry.addresses import find_model
+from tgls.runtime.files import file_digest, write_json
 from tgls.store.manifest import check_files, read_manifest
 
 STARTER = "starter:paraphrase"
@@ -14,11 +17,12 @@ STARTER = "starter:paraphrase"
 
 @pytest.fixture
 def built(tmp_path, monkeypatch):
-    def build(part, _adapter, out):
-        (out / "model.onnx").write_text(f"no real {part}")
+    def make(part, _adapter, out):
+        (network := out / "model.onnx").write_text(f"no real {part}")
+        write_json(out / build.CHECKSUMS, {network.name: file_digest(network)})
 
     monkeypatch.setenv("TGLS_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("tgls.models.starter.build.build", build)
+    monkeypatch.setattr(build, "build", make)
     find_model(STARTER)
     return tmp_path / "cache/starter"
 
@@ -40,7 +44,14 @@ def test_so_does_a_damaged_critic_that_is_used_alone(built, is_lost, tmp_path, c
         next(built.glob("critic-*/model.onnx")).unlink()
     (tmp_path / "rows.csv").write_text("source,rewrite\nHow do I pay?,How can I pay?\n")
     assert main(["verify", str(tmp_path / "rows.csv")]) == 2
-    assert f"Delete {built}. " in capsys.readouterr().err
+    assert f"Delete {built}" in capsys.readouterr().err
+
+
+def test_a_damaged_part_gets_no_new_checksums(built):
+    shutil.rmtree(find_model(STARTER))
+    next(built.glob("generator-*/model.onnx")).write_text("spoiled")
+    with pytest.raises(tgls.UserError, match="generator is damaged"):
+        find_model(STARTER)
 
 
 def test_upgrade_gives_the_starter_a_folder_that_shares_nothing_with_the_cache(built, tmp_path):

@@ -9,12 +9,13 @@ from tgls.errors import UserError
 from tgls.models.starter import build, settings
 from tgls.runtime.cache import cache_root, made_once
 from tgls.runtime.files import digest
-from tgls.store.manifest import CRITIC, GENERATOR, Manifest, remedy_for, write_manifest
+from tgls.store.manifest import CRITIC, GENERATOR, Manifest, write_manifest
 from tgls.store.mined import write_style, write_synonyms
 
 GUARDS = GuardsParams(
     rules=(*FACTS, "content"), min_entailment=0, protected_terms=(), denied_terms=()
 )
+_PARTS: dict[settings.Part, str] = {"generator": GENERATOR, "critic": CRITIC}
 
 
 def starter_folder(task: str) -> Path:
@@ -32,18 +33,18 @@ def starter_folder(task: str) -> Path:
             "guards": packed(task, GUARDS),
         }
     )
-    parts = {GENERATOR: build.built("generator"), CRITIC: build.built("critic")}
-    key = digest([manifest.model_dump(mode="json"), [part.name for part in parts.values()]])
-    return made_once(cache_root() / STARTER / f"{task}-{key}", partial(_fill, manifest, parts))
+    key = digest([manifest.model_dump(mode="json"), list(map(build.build_name, _PARTS))])
+    return made_once(cache_root() / STARTER / f"{task}-{key}", partial(_fill, manifest))
 
 
 def critic_folder(critic: str, root: Path = Path()) -> Path:
     """The folder that `guards.critic` names, in settings that lie in `root`."""
     folder = build.built("critic") if critic == STARTER else root / critic
     if not (folder / "model.onnx").is_file():
-        setting = f"Set guards.critic to {STARTER}, or to the folder `{CRITIC}` of a model."
-        remedy = remedy_for(folder) if critic == STARTER else setting
-        raise UserError(f"{folder} holds no critic.\n{remedy}")
+        raise UserError(
+            f"{folder} holds no critic.\n"
+            f"Set guards.critic to {STARTER}, or to the folder `{CRITIC}` of a model."
+        )
     return folder
 
 
@@ -56,8 +57,9 @@ def copy_critic(critic: Path, model: Path) -> None:
 
 def critic_digest(critic: str) -> str:
     """Changes when the critic does. It builds nothing."""
-    adapter = settings.ADAPTERS / "critic.safetensors"
-    return digest(None, [adapter if critic == STARTER else critic_folder(critic)])
+    if critic == STARTER:
+        return build.build_name("critic")
+    return digest(None, [critic_folder(critic)])
 
 
 def threshold_of(task: str, guards: GuardsParams) -> float:
@@ -69,9 +71,9 @@ def packed(task: str, guards: GuardsParams) -> GuardsParams:
     return guards.model_copy(update={"critic": CRITIC, "threshold": threshold_of(task, guards)})
 
 
-def _fill(manifest: Manifest, parts: dict[str, Path], folder: Path) -> None:
-    for name, part in parts.items():
-        shutil.copytree(part, folder / name, copy_function=_link_or_copy)
+def _fill(manifest: Manifest, folder: Path) -> None:
+    for part, name in _PARTS.items():
+        shutil.copytree(build.built(part), folder / name, copy_function=_link_or_copy)
     write_synonyms(folder, {})  # It has mined no corpus.
     write_style(folder, {}, {})
     write_manifest(folder, manifest)
