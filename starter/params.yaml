@@ -47,3 +47,8 @@ critic:
     batch_size: 24
     sorted_together: 32
     learning_rate: 0.0003
+  read4:
+    examples: {read4: null, read1: 2000, read2: 2000, read3: 1000, written: 400}
+    batch_size: 24
+    sorted_together: 32
+    learning_rate: 0.0002
