@@ -47,8 +47,13 @@ critic:
     batch_size: 24
     sorted_together: 32
     learning_rate: 0.0003
-  read4:
-    examples: {read4: null, read1: 2000, read2: 2000, read3: 1000, written: 400}
+  review:
+    examples: {read1: 2000, read2: 2000, read3: 1000, written: 400}
     batch_size: 24
     sorted_together: 32
     learning_rate: 0.0002
+  read4:
+    examples: {read4: null, read3: 500, written: 200}
+    batch_size: 24
+    sorted_together: 32
+    learning_rate: 0.00015

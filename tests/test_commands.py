@@ -88,7 +88,7 @@ def test_verify_names_each_guard_that_refuses(tiny_starter_critic, tmp_path, cap
         ("evaluate . empty.txt", "empty.txt"),
         ("evaluate . text.txt --outputs text.txt", "would change the input"),
         ("evaluate . text.txt --outputs .", "Give --outputs a file"),
-        ("rewrite . tickets.csv", "Use `tgls augment`"),
+        ("rewrite . tickets.csv", "--text-column C -o OUT"),
         ("rewrite . tickets.jsonl.gz", "is a table"),
         ("search tickets.tsv", "is a table"),
         ("init new --data empty.txt", "empty.txt"),

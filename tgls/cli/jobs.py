@@ -4,7 +4,7 @@ import argparse
 import sys
 from importlib.util import find_spec
 
-import tgls
+from tgls.cli import options
 from tgls.errors import UserError
 from tgls.jobs.resuming import Job
 from tgls.runtime.files import digest
@@ -20,15 +20,8 @@ def require_extra(command: str, *modules: str) -> None:
 
 def start_job(args: argparse.Namespace) -> Job:
     """Loads the model that the arguments name, to work towards their output file."""
-    rewriter = tgls.load(
-        args.model,
-        device=args.device,
-        precision=args.precision,
-        feedback=args.feedback,
-        threshold=args.threshold,
-    )
     settings = digest([args.precision, args.threshold], filter(None, [args.feedback]))
-    return Job(rewriter, args.out, args.protect, args.wording, settings)
+    return Job(options.load_rewriter(args), args.out, args.protect, args.wording, settings)
 
 
 def warn(warning: str) -> None:

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import chdir, contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
+import tgls
 from tgls.config import Params, Precision, Wording, load_params
 from tgls.corpus.folders import TABLES, format_suffix
 from tgls.corpus.lines import read_ready_lines
@@ -17,6 +18,9 @@ from tgls.errors import UserError
 from tgls.ops.workspace.tools import require_pipeline_tools
 from tgls.profiles import PROFILES, load_profile
 from tgls.runtime.files import json_line
+
+if TYPE_CHECKING:
+    from tgls.rewriter import Rewriter
 
 LINES_NAMED = 20  # for each reason
 
@@ -106,6 +110,16 @@ def in_workspace(folder: Path, command: str) -> Iterator[tuple[Path, Params]]:
         yield root, load_params(root / "params.yaml")
 
 
+def load_rewriter(args: argparse.Namespace) -> "Rewriter":
+    return tgls.load(
+        args.model,
+        device=args.device,
+        precision=args.precision,
+        feedback=args.feedback,
+        threshold=args.threshold,
+    )
+
+
 def line_batches(file: str, size: int) -> Iterator[list[str]]:
     """Up to `size` lines at a time, without waiting for more than have arrived.
 
@@ -114,8 +128,8 @@ def line_batches(file: str, size: int) -> Iterator[list[str]]:
     if format_suffix(Path(file)) in TABLES:
         raise UserError(
             f"{file} is a table, and this command takes a text on each line.\n"
-            "Use `tgls augment` for labelled rows, or pipe one column's texts to standard input "
-            "and give - as the file."
+            "Use `tgls rewrite` with --text-column C -o OUT, or pipe one column's texts to "
+            "standard input and give - as the file."
         )
     ready = read_ready_lines(None if file == "-" else Path(file), keep_controls=True)
     batches = (lines[at : at + size] for lines in ready for at in range(0, len(lines), size))

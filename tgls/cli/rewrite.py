@@ -2,12 +2,9 @@
 
 import argparse
 import sys
-from pathlib import Path
 
 import tgls
 from tgls.cli import options, rewrite_table
-from tgls.corpus.folders import TABLES, format_suffix
-from tgls.errors import UserError
 from tgls.text.limits import check_count
 
 LINES_AT_ONCE = 256
@@ -39,16 +36,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _rewrite_lines(args: argparse.Namespace) -> None:
-    if format_suffix(Path(args.file)) in TABLES:
-        raise UserError(f"{args.file} is a table.\nAdd --text-column C -o OUT to rewrite a column.")
     batches = options.line_batches(args.file, LINES_AT_ONCE)
-    rewriter = tgls.load(
-        args.model,
-        device=args.device,
-        precision=args.precision,
-        feedback=args.feedback,
-        threshold=args.threshold,
-    )
+    rewriter = options.load_rewriter(args)
     tally = options.Tally()
     for lines in batches:
         results = rewriter.rewrite(lines, args.n, protect=args.protect, wording=args.wording)
