@@ -22,11 +22,6 @@ HUB_MODELS: dict[Part, Pretrained] = {
 THRESHOLDS = {"paraphrase": 0.8, "formality": 0.5}  # the least chance that a rewrite is sound
 LIKELIHOOD = 4.0  # the weight of a beam's mean log-probability beside the critic's logit
 ATTEMPTS = {
-    "paraphrase": (
-        {"prompt": PARAPHRASE, "beams": 2},
-        {"prompt": PARAPHRASE, "beams": 8},
-        {"prompt": PARAPHRASE, "beams": 4, "again": True},
-        {"prompt": RECAST, "beams": 8},
-    ),
-    "formality": ({"prompt": FORMALITY, "beams": 1}, {"prompt": FORMALITY, "beams": 6}),
+    "paraphrase": ({"prompt": PARAPHRASE, "beams": 8}, {"prompt": RECAST, "beams": 4}),
+    "formality": ({"prompt": FORMALITY, "beams": 1}, {"prompt": FORMALITY, "beams": 4}),
 }
