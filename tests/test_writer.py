@@ -34,8 +34,8 @@ class Scripted:
         return [LOGITS[text] for _, text in pairs]
 
 
-def write(script, n=1, again=False, **changes):
-    attempts = [Attempt(prompt="a", beams=2), Attempt(prompt="b", beams=8, again=again)]
+def write(script, n=1, **changes):
+    attempts = [Attempt(prompt="a", beams=2), Attempt(prompt="b", beams=8)]
     writer = Writer(script, attempts, CriticGuard(script, 0.5), 0, Recipe(GUARDS, wording="free"))
     writer = replace(writer, **changes)
     (result,) = writer.write([SOURCE], n, writer.recipe.own_guards())
@@ -60,9 +60,8 @@ def test_a_slight_change_comes_last_and_must_pass_the_same_check():
     assert write(script, critic=CriticGuard(script, 0.9999)) == ("no_safe_rewrite", "critic")
 
 
-def test_a_second_pass_starts_from_the_slight_change_and_is_checked_against_the_source():
-    assert write(script := Scripted([SLIGHT], [SHUT]), again=True) == [SHUT]
-    assert (script.inputs, script.judged) == ([SOURCE, SLIGHT], [(SOURCE, SHUT)])
+def test_a_model_may_refuse_slight_changes():
+    assert write(Scripted([SLIGHT], [SLIGHT]), slight_changes=False) == ("no_safe_rewrite", None)
 
 
 @pytest.mark.parametrize(

@@ -36,11 +36,10 @@ NOT_FREE = (
 
 
 class Attempt(Section):
-    """One beam search. With `again`, it rewrites the best slight change found so far."""
+    """One beam search."""
 
     prompt: str
     beams: Positive
-    again: bool = False
 
 
 class Manifest(Section):
@@ -54,6 +53,7 @@ class Manifest(Section):
         min_length=1
     )
     likelihood: Weight
+    slight_changes: bool = True  # whether a sentence with no rewording may get a slighter change
     guards: GuardsParams
     bans: dict[str, tuple[str, ...]] = {}  # noqa: RUF012  # as in `Feedback`
     plugins: PluginParams = PluginParams(scorers=(), edits={}, guards=())

@@ -30,6 +30,7 @@ def starter_folder(task: str) -> Path:
             "generator": "seq2seq",
             "attempts": dict.fromkeys(("free", "close"), settings.ATTEMPTS[task]),
             "likelihood": settings.LIKELIHOOD,
+            "slight_changes": False,  # They would add faults, and no rewrite worth having.
             "guards": packed(task, GUARDS),
         }
     )

@@ -28,7 +28,12 @@ def load_writers(
     generator = _load_generator(folder / GENERATOR, manifest, recipe, device, precision)
     return {
         wording: Writer(
-            generator, attempts, critic, manifest.likelihood, replace(recipe, wording=wording)
+            generator,
+            attempts,
+            critic,
+            manifest.likelihood,
+            replace(recipe, wording=wording),
+            manifest.slight_changes,
         )
         for wording, attempts in manifest.attempts.items()
     }

@@ -53,12 +53,13 @@ class Writer:
     critic: CriticGuard
     likelihood: float
     recipe: Recipe
+    slight_changes: bool = True
 
     def write(self, sources: Sequence[str], n: int, guards: Sequence[Guard]) -> list[Result]:
         """Makes a cheap attempt first, and further ones for the sentences that still need them."""
         sentences = [_Sentence(source) for source in sources]
         for attempt in self.attempts:
-            waiting = [s for s in sentences if s.needs(n) and (s.slight or not attempt.again)]
+            waiting = [s for s in sentences if s.needs(n)]
             reworded: Candidates = []
             for sentence, draft in _guarded(self._propose(waiting, attempt), guards):
                 if self.recipe.is_slight(sentence.source, draft.text):
@@ -66,12 +67,13 @@ class Writer:
                 else:
                     reworded.append((sentence, draft))
             self._judge(reworded)
-        self._judge([(s, draft) for s in sentences if s.needs(1) for draft in s.slight])
+        if self.slight_changes:
+            self._judge([(s, draft) for s in sentences if s.needs(1) for draft in s.slight])
         return [sentence.result(n) for sentence in sentences]
 
     def _propose(self, sentences: Sequence[_Sentence], attempt: Attempt) -> Candidates:
         """The beams that are new, and are no copy."""
-        inputs = [max(s.slight, key=_mean).text if attempt.again else s.source for s in sentences]
+        inputs = [sentence.source for sentence in sentences]
         beams = self.generator.drafts(inputs, attempt.prompt, attempt.beams) if inputs else []
         found: Candidates = []
         for sentence, drafts in zip(sentences, beams, strict=True):

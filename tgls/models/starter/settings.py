@@ -19,7 +19,7 @@ HUB_MODELS: dict[Part, Pretrained] = {
     ),
 }
 
-THRESHOLDS = {"paraphrase": 0.8, "formality": 0.5}  # the least chance that a rewrite is sound
+THRESHOLDS = {"paraphrase": 0.85, "formality": 0.8}  # the least chance that a rewrite is sound
 LIKELIHOOD = 4.0  # the weight of a beam's mean log-probability beside the critic's logit
 ATTEMPTS = {
     "paraphrase": ({"prompt": PARAPHRASE, "beams": 8}, {"prompt": RECAST, "beams": 4}),
