@@ -1,10 +1,10 @@
 """How well the starter's critic tells sound rewrites from faulty ones.
 
-    python benchmarks/critic_accuracy.py [LABELLED.tsv ...] [--baseline]
+    python benchmarks/critic_accuracy.py [LABELLED.tsv ...] [--baseline] [--threshold T]
 
-It gives the shares of subtle_pairs.tsv that pass at the default threshold, and the AUC on each
+It gives the shares of subtle_pairs.tsv that pass at the threshold, and the AUC on each
 LABELLED.tsv, whose columns are the source, the rewrite and a label that is "ok" for a sound one.
-`--baseline` measures the hub model without our adapter instead, asked both ways, at 0.5.
+`--baseline` measures the hub model without our adapter instead, asked both ways.
 """
 
 import argparse
@@ -49,9 +49,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("labelled", type=Path, nargs="*")
     parser.add_argument("--baseline", action="store_true")
+    parser.add_argument("--threshold", type=float, default=THRESHOLDS["paraphrase"])
     args = parser.parse_args()
     chances = entailment_both_ways() if args.baseline else starters_critic()
-    threshold = 0.5 if args.baseline else THRESHOLDS["paraphrase"]
+    threshold = args.threshold
 
     rows = read_rows(SUBTLE_PAIRS)
     kinds = np.array([row[0] for row in rows])
