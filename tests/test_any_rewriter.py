@@ -166,7 +166,7 @@ def test_verify_passes_sound_pairs_and_refuses_faults_by_default(tmp_path, capsy
 
 def test_evaluate_scores_formality_with_no_workspace(paraphraser, tmp_path, capsys):
     file = tmp_path / "test.tsv"
-    file.write_text("source\treference\ni dont know where u r\tI do not know where you are.\n")
+    file.write_text("source\treference\ni dont know where u are.\tI do not know where you are.\n")
     tiny = ["--params", str(paraphraser / "params.yaml")]  # in place of the profile's judges
     assert main(["evaluate", "starter:formality", str(file), "--json", *tiny]) == 0
     found = json.loads(capsys.readouterr().out)

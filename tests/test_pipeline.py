@@ -37,6 +37,7 @@ SMALLER = {
     "train_ce.epochs": 1,
     "train_ce.relatives": 96,
     "rounds": {},  # test_stages.py runs a round
+    "guards.threshold": 0.5,  # The gate has two rows, so one refusal too many would hold the model.
     "gate.min_meaning_kept": 0.5,
     "gate.max_loss": 100,
 }
