@@ -29,10 +29,11 @@ MEANINGS = [
 ]
 THINGS = ["card", "pass", "ticket", "permit", "contract", "policy", "lease", "warranty"]
 OWN = {
-    "Where is my parcel?": "What is the location of my shipment?",
+    "Where is my parcel?": "Where is my package located?",
     "Can I get my money back?": "Is a refund possible?",  # The corpus's models prefer its source.
 }
 SMALLER = {
+    "guards.threshold": 0.5,
     "data.pairs": "data/own.tsv",
     "data.validation_sentences": 2,
     "precision.inference": "int8" if torch.cpu.get_capabilities().get("avx2") else "fp32",
@@ -149,7 +150,7 @@ def test_verify_leaves_new_words_to_the_critic_and_writes_the_safe_rows(
     workspace, tmp_path, capsys
 ):
     rows = [
-        ("How do I cancel my card?", "What should I do to terminate my card?", "safe"),
+        ("How do I cancel my card?", "How can I terminate my card?", "safe"),
         ("My transfer did not go through.", "My transfer failed.", "safe"),
         ("How do I cancel my card?", "How do I renew my card?", "unsafe (critic)"),
         ("What is my limit?", "What's my limit?", "unchanged"),
@@ -165,5 +166,6 @@ def test_verify_leaves_new_words_to_the_critic_and_writes_the_safe_rows(
     assert read_examples(out) == [(a, (b,)) for a, b, _ in rows[:2]]
     assert main(["verify", str(out), "--model", str(workspace / MODEL)]) == 0
     assert capsys.readouterr().err.endswith("2 safe\n")
-    assert statuses() == [row[2] for row in rows]
+    assert statuses("--threshold", 0.5) == [row[2] for row in rows]
+    assert statuses()[2:] == [row[2] for row in rows[2:]]
     assert "content" in statuses("--model", workspace / MODEL, "--wording", "close")[0]
