@@ -26,7 +26,7 @@ from tgls.models.pretrained import locate
 from tgls.rewriter import Rewriter
 from tgls.runtime.allocator import keep_freed_memory
 from tgls.runtime.files import write_text
-from tgls.search.searcher import Searcher
+from tgls.method.searcher import Searcher
 from tgls.stages.package import mean_objective
 from tgls.stages.train_ce import train_ce
 from tgls.stages.train_mm import train_mm

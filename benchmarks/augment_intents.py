@@ -36,7 +36,7 @@ from tgls.evaluation.verification import violations
 from tgls.runtime.allocator import keep_freed_memory
 from tgls.runtime.files import Record, read_records, write_records
 from tgls.runtime.progress import progress
-from tgls.search.recipe import Recipe
+from tgls.tasks.recipe import Recipe
 from tgls.store.manifest import model_id
 from tgls.store.starter import GUARDS
 from tgls.text.pair import Pair

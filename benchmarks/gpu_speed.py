@@ -19,7 +19,7 @@ from tgls.corpus.lines import read_lines
 from tgls.models.beam import BeamSearch, Request
 from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.device import announce_device
-from tgls.models.losses import cross_entropy_loss, make_lesson
+from tgls.models.language_losses import cross_entropy_loss, make_lesson
 from tgls.models.pretrained import locate
 from tgls.models.probe import probe_precision
 from tgls.models.training import fit

@@ -20,8 +20,8 @@ from tgls.runtime.allocator import keep_freed_memory
 from tgls.stages.teach import load_teacher
 from tgls.store.layout import MODEL
 from tgls.store.manifest import read_manifest
-from tgls.tasks.loading import load_critic
-from tgls.tasks.paraphrase.neighbours import proposed_pairs
+from tgls.writing.loading import load_critic
+from tgls.method.twins import proposed_pairs
 from tgls.tasks.paraphrase.teaching import shown
 from tgls.tasks.protocol import read_recipe
 

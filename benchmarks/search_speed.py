@@ -21,9 +21,9 @@ from tgls.models.device import find_device
 from tgls.models.probe import probe_precision
 from tgls.profiles import load_profile
 from tgls.runtime.allocator import keep_freed_memory
-from tgls.search.objective import Objective
-from tgls.search.scorers import Fluency
-from tgls.search.searcher import Searcher
+from tgls.method.objective import Objective
+from tgls.paper.scorers import Fluency
+from tgls.method.searcher import Searcher
 from tgls.tasks.untrained import pretrained_searcher
 from tgls.text.pair import Pair
 

@@ -16,7 +16,7 @@ from tgls.config import Params, load_params
 from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.device import find_device
 from tgls.models.generator import FreeGenerator, WithStandIns
-from tgls.models.losses import Lesson, make_lesson
+from tgls.models.language_losses import Lesson, make_lesson
 from tgls.runtime.allocator import keep_freed_memory
 from tgls.stages.lessons import verdict_lessons
 from tgls.stages.train_ce import train_ce

@@ -13,7 +13,7 @@ from tgls.guards.applying import permitted
 from tgls.profiles import load_profile
 from tgls.results import Result, Rewrite
 from tgls.rewriter import Rewriter
-from tgls.search.recipe import Recipe
+from tgls.tasks.recipe import Recipe
 from tgls.serving.server import Server, bind
 from tgls.serving.source import Source
 from tgls.text.feedback import Feedback

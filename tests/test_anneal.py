@@ -9,9 +9,9 @@ import pytest
 
 from tgls.config import AnnealParams
 from tgls.search import anneal
-from tgls.search.anneal import Annealer, Chain
-from tgls.search.objective import Objective
-from tgls.search.searcher import Searcher
+from tgls.method.anneal import Annealer, Chain
+from tgls.method.objective import Objective
+from tgls.method.searcher import Searcher
 
 # From 0, every way to the optimum at 6 leads downhill first.
 LANDSCAPE = [-3.0, -2.0, -2.4, -2.6, -1.5, -1.0, -0.5, -1.2, -4.0]

@@ -5,9 +5,9 @@ import pytest
 
 from tgls.models.masked import MaskedModel
 from tgls.models.pretrained import locate
-from tgls.search.edits import Delete, Insert, Replace, State, SwapPhrase
+from tgls.paper.edits import Delete, Insert, Replace, State, SwapPhrase
 from tgls.search.phrases import phrases_of
-from tgls.search.recipe import Recipe
+from tgls.tasks.recipe import Recipe
 from tgls.search.synonyms import confirm_swaps, suggest_swaps, synonyms_of
 from tgls.store.mined import NEIGHBOURS_FILE, read_rules, read_synonyms, write_mined
 from tgls.store.prepared import read_pairs

@@ -10,11 +10,11 @@ from tiny import save_model
 from transformers import GPT2LMHeadModel
 
 from tgls.models.causal import CausalModel, FrozenCausalModel
-from tgls.models.losses import Lesson, cross_entropy_loss, hinge, mask_tokens, max_margin_loss
+from tgls.models.language_losses import Lesson, cross_entropy_loss, hinge, mask_tokens, max_margin_loss
 from tgls.models.masked import Features
-from tgls.search.anneal import acceptance_floor, temperature
-from tgls.search.objective import Objective
-from tgls.search.scorers import (
+from tgls.method.anneal import acceptance_floor, temperature
+from tgls.method.objective import Objective
+from tgls.paper.scorers import (
     Difference,
     Fluency,
     keyword_similarity,

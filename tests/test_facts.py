@@ -5,9 +5,9 @@ import pytest
 from tgls.guards.applying import refusals
 from tgls.models.prompts import FORMALITY
 from tgls.models.starter.examples import EXAMPLES, demonstrations
-from tgls.search.recipe import Recipe
+from tgls.tasks.recipe import Recipe
 from tgls.store.starter import GUARDS
-from tgls.tasks.formality.guarding import FormalRecipe
+from tgls.tasks.formality.recipe import FormalRecipe
 from tgls.text.pair import Pair
 
 PARAPHRASING, FORMALISING = Recipe(GUARDS, wording="free"), FormalRecipe(GUARDS, wording="free")

@@ -10,7 +10,7 @@ from tgls.corpus.sieve import sift
 from tgls.errors import UserError
 from tgls.profiles import load_profile
 from tgls.runtime.files import write_records
-from tgls.search.searcher import Outcome
+from tgls.method.searcher import Outcome
 from tgls.stages.shards import search_in_shards
 from tgls.stages.workers import Job
 from tgls.store.forgotten import Forgotten, add_forgotten, read_forgotten, sentence_key

@@ -12,8 +12,8 @@ import tgls
 from tgls.cli.main import main
 from tgls.models.adapting import Adapter
 from tgls.store.layout import MODEL
-from tgls.tasks.formality.classifier import FormalityModel
-from tgls.tasks.formality.learning import learn_style
+from tgls.models.formality import FormalityModel
+from tgls.method.style import learn_style
 
 FORMAL = (EXAMPLES / "formality/formal.txt").read_text().splitlines()
 

@@ -22,7 +22,7 @@ from tgls.config import load_params
 from tgls.evaluation.report import build_report
 from tgls.models.causal import CausalModel
 from tgls.models.entailment import EntailmentModel
-from tgls.models.losses import make_lesson
+from tgls.models.language_losses import make_lesson
 from tgls.models.sentence_encoder import SentenceEncoder
 from tgls.ops.registry.origin import free_settings_changed
 from tgls.profiles import load_profile, profile_text

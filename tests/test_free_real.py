@@ -11,7 +11,7 @@ from tgls.cli.main import main
 from tgls.config import load_params
 from tgls.corpus.readers import read_examples
 from tgls.models.causal import CausalModel
-from tgls.models.losses import make_lesson, score_targets
+from tgls.models.language_losses import make_lesson, score_targets
 from tgls.profiles import profile_text
 from tgls.stages.algorithm import STAGES
 from tgls.store.layout import CANDIDATES, GENERATORS, MODEL, REFERENCES

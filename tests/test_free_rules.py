@@ -7,11 +7,11 @@ import pytest
 
 from tgls.guards.entailment import Entailment
 from tgls.profiles import load_profile
-from tgls.search.edits import State
+from tgls.paper.edits import State
 from tgls.search.free.objective import Rewording
 from tgls.search.free.referee import Referee
 from tgls.search.free.swaps import Reword, learn_swaps
-from tgls.search.recipe import Recipe
+from tgls.tasks.recipe import Recipe
 from tgls.tasks.paraphrase import neighbours
 from tgls.text.pair import Pair
 from tgls.text.rewording import is_changed, is_reworded, styled_like

@@ -6,12 +6,12 @@ import pytest
 
 from tgls.config import AnnealParams
 from tgls.models.causal import FrozenCausalModel
-from tgls.models.resuming import Trace, resume
-from tgls.search.anneal import Annealer, Chain
-from tgls.search.edits import Delete
-from tgls.search.glance import Glance, glance_for
-from tgls.search.objective import Objective
-from tgls.search.scorers import Difference, Fluency
+from tgls.paper.resuming import Trace, resume
+from tgls.method.anneal import Annealer, Chain
+from tgls.paper.edits import Delete
+from tgls.paper.glance import Glance, glance_for
+from tgls.method.objective import Objective
+from tgls.paper.scorers import Difference, Fluency
 from tgls.text.pair import Pair
 
 SOURCE = "How do I change the address on my account?"

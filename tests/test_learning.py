@@ -12,7 +12,7 @@ from tgls.models.beam import BeamSearch, Request
 from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.encoder import Encoder
 from tgls.models.generator import Generator
-from tgls.models.losses import (
+from tgls.models.language_losses import (
     cross_entropy_loss,
     make_lesson,
     masked_lm_loss,

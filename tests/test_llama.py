@@ -14,7 +14,7 @@ import tgls
 from tgls.models.beam import BeamSearch, Request
 from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.chat import ChatModel, LocalTeacher
-from tgls.models.losses import cross_entropy_loss, make_lesson
+from tgls.models.language_losses import cross_entropy_loss, make_lesson
 from tgls.models.training import fit
 from tgls.store.layout import LM, MODEL
 from tgls.text.prompt import Prompt

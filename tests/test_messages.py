@@ -10,7 +10,7 @@ from tgls.evaluation.verification import violations
 from tgls.profiles import load_profile
 from tgls.results import Result, Rewrite
 from tgls.rewriter import Rewriter
-from tgls.search.recipe import Recipe
+from tgls.tasks.recipe import Recipe
 from tgls.store.forgotten import Forgotten
 from tgls.text.feedback import Feedback
 from tgls.text.pair import Pair

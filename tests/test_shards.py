@@ -11,7 +11,7 @@ from services import command_line, dead_address
 from tiny import edit_params, positives, train
 
 from tgls.errors import Unavailable, UserError
-from tgls.search.searcher import Outcome, Searcher
+from tgls.method.searcher import Outcome, Searcher
 from tgls.stages.shards import search_in_shards
 from tgls.stages.workers import Job, search_shards
 from tgls.store.forgotten import Forgotten

@@ -20,7 +20,7 @@ from tgls.models.packing import pack_trees, tree_size
 from tgls.models.precision import fast_linear
 from tgls.models.pretrained import locate
 from tgls.models.probe import choose, probe_precision
-from tgls.search.scorers import paraphrase_objective
+from tgls.paper.scorers import paraphrase_objective
 from tgls.text.pair import Pair
 
 FAMILIES = [

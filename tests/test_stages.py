@@ -19,7 +19,7 @@ from tgls.models import pretrained, training
 from tgls.models.entailment import EntailmentModel
 from tgls.models.judge import MeaningJudge
 from tgls.models.networks import load_network
-from tgls.search.searcher import Searcher
+from tgls.method.searcher import Searcher
 from tgls.stages.algorithm import STAGES
 from tgls.stages.run import TRAINING_SECTIONS
 from tgls.stages.trial import run_trial

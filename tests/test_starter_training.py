@@ -18,7 +18,7 @@ from tgls.models.starter import build, training
 from tgls.models.starter.examples import EXAMPLES, Demonstration, demonstrations, judgements
 from tgls.models.starter.networks import load_adapted
 from tgls.models.starter.settings import ADAPTERS
-from tgls.models.starter.training import Round
+from tgls.method.priming import Round
 
 CHECKOUT = Path(__file__).parent.parent
 PARAMS = yaml.safe_load((CHECKOUT / "starter/params.yaml").read_text())
@@ -150,7 +150,7 @@ def test_a_trained_critic_is_served_with_the_scores_that_it_learned(
     (examples / "a.txt").write_text(line + "the fee is low | near\n")
     judged = judgements(examples.parent)
     monkeypatch.setattr(training, "judgements", lambda folder: judged * 100)
-    for module in ("tgls.models.starter.training", "tgls.models.pretrained"):
+    for module in ("tgls.method.priming", "tgls.models.pretrained"):
         monkeypatch.setattr(f"{module}.locate", lambda model: base)
 
     adapter, settings = (

@@ -9,12 +9,12 @@ from tiny import EXAMPLES
 from tgls.corpus.rules import read_rule_file
 from tgls.evaluation.verification import violations
 from tgls.profiles import load_profile
-from tgls.tasks.formality.guarding import FormalRecipe
-from tgls.tasks.formality.measuring import table_row
-from tgls.tasks.formality.mining import learn_rules, restored_pairs
+from tgls.tasks.formality.recipe import FormalRecipe
+from tgls.evaluation.formality import table_row
+from tgls.paper.rule_mining import learn_rules, restored_pairs
 from tgls.tasks.formality.rules.notation import Rules
 from tgls.tasks.formality.rules.roughen import style_labels
-from tgls.tasks.formality.usage import Usage, usual_spellings
+from tgls.paper.usage import Usage, usual_spellings
 from tgls.text.pair import Example, Pair
 
 RECIPE = FormalRecipe(load_profile("cpu", "formality").guards)

@@ -4,7 +4,7 @@ import pytest
 
 from tgls.evaluation.verification import violations
 from tgls.profiles import load_profile
-from tgls.tasks.formality.guarding import FormalRecipe
+from tgls.tasks.formality.recipe import FormalRecipe
 from tgls.tasks.formality.rules.tidy import tidy
 from tgls.text.pair import Pair
 

@@ -6,12 +6,12 @@ import pytest
 
 from tgls.guards.critic import CriticGuard
 from tgls.models.draft import Draft
-from tgls.search.recipe import Recipe
+from tgls.tasks.recipe import Recipe
 from tgls.store.manifest import Attempt
 from tgls.store.starter import GUARDS
-from tgls.tasks.formality.guarding import FormalRecipe
-from tgls.tasks.tidying import Tidying, protecting
-from tgls.tasks.writer import Writer
+from tgls.tasks.formality.recipe import FormalRecipe
+from tgls.writing.tidying import Tidying, protecting
+from tgls.writing.writer import Writer
 
 SOURCE, SLIGHT = "How do I close my 2 accounts?", "How can I close my 2 accounts?"
 SHUT, END, OPEN = (f"How can I {verb} my 2 accounts?" for verb in ("shut", "end", "open"))

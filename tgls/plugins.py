@@ -12,8 +12,8 @@ from tgls.errors import UserError
 if TYPE_CHECKING:
     from tgls.config import PluginParams
     from tgls.guards import Guard
-    from tgls.search.edits import Edit
-    from tgls.search.objective import Scorer
+    from tgls.paper.edits import Edit
+    from tgls.method.objective import Scorer
 
 _NEEDS = {"scorer": ["log_scores"], "edit": ["propose"], "guard": ["allows", "name"]}
 

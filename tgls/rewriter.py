@@ -15,9 +15,9 @@ from tgls.results import Result, Rewrite
 from tgls.rewriting import Rewriting, next_turn
 from tgls.runtime.progress import progress
 from tgls.store.manifest import NOT_FREE, check_files, model_id, read_manifest
-from tgls.tasks.loading import load_writers
-from tgls.tasks.tidying import protecting
-from tgls.tasks.writer import Writer
+from tgls.writing.loading import load_writers
+from tgls.writing.tidying import protecting
+from tgls.writing.writer import Writer
 from tgls.text.feedback import Feedback
 from tgls.text.limits import MAX_REWRITES, check_count
 from tgls.text.pair import Pair

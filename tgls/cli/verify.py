@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
         options.require_output(args.out, "-o", [args.file])
     from tgls.evaluation.verification import verify
     from tgls.store.manifest import check_files, read_manifest
-    from tgls.tasks.loading import load_critic
+    from tgls.writing.loading import load_critic
     from tgls.tasks.protocol import GUARDING, read_recipe
 
     if args.model:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from tgls.corpus.normal import letters, normalise
 from tgls.errors import UserError
 from tgls.runtime.files import Record
-from tgls.search.objective import Objective
-from tgls.search.recipe import Recipe
+from tgls.method.objective import Objective
+from tgls.tasks.recipe import Recipe
 from tgls.store.outcomes import read_outcomes
 from tgls.text.pair import Pair
 

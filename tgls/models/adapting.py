@@ -12,7 +12,7 @@ import torch
 from tgls.config import TrainParams
 from tgls.models.causal import CausalModel
 from tgls.models.encoder import Encoder
-from tgls.models.losses import Lesson, cross_entropy_loss, masked_lm_loss
+from tgls.models.language_losses import Lesson, cross_entropy_loss, masked_lm_loss
 from tgls.models.training import fit
 
 

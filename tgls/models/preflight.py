@@ -1,12 +1,10 @@
 """Finds every base model before the first long stage, so that a mistake costs no training."""
 
-import json
 from pathlib import Path
 
-from tgls.config import ObjectiveParams, Params, Pretrained
+from tgls.config import PaperObjectiveParams, Params, Pretrained
 from tgls.errors import UserError
-from tgls.models.entailment import entailment_label
-from tgls.models.networks import CLASSIFIERS, DECODERS, require_family
+from tgls.models.networks import DECODERS, require_family
 from tgls.models.networks.files import opening, read_config
 from tgls.models.pretrained import locate
 from tgls.text.prompt import Prompt
@@ -14,19 +12,20 @@ from tgls.text.prompt import Prompt
 
 def check_models(params: Params) -> None:
     """Downloads what is missing, and checks each model's kind without loading weights."""
-    require_family(locate(params.models.causal), DECODERS)
-    require_family(masked := locate(params.models.masked), ["roberta"])
-    check_layers(masked, params.objective)
-    judges = [params.models.entailment]
-    if free := params.freedom:
-        judges.append(free.judge)
-        if isinstance(free.encoder, Pretrained):
-            require_family(locate(free.encoder), ["bert"])
-    for folder in map(locate, filter(None, judges)):
-        require_family(folder, CLASSIFIERS)
-    for folder in map(locate, filter(None, [*judges, params.evaluate.judge])):
-        with opening(folder):
-            entailment_label(read_config(folder).get("id2label", {}), folder)
+    models, is_formality = params.models, params.task == "formality"
+    require_family(locate(models.causal), DECODERS)
+    if params.paper or is_formality:
+        require_family(locate(models.masked), ["roberta"])
+    else:
+        require_family(locate(models.encoder), ["bert"])
+    if params.paper:
+        check_layers(locate(models.masked), params.paper.objective)
+        if is_formality and params.paper.rule_trials:
+            entailment_label(locate(params.paper.entailment))
+    elif models.generator:
+        require_family(locate(models.generator), ["t5"])
+    if params.evaluate.judge:
+        entailment_label(locate(params.evaluate.judge))
     if (teacher := params.teaching) and not teacher.url:
         check_teacher(locate(Pretrained(name=teacher.name, revision=teacher.revision)))
 
@@ -38,13 +37,23 @@ def check_teacher(folder: Path) -> None:
     read_frame(Prompt("Reword.", "Reword this:", {"Hello.": "Hi."}), folder)
 
 
-def check_layers(masked: Path, params: ObjectiveParams) -> None:
-    try:
-        depth = json.loads((masked / "config.json").read_bytes())["num_hidden_layers"]
-    except (OSError, ValueError, KeyError):
-        return  # Loading the model says what is wrong with it.
+def check_layers(masked: Path, params: PaperObjectiveParams) -> None:
+    with opening(masked):
+        depth = read_config(masked).get("num_hidden_layers", 12)
     if max(params.keyword_layer, params.sentence_layer) > depth:
         raise UserError(
             f"The masked model has only {depth} layers.\n"
-            "Lower objective.keyword_layer and objective.sentence_layer in params.yaml."
+            "Lower keyword_layer and sentence_layer under paper.objective in params.yaml."
         )
+
+
+def entailment_label(folder: Path) -> int:
+    with opening(folder):
+        labels = read_config(folder).get("id2label", {})
+    for index, name in labels.items():
+        if name.lower() == "entailment":
+            return int(index)
+    raise UserError(
+        f'The model in {folder} has no label "entailment".\n'
+        "Name a natural language inference model in params.yaml."
+    )

@@ -1,73 +1,55 @@
-"""The profiles, each made of base.yaml and the overlays that say what differs.
+"""The profiles: base.yaml, and for each other profile one file that says what differs.
 
-A profile takes the first line of its last file as its title. Comments at the end of a line go into
-params.yaml, and comments on a line of their own do not. The value `omitted` leaves a key out,
-whatever a later overlay says.
+Comments at the end of a line go into params.yaml, and so does a file's first line, as its title.
 """
 
+from collections.abc import Mapping
 from importlib.resources import files
 from io import StringIO
 from itertools import pairwise
+from typing import Any
 
 import yaml
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.representer import RoundTripRepresenter, SafeRepresenter
 
-from tgls.config import TASKS, Params, Wording, built_in
+from tgls.config import TASKS, Params, Wording
 from tgls.errors import UserError
 
 PROFILES = ("quick", "cpu", "paper", "gpu")
-FREE = {  # the overlays of each profile that has free wording
-    ("paraphrase", "quick"): ["small", "quick", "free-quick"],
-    ("paraphrase", "cpu"): [],
-    ("paraphrase", "gpu"): ["gpu", "free-gpu"],
-    ("formality", "cpu"): ["small", "free-formality"],
-    ("formality", "gpu"): ["small", "free-gpu", "free-formality", "free-formality-gpu"],
-}
-SMALL = 2000  # sentences. Fewer seldom hold enough paraphrases to learn from.
-OMITTED = "omitted"
-LEGEND = "# docs/parameters.md describes each key. null means all of them, or no limit."
+LEGEND = "# docs/parameters.md has these keys and the others. null means all of them, or no limit."
+
+_FORMALITY = {"data": {"formal": "data/formal.txt", "rules": None}, "evaluate": {"alpha": 1.0}}
+_CLOSE = {"wording": "close", "gate": {"min_reworded": 0.0}}
+_NOT_THE_PAPERS = ("teacher", "objective", "train_ce.rehearsal", "guards.threshold")
 
 
-def load_profile(
-    name: str, task: str = "paraphrase", wording: Wording | None = None, *, small: bool = False
-) -> Params:
-    """The settings of a profile."""
-    return Params.model_validate(yaml.safe_load(profile_text(name, task, wording, small=small)))
+def load_profile(name: str, task: str = "paraphrase", wording: Wording | None = None) -> Params:
+    return Params.model_validate(yaml.safe_load(profile_text(name, task, wording)))
 
 
-def profile_text(
-    name: str, task: str = "paraphrase", wording: Wording | None = None, *, small: bool = False
-) -> str:
-    """A profile as a complete params.yaml, with its comments. `small` says that the corpus is."""
-    paths = (files(__name__) / f"{layer}.yaml" for layer in _layers(name, task, wording, small))
-    texts = [path.read_text(encoding="utf-8") for path in paths if path.is_file()]
-    settings, *overlays = map(_parse, texts)
-    for overlay in overlays:
-        _merge(settings, overlay)
-    _drop_omitted(settings)
-    title = texts[-1].splitlines()[0]
-    return f"{title}\n{LEGEND}\n{_format(settings)}"
-
-
-def _layers(name: str, task: str, wording: Wording | None, small: bool) -> list[str]:
-    """The files that may make up a profile, from the base to the most particular.
-
-    A built-in task is free where it can be. A user's own task starts from its close profiles.
-    """
+def profile_text(name: str, task: str = "paraphrase", wording: Wording | None = None) -> str:
+    """A profile as a params.yaml, with its comments. A user's own task starts in close wording."""
     if name not in PROFILES:
         raise UserError(f'There is no profile "{name}".\nChoose one of {", ".join(PROFILES)}.')
-    family = built_in(task)
-    free = FREE.get((family, name))
-    if wording == "free" and free is None:
-        raise UserError(
-            f"The {name} profile of the {family} task has no free wording.\n"
-            "Leave out --wording free."
-        )
-    if free is not None and (wording == "free" or (wording is None and task in TASKS)):
-        return ["base", *(free or ["small"] * small)]
-    return ["base", "close", f"close-{family}", name, f"close-{family}-{name}"]
+    if name == "paper" and wording == "free":
+        raise UserError("The paper profile has no free wording.\nLeave out --wording free.")
+    own = "paper-formality" if (name, task) == ("paper", "formality") else name
+    base, overlay = _read("base"), _read("base" if name == "cpu" else own)
+    settings = _parse(base)
+    _merge(settings, _parse(overlay))
+    _merge(settings, {"task": task} | (_FORMALITY if task == "formality" else {}))
+    if wording == "close" or (wording is None and task not in TASKS):
+        _merge(settings, _CLOSE)
+    for path in _NOT_THE_PAPERS if name == "paper" else ():
+        section, _, key = path.rpartition(".")
+        del (settings[section] if section else settings)[key]
+    return f"{overlay.splitlines()[0]}\n{LEGEND}\n{_format(settings)}"
+
+
+def _read(name: str) -> str:
+    return (files(__name__) / f"{name}.yaml").read_text(encoding="utf-8")
 
 
 def _parse(text: str) -> CommentedMap:
@@ -76,34 +58,26 @@ def _parse(text: str) -> CommentedMap:
     return YAML().load("\n".join(lines) + "\n")
 
 
-def _merge(settings: CommentedMap, overlay: CommentedMap) -> None:
-    """Writes the overlay's values and comments into `settings`, whose order of keys stays.
-
-    An empty section replaces the old one.
-    """
+def _merge(settings: CommentedMap, overlay: Mapping[str, Any]) -> None:
+    """Writes the overlay's values and comments into `settings`, whose order of keys stays."""
     for key, value in overlay.items():
-        if value and all(isinstance(one, CommentedMap) for one in (value, settings.get(key))):
+        if isinstance(value, Mapping) and isinstance(settings.get(key), CommentedMap):
             _merge(settings[key], value)
-        elif settings.get(key) != OMITTED:
+        else:
             settings[key] = value
-            settings.ca.items.pop(key, None)  # It explained the old value.
-        if key in overlay.ca.items:
+        if isinstance(overlay, CommentedMap) and key in overlay.ca.items:
             settings.ca.items[key] = overlay.ca.items[key]
 
 
-def _drop_omitted(settings: CommentedMap) -> None:
-    for key, value in list(settings.items()):
-        if value == OMITTED:
-            del settings[key]
-        elif isinstance(value, CommentedMap):
-            _drop_omitted(value)
-
-
 def _format(settings: CommentedMap) -> str:
-    """Writes YAML with a blank line around each section, and with `null` spelled out."""
+    """With a blank line around each section."""
     for (_, before), (key, value) in pairwise(settings.items()):
         if isinstance(before, CommentedMap) or isinstance(value, CommentedMap):
             settings.yaml_set_comment_before_after_key(key, before="\n")
+    return dump_with_comments(settings)
+
+
+def dump_with_comments(settings: CommentedMap) -> str:
     writer, text = YAML(), StringIO()
     writer.width = 100
     writer.Representer = _Representer

@@ -13,7 +13,7 @@ from tgls.evaluation.overlap import overlap_scores
 from tgls.plugins import load_plugins
 from tgls.rewriter import Rewriter, rewrite_all
 from tgls.runtime.progress import progress
-from tgls.search.objective import Objective
+from tgls.method.objective import Objective
 from tgls.store.model_folder import replace_generator, start_model_folder
 from tgls.store.prepared import read_bans, read_validation
 from tgls.tasks.assembly import load_objective

@@ -11,7 +11,7 @@ from tgls.config import Params
 from tgls.guards import Guard
 from tgls.guards.applying import permitted
 from tgls.models.generator import Decoder, FreeGenerator, Generator, WithStandIns
-from tgls.search.searcher import Outcome
+from tgls.method.searcher import Outcome
 from tgls.stages.shards import search_in_shards
 from tgls.stages.workers import Job, Search
 from tgls.store.forgotten import read_forgotten

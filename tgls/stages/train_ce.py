@@ -11,7 +11,7 @@ import torch
 from tgls.config import Params
 from tgls.errors import UserError
 from tgls.models.causal import CausalModel, FrozenCausalModel
-from tgls.models.losses import cross_entropy_loss, make_lesson
+from tgls.models.language_losses import cross_entropy_loss, make_lesson
 from tgls.models.training import fit
 from tgls.runtime.files import digest, write_text
 from tgls.stages.lessons import free_lessons, read_taught, without_refused

@@ -7,7 +7,7 @@ import torch
 
 from tgls.config import Params
 from tgls.models.causal import CausalModel
-from tgls.models.losses import make_lesson, max_margin_loss
+from tgls.models.language_losses import make_lesson, max_margin_loss
 from tgls.models.training import fit
 from tgls.stages.lessons import (
     feedback_lessons,

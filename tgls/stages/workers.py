@@ -19,7 +19,7 @@ from tgls.plugins import look_in, references
 from tgls.runtime.allocator import keep_freed_memory
 from tgls.runtime.files import digest
 from tgls.runtime.fingerprint import code_fingerprint, plugin_fingerprint
-from tgls.search.searcher import Outcome
+from tgls.method.searcher import Outcome
 from tgls.tasks.protocol import modules_behind
 
 Search = Callable[[Sequence[str]], Iterable[Outcome]]

@@ -10,7 +10,6 @@ from pydantic import Field, ValidationError
 
 from tgls.config import (
     STARTER,
-    BeamParams,
     GuardsParams,
     PluginParams,
     Positive,
@@ -22,7 +21,7 @@ from tgls.config import (
     describe,
 )
 from tgls.errors import UserError
-from tgls.migrations.settings import migrate_manifest
+from tgls.migrations.manifest import migrate_manifest
 from tgls.runtime.cache import cache_root
 from tgls.runtime.files import file_digest, read_document, write_json
 
@@ -56,7 +55,7 @@ class Manifest(Section):
     slight_changes: bool = True  # whether a sentence with no rewording may get a slighter change
     guards: GuardsParams
     bans: dict[str, tuple[str, ...]] = {}  # noqa: RUF012  # as in `Feedback`
-    plugins: PluginParams = PluginParams(scorers=(), edits={}, guards=())
+    plugins: PluginParams = PluginParams()
     files: dict[str, str] = {}  # noqa: RUF012  # the SHA-256 of each other file
 
     @property
@@ -64,10 +63,9 @@ class Manifest(Section):
         return "free" if "free" in self.attempts else "close"
 
     @property
-    def decoding(self) -> BeamParams:
-        """With the beams of its widest attempt."""
-        beams = max(attempt.beams for own in self.attempts.values() for attempt in own)
-        return BeamParams(beams=beams, vocabulary=self.vocabulary)
+    def beams(self) -> int:
+        """Of its widest attempt."""
+        return max(attempt.beams for own in self.attempts.values() for attempt in own)
 
 
 def remedy_for(folder: Path) -> str:

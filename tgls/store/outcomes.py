@@ -14,5 +14,5 @@ def write_outcomes(path: Path, outcomes: Iterable[Record], **header: object) -> 
 
 
 def read_outcomes(path: Path) -> Iterator[Record]:
-    """Each has the fields of `tgls.search.searcher.Outcome`."""
+    """Each has the fields of `tgls.method.searcher.Outcome`."""
     return read_records(path, OUTCOMES)

@@ -28,10 +28,7 @@ def read_validation(path: Path) -> list[Example]:
 
 
 def write_pairs(path: Path, pairs: Pairs, refused: Pairs = (), bans: Bans | None = None) -> None:
-    """Sources, each with its rewordings, and what the feedback refuses.
-
-    The feedback has no file of its own, since a workspace's older dvc.yaml would not track one.
-    """
+    """Sources, each with its rewordings, and what the feedback refuses."""
     kinds = {"targets": pairs, "refused": refused}
     records = ({"source": s, kind: texts} for kind, own in kinds.items() for s, texts in own)
     write_records(path, "tgls-pairs", records, **({"bans": bans} if bans else {}))

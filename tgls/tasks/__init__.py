@@ -1,1 +1,1 @@
-"""What differs between paraphrasing and formality. `protocol` says what a task must provide."""
+"""The tasks. Each is one small object, its recipe, which `choosing` finds by its name."""

@@ -1,6 +1,5 @@
 """The words that a free rewrite may bring in. Any other may be one customer's detail."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
@@ -50,16 +49,6 @@ def taught_stems(pairs: Iterable[tuple[str, Sequence[str]]]) -> Vocabulary:
     return frozenset(taught)
 
 
-def shared_vocabulary(sentences: Sequence[str], min_uses: int) -> Vocabulary:
-    """The ordinary words that so many sentences use. No number of uses lets in a rare word.
-
-    A use as a name counts against a word, so that "Visa" and "Bill" stay out. With a `min_uses`
-    of 0, every ordinary word is in, whatever the corpus holds.
-    """
-    uses: Counter[str] = Counter()
-    for sentence in sentences:
-        lower_case = (word for word in split_words(sentence) if not word.text.istitle())
-        uses.update(_stems(word for word in lower_case if is_ordinary(word.text)))
-        uses.subtract(_titled_stems(sentence))
-    used = frozenset(stem for stem, count in uses.items() if count >= max(1, min_uses))
-    return used if min_uses else used | ordinary_stems()
+def allowed_stems(pairs: Iterable[tuple[str, Sequence[str]]] = ()) -> Vocabulary:
+    """No number of uses in a corpus lets in a rare word."""
+    return ordinary_stems() | taught_stems(pairs)

@@ -12,7 +12,6 @@ import torch
 
 from tgls.errors import UserError
 from tgls.models.networks.bert import Bert, Roberta
-from tgls.models.networks.deberta import Deberta
 from tgls.models.networks.decoders import Gpt2, Llama
 from tgls.models.networks.files import family_of, lacking, opening, read_config
 from tgls.models.networks.network import Network
@@ -22,9 +21,8 @@ FAMILIES: dict[str, type[Network]] = {
     "llama": Llama,
     "bert": Bert,
     "roberta": Roberta,
-    "deberta-v2": Deberta,  # transformers' name for version 3 as well
 }
-DECODERS, CLASSIFIERS = ("gpt2", "llama"), ("roberta", "deberta-v2")
+DECODERS = ("gpt2", "llama")
 
 
 def load_network(

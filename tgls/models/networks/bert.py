@@ -86,10 +86,6 @@ class Bert(Network):
 class Roberta(Bert):
     BODY = "roberta"
 
-    def classify(self, packing: Packing) -> Tensor:
-        head = self.weights.classifier
-        return head.out_proj(torch.tanh(head.dense(self.first_tokens(packing))))
-
     def before_output(self, states: Tensor) -> Tensor:
         """What the masked model's output layer reads."""
         head = self.weights.lm_head

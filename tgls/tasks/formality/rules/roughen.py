@@ -46,15 +46,6 @@ def roughen(text: str, rng: random.Random) -> str:
     return rough if rough != text else text.rstrip(".") + rng.choice(ENDINGS[2:])
 
 
-def run_on(text: str, rng: random.Random) -> str:
-    """As someone in a hurry would type it: without the inner marks, and with "its" for "it is"."""
-    rough = re.sub(r"(?<=[a-z])[,;](?= )", "", text)
-    rough = re.sub(r"(?<=[a-z]{2})[.?] (\w)", lambda end: " " + end[1].lower(), rough)
-    if rng.random() < LOWER_CASE_SHARE:
-        rough = _undo_one(_confusions(), rough.lower(), rng)
-    return rough
-
-
 def _undo_one(rules: Rules, text: str, rng: random.Random) -> str:
     """Longer phrases are favoured, or nearly every draw would fall on "the" or "to"."""
     matches = rules.matches(words_of(text))

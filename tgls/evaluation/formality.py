@@ -1,0 +1,101 @@
+"""Table 2 of the paper: formality accuracy, corpus BLEU, and their harmonic and geometric means."""
+
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+from pathlib import Path
+from statistics import fmean, geometric_mean, harmonic_mean
+
+import torch
+from sacrebleu.metrics import BLEU
+
+from tgls.config import Wording
+from tgls.tasks.recipe import Recipe
+from tgls.store.judges import has_judges
+from tgls.evaluation.style_judges import Judges
+from tgls.tasks.protocol import Columns, Measures
+from tgls.text.bleu import tokens
+from tgls.text.limits import MAX_TEXT_CHARACTERS
+from tgls.text.pair import Example, Pair
+from tgls.text.rewording import is_changed
+from tgls.text.tokenised import detokenise
+
+ALPHA = 1.0  # Staying near the source is no fault of style.
+NEEDS_JUDGES = True
+SHARES: Sequence[str] = ()
+LABELS = {
+    "formality": "Formality",
+    "corpus_bleu": "Corpus BLEU",
+    "h_mean": "H-mean",
+    "g_mean": "G-mean",
+}
+
+
+def counts_as_change(pair: Pair) -> bool:
+    """Even a contraction or a comma can make a text more formal."""
+    return pair.source != pair.candidate
+
+
+def measure(
+    examples: Sequence[Example],
+    outputs: Sequence[str],
+    columns: Columns,
+    recipe: Recipe,
+    judges: Path | None,
+    device: torch.device,
+) -> Measures:
+    """Each figure has two baselines: copying the source, and the tidying rules alone.
+
+    Here an output is reworded if any word has changed, as "u" does to "you".
+    """
+    panel = Judges(judges, device) if judges and has_judges(judges) else None
+    sources = [example.source for example in examples]
+    tidied = [recipe.tidy(s) if len(s) <= MAX_TEXT_CHARACTERS else s for s in sources]
+    systems = {"copy_": sources, "rules_": tidied, "": outputs}
+    chances = {prefix: panel.formality(texts) if panel else [] for prefix, texts in systems.items()}
+    figures = {
+        prefix + name: value
+        for prefix, texts in systems.items()
+        for name, value in table_row(examples, texts, chances[prefix]).items()
+    }
+    reworded = {
+        "reworded": [float(is_changed(*pair)) for pair in zip(sources, outputs, strict=True)]
+    }
+    if panel is None:
+        return Measures(reworded, figures, summary(figures))
+    return Measures({"formality": chances[""], **reworded}, figures, summary(figures), panel.causal)
+
+
+def quality(columns: Columns, wording: Wording) -> tuple[str, Sequence[float]]:
+    formal = [100 * chance for chance in columns.get("formality", ())]
+    if "bleu" in columns:
+        both = zip(columns["bleu"], formal, strict=False)
+        return "sentence H-mean", list(map(harmonic_mean, both))
+    rows = zip(columns.get("meaning_kept", ()), formal, strict=False)
+    return "safe formality", [same * score for same, score in rows]
+
+
+def table_row(
+    examples: Sequence[Example], outputs: Sequence[str], chances: Sequence[float]
+) -> dict[str, float]:
+    """From 0 to 100. `chances` are the judge's, if any, that each output is formal."""
+    row = {"formality": 100 * fmean(chance >= 0.5 for chance in chances)} if chances else {}
+    if all(example.references for example in examples):
+        streams = list(zip_longest(*(map(_spaced, example.references) for example in examples)))
+        metric = BLEU(tokenize="none", force=True)
+        row["corpus_bleu"] = metric.corpus_score(list(map(_spaced, outputs)), streams).score
+    if len(both := list(row.values())) == 2:
+        row |= {"h_mean": harmonic_mean(both), "g_mean": geometric_mean(both) if all(both) else 0.0}
+    return row
+
+
+def summary(figures: Mapping[str, float]) -> list[str]:
+    return [
+        f"{label:<16}{figures[name]:6.2f}{'':19} copy {figures[f'copy_{name}']:6.2f}"
+        f"   rules alone {figures[f'rules_{name}']:6.2f}"
+        for name, label in LABELS.items()
+        if name in figures
+    ]
+
+
+def _spaced(text: str) -> str:
+    return " ".join(tokens(detokenise(text)))

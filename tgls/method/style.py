@@ -1,0 +1,89 @@
+"""Formality's scoring models and its judges, which learn from separate sentences (Appendix A)."""
+
+import random
+from collections.abc import Sequence
+from functools import partial
+from statistics import fmean
+
+from tgls.config import Params, TrainParams
+from tgls.models.adapting import Adapter
+from tgls.models.encoder import Encoder
+from tgls.models.pretrained import locate
+from tgls.store.judges import JUDGES_EVERY, write_judges
+from tgls.models.formality import Styled, add_head, formality_loss, joint_loss
+from tgls.evaluation.style_judges import Judges
+from tgls.tasks.formality.rules.roughen import roughen, style_labels
+from tgls.tasks.protocol import Figures
+
+LEARNS_COPIES = True
+HELD_OUT = 200  # sentences of each corpus, or a quarter of the judges' own if that is fewer
+
+
+def adapt(
+    adapter: Adapter, corpus: Sequence[str], formal: Sequence[str], params: Params
+) -> dict[str, list[float]]:
+    """The causal model learns from the formal side alone."""
+    causal, masked = params.finetune_lm.causal, params.finetune_lm.masked
+    fluent = for_scorers(formal)
+    sides = for_scorers(corpus)[: masked.sentences], fluent[: masked.sentences]
+    labelled = style_labels(*sides, random.Random(params.seed))
+    masked_losses = learn_style(adapter, labelled, params, masked, mask=True)
+    base, lessons = locate(params.models.causal), fluent[: causal.sentences]
+    causal_losses = adapter.causal(base, lessons, causal, causal.vocabulary, [*corpus, *fluent])
+    return {"causal": causal_losses, "masked": masked_losses}
+
+
+def train_judges(
+    adapter: Adapter, corpus: Sequence[str], formal: Sequence[str], params: Params
+) -> Figures:
+    settings, rng = params.train_judges, random.Random(params.seed)
+    assert settings
+    informal_test, informal = _divide(for_judges(corpus), settings.sentences)
+    formal_test, fluent = _divide(for_judges(formal), settings.sentences)
+    learn_style(adapter, style_labels(informal, fluent, rng), params, settings, mask=False)
+    vocabulary = params.finetune_lm.causal.vocabulary
+    adapter.causal(locate(params.models.causal), fluent, settings, vocabulary, fluent)
+    write_judges(adapter.out, trained=True)
+
+    judges = Judges(adapter.out, adapter.device)
+    roughened = [roughen(text, rng) for text in formal_test]
+    on_formal, on_informal, on_roughened = (
+        fmean(chance >= 0.5 for chance in judges.formality(texts))
+        for texts in (formal_test, informal_test, roughened)
+    )
+    return {
+        "held_out_accuracy": (on_formal + 1 - on_informal) / 2,
+        "same_topic_accuracy": (on_formal + 1 - on_roughened) / 2,
+        "held_out_sentences": len(informal_test) + len(formal_test),
+    }
+
+
+def _divide(sentences: Sequence[str], count: int) -> tuple[Sequence[str], Sequence[str]]:
+    held_out = min(HELD_OUT, count, len(sentences) // 4)
+    return sentences[:held_out], sentences[held_out:][:count]
+
+
+def learn_style(
+    adapter: Adapter,
+    labelled: Sequence[tuple[str, float]],
+    params: Params,
+    schedule: TrainParams,
+    *,
+    mask: bool,
+) -> list[float]:
+    """With `mask`, the model learns masked words and formality together."""
+    encoder = Encoder(locate(params.models.masked), adapter.device)
+    add_head(encoder, adapter.seed)
+    texts, labels = [text for text, _ in labelled], [label for _, label in labelled]
+    examples, rng = list(map(Styled, encoder.encode(texts), labels)), random.Random()
+    loss = partial(joint_loss, encoder, rng) if mask else partial(formality_loss, encoder)
+    return adapter.encoder(encoder, examples, loss, schedule, rng)
+
+
+def for_judges(sentences: Sequence[str]) -> list[str]:
+    """The judges learn from these, and the scoring models from the others."""
+    return list(sentences[::JUDGES_EVERY])
+
+
+def for_scorers(sentences: Sequence[str]) -> list[str]:
+    return [text for at, text in enumerate(sentences) if at % JUDGES_EVERY]

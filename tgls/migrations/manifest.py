@@ -1,0 +1,26 @@
+"""A model's tgls.json, from formats 1 and 2 to format 3."""
+
+from copy import deepcopy
+from typing import Any
+
+from tgls.migrations.guards import migrate_guards
+
+_LIKELIHOOD = 4.0  # the starter's, when format 3 came
+
+
+def migrate_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
+    """The generator keeps its prompts and its beams. The starter's critic judges what it writes."""
+    if manifest["version"] not in (1, 2):
+        return manifest
+    beams = manifest["decoding"]["beams"]
+    widths = sorted({min(tried, beams) for tried in manifest.get("tries") or [beams]})
+    wordings = ["free", "close"] if manifest.get("free") else ["close"]
+    migrate_guards(guards := deepcopy(manifest["guards"]))
+    kept = ("format", "task", "precision", "bans", "plugins", "files")
+    return {key: manifest[key] for key in kept if key in manifest} | {
+        "generator": "causal",
+        "vocabulary": manifest["decoding"]["vocabulary"],
+        "attempts": {w: [{"prompt": w, "beams": width} for width in widths] for w in wordings},
+        "likelihood": _LIKELIHOOD,
+        "guards": guards,
+    }

@@ -1,1 +1,0 @@
-"""The objective, edits, guards and the annealer. Nothing here touches a file."""

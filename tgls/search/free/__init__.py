@@ -1,1 +1,0 @@
-"""Free wording: rules keep the facts, models judge the meaning, and the corpus gives the words."""

@@ -1,0 +1,118 @@
+"""A task as search and inference both see it: its guards, its rules and its plug-ins."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from tgls.config import GuardsParams, Wording
+from tgls.guards import Guard, Rule, fact_rules, switched_on
+from tgls.guards.content import KeepsContent
+from tgls.guards.questions import is_question
+from tgls.guards.reading import Reading, read
+from tgls.plugins import Task
+from tgls.text.lexicon import Synonyms
+from tgls.text.limits import reason_to_skip
+from tgls.text.pair import Pair
+from tgls.text.plain import Plain, plain, plain_pair
+from tgls.text.prompt import Prompt, bundled_prompt
+from tgls.text.rewording import is_changed, is_reworded
+from tgls.text.sentences import sentence_spans
+from tgls.text.vocabulary import Vocabulary, word_stems
+from tgls.text.words import is_copy
+
+WordLimits = tuple[Synonyms | None, Callable[[str], Sequence[str]] | None]  # as `Generator` takes
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A task's guards, and how it shows a sentence to a generator. The defaults suit paraphrasing.
+
+    `vocabulary` holds the words that a generator trained on a corpus may bring in.
+    """
+
+    settings: GuardsParams
+    synonyms: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    plugins: Task = field(default_factory=Task)
+    wording: Wording = "close"
+    vocabulary: Vocabulary | None = None
+
+    def guards(self, protect: Sequence[str] = ()) -> list[Guard]:
+        """Those that bind anyone's rewrite. `protect` adds protected terms."""
+        rules = self._facts(protect)
+        if self.wording == "close":
+            rules["content"] = self._keeps_content
+        names = {*self.settings.rules, *(["terms"] if protect else [])}
+        return [*switched_on(rules, names), *self.plugins.guards]
+
+    def own_guards(self, protect: Sequence[str] = ()) -> list[Guard]:
+        """Those that bind the model's own rewrites, which may bring in no customer's word."""
+        is_limited = self.wording == "free" and self.vocabulary is not None
+        rules: dict[str, Rule] = {"content": self._adds_no_rare_word} if is_limited else {}
+        return [*self.guards(protect), *switched_on(rules, self.settings.rules)]
+
+    def _facts(self, protect: Sequence[str]) -> dict[str, Rule]:
+        return fact_rules([*self.settings.protected_terms, *protect], self.settings.denied_terms)
+
+    def _keeps_content(self, source: Reading, candidate: Reading) -> bool:
+        return KeepsContent(self.synonyms)(source, candidate)
+
+    def _adds_no_rare_word(self, source: Reading, candidate: Reading) -> bool:
+        added = word_stems(candidate.text) - word_stems(source.text)
+        rare = added.difference(self.vocabulary or ())
+        return not rare or rare <= word_stems(self.tidy(source.text))
+
+    def reason_to_skip(self, sentence: str) -> str | None:
+        return reason_to_skip(sentence)
+
+    def shown(self, sentence: str) -> Plain:
+        """The sentence as the generator, the guards and the critic get it."""
+        return plain(sentence)
+
+    def shown_pair(self, pair: Pair) -> Pair:
+        """The same, for a finished rewrite and its source."""
+        return plain_pair(pair)
+
+    def tidy(self, text: str, protect: Sequence[str] = ()) -> str:
+        """The text as a causal generator gets it, and a teacher."""
+        return text
+
+    def sources(self, texts: Iterable[str]) -> list[str]:
+        """The distinct sentences of a corpus's texts that a model can take, as it is shown them."""
+        usable = (s for s in _sentences(texts) if self.reason_to_skip(s) is None)
+        return list(dict.fromkeys(self.shown(sentence).text for sentence in usable))
+
+    def teachers_prompt(self) -> Prompt:
+        return bundled_prompt(type(self).__module__)
+
+    def teachers_sources(self, texts: Iterable[str]) -> list[str]:
+        """The distinct sentences to ask about, in the corpus's order."""
+        sentences = (s for s in _sentences(map(self.tidy, texts)) if reason_to_skip(s) is None)
+        return list({self.asked(sentence): sentence for sentence in sentences}.values())
+
+    def asked(self, source: str) -> str:
+        """With a capital and a closing mark. Otherwise half of the replies differ only in those."""
+        mark = "?" if is_question(read(source)) else "."
+        return source[0].upper() + source[1:] + mark * (source[-1] not in ".?!…")
+
+    def reason_to_keep(self, source: str, likeliest: str) -> str | None:
+        """Why the source needs no rewrite, given the generator's first beam."""
+        return None
+
+    def is_copy(self, source: str, candidate: str) -> bool:
+        """A comma or a capital is no paraphrase. In free wording, nor is a contraction."""
+        if self.wording == "close":
+            return is_copy(source, candidate)
+        return not is_changed(source, candidate)
+
+    def is_slight(self, source: str, candidate: str) -> bool:
+        """Whether a candidate is too near its source to be what the task asks for."""
+        if self.wording == "close":
+            return self.is_copy(source, candidate)
+        return not is_reworded(source, candidate)
+
+    def word_limits(self) -> WordLimits:
+        """What keeps a generator to the words that the content guard would allow."""
+        return (self.synonyms if "content" in self.settings.rules else None), None
+
+
+def _sentences(texts: Iterable[str]) -> Iterable[str]:
+    return dict.fromkeys(text[a:b] for text in texts for a, b in sentence_spans(text))
