@@ -13,5 +13,5 @@ def change_params(path: Path, changes: Mapping[str, Any]) -> None:
     params = yaml.safe_load(path.read_bytes())
     for key, value in changes.items():
         *sections, name = key.split(".")
-        reduce(dict.__getitem__, sections, params)[name] = value
+        reduce(lambda section, own: section.setdefault(own, {}), sections, params)[name] = value
     path.write_text(yaml.safe_dump(params, sort_keys=False), encoding="utf-8")

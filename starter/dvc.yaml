@@ -3,13 +3,15 @@ stages:
   train:
     foreach: [generator, critic]
     do:
-      cmd: python -m tgls.models.starter.training ${item}
+      cmd: python -m tgls.method.priming ${item}
       deps:
         - ../tgls/models/starter/examples
         - ../tgls/models/starter/examples.py
         - ../tgls/models/starter/networks.py
         - ../tgls/models/starter/settings.py
-        - ../tgls/models/starter/training.py
+        - ../tgls/method/learning.py
+        - ../tgls/method/losses.py
+        - ../tgls/method/priming.py
         - ../tgls/models/critic.py
         - ../tgls/models/export.py
         - ../tgls/models/prompts.py

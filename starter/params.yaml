@@ -1,6 +1,6 @@
 precision: bf16  # On a CPU without bf16, set fp32, which is then several times faster.
 
-# Each model's rounds, in order. `Round` in tgls/models/starter/training.py describes the keys.
+# Each model's rounds, in order. `Round` in tgls/method/priming.py describes the keys.
 generator:
   seed:
     examples: {seed: null}

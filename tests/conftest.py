@@ -76,7 +76,7 @@ def questions():
 
 @pytest.fixture(scope="session")
 def quick():
-    return load_profile("quick", wording="close")
+    return load_profile("quick")
 
 
 def tiny_tokenizer(texts, special):
@@ -172,3 +172,9 @@ def paraphraser(tmp_path_factory, tiny_models):
 @pytest.fixture(scope="session")
 def formaliser(tmp_path_factory, tiny_models):
     return train(make_workspace(tmp_path_factory.mktemp("formaliser"), tiny_models, "formality"))
+
+
+@pytest.fixture(scope="session")
+def papers_paraphraser(tmp_path_factory, tiny_models):
+    """The same by the paper's method, whose generator is a GPT-2."""
+    return train(make_workspace(tmp_path_factory.mktemp("paper"), tiny_models, profile="paper"))

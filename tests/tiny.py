@@ -3,6 +3,7 @@
 import json
 import shutil
 from contextlib import chdir
+from copy import deepcopy
 from pathlib import Path
 
 from onnx import TensorProto, helper, save
@@ -18,23 +19,26 @@ from tgls.store.outcomes import read_outcomes
 
 CHECKOUT = Path(__file__).parent.parent
 EXAMPLES = CHECKOUT / "examples"
+GENERATOR = CHECKOUT / "tests" / "tiny_generator"  # See make_tiny_generator.py.
 SETTINGS = {
-    "models.entailment": None,
     "evaluate.judge": None,
-    "guards.min_entailment": 0,
-    "mine.synonym_trials": 0,
+    "mine.neighbours": 0,
     "data.snapshot": "data/snapshot.txt",
     "data.validation_sentences": 8,
-    "finetune_lm.causal.sentences": 64,
-    "finetune_lm.masked.sentences": 48,
-    "finetune_lm.masked.learning_rate": 0.003,
-    "search_sa.sentences": None,
-    "search_sa.shard_size": 16,
-    "search_sa.steps": 2,
-    "train_ce.epochs": 1,
-    "train_ce.learning_rate": 0.003,
-    "search_beam.sentences": 8,
-    "decoding.beams": 4,
+    "finetune_lm.causal": {"sentences": 64, "epochs": 1},
+    "finetune_lm.masked": {"sentences": 48, "epochs": 1, "learning_rate": 0.003},
+    "train_judges": {"sentences": 32},
+    "search_sa": {"sentences": None, "shard_size": 16, "steps": 2},
+    "train_ce": {"learning_rate": 0.003, "rehearsal": 0},
+    "rounds": {"r1": "ce"},
+    "search_beam": {"sentences": 8, "steps": 2},
+    "train_mm.rehearsal": 0,
+}
+PAPER = {
+    "paper.objective.keyword_layer": 3,
+    "paper.rule_trials": 0,
+    "paper.beams": 4,
+    "search_sa.steps": 6,
 }
 
 
@@ -61,17 +65,21 @@ def save_critic(tokenizer, folder):
     return folder
 
 
-def make_workspace(root, models, task="paraphrase", changes=None, profile=None):
+def make_workspace(root, models, task="paraphrase", changes=None, profile="quick", wording=None):
     (root / "data").mkdir(parents=True)
     corpus = EXAMPLES / ("formality/informal.txt" if task == "formality" else "support.txt")
     for name in ("corpus.txt", "snapshot.txt"):
         (root / "data" / name).write_text("".join(corpus.read_text().splitlines(True)[:120]))
     if task == "formality":
         shutil.copyfile(EXAMPLES / "formality/formal.txt", root / "data/formal.txt")
-    (root / "params.yaml").write_text(profile or profile_text("quick", task, "close"))
+    (root / "params.yaml").write_text(profile_text(profile, task, wording))
     own = {f"models.{r}": {"name": str(models[r]), "revision": None} for r in ("causal", "masked")}
-    own["guards.critic"] = str(models["critic"])
-    edit_params(root, SETTINGS | own | {"task": task} | (changes or {}))
+    if profile == "paper":
+        own |= PAPER
+    else:
+        own["models.generator"] = {"name": str(GENERATOR), "revision": None}
+        own["guards.critic"] = str(models["critic"])
+    edit_params(root, deepcopy(SETTINGS) | own | (changes or {}))
     return root
 
 

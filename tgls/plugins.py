@@ -12,7 +12,7 @@ from tgls.errors import UserError
 if TYPE_CHECKING:
     from tgls.config import PluginParams
     from tgls.guards import Guard
-    from tgls.paper.edits import Edit
+    from tgls.method.edits import Edit
     from tgls.method.objective import Scorer
 
 _NEEDS = {"scorer": ["log_scores"], "edit": ["propose"], "guard": ["allows", "name"]}

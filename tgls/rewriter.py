@@ -15,13 +15,13 @@ from tgls.results import Result, Rewrite
 from tgls.rewriting import Rewriting, next_turn
 from tgls.runtime.progress import progress
 from tgls.store.manifest import NOT_FREE, check_files, model_id, read_manifest
-from tgls.writing.loading import load_writers
-from tgls.writing.tidying import protecting
-from tgls.writing.writer import Writer
 from tgls.text.feedback import Feedback
 from tgls.text.limits import MAX_REWRITES, check_count
 from tgls.text.pair import Pair
 from tgls.text.plain import Plain
+from tgls.writing.loading import load_writers
+from tgls.writing.tidying import protecting
+from tgls.writing.writer import Writer
 
 SENTENCES_AT_ONCE, TEXTS_AT_ONCE = 512, 256
 

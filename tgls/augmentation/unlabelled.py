@@ -1,22 +1,17 @@
 """Reads a corpus of unlabelled sentences, and loads the model that finds the nearest of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from tgls.augmentation.labelled import Labelled, wording
-from tgls.config import Pretrained
+from tgls.config import ModelsParams
 from tgls.corpus.cleaning import clean_sentences, cleaned_forms
 from tgls.errors import UserError
 from tgls.profiles import load_profile
-from tgls.runtime.progress import progress
 
 if TYPE_CHECKING:
-    from tgls.augmentation.neighbours import Encode, Vectors
-
-TEXTS_AT_ONCE = 1024
+    from tgls.augmentation.neighbours import Encode
 
 
 def read_unlabelled(path: Path, column: str, known: Iterable[Labelled]) -> list[str]:
@@ -38,17 +33,4 @@ def load_encoder(device: str | None) -> "Encode":
     from tgls.models.pretrained import locate
     from tgls.models.sentence_encoder import SentenceEncoder
 
-    free = load_profile("cpu").free
-    assert free and isinstance(free.encoder, Pretrained)  # The default profile names a model.
-    encoder = SentenceEncoder(locate(free.encoder), find_device(device), "fp32")
-
-    def encode(texts: Sequence[str]) -> "Vectors":
-        vectors = []
-        with progress("encode", len(texts), "sentences") as bar:
-            for first in range(0, len(texts), TEXTS_AT_ONCE):
-                found = encoder.features(texts[first : first + TEXTS_AT_ONCE])
-                vectors += [features.sentence.cpu().numpy() for features in found]
-                bar.update(len(found))
-        return np.stack(vectors)
-
-    return encode
+    return SentenceEncoder(locate(ModelsParams().encoder), find_device(device), "fp32").vectors

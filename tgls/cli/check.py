@@ -4,11 +4,12 @@ import argparse
 import json
 import sys
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tgls.cli import options
-from tgls.cli.teacher_notes import teacher_cost, thin_corpus
+from tgls.cli.teacher_notes import teacher_cost
 from tgls.config import Params, load_params
 from tgls.corpus.cleaning import MIN_SENTENCES, Split, shortages, survey
 from tgls.corpus.gyafc import find_roles
@@ -16,10 +17,13 @@ from tgls.corpus.masking import KINDS
 from tgls.corpus.sieve import Counts
 from tgls.errors import UserError
 from tgls.ops.workspace.tools import require_pipeline_tools
-from tgls.profiles import SMALL, load_profile
+from tgls.profiles import load_profile
 from tgls.runtime.files import Record
 from tgls.stages.teach import cost
-from tgls.tasks.protocol import GUARDING
+from tgls.tasks.choosing import recipe_of
+from tgls.text.pair import Pair
+from tgls.text.sentences import sentences_of
+from tgls.text.vocabulary import allowed_stems
 
 FILES_NAMED = PAIRS_NAMED = 20
 
@@ -48,16 +52,12 @@ def run(args: argparse.Namespace) -> None:
         with chdir(args.workspace or Path()):
             split = survey(params := settings.data)
             blocked = _blocked_pairs(split, settings)
-            is_small = split.counts["corpus"].kept < SMALL
-            if args.file and not args.workspace:  # as `tgls init` would choose
-                settings = load_profile("cpu", small=is_small)
             teacher = cost(split.snapshot, settings) if settings.teaching else None
     others = {role: _summary(counts) for role, counts in split.counts.items()}
     report = others.pop("corpus") | {"train": len(split.train), "validation": len(split.validation)}
     if params.pairs or params.feedback:
         others["pairs"] = {"kept": len(split.pairs), "dropped": split.metrics["pairs_dropped"]}
         others["pairs"] |= {"reasons": split.pair_reasons, "blocked": blocked}
-    report["too_thin_to_mine"] = is_thin = is_small and _mines_paraphrases(settings)
     report["teacher"] = teacher and teacher._asdict()
     if args.json:
         options.print_json(report | others)
@@ -68,9 +68,6 @@ def run(args: argparse.Namespace) -> None:
         if "pairs" in others:
             print("{kept:,} pairs to train on, {dropped:,} dropped".format_map(others["pairs"]))
             print(*_pair_lines(split.pair_reasons, blocked, settings), sep="\n")
-        if is_thin:
-            finding = f"fewer than {SMALL:,} sentences seldom hold enough paraphrases"
-            print(*thin_corpus(finding, settings), sep="\n")
         if teacher:
             print(*teacher_cost(teacher, settings), sep="\n")
     for shortage in shortages(split, params):
@@ -109,15 +106,21 @@ def _params(args: argparse.Namespace, file: Path | None) -> Params:
     return params.model_copy(update={"data": params.data.model_copy(update=changes)})
 
 
-def _mines_paraphrases(params: Params) -> bool:
-    return params.freedom is not None and params.mine.neighbours > 0
-
-
 def _blocked_pairs(split: Split, params: Params) -> list[Record]:
+    """The user's pairs that a model would never give back, each with the reasons."""
     if not split.pairs:
         return []
-    found = GUARDING.of(params).obstacles(split.pairs, split.snapshot, params)
-    return [{"source": s, "reference": r, "by": why} for (s, r), why in found.items()]
+    recipe = replace(recipe_of(params), vocabulary=allowed_stems(split.pairs))
+    guards, blocked = recipe.own_guards(), []
+    for pair in (Pair(source, text) for source, own in split.pairs for text in own):
+        if len(sentences_of(pair.source)) > 1:
+            why = ["several sentences"]
+        elif recipe.is_copy(*pair):
+            why = ["a copy"]
+        else:
+            why = [*{guard.name: None for guard in guards if not guard.allows([pair])[0]}]
+        blocked += [{"source": pair.source, "reference": pair.candidate, "by": why}] * bool(why)
+    return blocked
 
 
 def _pair_lines(reasons: dict[str, int], blocked: list[Record], params: Params) -> list[str]:

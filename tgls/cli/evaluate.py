@@ -44,12 +44,11 @@ def run(args: argparse.Namespace) -> None:
     from tgls.rewriter import Rewriter, rewrite_all
     from tgls.store.judges import has_judges
     from tgls.store.manifest import read_manifest
-    from tgls.tasks.protocol import MEASURING
 
     model = find_model(args.model)
     judges = args.judges or model.resolve().parent / "judges"
     manifest = read_manifest(model)
-    if MEASURING.of(manifest).NEEDS_JUDGES and not has_judges(judges):
+    if manifest.task == "formality" and not has_judges(judges):
         remedy = f"Give --judges the folder artifacts/judges of a {manifest.task} workspace."
         if args.judges:
             raise UserError(f"{judges} holds no judges of {manifest.task}.\n{remedy}")

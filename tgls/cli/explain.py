@@ -7,7 +7,8 @@ from pathlib import Path
 from tgls.cli import options
 from tgls.config import load_params
 from tgls.errors import UserError
-from tgls.store.layout import LM, MINED, REFERENCES
+from tgls.ops.workspace.root import require_todays_pipeline
+from tgls.store.layout import CRITIC, LM, MINED, REFERENCES
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -26,14 +27,16 @@ def run(args: argparse.Namespace) -> None:
         )
     from tgls.evaluation.explanation import find_outcome, steps_of
     from tgls.models.device import find_device
-    from tgls.tasks.assembly import load_objective
-    from tgls.tasks.protocol import read_recipe
+    from tgls.stages.search import load_objective
+    from tgls.tasks.choosing import recipe_of
 
     with chdir(args.workspace):
+        if Path("dvc.yaml").exists():
+            require_todays_pipeline(Path())
         params = load_params(Path("params.yaml"))
-        recipe, device = read_recipe(MINED, params), find_device(args.device)
+        recipe, device = recipe_of(params, MINED), find_device(args.device)
         outcome = find_outcome(REFERENCES, args.sentence, recipe)
-        objective, _ = load_objective(LM / "causal", LM / "masked", recipe, params, device)
+        objective = load_objective(LM, CRITIC, MINED, params, device)
     steps = steps_of(outcome, objective)
     if args.json:
         facts = {name: outcome[name] for name in ("source", "positives", "proposed", "accepted")}

@@ -1,13 +1,14 @@
-"""`tgls fingerprint`: the pipeline's `code` stage, which tells DVC whose source has changed."""
+"""`tgls fingerprint`: the `code` stage, which tells DVC whose code or settings have changed."""
 
 import argparse
 from pathlib import Path
 
 from tgls.config import load_params
+from tgls.ops.workspace.root import require_todays_pipeline
 from tgls.plugins import load_plugins
 from tgls.runtime.files import write_text
 from tgls.stages.algorithm import STAGES
-from tgls.stages.run import stage_fingerprint
+from tgls.stages.fingerprints import stage_fingerprint
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -20,6 +21,8 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 def run(args: argparse.Namespace) -> None:
     # This stage runs first, so a bad setting stops `dvc repro` before any weights load.
     params = load_params(Path("params.yaml"))
+    if Path("dvc.yaml").exists():
+        require_todays_pipeline(Path())
     load_plugins(params.task, params.plugins)
     for stage in STAGES:
         write_text(args.folder / stage, f"{stage_fingerprint(stage, params)}\n")

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from pydantic import TypeAdapter, ValidationError
 
 from tgls.cli import options
-from tgls.config import KEY_OWNERS, TASKS, DataParams, TaskName, built_in
+from tgls.config import TASKS, DataParams, TaskName
 from tgls.corpus.cleaning import Split, load_split
 from tgls.corpus.gyafc import find_roles
 from tgls.corpus.readers import read_examples
@@ -22,7 +22,7 @@ from tgls.corpus.rows import write_rows
 from tgls.corpus.rules import read_rule_file
 from tgls.errors import UserError
 from tgls.ops.workspace.tools import require_pipeline_tools
-from tgls.profiles import PROFILES, SMALL, load_profile, profile_text
+from tgls.profiles import PROFILES, load_profile, profile_text
 from tgls.text.pair import Example
 
 FILE_OPTIONS = {
@@ -88,7 +88,6 @@ def run(args: argparse.Namespace) -> None:
         write_counts(scratch / ACCEPTED, count(files["corpus"], data))
         precision = _precision(args.precision)
         copies = data_paths(files)
-        small = counts["kept"] < SMALL
         values = {f"data.{role}": copy for role, copy in copies.items()} | {
             "task": args.task,
             "data.text_column": args.text_column,
@@ -99,7 +98,7 @@ def run(args: argparse.Namespace) -> None:
         }
         create_workspace(
             args.folder,
-            fill_params(profile_text(*choice, small=small), values),
+            fill_params(profile_text(*choice), values),
             {copies[role]: files[role] for role in files},
             [scratch / ACCEPTED, *modules],
             args.remote,
@@ -152,12 +151,11 @@ def _find_files(args: argparse.Namespace, scratch: Path) -> dict[str, Path]:
     else:
         files = find_roles(corpus) or {"corpus": corpus}
     files |= {role: path for role in FILE_OPTIONS if (path := getattr(args, role))}
-    for role, meaning in FILE_OPTIONS.items():
-        owner = KEY_OWNERS.get(f"data.{role}", args.task)
-        if role in files and owner != args.task:
-            raise UserError(f"{files[role]} is data for the {owner} task.\nAdd --task {owner}.")
-        if role not in files and f"data.{role}" in TASKS[built_in(args.task)].needed:
-            raise UserError(f"The task needs {meaning}.\nName them with --{role} FILE.")
+    for role in ("formal", "rules"):
+        if role in files and args.task != "formality":
+            raise UserError(f"{files[role]} is data for the formality task.\nAdd --task formality.")
+    if args.task == "formality" and "formal" not in files:
+        raise UserError(f"The task needs {FILE_OPTIONS['formal']}.\nName them with --formal FILE.")
     for path in files.values():
         # A pipe can be read only once, and we read to check and again to copy.
         if path.exists() and not path.is_file() and not path.is_dir():

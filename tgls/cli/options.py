@@ -94,9 +94,9 @@ def add_workspace(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def settings(args: argparse.Namespace, wording: Wording | None = None) -> Params:
-    """Loads --params or --profile. `wording` chooses where the profile has both."""
-    return load_params(args.params) if args.params else load_profile(args.profile, wording=wording)
+def settings(args: argparse.Namespace) -> Params:
+    """Loads --params or --profile."""
+    return load_params(args.params) if args.params else load_profile(args.profile)
 
 
 @contextmanager

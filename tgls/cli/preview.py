@@ -6,10 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tgls.cli import options
-from tgls.cli.teacher_notes import teacher_cost, thin_corpus
+from tgls.cli.teacher_notes import teacher_cost
 
 SAMPLES = 10
-ENOUGH_PARAPHRASED = 1000  # sentences
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -31,12 +30,11 @@ def run(args: argparse.Namespace) -> None:
             with TemporaryDirectory(prefix="tgls-preview-") as folder:
                 trial = run_trial(params, Path(folder), _announce)
     seconds = {name: trial.seconds.get(name) for name in stale}
-    is_thin = trial.paraphrased is not None and trial.paraphrased < ENOUGH_PARAPHRASED
     if args.json:
         pairs = [{"source": source, "rewrite": rewrite} for source, rewrite in trial.samples]
         found = {"stages": seconds, "samples": pairs}
         teacher = trial.teacher and trial.teacher._asdict()
-        notes = {"too_thin_to_mine": is_thin, "teacher": teacher} if trial.seconds else {}
+        notes = {"teacher": teacher} if trial.seconds else {}
         options.print_json(found | notes)
         return
     changed = [(source, rewrite) for source, rewrite in trial.samples if rewrite != source]
@@ -45,9 +43,6 @@ def run(args: argparse.Namespace) -> None:
         print("sample sentences. The generator learns from rewrites such as these:\n")
     for source, rewrite in changed[:SAMPLES]:
         print(f"   {source}\n-> {rewrite}\n")
-    if is_thin:
-        finding = f"about {trial.paraphrased:,} of its sentences have a paraphrase in it"
-        print(*thin_corpus(finding, params), "", sep="\n")
     if trial.teacher:
         print(*teacher_cost(trial.teacher, params), "", sep="\n")
     print("To recompute:" if stale else "Every stage is up to date.")

@@ -20,19 +20,19 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    params = options.settings(args, "close")
+    params = options.settings(args)
     size = params.search_sa.shard_size
     every = [line for lines in options.line_batches(args.file, size) for line in lines]
     from tgls.models.device import find_device
-    from tgls.tasks.untrained import pretrained_searcher
+    from tgls.stages.search import untrained_search
 
-    searcher = pretrained_searcher(_with_precision(params, args), find_device(args.device))
+    search = untrained_search(_with_precision(params, args), find_device(args.device))
     tally, total, start = options.Tally(), len(every), perf_counter()
     with progress("search", total, "sentences") as bar:
         for lines in (every[at : at + size] for at in range(0, total, size)):
             skipped = {line: reason_to_skip(line) for line in lines}
             sources = [line for line, reason in skipped.items() if reason is None]
-            outcomes = dict(zip(sources, searcher.from_sources(sources, {}, 1), strict=True))
+            outcomes = dict(zip(sources, search(sources) if sources else [], strict=True))
             for line in lines:
                 found = outcomes.get(line)
                 text = found.text if found else line

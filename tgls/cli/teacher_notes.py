@@ -1,14 +1,7 @@
-"""What `check` and `preview` say about a thin corpus, and about its teacher."""
+"""What `check` and `preview` say about a teacher."""
 
 from tgls.config import Params
 from tgls.stages.teach import Cost
-
-TURN_ON = "Raise teacher.sentences in params.yaml, and a teacher proposes what the corpus lacks."
-
-
-def thin_corpus(finding: str, params: Params) -> list[str]:
-    remedy = "A teacher proposes what it lacks." if params.teaching else TURN_ON
-    return [f"The corpus is too thin to mine: {finding}.", remedy]
 
 
 def teacher_cost(cost: Cost, params: Params) -> list[str]:

@@ -43,17 +43,16 @@ def run(args: argparse.Namespace) -> None:
         options.require_output(args.out, "-o", [args.file])
     from tgls.evaluation.verification import verify
     from tgls.store.manifest import check_files, read_manifest
+    from tgls.tasks.choosing import recipe_of
     from tgls.writing.loading import load_critic
-    from tgls.tasks.protocol import GUARDING, read_recipe
 
     if args.model:
         root = find_model(args.model)
         check_files(root, manifest := read_manifest(root))
-        task, recipe = manifest.task, read_recipe(root, manifest)
+        task, recipe = manifest.task, recipe_of(manifest, root)
     else:
         root = args.params.parent if args.params else Path()
-        task = params.task
-        recipe = replace(GUARDING.of(params).plain_recipe(params), wording=params.wording)
+        task, recipe = params.task, recipe_of(params)
     recipe = replace(recipe, wording=args.wording or recipe.wording)
     verdicts = verify(pairs, recipe, load_critic(root, task, recipe, args.threshold), args.protect)
     if args.out:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from tgls.corpus.normal import letters, normalise
 from tgls.errors import UserError
-from tgls.runtime.files import Record
 from tgls.method.objective import Objective
-from tgls.tasks.recipe import Recipe
+from tgls.runtime.files import Record
 from tgls.store.outcomes import read_outcomes
+from tgls.tasks.recipe import Recipe
 from tgls.text.pair import Pair
 
 
@@ -23,6 +23,7 @@ class Step(NamedTuple):
 def find_outcome(references: Path, sentence: str, recipe: Recipe) -> Record:
     """The outcome of this source, or else the first that has it as a pseudo-reference."""
     forms = [normalise(sentence), *recipe.sources([normalise(sentence)])[:1]]
+    forms.append(recipe.tidy(forms[-1]))
     wanted, sources, as_target = set(map(letters, forms)), [], None
     for outcome in read_outcomes(references):
         if letters(outcome["source"]) in wanted:
@@ -41,7 +42,7 @@ def find_outcome(references: Path, sentence: str, recipe: Recipe) -> Record:
 
 
 def steps_of(outcome: Record, objective: Objective) -> list[Step]:
-    """From the source to the best pseudo-reference. A mined neighbour is a step of its own."""
+    """From the source to the best pseudo-reference. `start` is a beam, a twin or a teacher's."""
     moves = [("source", outcome["source"], outcome["source_score"]), *outcome["path"]]
     pairs = [Pair(outcome["source"], text) for _, text, _ in moves]
     scorers = [*objective.eager, *objective.lazy]
@@ -51,7 +52,7 @@ def steps_of(outcome: Record, objective: Objective) -> list[Step]:
         columns[f"{name}{number}" if name in columns else name] = scorer.log_scores(pairs)
     return [
         Step(
-            "neighbour" if edit == "start" else edit,
+            edit,
             text,
             total,
             {name: values[row] for name, values in columns.items()},

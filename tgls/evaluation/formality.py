@@ -9,10 +9,10 @@ import torch
 from sacrebleu.metrics import BLEU
 
 from tgls.config import Wording
-from tgls.tasks.recipe import Recipe
-from tgls.store.judges import has_judges
+from tgls.evaluation.measures import Columns, Measures
 from tgls.evaluation.style_judges import Judges
-from tgls.tasks.protocol import Columns, Measures
+from tgls.store.judges import has_judges
+from tgls.tasks.recipe import Recipe
 from tgls.text.bleu import tokens
 from tgls.text.limits import MAX_TEXT_CHARACTERS
 from tgls.text.pair import Example, Pair
@@ -20,7 +20,6 @@ from tgls.text.rewording import is_changed
 from tgls.text.tokenised import detokenise
 
 ALPHA = 1.0  # Staying near the source is no fault of style.
-NEEDS_JUDGES = True
 SHARES: Sequence[str] = ()
 LABELS = {
     "formality": "Formality",

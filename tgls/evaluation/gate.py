@@ -96,6 +96,17 @@ def objections(
     return found
 
 
+def behind_starter(challenger: Scores, starter: Scores, resamples: int) -> list[str]:
+    """The objection to a first model that training has made clearly worse."""
+    gap = difference(challenger, starter, resamples)
+    if gap is None or gap.high >= 0:
+        return []
+    return [
+        f"It is worse than the starter: {describe(gap, challenger.quality_name)}. Serve the "
+        "starter, and see the report for what to try."
+    ]
+
+
 def sliding(
     challenger: Scores, best: Scores, version: int, params: GateParams, resamples: int
 ) -> list[str]:

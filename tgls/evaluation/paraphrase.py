@@ -6,13 +6,12 @@ from pathlib import Path
 import torch
 
 from tgls.config import Wording
+from tgls.evaluation.measures import Columns, Measures
 from tgls.tasks.recipe import Recipe
-from tgls.tasks.protocol import Columns, Measures
 from tgls.text.pair import Example, Pair
 from tgls.text.rewording import is_changed, is_reworded
 
 ALPHA = 0.9
-NEEDS_JUDGES = False
 SHARES: Sequence[str] = ("useful", "reworded", "changed")
 SLIGHT = 0.5  # what a change that is no rewording counts for, in the gate's quality
 

@@ -10,18 +10,23 @@ from typing import Any
 import torch
 
 from tgls.config import EvaluateParams, GuardsParams, Precision, Wording
+from tgls.evaluation import formality, paraphrase
 from tgls.evaluation.intervals import share_interval
-from tgls.evaluation.overlap import Figure, Overlap, overlap_scores
+from tgls.evaluation.measures import Columns, Measures, Measuring
+from tgls.evaluation.overlap import Figure, Overlap, mean_interval, overlap_scores
 from tgls.evaluation.verification import violations
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.device import suited_precision
 from tgls.models.judge import MeaningJudge
 from tgls.models.pretrained import locate
+from tgls.rewriter import Rewriter
 from tgls.runtime.progress import progress
 from tgls.store.manifest import read_manifest
-from tgls.tasks.protocol import MEASURING, Columns, Measures, read_recipe
+from tgls.tasks.choosing import recipe_of
 from tgls.text.limits import fits
 from tgls.text.pair import Example, Pair
+
+RESAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,7 @@ class Report:
     sentences: Columns
     quality_name: str
     shares: Mapping[str, Figure]  # those of the task's that were measured
+    starter: "Report | None" = None  # on the same sentences, under the same checks
 
     @property
     def guard_violations(self) -> int:
@@ -50,7 +56,16 @@ class Report:
             "copy_perplexity": self.copy_perplexity,
             "guard_violations": self.guard_violations,
         }
-        return {name: v for name, v in figures.items() if v is not None} | self.overlap.to_json()
+        own = {name: v for name, v in figures.items() if v is not None} | self.overlap.to_json()
+        return own | self._beside_starter()
+
+    def _beside_starter(self) -> dict[str, Any]:
+        if self.starter is None:
+            return {}
+        both = (report.sentences.get("quality", ()) for report in (self, self.starter))
+        gains = [ours - theirs for ours, theirs in zip(*both, strict=False)]
+        gain = {"gain_over_starter": mean_interval(gains, RESAMPLES).to_json()} if gains else {}
+        return gain | {"starter": self.starter.to_json()}
 
     def summary(self) -> str:
         rows = [
@@ -61,6 +76,15 @@ class Report:
         ]
         lines = [f"{label:<16}{ours!s:<25} copy {copy:6.2f}" for label, ours, copy in rows if ours]
         return "\n".join([*self.own.summary, *lines, self.overlap.summary()])
+
+
+def measuring_of(task: str) -> Measuring:
+    return formality if task == "formality" else paraphrase
+
+
+def load_beside_judges(model: Path, device: torch.device) -> Rewriter:
+    """Only a causal generator shares torch's GPU, since CTranslate2 needs other CUDA libraries."""
+    return Rewriter(model, str(device) if read_manifest(model).generator == "causal" else "cpu")
 
 
 def build_report(
@@ -81,8 +105,8 @@ def build_report(
     The model's critic takes no part: it has passed every output already.
     """
     manifest = read_manifest(model)
-    recipe = replace(read_recipe(model, manifest), settings=guards or manifest.guards)
-    task, wording = MEASURING.of(manifest), wording or manifest.wording
+    recipe = replace(recipe_of(manifest, model), settings=guards or manifest.guards)
+    task, wording = measuring_of(manifest.task), wording or manifest.wording
     recipe = replace(recipe, wording=wording)
     sources = [example.source for example in examples]
     pairs = [Pair(*texts) for texts in zip(sources, outputs, strict=True)]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import torch
 
-from tgls.runtime.progress import progress
 from tgls.models.formality import FormalityModel
+from tgls.runtime.progress import progress
 
 
 class Judges:

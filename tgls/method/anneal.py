@@ -5,13 +5,12 @@ import random
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from tgls.config import AnnealParams
 from tgls.guards import Guard
 from tgls.guards.applying import permitted
-from tgls.paper.edits import Edit, State
-from tgls.paper.glance import glance_for
+from tgls.method.edits import Edit, State
 from tgls.method.objective import Objective, Scorer, total
 from tgls.text.pair import Pair
 
@@ -33,6 +32,9 @@ class Chain:
     origins: dict[str, tuple[str, str]] = field(default_factory=dict)  # text -> (edit, text before)
     proposed: int = 0
     accepted: int = 0
+
+    def state(self) -> State:
+        return State(self.current, self.rng, self.notes, [self.source, *self.starts])
 
     def estimate(self, text: str) -> float:
         """The eager score, or the guess at it until that is known."""
@@ -71,19 +73,26 @@ def acceptance_floor(current: float, heat: float, uniform: float) -> float:
     return current + heat * math.log(1 - uniform)
 
 
+class Glance(Protocol):
+    """Quicker stand-ins for the eager scorers, which follow each chain's sentence."""
+
+    rough: Sequence[Scorer]
+    exact: Sequence[Scorer]
+
+    def follow(self, currents: Sequence[Pair]) -> None: ...
+
+
 @dataclass(frozen=True)
 class Annealer:
     objective: Objective
     edits: Sequence[tuple[Edit, float]]
     guards: Sequence[Guard]
     params: AnnealParams
-    enough_starts: int | None = None  # A chain that has this many takes no steps.
+    glance: Callable[[], Glance] | None = None
 
     def run(self, chains: Sequence[Chain]) -> None:
         self._start(chains)
-        if self.enough_starts:
-            chains = [chain for chain in chains if len(chain.visited) <= self.enough_starts]
-        glance = glance_for(self.objective.eager, self.params.glance)
+        glance = self.glance and self.glance()
         for step in range(self.params.steps):
             shortlists = self._propose(chains)
             if glance:
@@ -116,7 +125,7 @@ class Annealer:
         shortlists: list[list[str]] = [[] for _ in chains]
         for kind in sorted(set(drawn)):
             rows = [row for row, choice in enumerate(drawn) if choice == kind]
-            states = [State(chains[r].current, chains[r].rng, chains[r].notes) for r in rows]
+            states = [chains[row].state() for row in rows]
             for row, proposals in zip(rows, self.edits[kind][0].propose(states), strict=True):
                 chains[row].edit = type(self.edits[kind][0]).__name__
                 shortlists[row] = self._shortlist(chains[row], proposals)

@@ -1,5 +1,6 @@
 """Formality's scoring models and its judges, which learn from separate sentences (Appendix A)."""
 
+import math
 import random
 from collections.abc import Sequence
 from functools import partial
@@ -8,47 +9,43 @@ from statistics import fmean
 from tgls.config import Params, TrainParams
 from tgls.models.adapting import Adapter
 from tgls.models.encoder import Encoder
+from tgls.models.formality import FormalityModel, Styled, add_head, formality_loss, joint_loss
 from tgls.models.pretrained import locate
-from tgls.store.judges import JUDGES_EVERY, write_judges
-from tgls.models.formality import Styled, add_head, formality_loss, joint_loss
-from tgls.evaluation.style_judges import Judges
+from tgls.store.judges import JUDGES_EVERY
 from tgls.tasks.formality.rules.roughen import roughen, style_labels
-from tgls.tasks.protocol import Figures
 
-LEARNS_COPIES = True
 HELD_OUT = 200  # sentences of each corpus, or a quarter of the judges' own if that is fewer
 
 
 def adapt(
     adapter: Adapter, corpus: Sequence[str], formal: Sequence[str], params: Params
 ) -> dict[str, list[float]]:
-    """The causal model learns from the formal side alone."""
+    """The causal model learns from the formal side alone. Only the paper's edits need masking."""
     causal, masked = params.finetune_lm.causal, params.finetune_lm.masked
     fluent = for_scorers(formal)
     sides = for_scorers(corpus)[: masked.sentences], fluent[: masked.sentences]
     labelled = style_labels(*sides, random.Random(params.seed))
-    masked_losses = learn_style(adapter, labelled, params, masked, mask=True)
-    base, lessons = locate(params.models.causal), fluent[: causal.sentences]
-    causal_losses = adapter.causal(base, lessons, causal, causal.vocabulary, [*corpus, *fluent])
+    masked_losses = learn_style(adapter, labelled, params, masked, mask=params.paper is not None)
+    base, texts = locate(params.models.causal), fluent[: causal.sentences]
+    causal_losses = adapter.causal(
+        base, texts, causal, params.models.vocabulary, [*corpus, *fluent]
+    )
     return {"causal": causal_losses, "masked": masked_losses}
 
 
 def train_judges(
     adapter: Adapter, corpus: Sequence[str], formal: Sequence[str], params: Params
-) -> Figures:
+) -> dict[str, float]:
     settings, rng = params.train_judges, random.Random(params.seed)
-    assert settings
     informal_test, informal = _divide(for_judges(corpus), settings.sentences)
     formal_test, fluent = _divide(for_judges(formal), settings.sentences)
     learn_style(adapter, style_labels(informal, fluent, rng), params, settings, mask=False)
-    vocabulary = params.finetune_lm.causal.vocabulary
-    adapter.causal(locate(params.models.causal), fluent, settings, vocabulary, fluent)
-    write_judges(adapter.out, trained=True)
+    adapter.causal(locate(params.models.causal), fluent, settings, params.models.vocabulary, fluent)
 
-    judges = Judges(adapter.out, adapter.device)
+    judge = FormalityModel.load(adapter.out / "masked", adapter.run.device, "fp32")
     roughened = [roughen(text, rng) for text in formal_test]
     on_formal, on_informal, on_roughened = (
-        fmean(chance >= 0.5 for chance in judges.formality(texts))
+        fmean(log_p >= math.log(0.5) for log_p in judge.log_probabilities(texts))
         for texts in (formal_test, informal_test, roughened)
     )
     return {
@@ -72,8 +69,8 @@ def learn_style(
     mask: bool,
 ) -> list[float]:
     """With `mask`, the model learns masked words and formality together."""
-    encoder = Encoder(locate(params.models.masked), adapter.device)
-    add_head(encoder, adapter.seed)
+    encoder = Encoder(locate(params.models.masked), adapter.run.device)
+    add_head(encoder, adapter.run.seed)
     texts, labels = [text for text, _ in labelled], [label for _, label in labelled]
     examples, rng = list(map(Styled, encoder.encode(texts), labels)), random.Random()
     loss = partial(joint_loss, encoder, rng) if mask else partial(formality_loss, encoder)

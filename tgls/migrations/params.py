@@ -14,8 +14,15 @@ Document = MutableMapping[str, Any]
 _PAPERS = {  # the old key, and its place under `paper`
     **{
         f"objective.{key}": f"objective.{key}"
-        for key in ("fluency", "keywords", "sentence", "difference")
-        + ("keyword_layer", "sentence_layer", "sentence_vector")
+        for key in (
+            "fluency",
+            "keywords",
+            "sentence",
+            "difference",
+            "keyword_layer",
+            "sentence_layer",
+            "sentence_vector",
+        )
     },
     "formality.weight": "objective.formality",
     "edits": "edits",

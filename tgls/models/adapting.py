@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,20 +12,16 @@ import torch
 from tgls.config import TrainParams
 from tgls.models.causal import CausalModel
 from tgls.models.encoder import Encoder
-from tgls.models.language_losses import Lesson, cross_entropy_loss, masked_lm_loss
-from tgls.models.training import fit
+from tgls.models.language_losses import Continuations, cross_entropy_loss, masked_lm_loss
+from tgls.models.training import Run
 
 
 @dataclass(frozen=True)
 class Adapter:
     """Each method saves its model under `out`, and returns the losses."""
 
-    stage: str
     out: Path
-    checkpoints: Path
-    precision: str
-    seed: int
-    device: torch.device
+    run: Run
 
     def causal(
         self,
@@ -36,16 +32,16 @@ class Adapter:
         corpus: Sequence[str],
     ) -> list[float]:
         """`corpus` decides which tokens a cut output layer keeps."""
-        lm = CausalModel(base, self.device)
+        lm = CausalModel(base, self.run.device)
         lm.rank_tokens(corpus)
-        lessons = [Lesson([lm.start], [tokens]) for tokens in lm.encode(sentences)]
+        lessons = [Continuations([lm.start], [tokens]) for tokens in lm.encode(sentences)]
         loss = partial(cross_entropy_loss, lm, lm.commonest(vocabulary))
-        losses = self._fit("causal")(lm.model, lessons, loss, params)
+        losses = self._run("causal").fit(lm.model, lessons, loss, params)
         lm.save(self.out / "causal")
         return losses
 
     def masked(self, base: Path, sentences: Sequence[str], params: TrainParams) -> list[float]:
-        encoder, rng = Encoder(base, self.device), random.Random()
+        encoder, rng = Encoder(base, self.run.device), random.Random()
         loss = partial(masked_lm_loss, encoder, rng)
         return self.encoder(encoder, encoder.encode(sentences), loss, params, rng)
 
@@ -58,15 +54,9 @@ class Adapter:
         rng: random.Random,
     ) -> list[float]:
         """Trains a masked model by any loss. `rng` is the one that the loss draws from."""
-        losses = self._fit("masked")(encoder.model, examples, loss, params, rng=rng)
+        losses = self._run("masked").fit(encoder.model, examples, loss, params, rng=rng)
         encoder.model.save(self.out / "masked")
         return losses
 
-    def _fit(self, model: str) -> partial[list[float]]:
-        return partial(
-            fit,
-            precision=self.precision,
-            seed=self.seed,
-            label=f"{self.stage} {model}",
-            checkpoints=self.checkpoints,
-        )
+    def _run(self, model: str) -> Run:
+        return replace(self.run, label=f"{self.run.label} {model}")

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +14,6 @@ from tgls.errors import UserError
 from tgls.models.encoder import Encoder
 from tgls.models.language_losses import masked_lm_loss
 from tgls.models.packing import Tokens, to_device
-from tgls.text.pair import Pair
 
 HEAD = "formality_head"
 # <s> differs little between sentences, so with the usual 0.02 the logits take long to move.
@@ -82,15 +80,3 @@ class FormalityModel:
 def _logits(encoder: Encoder, sequences: Sequence[Tokens]) -> Tensor:
     states = encoder.model.first_tokens(encoder.pack(sequences))
     return encoder.model.weights.get_submodule(HEAD)(states)[:, 0].float()
-
-
-@dataclass(frozen=True)
-class Formality:
-    """p(formal | candidate) ** delta."""
-
-    model: FormalityModel
-    weight: float
-
-    def log_scores(self, pairs: Sequence[Pair]) -> list[float]:
-        found = self.model.log_probabilities([pair.candidate for pair in pairs])
-        return [self.weight * log_p for log_p in found]

@@ -16,7 +16,7 @@ def check_models(params: Params) -> None:
     require_family(locate(models.causal), DECODERS)
     if params.paper or is_formality:
         require_family(locate(models.masked), ["roberta"])
-    else:
+    elif params.mine.neighbours:
         require_family(locate(models.encoder), ["bert"])
     if params.paper:
         check_layers(locate(models.masked), params.paper.objective)

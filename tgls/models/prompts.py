@@ -2,6 +2,7 @@
 
 PARAPHRASE = "Paraphrase"  # other words, with the clauses in their order
 RECAST = "Recast"  # another construction
+CLOSE = "Rearrange"  # the same content words
 FORMALITY = "Formalize"
 
 

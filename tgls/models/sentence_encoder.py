@@ -3,15 +3,20 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from tokenizers import Encoding
 from torch.nn.functional import normalize
 
 from tgls.config import Precision
 from tgls.models.device import BATCH_TOKENS, Batcher
-from tgls.models.masked import Features
 from tgls.models.networks import load_network
 from tgls.models.packing import pack_apart
+from tgls.runtime.progress import progress
+
+Vectors = NDArray[np.float32]  # a unit vector for each sentence
+TEXTS_AT_ONCE = 1024
 
 
 class SentenceEncoder:
@@ -23,18 +28,17 @@ class SentenceEncoder:
         self._model.freeze(precision)
 
     @torch.inference_mode()
-    def features(self, texts: Sequence[str]) -> list[Features]:
-        """The last layer's vector for each token, and their mean for the sentence."""
-        return self._batcher.map(self._read, self._tokenizer.encode_batch(list(texts)), len)
+    def vectors(self, texts: Sequence[str], label: str = "encode") -> Vectors:
+        found = []
+        with progress(label, len(texts), "sentences") as bar:
+            for first in range(0, len(texts), TEXTS_AT_ONCE):
+                encodings = self._tokenizer.encode_batch(list(texts[first : first + TEXTS_AT_ONCE]))
+                found.append(torch.stack(self._batcher.map(self._read, encodings, len)).cpu())
+                bar.update(len(encodings))
+        return torch.cat(found).numpy()
 
-    def _read(self, batch: Sequence[Encoding]) -> list[Features]:
+    def _read(self, batch: Sequence[Encoding]) -> list[torch.Tensor]:
+        """The mean of the last layer's vectors."""
         packing = pack_apart([encoding.ids for encoding in batch], self._device)
         states = self._model.last_states(packing).float()[: sum(map(len, batch))]
-        return [
-            Features(
-                tokens=normalize(own[1:-1]),
-                offsets=[start for start, _ in encoding.offsets[1:-1]],
-                sentence=normalize(own.mean(0), dim=0),
-            )
-            for encoding, own in zip(batch, states.split(list(map(len, batch))), strict=True)
-        ]
+        return [normalize(own.mean(0), dim=0) for own in states.split(list(map(len, batch)))]

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,17 +11,14 @@ from ctranslate2 import Translator, get_cuda_device_count, get_supported_compute
 from tgls.config import Precision
 from tgls.errors import UserError
 from tgls.models.draft import Draft
+from tgls.models.hiding import hide, restore
 from tgls.models.prompts import FORMALITY, prompted
 from tgls.models.tokenizer import read_tokenizer
 from tgls.runtime.cores import cores
-from tgls.text.quotations import quotations
 from tgls.text.rewording import styled_like
-from tgls.text.stand_ins import STAND_INS
-from tgls.text.words import Word, split_words
 
 MAX_SOURCE_TOKENS, MAX_REWRITE_TOKENS = 110, 128  # Sixty words of English take about 80.
 BEAMS_AT_ONCE = 128
-LONGEST_COPIED = 12  # characters of a code or an address. A longer one is often miscopied.
 END = "</s>"
 _COMPUTE_TYPES = {"fp32": "float32", "bf16": "bfloat16", "int8": "int8_float32"}
 
@@ -46,7 +42,7 @@ class Seq2Seq:
 
     def drafts(self, sources: Sequence[str], prompt: str, beams: int) -> list[list[Draft]]:
         """Each source's distinct beams, likeliest first. One that is too long gets none."""
-        hidden = [self._hide(source) for source in sources]
+        hidden = [hide(self._tokenizer, source) for source in sources]
         encoded = (self._tokenizer.encode(prompted(prompt, text)).tokens for text, _ in hidden)
         rows = {row: own for row, own in enumerate(encoded) if len(own) <= MAX_SOURCE_TOKENS}
         share = math.ceil(len(rows) / self._workers)
@@ -65,24 +61,6 @@ class Seq2Seq:
             found[row] = self._decode(result, sources[row], hidden[row][1], prompt)
         return found
 
-    def _hide(self, source: str) -> tuple[str, dict[str, str]]:
-        """Puts a plain word for each quotation, and for each word that could not be copied."""
-        quoted = quotations(source)
-        hard = [(w.start, w.end) for w in split_words(source) if self._is_hard(w)]
-        spans = quoted + [(a, b) for a, b in hard if not any(c <= a < d for c, d in quoted)]
-        unused = (word for word in STAND_INS if word.lower() not in source.lower())
-        text, originals = source, {}
-        for (start, end), word in zip(sorted(spans, reverse=True), unused, strict=False):
-            text, originals[word.lower()] = text[:start] + word + text[end:], source[start:end]
-        return text.replace("’", "'"), originals
-
-    def _is_hard(self, word: Word) -> bool:
-        if word.protected and len(word.text) > LONGEST_COPIED:
-            return True
-        if word.text.isascii() and word.text.isalnum():
-            return False
-        return self._tokenizer.decode(self._tokenizer.encode(word.text).ids) != word.text
-
     def _decode(
         self, result: Any, source: str, originals: dict[str, str], prompt: str
     ) -> list[Draft]:
@@ -91,9 +69,7 @@ class Seq2Seq:
             text = "".join(tokens[:-1]).replace("▁", " ").strip()
             if not text or tokens[-1] != END:  # It was cut short.
                 continue
-            if originals:
-                stand_in = re.compile("|".join(originals), re.IGNORECASE)
-                text = stand_in.sub(lambda word: originals[word[0].lower()], text)
+            text = restore(text, originals)
             if prompt != FORMALITY:
                 text = styled_like(source, text)
             elif "’" in source and "'" not in source:

@@ -1,32 +1,19 @@
-"""The moves of the search: the paper's three word edits, and phrases mined from the corpus."""
+"""The paper's three word edits."""
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import ClassVar
 
 from tgls.config import EditsParams
+from tgls.method.edits import Edit, State
 from tgls.models.masked import Gap, MaskedModel
-from tgls.search.phrases import phrases_of
 from tgls.text.words import splice, split_words
 
 SHORTEST = 3  # words that a deletion must leave
 APART = 3  # A pass has a gap at most every so many words, so that each keeps its neighbours.
-
-
-class State(NamedTuple):
-    """A chain as an edit sees it."""
-
-    text: str
-    rng: random.Random
-    notes: dict[object, Any]  # each edit's own, until the text changes
-
-
-class Edit(Protocol):
-    def propose(self, states: Sequence[State]) -> Sequence[Iterable[str]]:
-        """For each state, changed sentences, the most promising first."""
 
 
 def word_edits(masked: MaskedModel, params: EditsParams) -> list[tuple[Edit, float]]:
@@ -149,21 +136,3 @@ class Delete:
         if len(places) > SHORTEST:
             for at in state.rng.sample(places, len(places)):
                 yield splice(state.text, at, at + 1, "")
-
-
-@dataclass(frozen=True, eq=False)
-class SwapPhrase:
-    """Applies a mined rule, drawn by the square root of its support so that rare ones get turns."""
-
-    rules: Mapping[tuple[str, str], Sequence[tuple[str, int]]]
-
-    def propose(self, states: Sequence[State]) -> list[Iterable[str]]:
-        return [self._swapped(state) for state in states]
-
-    def _swapped(self, state: State) -> Iterator[str]:
-        drawn = sorted(
-            (state.rng.expovariate(support**0.5), phrase.first, phrase.last, new)
-            for phrase in phrases_of(state.text)
-            for new, support in self.rules.get((phrase.place, phrase.text), ())
-        )
-        return (splice(state.text, first, last, new) for _, first, last, new in drawn)

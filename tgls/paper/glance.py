@@ -5,21 +5,15 @@ from itertools import chain, groupby
 from statistics import fmean
 from typing import NamedTuple
 
+from tgls.method.objective import Scorer
+from tgls.method.scorers import Fluency
 from tgls.models.packing import Tokens, shared_start
 from tgls.paper.resuming import Trace, resume
-from tgls.method.objective import Scorer
-from tgls.paper.scorers import Fluency
 from tgls.text.pair import Pair
 
 
 class _StandIn(NamedTuple):
     log_scores: Callable[[Sequence[Pair]], list[float]]
-
-
-def glance_for(eager: Sequence[Scorer], tokens: int | None) -> "Glance | None":
-    """None if no glance is asked for, or there is no fluency to glance at."""
-    fluency = next((scorer for scorer in eager if isinstance(scorer, Fluency)), None)
-    return Glance(eager, fluency, tokens) if fluency and tokens else None
 
 
 class Glance:
@@ -31,8 +25,14 @@ class Glance:
 
     def __init__(self, eager: Sequence[Scorer], fluency: Fluency, tokens: int) -> None:
         others = [scorer for scorer in eager if scorer is not fluency]
-        self.exact = [*others, _StandIn(lambda pairs: self._log_scores(pairs, None))]
-        self.rough = [*others, _StandIn(lambda pairs: self._log_scores(pairs, tokens))]
+        self.exact: Sequence[Scorer] = [
+            *others,
+            _StandIn(lambda pairs: self._log_scores(pairs, None)),
+        ]
+        self.rough: Sequence[Scorer] = [
+            *others,
+            _StandIn(lambda pairs: self._log_scores(pairs, tokens)),
+        ]
         self._fluency = fluency
         self._texts: dict[str, str] = {}  # by source, as are the traces
         self._traces: dict[str, Trace] = {}
@@ -60,7 +60,7 @@ class Glance:
         for (source, tokens), read in zip(rows, found, strict=True):
             rest = self._traces[source].log_probabilities[::-1][: len(tokens) - len(read.tokens)]
             means.append(fmean([*read.log_probabilities, *rest]))
-        return self._fluency.weighted(pairs, means)
+        return [self._fluency.weight * mean for mean in means]
 
     def _encode(self, texts: Sequence[str]) -> list[Tokens]:
         lm = self._fluency.model.lm

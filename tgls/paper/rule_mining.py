@@ -1,36 +1,26 @@
-"""What the two corpora of the formality task teach: rules, and pairs that need no search."""
+"""The formality task's rules, from its two corpora and a file such as PPDB's."""
 
-import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 import torch
 
 from tgls.config import Params
 from tgls.guards import fact_rules, switched_on
 from tgls.guards.applying import permitted
-from tgls.guards.cautions import close_cautions
-from tgls.guards.entailment import Same, same_meaning
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.encoder import Encoder
 from tgls.models.pretrained import locate
-from tgls.runtime.progress import progress
-from tgls.tasks.recipe import Recipe
-from tgls.search.synonyms import SYNONYM_ENTAILMENT, Swap, confirm_swaps
-from tgls.store.mined import PARAPHRASES_FILE, write_mined, write_style, write_vocabulary
-from tgls.store.prepared import read_offered_rules, write_pairs
-from tgls.tasks.formality.recipe import read_recipe
-from tgls.tasks.formality.rules.roughen import run_on
 from tgls.paper.usage import Usage, usual_spellings
-from tgls.tasks.protocol import Figures, Proposals
-from tgls.text.limits import fits, reason_to_skip
+from tgls.runtime.progress import progress
+from tgls.store.mined import write_style
+from tgls.store.prepared import read_offered_rules
 from tgls.text.pair import Pair
-from tgls.text.sentences import sentence_spans
-from tgls.text.vocabulary import shared_vocabulary
 from tgls.text.words import splice
 
 CONTEXTS = 4  # sentences in which a rule is tried
@@ -39,19 +29,28 @@ RULES_PER_PHRASE = 3
 MAX_LOSS = 4.0  # nats a sentence. A rarer word costs less, and a wrong part of speech more.
 # Between embeddings. Below it come pairs such as "always" and "often", which entailment passes.
 SIMILAR_WORDS = 0.47
-# The other guards cannot judge a new word, and search excuses a rule from them.
-_FACTS = ("spans", "numbers", "negation", "logic", "terms")
+_FACTS = ("spans", "numbers", "negation")  # The other guards cannot judge a new word.
+
+Same = Callable[[Sequence[Pair]], list[bool]]
 
 
-def mine(
+class Swap(NamedTuple):
+    old: str
+    new: str
+    trials: list[Pair]
+    support: int
+
+
+def mine_rules(
     corpus: Sequence[str],
     formal: Sequence[str],
     rules: Path,
-    proposals: Proposals,
     out: Path,
     params: Params,
     device: torch.device,
-) -> Figures:
+) -> dict[str, float]:
+    paper = params.paper
+    assert paper
     usage, spellings = Usage(corpus, formal), usual_spellings([*corpus, *formal])
     encoder = Encoder(locate(params.models.masked), device)
     casual = usage.casual_words(partial(encoder.nearest_words, min_cosine=SIMILAR_WORDS))
@@ -60,48 +59,19 @@ def mine(
         ((old, new) for old, new in casual if old in spellings and new in spellings),
         read_offered_rules(rules),
     )
-    lm = FrozenCausalModel(
-        locate(params.models.causal),
-        device,
-        params.precision.inference,
-        params.objective.vocabulary,
-    )
-    same = same_meaning(SYNONYM_ENTAILMENT, params, device)
-    learned = learn_rules(offered, usage, params.mine.synonym_trials, lm.log_probabilities, same)
+    learned = {}
+    if paper.rule_trials:
+        from tgls.models.judge import MeaningJudge  # brings in transformers
+
+        precision, vocabulary = params.precision.inference, params.models.vocabulary
+        lm = FrozenCausalModel(locate(params.models.causal), device, precision, vocabulary)
+        same = MeaningJudge(locate(paper.entailment), device).same_meaning
+        learned = learn_rules(offered, usage, paper.rule_trials, lm.log_probabilities, same)
     write_style(out, spellings, learned)
-    if free := params.freedom:
-        write_vocabulary(out, shared_vocabulary([*corpus, *formal], free.mine.min_uses))
-    recipe = read_recipe(out, params)
-    # Informal writers often set their marks well, and theirs are the sentences that will come.
-    texts = [*corpus, *formal[: len(corpus) // 4]] if params.mine.relatives else []
-    with progress("mine", len(texts), "sentences") as bar:
-        relatives = restored_pairs(texts, recipe.close(), params.seed)
-        bar.update(len(texts))
-    write_mined(out, {}, relatives, {}, {})
-    figures = {
-        "share_with_relatives": len(relatives) / len(corpus),
+    return {
         "phrase_rules": sum(map(len, learned.values())),
         "capitalised_words": sum(word != form for word, form in spellings.items()),
     }
-    if params.freedom:
-        write_pairs(out / PARAPHRASES_FILE, (starts := proposed_starts(proposals, recipe)).items())
-        figures["share_taught"] = sum(map(bool, starts.values())) / max(1, len(proposals))
-    return figures
-
-
-def proposed_starts(proposals: Proposals, recipe: Recipe) -> dict[str, list[str]]:
-    """A teacher's proposals that keep the facts, once the rules have tidied them.
-
-    Where the teacher changed nothing, there are none. Where it broke a fact, the source is left
-    out, or the generator would learn to leave just such sentences alone.
-    """
-    guards, starts = recipe.search_guards(), {}
-    for asked, replies in proposals.items():
-        source, texts = recipe.tidy(asked), [recipe.tidy(text) for text in replies if fits(text)]
-        safe = permitted(guards, source, texts, len(texts))
-        if safe:
-            starts[source] = [text for text in safe if text != source]
-    return starts
 
 
 def learn_rules(
@@ -115,7 +85,7 @@ def learn_rules(
 
     Rule files are noisy, so a rule stays only if it reads well and keeps the meaning where tried.
     """
-    guards, swaps = switched_on(fact_rules() | close_cautions({}), _FACTS), {}
+    guards, swaps = switched_on(fact_rules(), _FACTS), {}
     for old, new in offered:
         uses = usage.uses(old)
         if uses and usage.is_known(new) and usage.formality(new) > usage.formality(old) + MIN_GAIN:
@@ -129,23 +99,11 @@ def learn_rules(
         losses = [fmean(a - b for a, b in map(log_probabilities, swap.trials)) for swap in tried]
         bar.update(len(tried))
     fluent = [swap for swap, loss in zip(tried, losses, strict=True) if loss <= MAX_LOSS]
-    for swap in confirm_swaps(fluent, same):
-        rules[swap.old].append(swap.new)
+    verdicts = iter(same([trial for swap in fluent for trial in swap.trials]))
+    for swap in fluent:
+        if sum(islice(verdicts, len(swap.trials))) == len(swap.trials):
+            rules[swap.old].append(swap.new)
     return {
         old: sorted(own, key=usage.formality, reverse=True)[:RULES_PER_PHRASE]
         for old, own in rules.items()
     }
-
-
-def restored_pairs(texts: Iterable[str], recipe: Recipe, seed: int) -> dict[str, list[str]]:
-    """Training pairs for punctuation: each text without its marks, and the text as written."""
-    guards, pairs = recipe.search_guards(), {}
-    for written in texts:
-        text = recipe.tidy(written)
-        if len(sentence_spans(text)) > len(sentence_spans(written)):
-            continue  # A stop is worth learning only where the writer put it.
-        source = recipe.tidy(run_on(text, random.Random(f"{seed}/{text}")))
-        is_usable = source != text and reason_to_skip(source) is None
-        if is_usable and permitted(guards, source, [text], 1):
-            pairs[source] = [text]
-    return pairs

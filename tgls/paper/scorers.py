@@ -1,25 +1,21 @@
-"""The experts of the objective (section 2.1 of the paper)."""
+"""The paper's experts for meaning and for difference (section 2.1). Fluency is the method's."""
 
 import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, groupby
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from tgls.config import ObjectiveParams
-from tgls.models.causal import FrozenCausalModel
+from tgls.config import PaperObjectiveParams
 from tgls.models.masked import Features, MaskedModel
 from tgls.models.packing import to_device
-from tgls.search.doubt import Doubt
-from tgls.method.objective import Objective
 from tgls.text.bleu import bleu
-from tgls.text.lexicon import FRAME_WORDS, STOP_WORDS, Synonyms
+from tgls.text.lexicon import STOP_WORDS
 from tgls.text.pair import Pair
 
 FLOOR = 1e-6  # keeps a log finite
@@ -31,38 +27,22 @@ Reader = Callable[[Sequence[str]], list[Features]]
 Keywords = Callable[[str], set[str]]  # in lower case
 
 
-def paraphrase_objective(
-    causal: FrozenCausalModel, masked: MaskedModel, synonyms: Synonyms, params: ObjectiveParams
-) -> Objective:
-    per_source = params.fluency_length == "source"
-    return Objective(
-        eager=[
-            *([Difference(params.difference)] if params.difference else []),
-            Fluency(causal, params.fluency, per_source),
-            *([Doubt(params.doubt, synonyms)] if params.doubt else []),
-        ],
-        lazy=[masked_semantics(masked, params)] if params.keywords or params.sentence else [],
-    )
-
-
-def masked_semantics(masked: MaskedModel, params: ObjectiveParams) -> "Semantics":
+def masked_semantics(masked: MaskedModel, params: PaperObjectiveParams) -> "Semantics":
     read = partial(
         masked.features,
         token_layer=params.keyword_layer,
         sentence_layer=params.sentence_layer,
         pooled=params.sentence_vector == "mean",
     )
-    keywords = rake_keywords(params.ignore_frame_words)
-    return Semantics(read, keywords, params.keywords, params.sentence)
+    return Semantics(read, rake_keywords(), params.keywords, params.sentence)
 
 
-def rake_keywords(ignore_frame_words: bool) -> Keywords:
+def rake_keywords() -> Keywords:
     from rake_nltk import Rake  # NLTK takes seconds to import, and rewriting needs none of it.
 
-    ignored = {*STOP_WORDS, *(FRAME_WORDS if ignore_frame_words else ())}
     # With all three given, RAKE needs none of NLTK's downloads.
     rake = Rake(
-        {part for word in ignored for part in WORD.findall(word)},
+        {part for word in STOP_WORDS for part in WORD.findall(word)},
         sentence_tokenizer=lambda text: [text],
         word_tokenizer=WORD.findall,
     )
@@ -82,31 +62,6 @@ class Difference:
 
     def log_scores(self, pairs: Sequence[Pair]) -> list[float]:
         return [self.weight * math.log(1.01 - bleu(p.candidate, p.source)) for p in pairs]
-
-
-@dataclass(frozen=True)
-class Fluency:
-    """Log-probability over length, since the paper's joint probability favours fragments.
-
-    Dividing by the candidate's own length rewards padding it with easy words such as "the".
-    Where a guard already keeps the content, `per_source_token` is the better choice.
-    """
-
-    model: FrozenCausalModel
-    weight: float
-    per_source_token: bool = False
-
-    def log_scores(self, pairs: Sequence[Pair]) -> list[float]:
-        families = [[p.candidate for p in run] for _, run in groupby(pairs, lambda p: p.source)]
-        return self.weighted(pairs, [*chain(*self.model.mean_log_probabilities(families))])
-
-    def weighted(self, pairs: Sequence[Pair], means: Sequence[float]) -> list[float]:
-        """The log scores, given each candidate's mean log-probability."""
-        if self.per_source_token:
-            lengths = [len(tokens) + 1 for tokens in self.model.lm.encode([*chain(*pairs)])]
-            ratios = (y / x for x, y in zip(lengths[::2], lengths[1::2], strict=True))
-            means = [mean * ratio for mean, ratio in zip(means, ratios, strict=True)]
-        return [self.weight * mean for mean in means]
 
 
 def keyword_similarity(

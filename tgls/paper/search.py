@@ -1,94 +1,91 @@
-"""Puts a searcher together from model folders, a recipe and parameters."""
+"""The paper's two searches: from the source, and from the generator's beams."""
 
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
 
-from tgls.config import AnnealParams, Params, Precision, Pretrained
+from tgls.config import Params, SearchParams
 from tgls.errors import UserError
-from tgls.guards.entailment import Entailment, Remembered, build_checks
+from tgls.method.anneal import Annealer
+from tgls.method.edits import ApplyRule
+from tgls.method.objective import Objective, Scorer
+from tgls.method.scorers import Fluency, Formality
+from tgls.method.search import Scorers
+from tgls.method.searcher import Outcome, Search, Searcher
 from tgls.models.causal import FrozenCausalModel
-from tgls.models.entailment import EntailmentModel
+from tgls.models.formality import FormalityModel
+from tgls.models.generator import Generator
 from tgls.models.masked import MaskedModel
 from tgls.models.preflight import check_layers
-from tgls.models.pretrained import locate
-from tgls.method.anneal import Annealer
 from tgls.paper.edits import word_edits
-from tgls.search.free.objective import free_objective, load_reader
-from tgls.search.free.referee import Referee
-from tgls.method.objective import Objective
+from tgls.paper.glance import Glance
+from tgls.paper.scorers import Difference, masked_semantics
+from tgls.tasks.formality.recipe import FormalRecipe
 from tgls.tasks.recipe import Recipe
-from tgls.paper.scorers import paraphrase_objective
-from tgls.method.searcher import Searcher
-from tgls.tasks.protocol import SEARCHING
-
-
-def entailment_folder(params: Params) -> Path | None:
-    """Where the entailment guard's model is, if that guard is on."""
-    model = params.models.entailment
-    return locate(model) if model and params.guards.min_entailment else None
-
-
-def encoder_folder(params: Params, masked: Path) -> Path:
-    """Where the model is that compares two sentences' words, for free wording."""
-    encoder = params.free and params.free.encoder
-    return locate(encoder) if isinstance(encoder, Pretrained) else masked
-
-
-def load_judge(
-    folder: Path, min_meaning: float, device: torch.device, precision: Precision
-) -> Entailment:
-    return Entailment(EntailmentModel(folder, device, precision), min_meaning)
 
 
 def load_objective(
-    causal: Path,
-    masked: Path,
-    recipe: Recipe,
-    params: Params,
-    device: torch.device,
-    generator: FrozenCausalModel | None = None,
-) -> tuple[Objective, MaskedModel]:
-    """Also returns the masked model, which the word edits share."""
-    precision, settings = params.precision.inference, params.objective
-    check_layers(masked, settings)
-    fluency = FrozenCausalModel(causal, device, precision, settings.vocabulary)
-    encoder = MaskedModel(masked, device, precision)
-    if free := params.freedom:
-        read = load_reader(encoder_folder(params, masked), device, precision)
-        shared = free_objective(fluency, read, free.objective, generator)
-    else:
-        shared = paraphrase_objective(fluency, encoder, recipe.synonyms, settings)
-    lazy = [*shared.lazy, *SEARCHING.of(params).scorers(encoder, masked, params)]
-    return Objective([*shared.eager, *recipe.plugins.scorers], lazy), encoder
+    folders: Scorers, recipe: Recipe, params: Params, device: torch.device
+) -> Objective:
+    return _load(folders, recipe, params, device)[0]
 
 
-def build_searcher(
-    *,
-    causal: Path,
-    masked: Path,
-    mined: Path | None,
+def load_search(
+    generator: Path | None,
+    folders: Scorers,
     recipe: Recipe,
     params: Params,
-    schedule: AnnealParams,
-    round_name: str,
+    schedule: SearchParams,
+    stream: str,
     device: torch.device,
-    generator: FrozenCausalModel | None = None,
-) -> Searcher:
-    """With nothing `mined`, it has only the word edits and the user's own."""
-    objective, encoder = load_objective(causal, masked, recipe, params, device, generator)
-    phrases = SEARCHING.of(params).edits(recipe, mined, params) if mined else []
-    edits = [*word_edits(encoder, params.edits), *phrases, *recipe.plugins.edits]
+) -> Search:
+    """With no `generator` it is stage 1's."""
+    paper = params.paper
+    assert paper
+    objective, fluency, masked = _load(folders, recipe, params, device)
+    edits = [*word_edits(masked, paper.edits), *recipe.plugins.edits]
+    if isinstance(recipe, FormalRecipe):
+        edits.append((ApplyRule(recipe.choices), paper.edits.phrase))
     if not any(weight for _, weight in edits):
-        raise UserError("Every edit has the weight 0.\nRaise one under `edits` in params.yaml.")
-    precision, stream = params.precision.inference, f"{params.seed}/{round_name}"
-    guards = recipe.search_guards()
-    if free := params.freedom:
-        annealer = Annealer(objective, edits, guards, schedule, params.search_sa.keep)
-        judge = load_judge(locate(free.judge), free.objective.min_meaning, device, precision)
-        if generator:
-            return Searcher(annealer, [], stream, recipe.is_slight, Referee(judge, free.objective))
-        return Searcher(annealer, [Remembered(judge)], stream, recipe.is_slight)
-    annealer = Annealer(objective, edits, guards, schedule)
-    checks = build_checks(entailment_folder(params), params.guards, device, precision)
-    return Searcher(annealer, checks, stream, recipe.is_copy)
+        raise UserError("Every edit has the weight 0.\nRaise one under paper.edits in params.yaml.")
+    glance = partial(Glance, objective.eager, fluency, paper.glance) if paper.glance else None
+    annealer = Annealer(objective, edits, recipe.own_guards(), schedule, glance)
+    searcher = Searcher(annealer, [], recipe.is_copy, schedule.keep, stream)
+    if generator is None:
+        return lambda sources: searcher.search(sources, [()] * len(sources))
+    precision, vocabulary = params.precision.inference, params.models.vocabulary
+    model = Generator(generator, device, precision, paper.beams, vocabulary, *recipe.word_limits())
+    return partial(_from_beams, searcher, model)
+
+
+def _from_beams(searcher: Searcher, generator: Generator, sources: Sequence[str]) -> list[Outcome]:
+    """The best sentence is the positive, and every other beam a negative."""
+    beams = [[draft.text for draft in drafts] for drafts in generator.drafts(sources)]
+    starts = [
+        [beam for beam in own if not searcher.is_slight(source, beam)]
+        for source, own in zip(sources, beams, strict=True)
+    ]
+    return [
+        outcome._replace(negatives=[beam for beam in own if beam not in outcome.positives])
+        for outcome, own in zip(searcher.search(sources, starts), beams, strict=True)
+    ]
+
+
+def _load(
+    folders: Scorers, recipe: Recipe, params: Params, device: torch.device
+) -> tuple[Objective, Fluency, MaskedModel]:
+    """Eq. 1, and the parts of it that the glance and the word edits share."""
+    assert params.paper
+    precision, weights = params.precision.inference, params.paper.objective
+    check_layers(folders.masked, weights)
+    lm = FrozenCausalModel(folders.causal, device, precision, params.models.vocabulary)
+    fluency, masked = Fluency(lm, weights.fluency), MaskedModel(folders.masked, device, precision)
+    eager: list[Scorer] = [Difference(weights.difference)] if weights.difference else []
+    lazy: list[Scorer] = []
+    if weights.keywords or weights.sentence:
+        lazy.append(masked_semantics(masked, weights))
+    if isinstance(recipe, FormalRecipe):
+        lazy.append(Formality(FormalityModel(masked.encoder, folders.masked), weights.formality))
+    return Objective([*eager, fluency, *recipe.plugins.scorers], lazy), fluency, masked

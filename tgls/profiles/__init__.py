@@ -77,9 +77,10 @@ def _format(settings: CommentedMap) -> str:
     return dump_with_comments(settings)
 
 
-def dump_with_comments(settings: CommentedMap) -> str:
+def dump_with_comments(settings: Mapping[str, Any]) -> str:
     writer, text = YAML(), StringIO()
     writer.width = 100
+    writer.indent(sequence=4, offset=2)
     writer.Representer = _Representer
     writer.dump(settings, text)
     return text.getvalue()

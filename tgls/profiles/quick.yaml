@@ -1,4 +1,4 @@
-# The quick profile: every stage on a hundred sentences, in minutes. It shows the way, and gains little.
+# The quick profile: every stage on a hundred sentences. It shows the way, and gains little.
 data:
   validation_sentences: 40
 gate:

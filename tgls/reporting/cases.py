@@ -22,6 +22,7 @@ class Case(NamedTuple):
     references: Sequence[str]
     faults: list[str]
     quality: float | None
+    starter: str | None  # its output for the same source
 
 
 def samples(rows: Sequence[Record]) -> list[Case]:
@@ -62,4 +63,5 @@ def _case(row: Record) -> Case:
         row.get("references", ()),
         [fault for fault, found in faults.items() if found],
         row.get("quality"),
+        row.get("starter"),
     )

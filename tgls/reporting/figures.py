@@ -1,4 +1,4 @@
-"""An evaluation's figures, each beside what copying the input would score."""
+"""An evaluation's figures, each beside what copying the input and the starter score."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ class FigureRow(NamedTuple):
     value: str
     interval: str | None
     copy: str
+    starter: str
 
 
 MEASURES = {
@@ -64,8 +65,9 @@ def quality_rows(evaluation: Mapping[str, Any]) -> list[FigureRow]:
         interval = None
         if isinstance(figure, Mapping):
             interval = " to ".join(show(figure[end], measure.is_share) for end in ("low", "high"))
-        value, baseline = (show(side, measure.is_share) for side in (figure, copied))
-        rows.append(FigureRow(measure.label, measure.meaning, value, interval, baseline))
+        sides = figure, copied, evaluation.get("starter", {}).get(name)
+        value, *baselines = (show(side, measure.is_share) for side in sides)
+        rows.append(FigureRow(measure.label, measure.meaning, value, interval, *baselines))
     return rows
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from tgls.config import TASKS, load_params
 from tgls.errors import UserError
 from tgls.evaluation.gate import LABELS
+from tgls.models.starter.settings import HUB_MODELS
 from tgls.reporting import cases, charts, figures, gains
 from tgls.reporting.rendering import render
 from tgls.runtime.files import read_records, write_text
@@ -35,6 +36,7 @@ def write_report(root: Path, out: Path, decision: Mapping[str, Any] | None) -> N
         written=datetime.now(UTC),
         params=params,
         task=TASKS.get(params.task),
+        starter=HUB_MODELS,
         decision=decision,
         verdict=_verdict(decision),
         gate_labels=LABELS,

@@ -2,7 +2,7 @@
 
 import ast
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
@@ -15,17 +15,15 @@ TABLES = ("*.toml", "*.txt")  # Word lists and rules count with the package that
 SETTINGS_MODULE = "tgls.config"
 
 
-def code_fingerprint(
-    modules: Iterable[str], root: Path = SOURCE_ROOT, behind: Mapping[str, str] | None = None
-) -> str:
+def code_fingerprint(modules: Iterable[str], root: Path = SOURCE_ROOT) -> str:
     """A hash of the modules, of all that they import from their own package, and of its tables.
 
     Nothing is imported: the source under `root` is parsed. Comments, docstrings and layout
-    do not count. `behind` gives the modules that some imported names load only when used.
+    do not count.
     """
     digests: dict[str, str] = {}
     for module in modules:
-        digests |= _reachable(module, root, behind or {})
+        digests |= _reachable(module, root)
     folders = [root.joinpath(*name.split(".")) for name in digests]
     for table in (path for folder in folders for kind in TABLES for path in folder.glob(kind)):
         digests[table.relative_to(root).as_posix()] = file_digest(table)
@@ -42,7 +40,7 @@ def plugin_fingerprint(references: Iterable[str]) -> str:
             if _source_file(module, root):
                 # What lies beside an installed package is other people's libraries.
                 siblings = not root.name.endswith("-packages")
-                digests |= _reachable(module, root, {}, siblings=siblings, lazy_fronts=True)
+                digests |= _reachable(module, root, siblings=siblings, lazy_fronts=True)
     return _combined(digests) if digests else ""
 
 
@@ -54,7 +52,6 @@ def _combined(digests: dict[str, str]) -> str:
 def _reachable(
     module: str,
     root: Path,
-    behind: Mapping[str, str],
     *,
     siblings: bool = False,
     lazy_fronts: bool = False,
@@ -71,7 +68,6 @@ def _reachable(
     pending = [module]
     while pending:
         name = pending.pop()
-        name = behind.get(name, name)
         is_foreign = name.partition(".")[0] != top and not siblings
         if not name or name in digests or name == SETTINGS_MODULE or is_foreign:
             continue

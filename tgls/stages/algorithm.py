@@ -4,12 +4,13 @@ Each entry names a stage's function and its files. The comments are the algorith
 with the function that carries it out. dvc.yaml declares the same graph.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tgls.store.layout import (
     CANDIDATES,
+    CRITIC,
     FORGOTTEN,
     FORMAL,
     GENERATORS,
@@ -29,6 +30,13 @@ from tgls.store.layout import (
     VALIDATION,
 )
 
+_TRAINING = ("task", "seed", "is_paper", "precision.training")
+_LANGUAGE_MODELS = ("models.causal", "models.masked", "models.vocabulary")
+_GUARDS = ("guards.rules", "guards.protected_terms", "guards.denied_terms", "plugins", "wording")
+_OBJECTIVE = ("task", "precision.inference", "models.vocabulary", "objective", "paper.objective")
+_SEARCH = (*_OBJECTIVE, *_GUARDS, "seed", "paper.edits", "paper.glance")
+_GENERATOR = (*_TRAINING, "wording", "models.generator", "models.vocabulary")
+
 
 class Stage(NamedTuple):
     """In a path, {round} is the round's name and {before} the generator that it starts from."""
@@ -36,8 +44,8 @@ class Stage(NamedTuple):
     function: str  # module:name. It is imported only to be run, since most bring in torch.
     reads: Mapping[str, Path]  # by the function's arguments
     writes: Mapping[str, Path]
+    settings: Sequence[str]  # the keys of params.yaml that can change its result
     is_in_round: bool = False
-    uses_plugins: bool = False
 
 
 STAGES = {
@@ -53,67 +61,83 @@ STAGES = {
             "pairs": PAIRS,
             "rules": RULES,
         },
+        settings=("data",),
     ),
-    # Fit the scorers of the objective s(y | x) to X (Eq. 1).         tasks.protocol.Learning.adapt
+    # Fit the scorers of the objective s(y | x) (Eq. 1): fluency to X,      models.adapting.Adapter
     "finetune_lm": Stage(
         "tgls.stages.finetune_lm:finetune_lm",
         reads={"snapshot": SNAPSHOT, "formal": FORMAL},
         writes={"out": LM},
+        settings=(*_TRAINING, *_LANGUAGE_MODELS, "finetune_lm"),
     ),
-    # Not in the paper: a teacher proposes rewrites of some of X.     stages.teach.Teacher.replies
+    # and soundness to the reviewers' verdicts, if there are any.     method.learning.train_critic
+    "train_critic": Stage(
+        "tgls.stages.train_critic:train_critic",
+        reads={"pairs": PAIRS},
+        writes={"out": CRITIC},
+        settings=("seed", "precision.training", "guards.critic", "train_critic"),
+    ),
+    # Not in the paper: a teacher offers rewrites of some of X,       stages.teach.Teacher.replies
     "teach": Stage(
         "tgls.stages.teach:teach",
         reads={"snapshot": SNAPSHOT, "forgotten": FORGOTTEN},
         writes={"out": PROPOSALS, "scratch": LEDGER},
+        settings=("task", "teacher", "guards.protected_terms"),
     ),
-    # Not in the paper: X supplies starting points and phrase edits.  tasks.protocol.Mining.mine
+    # and X offers its own near twins.                                          method.twins.twins
     "mine": Stage(
         "tgls.stages.mine:mine",
         reads={"snapshot": SNAPSHOT, "formal": FORMAL, "rules": RULES, "proposals": PROPOSALS},
         writes={"out": MINED},
-        uses_plugins=True,
+        settings=(
+            *("task", "precision.inference", "mine", "models.encoder"),
+            *(*_GUARDS, *_LANGUAGE_MODELS, "paper.rule_trials", "paper.entailment"),
+        ),
     ),
-    # Stage 1. For each x in X:                                       search.searcher.Searcher
-    #     y = what annealing finds for s(y | x), starting from x      search.anneal.Annealer.run
+    # Stage 1. For each x in a sample of X:                              method.search.load_search
+    #     y = what annealing finds for s(y | x), from the starter's beams and the offers
     "search_sa": Stage(
-        "tgls.stages.search_sa:search_sa",
-        reads={"train": TRAIN, "lm": LM, "mined": MINED, "forgotten": FORGOTTEN},
+        "tgls.stages.search:search_sa",
+        reads={"train": TRAIN, "lm": LM, "critic": CRITIC, "mined": MINED, "forgotten": FORGOTTEN},
         writes={"out": REFERENCES, "scratch": SCRATCH / "search_sa"},
-        uses_plugins=True,
+        settings=(*_SEARCH, "models.generator", "search_sa"),
     ),
-    # Teach the generator each (x, y) by cross-entropy (Eq. 4).     models.losses.cross_entropy_loss
+    # Teach the generator each (x, y) by cross-entropy (Eq. 4).   method.losses.cross_entropy_loss
     "train_ce": Stage(
-        "tgls.stages.train_ce:train_ce",
-        reads={"references": REFERENCES, "mined": MINED, "pairs": PAIRS, "base": LM / "causal"},
+        "tgls.stages.learn:train_ce",
+        reads={"references": REFERENCES, "mined": MINED, "pairs": PAIRS, "causal": LM / "causal"},
         writes={"out": GENERATORS / "ce"},
+        settings=(*_GENERATOR, "guards.protected_terms", "train_ce"),
     ),
-    # Stage 2. For each round, and each x in a slice of X:
-    #     Y = the generator's beams for x                             models.beam.BeamSearch
-    #     y = what annealing finds, starting from a beam in Y         search.anneal.Annealer.run
-    #     the best of Y and y is the positive, the rest negatives     search.searcher.Searcher
+    # Stage 2. For each round, and each x in another sample of X:        method.search.load_search
+    #     Y = the generator's beams for x
+    #     y = what annealing finds, starting from the best of Y and the offers
+    #     y is the positive, and the wrong beams of Y are the negatives
     "search_beam": Stage(
-        "tgls.stages.search_beam:search_beam",
+        "tgls.stages.search:search_beam",
         reads={
             "train": TRAIN,
             "lm": LM,
+            "critic": CRITIC,
             "mined": MINED,
             "generator": GENERATORS / "{before}",
             "forgotten": FORGOTTEN,
         },
         writes={"out": CANDIDATES / "{round}.jsonl", "scratch": SCRATCH / "search_beam-{round}"},
+        settings=(*_SEARCH, "paper.beams", "search_beam"),
         is_in_round=True,
-        uses_plugins=True,
     ),
-    #     Teach it to prefer the positive by a margin (Eq. 5).        models.losses.max_margin_loss
+    #     Teach it to prefer the positive by a margin (Eq. 5).       method.losses.max_margin_loss
     "train_mm": Stage(
-        "tgls.stages.train_mm:train_mm",
+        "tgls.stages.learn:train_mm",
         reads={
             "candidates": CANDIDATES / "{round}.jsonl",
             "mined": MINED,
             "pairs": PAIRS,
-            "base": GENERATORS / "{before}",
+            "before": GENERATORS / "{before}",
         },
         writes={"out": GENERATORS / "{round}"},
+        settings=(*_GENERATOR, "guards.protected_terms", "paper.energy", "train_mm"),
         is_in_round=True,
     ),
     # Output: the generator that does best on validation data.
@@ -123,17 +147,19 @@ STAGES = {
             "validation": VALIDATION,
             "pairs": PAIRS,
             "lm": LM,
+            "critic": CRITIC,
             "mined": MINED,
             "generators": GENERATORS,
         },
         writes={"out": MODEL},
-        uses_plugins=True,
+        settings=(*_OBJECTIVE, "wording", "guards", "plugins", "rounds", "paper.beams"),
     ),
     # The algorithm ends here. The last two stages measure its result.
     "train_judges": Stage(
         "tgls.stages.train_judges:train_judges",
         reads={"snapshot": SNAPSHOT, "formal": FORMAL},
         writes={"out": JUDGES},
+        settings=(*_TRAINING, *_LANGUAGE_MODELS, "train_judges"),
     ),
     "evaluate": Stage(
         "tgls.stages.evaluate:evaluate",
@@ -145,7 +171,7 @@ STAGES = {
             "forgotten": FORGOTTEN,
         },
         writes={"out": REWRITES},
-        uses_plugins=True,
+        settings=("task", "plugins", "models.generator", "evaluate"),
     ),
 }
 ROUND_STAGES = [name for name, stage in STAGES.items() if stage.is_in_round]

@@ -1,31 +1,31 @@
-"""Adapts both pretrained models to the corpus (Appendix A)."""
+"""Adapts the objective's language models to the corpus (Appendix A)."""
 
 from pathlib import Path
 
-import torch
-
 from tgls.config import Params
+from tgls.method import style
 from tgls.models.adapting import Adapter
 from tgls.models.causal import CausalModel
 from tgls.models.preflight import check_models
 from tgls.models.pretrained import locate
+from tgls.models.training import Run
 from tgls.store.prepared import read_train
-from tgls.tasks.protocol import LEARNING
 
 
 def finetune_lm(
-    *,
-    snapshot: Path,
-    formal: Path,
-    out: Path,
-    checkpoints: Path,
-    params: Params,
-    device: torch.device,
+    *, snapshot: Path, formal: Path, out: Path, params: Params, run: Run
 ) -> dict[str, list[float]]:
-    """Returns each model's losses."""
+    """Returns each model's losses. Only formality and the paper's scorers have a masked model."""
     check_models(params)
-    CausalModel(locate(params.models.causal), device).check()
-    adapter = Adapter(
-        "finetune_lm", out, checkpoints, params.precision.training, params.seed, device
-    )
-    return LEARNING.of(params).adapt(adapter, read_train(snapshot), read_train(formal), params)
+    CausalModel(base := locate(params.models.causal), run.device).check()
+    adapter, corpus, losses = Adapter(out, run), read_train(snapshot), {}
+    if params.task == "formality":
+        return style.adapt(adapter, corpus, read_train(formal), params)
+    causal, masked = params.finetune_lm.causal, params.finetune_lm.masked
+    if params.paper:
+        texts = corpus[: masked.sentences]
+        losses["masked"] = adapter.masked(locate(params.models.masked), texts, masked)
+    texts = corpus[: causal.sentences]
+    return {
+        "causal": adapter.causal(base, texts, causal, params.models.vocabulary, corpus)
+    } | losses

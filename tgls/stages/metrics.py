@@ -17,10 +17,10 @@ def write_results(root: Path, stage: str, name: str, result: Any) -> None:
     plot = root / "plots" / f"{name}.csv"
     match stage:
         case "finetune_lm":
-            metrics = {f"{k}_{n}": v for k in result for n, v in _summary(result[k]).items()}
+            metrics = {f"{k}_{n}": v for k in result for n, v in loss_summary(result[k]).items()}
             _write_plot(plot, _curve(result["causal"]))
         case "train_ce" | "train_mm":
-            metrics = _summary(result)
+            metrics = loss_summary(result)
             _write_plot(plot, _curve(result))
         case "evaluate":
             metrics = result.to_json()
@@ -30,7 +30,7 @@ def write_results(root: Path, stage: str, name: str, result: Any) -> None:
     write_json(root / "metrics" / f"{name}.json", metrics)
 
 
-def _summary(losses: Sequence[float]) -> dict[str, float]:
+def loss_summary(losses: Sequence[float]) -> dict[str, float]:
     """The mean loss over the first and the last tenth of the steps."""
     if not losses:
         return {"steps": 0}

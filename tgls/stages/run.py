@@ -1,4 +1,4 @@
-"""Runs one stage of the table, and says what its result depends on besides its files."""
+"""Runs one stage of the table."""
 
 import shutil
 from collections.abc import Mapping
@@ -9,24 +9,19 @@ from typing import Any
 
 from tgls.config import Params
 from tgls.errors import UserError
-from tgls.plugins import references
 from tgls.runtime.files import digest, write_text
-from tgls.runtime.fingerprint import code_fingerprint, plugin_fingerprint
-from tgls.stages import algorithm
 from tgls.stages.algorithm import ROUND_STAGES, STAGES
+from tgls.stages.fingerprints import stage_fingerprint
 from tgls.stages.metrics import write_results
 from tgls.store.layout import CHECKPOINTS
-from tgls.store.starter import critic_digest
-from tgls.tasks.protocol import modules_behind
 
 FINISHED = "finished"  # a mark among a stage's checkpoints
-TRAINING_SECTIONS = ("task", "seed", "precision", "models", "finetune_lm")  # besides their own
 
 
 def run_stage(stage: str, round_name: str | None, params: Params, root: Path = Path()) -> None:
     """Runs a stage on the files under `root`, and writes its metrics and plot there.
 
-    Its function gets those of `round_name`, `checkpoints` and `device` that it has arguments for.
+    Its function gets those of `round_name`, `device` and `run` that it has arguments for.
     """
     entry = STAGES[stage]
     if round_name not in (params.rounds if entry.is_in_round else [None]):
@@ -45,38 +40,23 @@ def run_stage(stage: str, round_name: str | None, params: Params, root: Path = P
     arguments: dict[str, Any] = {**placed(entry.reads), **placed(entry.writes), "params": params}
     if "round_name" in wanted:
         arguments["round_name"] = round_name
-    if "checkpoints" in wanted:
-        settings = params.model_dump(mode="json", include={*TRAINING_SECTIONS, stage})
-        key = digest([stage_fingerprint(stage, params), settings], placed(entry.reads).values())
-        arguments["checkpoints"] = checkpoints = root / CHECKPOINTS / f"{name}-{key}"
-    if "device" in wanted:
+    if "device" in wanted or "run" in wanted:
         from tgls.models.device import announce_device  # torch, which prepare does not need
+        from tgls.models.training import Run
 
-        arguments["device"] = announce_device(name)
+        device = announce_device(name)
+        if "device" in wanted:
+            arguments["device"] = device
+        if "run" in wanted:
+            key = digest(stage_fingerprint(stage, params), placed(entry.reads).values())
+            checkpoints = root / CHECKPOINTS / f"{name}-{key}"
+            arguments["run"] = Run(
+                stage, checkpoints, params.precision.training, params.seed, device
+            )
     _clear_checkpoints(root / CHECKPOINTS, name, checkpoints)
     write_results(root, stage, name, function(**arguments))
     if checkpoints:
         write_text(checkpoints / FINISHED, "")
-
-
-def stage_fingerprint(stage: str, params: Params) -> str:
-    """Covers the table, the stage's code, and the task's and the plug-ins' code that it uses.
-
-    For `package`, it covers the critic too.
-    """
-    module, behind = STAGES[stage].function.partition(":")[0], modules_behind(params.task)
-    own = code_fingerprint([module, algorithm.__name__], behind=behind)
-    if STAGES[stage].uses_plugins:
-        own += plugin_fingerprint(references(params.task, params.plugins))
-    if stage == "package" and (critic := params.guards.critic):
-        own += critic_digest(critic)
-    return own + free_mark(stage, params)
-
-
-def free_mark(stage: str, params: Params) -> str:
-    """Hashes a stage's `free` settings. DVC cannot watch them, as params.yaml may lack them."""
-    free = params.free_settings(stage)
-    return f"+{digest(free)}" if free else ""
 
 
 def _clear_checkpoints(folder: Path, name: str, own: Path | None) -> None:

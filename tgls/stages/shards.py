@@ -23,8 +23,6 @@ Places = dict[str, tuple[Path, int]]  # for each source, the file and the offset
 def search_in_shards(
     sources: Sequence[str],
     job: Job,
-    *,
-    size: int,
     forgotten: Forgotten,
     scratch: Path,
     out: Path,
@@ -35,7 +33,7 @@ def search_in_shards(
     DVC deletes a stage's outputs before it runs, so finished shards and the last whole result
     wait under `scratch`. Only the sources that neither has are searched.
     """
-    key = job.key()
+    key, size = job.key(), getattr(job.params, job.stage).shard_size
     places: Places = {}
     for path in sorted(scratch.glob("*.jsonl")):
         places |= _index(path, key)
@@ -101,6 +99,7 @@ def _summarise(outcomes: Iterable[Record]) -> dict[str, float]:
         sums.update(
             sources=1,
             improved=bool(outcome["positives"]),
+            annealed=any(edit != "start" for edit, _, _ in outcome["path"]),
             positives=len(outcome["positives"]),
             source_score=outcome["source_score"],
             best=best,
@@ -112,6 +111,7 @@ def _summarise(outcomes: Iterable[Record]) -> dict[str, float]:
         "sources": sums["sources"],
         "pseudo_references": sums["positives"],
         "improved_share": sums["improved"] / count,
+        "annealed_share": sums["annealed"] / count,  # whose best is none of its starting points
         "source_objective": sums["source_score"] / count,
         "objective": sums["best"] / count,
         "acceptance_rate": sums["accepted"] / max(1, sums["proposed"]),

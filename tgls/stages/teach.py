@@ -14,7 +14,7 @@ from tgls.store.forgotten import read_forgotten
 from tgls.store.layout import LEDGER, PROPOSALS
 from tgls.store.prepared import read_train
 from tgls.store.proposals import Ledger, rewrite_in, write_proposals
-from tgls.tasks.protocol import TEACHING, Figures
+from tgls.tasks.choosing import recipe_of
 from tgls.text.prompt import Reply
 
 REPLIES_A_SHARD = 320
@@ -37,11 +37,13 @@ class Cost(NamedTuple):
     seconds: float | None  # None until some replies have been timed
 
 
-def teach(*, snapshot: Path, forgotten: Path, out: Path, scratch: Path, params: Params) -> Figures:
+def teach(
+    *, snapshot: Path, forgotten: Path, out: Path, scratch: Path, params: Params
+) -> dict[str, float]:
     """DVC leaves `out` in place, so that only the sentences that it lacks are asked about."""
     corpus, requests = read_train(snapshot), read_forgotten(forgotten)
     key, sources = _key(params), _chosen(corpus, params)
-    known = cache(lambda: set(TEACHING.of(params).sources(corpus, params)))
+    known = cache(lambda: set(recipe_of(params).teachers_sources(corpus)))
     try:
         if wanted := _wanted(sources, ledger := Ledger(scratch, key, out), params):
             _ask(wanted, ledger, params)
@@ -60,7 +62,7 @@ def teach(*, snapshot: Path, forgotten: Path, out: Path, scratch: Path, params: 
 
 def cost(corpus: Sequence[str], params: Params) -> Cost:
     """In the working folder's workspace. It loads no model, and estimates tokens by length."""
-    ledger, prompt = Ledger(LEDGER, _key(params), PROPOSALS), TEACHING.of(params).PROMPT
+    ledger, prompt = Ledger(LEDGER, _key(params), PROPOSALS), recipe_of(params).teachers_prompt()
     wanted = _wanted(_chosen(corpus, params), ledger, params)
     replies, each = sum(map(len, wanted.values())), ledger.seconds_a_reply()
     written = sum(len(source) * len(own) for source, own in wanted.items())
@@ -84,13 +86,13 @@ def _key(params: Params) -> str:
     elif teacher.options:
         settings["options"] = teacher.options
     files = [] if teacher.url or teacher.revision else [Path(teacher.name)]
-    return digest([settings, TEACHING.of(params).PROMPT], files)
+    return digest([settings, recipe_of(params).teachers_prompt()], files)
 
 
 def _chosen(corpus: Sequence[str], params: Params) -> list[str]:
     if (teacher := params.teaching) is None:
         return []
-    return TEACHING.of(params).sources(corpus[: teacher.sentences], params)[: teacher.sentences]
+    return recipe_of(params).teachers_sources(corpus[: teacher.sentences])[: teacher.sentences]
 
 
 def _wanted(sources: Sequence[str], ledger: Ledger, params: Params) -> dict[str, list[int]]:
@@ -102,7 +104,7 @@ def _count(params: Params) -> int:
 
 
 def _ask(wanted: Mapping[str, Sequence[int]], ledger: Ledger, params: Params) -> None:
-    task, settings = TEACHING.of(params), params.teaching
+    recipe, settings = recipe_of(params), params.teaching
     assert settings
     teacher = load_teacher(settings, params)
     sources = sorted(wanted, key=len)  # Sentences of like length end together, which fills batches.
@@ -110,7 +112,7 @@ def _ask(wanted: Mapping[str, Sequence[int]], ledger: Ledger, params: Params) ->
     postponed = 0
     with progress("teach", len(sources), "sentences") as bar:
         for first in range(0, len(sources), size):
-            shard = {task.shown(source): source for source in sources[first : first + size]}
+            shard = {recipe.asked(source): source for source in sources[first : first + size]}
             replies, start = [], perf_counter()
             try:
                 asked = {shown: wanted[source] for shown, source in shard.items()}
@@ -148,7 +150,7 @@ def _no_use(failed: int, asked: int) -> UserError:
 
 def load_teacher(settings: TeacherParams, params: Params) -> Teacher:
     """Imports only now, since torch and the client each take seconds."""
-    prompt = TEACHING.of(params).PROMPT
+    prompt = recipe_of(params).teachers_prompt()
     if settings.url:
         from tgls.models.endpoint import EndpointTeacher
 

@@ -1,27 +1,22 @@
-"""Trains the task's own judges, on sentences that no scoring model learns from."""
+"""Trains formality's judges, on sentences that no scoring model learns from."""
 
 from pathlib import Path
 
-import torch
-
 from tgls.config import Params
+from tgls.method import style
 from tgls.models.adapting import Adapter
+from tgls.models.training import Run
+from tgls.store.judges import write_judges
 from tgls.store.prepared import read_train
-from tgls.tasks.protocol import LEARNING, Figures
 
 
 def train_judges(
-    *,
-    snapshot: Path,
-    formal: Path,
-    out: Path,
-    checkpoints: Path,
-    params: Params,
-    device: torch.device,
-) -> Figures:
-    adapter = Adapter(
-        "train_judges", out, checkpoints, params.precision.training, params.seed, device
-    )
-    return LEARNING.of(params).train_judges(
-        adapter, read_train(snapshot), read_train(formal), params
-    )
+    *, snapshot: Path, formal: Path, out: Path, params: Params, run: Run
+) -> dict[str, float]:
+    """Any other task has only the judge of meaning, which is pretrained."""
+    figures = {}
+    if params.task == "formality":
+        corpora = read_train(snapshot), read_train(formal)
+        figures = style.train_judges(Adapter(out, run), *corpora, params)
+    write_judges(out, trained=bool(figures))
+    return figures

@@ -1,6 +1,5 @@
 """Runs every stage on a few sentences, and scales their times up to the whole corpus."""
 
-import json
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,17 +16,15 @@ from tgls.store import layout
 from tgls.store.forgotten import add_forgotten, read_forgotten
 from tgls.store.judges import JUDGES_EVERY
 from tgls.store.prepared import read_train, read_validation, write_validation
-from tgls.tasks.protocol import LEARNING
 
 BATCHES = 2  # of each kind of training
-MINED, TRIALS, SEARCHED, DECODED, TAUGHT = 10_000, 100, 64, 16, 24
+MINED, TRIALS, SEARCHED, DECODED, TAUGHT = 2000, 100, 32, 16, 24
 
 
 @dataclass(frozen=True)
 class Trial:
     seconds: dict[str, float]  # projected, under each stage's name in dvc.yaml
     samples: list[tuple[str, str]]  # a source, and the best that search found for it
-    paraphrased: int | None = None  # how many sentences have a mined paraphrase, in free wording
     teacher: Cost | None = None
 
 
@@ -77,8 +74,7 @@ def run_trial(params: Params, root: Path, announce: Callable[[str], None]) -> Tr
         seconds |= dict.fromkeys(names, total + more + imports * (stage != "prepare"))
     outcomes = read_outcomes(root / layout.REFERENCES)
     samples = [(o["source"], [*o["positives"], o["source"]][0]) for o in outcomes]
-    share = _metrics(root, "mine").get("share_with_paraphrases")
-    return Trial(seconds, samples, None if share is None else round(share * whole["mine"]), teacher)
+    return Trial(seconds, samples, teacher)
 
 
 def _share_replies(root: Path) -> None:
@@ -90,25 +86,21 @@ def _share_replies(root: Path) -> None:
         shutil.copyfile(layout.PROPOSALS, root / layout.PROPOSALS)
 
 
-def _metrics(root: Path, stage: str) -> dict[str, float]:
-    return json.loads((root / "metrics" / f"{stage}.json").read_bytes())
-
-
 def _shrunk(params: Params) -> Params:
     values = params.model_dump()
 
     def cap(section: dict[str, Any], key: str, most: int) -> None:
         section[key] = most if section[key] is None else min(section[key], most)
 
-    tuned = [*values["finetune_lm"].values(), *filter(None, [values["train_judges"]])]
+    tuned = [*values["finetune_lm"].values(), values["train_judges"]]
     for section in tuned:
         cap(section, "sentences", BATCHES * section["batch_size"])
-    for section in (*tuned, values["train_ce"], values["train_mm"]):
+    for section in (*tuned, values["train_critic"], values["train_ce"], values["train_mm"]):
         cap(section, "epochs", 1)
     cap(values["mine"], "sentences", MINED)
-    cap(values["mine"], "synonym_trials", TRIALS)
+    if values["paper"]:
+        cap(values["paper"], "rule_trials", TRIALS)
     cap(values["search_sa"], "sentences", SEARCHED)
-    cap(values["train_ce"], "relatives", SEARCHED)
     cap(values["search_beam"], "sentences", DECODED)
     if values["teacher"]:
         cap(values["teacher"], "sentences", TAUGHT)
@@ -121,7 +113,6 @@ def _sizes(params: Params, root: Path, validation: int) -> dict[str, float]:
     train, snapshot, formal = (
         len(read_train(root / path)) for path in (layout.TRAIN, layout.SNAPSHOT, layout.FORMAL)
     )
-    mine, search = _metrics(root, "mine"), _metrics(root, "search_sa")
 
     def spent(budget: int | None, available: float) -> float:
         return available if budget is None else min(budget, available)
@@ -135,22 +126,19 @@ def _sizes(params: Params, root: Path, validation: int) -> dict[str, float]:
         spent(params.mine.sentences, snapshot),
         spent(params.search_sa.sentences, train),
     )
-    relatives = spent(params.train_ce.relatives, mine["share_with_relatives"] * mined)
-    taught = searched * (1 if LEARNING.of(params).LEARNS_COPIES else search["improved_share"])
     decoded = spent(params.search_beam.sentences, train)
     return {
         "finetune_lm causal": spent(causal.sentences, formal or snapshot) * causal.epochs,
         "finetune_lm masked": spent(masked.sentences, snapshot) * masked.epochs,
         "mine": mined,
         # A corpus suggests about one pair of words for each thirty sentences.
-        "mine trials": spent(params.mine.synonym_trials, mined / 30),
+        "mine trials": spent(params.paper.rule_trials if params.paper else 0, mined / 30),
         "search_sa": searched,
-        "train_ce": (taught + relatives) * params.train_ce.epochs,
+        "train_ce": searched * params.train_ce.epochs,
         "search_beam": decoded,
         "train_mm": decoded * params.train_mm.epochs,
         "package": validation * (1 + len(params.rounds)),
-        "train_judges": spent(judges.sentences, formal / JUDGES_EVERY) * judges.epochs
-        if judges
-        else 0,
+        "train_judges": spent(judges.sentences, formal / JUDGES_EVERY) * judges.epochs,
+        "train_critic": params.train_critic.epochs,
         "evaluate": validation,
     }

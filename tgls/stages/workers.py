@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -14,27 +14,14 @@ import torch
 
 from tgls.config import Params
 from tgls.errors import Unavailable, UserError
+from tgls.method.searcher import Outcome, Search
 from tgls.models.device import announce_device, leave_device
-from tgls.plugins import look_in, references
+from tgls.plugins import look_in
 from tgls.runtime.allocator import keep_freed_memory
 from tgls.runtime.files import digest
-from tgls.runtime.fingerprint import code_fingerprint, plugin_fingerprint
-from tgls.method.searcher import Outcome
-from tgls.tasks.protocol import modules_behind
+from tgls.stages.algorithm import STAGES
+from tgls.stages.fingerprints import code_mark
 
-Search = Callable[[Sequence[str]], Iterable[Outcome]]
-
-SHARED_SECTIONS = (
-    "task",
-    "seed",
-    "precision",
-    "models",
-    "objective",
-    "edits",
-    "guards",
-    "formality",
-    "plugins",
-)
 SHARDS_IN_FLIGHT = 256
 WAIT_SECONDS = 60  # for a scheduler and its first worker
 
@@ -45,23 +32,17 @@ _loaded: dict[str, Search] = {}  # In a worker: the one search whose models it h
 class Job:
     """A search that any process can set up, as `load(params=..., device=..., **files)`."""
 
-    module: str
+    stage: str
     load: Callable[..., Search]
     params: Params
-    sections: Sequence[str]  # of params.yaml, besides those that every search reads
     files: Mapping[str, Path]
 
     def key(self) -> str:
         """Covers all that an outcome depends on, but its source."""
-        params, names = self.params, {*SHARED_SECTIONS, *self.sections}
-        code = code_fingerprint([self.module], behind=modules_behind(params.task))
-        plugins = plugin_fingerprint(references(params.task, params.plugins))
+        settings = self.params.subset(STAGES[self.stage].settings)
         # The budget and the shard size say which sentences are searched, and not how.
-        how_many = {name: {"sentences", "shard_size"} for name in ("search_sa", "search_beam")}
-        unread = how_many | {"guards": {"critic", "threshold"}}
-        settings = params.model_dump(mode="json", include=names, exclude=unread)
-        settings |= params.free_settings("search_beam")  # They include the first search's.
-        return digest([code, plugins, settings], self.files.values())
+        del settings[self.stage]["sentences"], settings[self.stage]["shard_size"]
+        return digest([code_mark(self.stage, self.params), settings], self.files.values())
 
     def start(self, device: torch.device) -> Search:
         return self.load(params=self.params, device=device, **self.files)

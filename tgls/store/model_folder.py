@@ -1,53 +1,84 @@
 """The deliverable: weights and JSON that hold all a rewriter needs, and no code."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import torch
 
-from tgls.config import Params, Wording
+from tgls.config import Params
 from tgls.models.file_names import RANKING_FILE
 from tgls.models.networks import load_network
 from tgls.models.starter.settings import LIKELIHOOD
-from tgls.store.manifest import CRITIC, GENERATOR, Attempt, Manifest, write_manifest
-from tgls.store.mined import read_vocabulary, write_vocabulary
+from tgls.runtime.files import write_json
+from tgls.store import mined as word_lists
+from tgls.store.generators import SERVING, first_generator
+from tgls.store.manifest import (
+    CRITIC,
+    GENERATOR,
+    MANIFEST_FILE,
+    Attempt,
+    Manifest,
+    read_manifest,
+    write_manifest,
+)
 from tgls.store.prepared import read_pairs
-from tgls.store.starter import copy_critic, critic_folder, packed
+from tgls.store.starter import copy_critic, packed, seq2seq_manifest
 from tgls.text.feedback import Bans
-from tgls.text.vocabulary import taught_stems
-
-FIRST_BEAMS = 4  # Most sentences need no more.
+from tgls.text.vocabulary import allowed_stems
 
 
-def start_model_folder(folder: Path, mined: Path, pairs: Path, critic: str | None) -> None:
-    """Replaces the folder with one that holds what all tasks share, but for the generator."""
+def start_model_folder(
+    folder: Path, mined: Path, pairs: Path, critic: Path | None, params: Params
+) -> None:
+    """Replaces the folder with one that lacks only its generator and its manifest."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     if critic:
-        copy_critic(critic_folder(critic), folder)
-    if (vocabulary := read_vocabulary(mined)) is not None:
-        write_vocabulary(folder, vocabulary | taught_stems(read_pairs(pairs)))
+        copy_critic(critic, folder)
+    if params.wording == "free":
+        word_lists.write_vocabulary(folder, allowed_stems(read_pairs(pairs)))
+    if params.task == "formality":
+        for name in (word_lists.SPELLINGS_FILE, word_lists.CHOICES_FILE):
+            shutil.copyfile(mined / name, folder / name)
 
 
 def replace_generator(folder: Path, generator: Path, params: Params, bans: Bans) -> None:
     """After this the folder is whole."""
     shutil.rmtree(folder / GENERATOR, ignore_errors=True)
-    network = load_network(generator, torch.device("cpu"))
-    network.save_for_inference(folder / GENERATOR, params.precision.inference)
-    shutil.copyfile(generator / RANKING_FILE, folder / GENERATOR / RANKING_FILE)
-    has_critic, beams = (folder / CRITIC).is_dir(), params.decoding.beams
-    widths = sorted({min(FIRST_BEAMS, beams), beams}) if has_critic else [beams]
-    wordings: list[Wording] = ["free", "close"] if params.freedom else ["close"]
-    unjudged = params.guards.model_copy(update={"critic": None})
-    manifest = Manifest(
-        task=params.task,
-        precision=params.precision.inference,
-        generator="causal",
-        vocabulary=params.decoding.vocabulary,
-        attempts={w: tuple(Attempt(prompt=w, beams=width) for width in widths) for w in wordings},
-        likelihood=LIKELIHOOD,
-        guards=packed(params.task, params.guards) if has_critic else unjudged,
-        bans={key: tuple(own) for key, own in bans.items()},
-        plugins=params.plugins,
-    )
-    write_manifest(folder, manifest)
+    guards = params.guards.model_copy(update={"critic": None})
+    if (folder / CRITIC).is_dir():
+        guards = packed(params.task, params.guards)
+    if params.paper:
+        network = load_network(generator, torch.device("cpu"))
+        network.save_for_inference(folder / GENERATOR, params.precision.inference)
+        shutil.copyfile(generator / RANKING_FILE, folder / GENERATOR / RANKING_FILE)
+        manifest = Manifest(
+            task=params.task,
+            precision=params.precision.inference,
+            generator="causal",
+            vocabulary=params.models.vocabulary,
+            attempts={"close": (Attempt(prompt="close", beams=params.paper.beams),)},
+            likelihood=LIKELIHOOD,
+            guards=guards,
+        )
+    else:
+        shutil.copytree(generator / SERVING, folder / GENERATOR, copy_function=shutil.copyfile)
+        manifest = seq2seq_manifest(params.task, params.wording, guards)
+    own = {"bans": {key: tuple(texts) for key, texts in bans.items()}, "plugins": params.plugins}
+    write_manifest(folder, manifest.model_copy(update=own))
+
+
+@contextmanager
+def untrained(model: Path, params: Params) -> Iterator[Path]:
+    """The model with the generator that training started from, under the very same checks."""
+    manifest = read_manifest(model).model_dump(mode="json") | {"files": {}}
+    with TemporaryDirectory(prefix="tgls-starter-") as name:
+        for part in model.resolve().iterdir():
+            if part.name not in (GENERATOR, MANIFEST_FILE):
+                Path(name, part.name).symlink_to(part)
+        Path(name, GENERATOR).symlink_to(first_generator(params))
+        write_json(Path(name, MANIFEST_FILE), manifest)
+        yield Path(name)

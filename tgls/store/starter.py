@@ -4,17 +4,13 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from tgls.config import FACTS, STARTER, GuardsParams, built_in
+from tgls.config import STARTER, GuardsParams, Wording, built_in
 from tgls.errors import UserError
 from tgls.models.starter import build, settings
 from tgls.runtime.cache import cache_root, made_once
 from tgls.runtime.files import digest
-from tgls.store.manifest import CRITIC, GENERATOR, Manifest, write_manifest
-from tgls.store.mined import write_style, write_synonyms
+from tgls.store.manifest import CRITIC, GENERATOR, Attempt, Manifest, write_manifest
 
-GUARDS = GuardsParams(
-    rules=(*FACTS, "content"), min_entailment=0, protected_terms=(), denied_terms=()
-)
 _PARTS: dict[settings.Part, str] = {"generator": GENERATOR, "critic": CRITIC}
 
 
@@ -23,19 +19,28 @@ def starter_folder(task: str) -> Path:
     if task not in settings.ATTEMPTS:
         known = " or ".join(f"{STARTER}:{name}" for name in settings.ATTEMPTS)
         raise UserError(f'There is no model "{STARTER}:{task}".\nChoose {known}.')
-    manifest = Manifest.model_validate(
-        {
-            "task": task,
-            "precision": "int8",
-            "generator": "seq2seq",
-            "attempts": dict.fromkeys(("free", "close"), settings.ATTEMPTS[task]),
-            "likelihood": settings.LIKELIHOOD,
-            "slight_changes": False,  # They would add faults, and no rewrite worth having.
-            "guards": packed(task, GUARDS),
-        }
-    )
+    manifest = seq2seq_manifest(task, "free", packed(task, GuardsParams()))
     key = digest([manifest.model_dump(mode="json"), list(map(build.build_name, _PARTS))])
     return made_once(cache_root() / STARTER / f"{task}-{key}", partial(_fill, manifest))
+
+
+def seq2seq_manifest(task: str, wording: Wording, guards: GuardsParams) -> Manifest:
+    """The starter's, or that of a model that is trained from it."""
+    attempts = attempts_of(task)
+    return Manifest(
+        task=task,
+        precision="int8",
+        generator="seq2seq",
+        attempts=attempts if wording == "free" else {"close": attempts["close"]},
+        likelihood=settings.LIKELIHOOD,
+        slight_changes=False,  # They would add faults, and no rewrite worth having.
+        guards=guards,
+    )
+
+
+def attempts_of(task: str) -> dict[Wording, tuple[Attempt, ...]]:
+    by_wording = settings.ATTEMPTS[built_in(task)].items()
+    return {wording: tuple(Attempt(**one) for one in own) for wording, own in by_wording}
 
 
 def critic_folder(critic: str, root: Path = Path()) -> Path:
@@ -75,8 +80,6 @@ def packed(task: str, guards: GuardsParams) -> GuardsParams:
 def _fill(manifest: Manifest, folder: Path) -> None:
     for part, name in _PARTS.items():
         shutil.copytree(build.built(part), folder / name, copy_function=_link_or_copy)
-    write_synonyms(folder, {})  # It has mined no corpus.
-    write_style(folder, {}, {})
     write_manifest(folder, manifest)
 
 

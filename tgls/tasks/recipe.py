@@ -14,7 +14,7 @@ from tgls.text.limits import reason_to_skip
 from tgls.text.pair import Pair
 from tgls.text.plain import Plain, plain, plain_pair
 from tgls.text.prompt import Prompt, bundled_prompt
-from tgls.text.rewording import is_changed, is_reworded
+from tgls.text.rewording import is_changed, is_reworded, styled_like
 from tgls.text.sentences import sentence_spans
 from tgls.text.vocabulary import Vocabulary, word_stems
 from tgls.text.words import is_copy
@@ -72,7 +72,7 @@ class Recipe:
         return plain_pair(pair)
 
     def tidy(self, text: str, protect: Sequence[str] = ()) -> str:
-        """The text as a causal generator gets it, and a teacher."""
+        """The text as a causal generator gets it."""
         return text
 
     def sources(self, texts: Iterable[str]) -> list[str]:
@@ -85,13 +85,17 @@ class Recipe:
 
     def teachers_sources(self, texts: Iterable[str]) -> list[str]:
         """The distinct sentences to ask about, in the corpus's order."""
-        sentences = (s for s in _sentences(map(self.tidy, texts)) if reason_to_skip(s) is None)
+        sentences = (s for s in _sentences(texts) if reason_to_skip(s) is None)
         return list({self.asked(sentence): sentence for sentence in sentences}.values())
 
     def asked(self, source: str) -> str:
         """With a capital and a closing mark. Otherwise half of the replies differ only in those."""
         mark = "?" if is_question(read(source)) else "."
         return source[0].upper() + source[1:] + mark * (source[-1] not in ".?!…")
+
+    def styled(self, source: str, text: str) -> str:
+        """Someone else's rewrite, with the capitals and the closing mark of its source."""
+        return styled_like(source, self.shown(text).text)
 
     def reason_to_keep(self, source: str, likeliest: str) -> str | None:
         """Why the source needs no rewrite, given the generator's first beam."""

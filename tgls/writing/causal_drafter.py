@@ -7,8 +7,8 @@ from tgls.config import Precision
 from tgls.models.device import find_device, suited_precision
 from tgls.models.draft import Draft
 from tgls.models.generator import FreeGenerator, Generator, WithStandIns
-from tgls.tasks.recipe import Recipe
 from tgls.store.manifest import Manifest
+from tgls.tasks.recipe import Recipe
 
 
 class CausalDrafter:

@@ -7,10 +7,10 @@ from tgls.config import Precision, Wording
 from tgls.errors import UserError
 from tgls.guards.critic import CriticGuard, check_threshold
 from tgls.models.draft import Drafter
-from tgls.tasks.recipe import Recipe
 from tgls.store.manifest import GENERATOR, Manifest, remedy_for
 from tgls.store.starter import critic_folder, threshold_of
 from tgls.tasks.choosing import recipe_of
+from tgls.tasks.recipe import Recipe
 from tgls.writing.tidying import Tidying
 from tgls.writing.writer import Writer
 

@@ -7,11 +7,11 @@ from itertools import islice
 from tgls.guards import Guard
 from tgls.guards.applying import refusals
 from tgls.guards.critic import CriticGuard
+from tgls.method.objective import total
 from tgls.models.draft import Draft, Drafter
 from tgls.results import Result, Rewrite
-from tgls.method.objective import total
-from tgls.tasks.recipe import Recipe
 from tgls.store.manifest import Attempt
+from tgls.tasks.recipe import Recipe
 from tgls.text.pair import Pair
 from tgls.text.rewording import plain_words
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from tgls.errors import UserError
-from tgls.models.starter.settings import ADAPTERS, HUB_MODELS, Part
+from tgls.models.starter.settings import HUB_MODELS, Part, adapter
 from tgls.runtime.cache import cache_root, made_once
 from tgls.runtime.files import digest, file_digest, write_json
 from tgls.runtime.progress import note
@@ -16,13 +16,12 @@ CHECKSUMS = "checksums.json"
 
 def build_name(part: Part) -> str:
     """Changes with everything that the built files depend on. It builds nothing."""
-    return f"{part}-{digest([HUB_MODELS[part].revision, EXPORT_VERSION], [_adapter(part)])}"
+    return f"{part}-{digest([HUB_MODELS[part].revision, EXPORT_VERSION], [adapter(part)])}"
 
 
 def built(part: Part) -> Path:
     """The folder that `Seq2Seq` or `Critic` loads. Only its first use needs torch."""
-    folder = cache_root() / "starter" / build_name(part)
-    made_once(folder, partial(build, part, _adapter(part)))
+    folder = made_once(cache_root() / "starter" / build_name(part), partial(_build, part))
     try:
         is_whole = json.loads((folder / CHECKSUMS).read_bytes()) == _checksums(folder)
     except (OSError, ValueError):
@@ -34,12 +33,8 @@ def built(part: Part) -> Path:
     return folder
 
 
-def build(part: Part, adapter: Path, out: Path) -> None:
-    from tgls.models.pretrained import locate
-
-    note(f"Building the starter's {part} from {HUB_MODELS[part].name}. This is done once.")
-    folder = locate(HUB_MODELS[part])  # Before the slow imports, since it may fail.
-    note(f"{part}: adding the adapter")
+def export(part: Part, base: Path, learned: Path | None, out: Path) -> None:
+    """Writes the network in `base`, with the adapter `learned`, in the form that is served."""
     import torch
 
     from tgls.models.export import export_critic, export_generator
@@ -47,17 +42,21 @@ def build(part: Part, adapter: Path, out: Path) -> None:
     from tgls.models.starter.networks import load_adapted
     from tgls.models.tokenizer import TOKENIZER
 
-    with opening(folder):
-        model = load_adapted(part, folder, torch.float32, torch.device("cpu"))
-    model.load(adapter)
+    with opening(base):
+        model = load_adapted(part, base, torch.float32, torch.device("cpu"))
+    if learned:
+        model.load(learned)
     note(f"{part}: converting to int8")
-    export = export_generator if part == "generator" else export_critic
-    export(model.merged(), folder / TOKENIZER, out)
+    write = export_generator if part == "generator" else export_critic
+    write(model.merged(), base / TOKENIZER, out)
+
+
+def _build(part: Part, out: Path) -> None:
+    from tgls.models.pretrained import locate
+
+    note(f"Building the starter's {part} from {HUB_MODELS[part].name}. This is done once.")
+    export(part, locate(HUB_MODELS[part]), adapter(part), out)
     write_json(out / CHECKSUMS, _checksums(out))
-
-
-def _adapter(part: Part) -> Path:
-    return ADAPTERS / f"{part}.safetensors"
 
 
 def _checksums(folder: Path) -> dict[str, str]:

@@ -1,14 +1,15 @@
 """Reads the model-written examples that the starter learns. examples/README.md has the formats."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from tgls.models.prompts import FORMALITY, PARAPHRASE, RECAST
+from tgls.models.prompts import CLOSE, FORMALITY, PARAPHRASE, RECAST
 from tgls.text.rewording import is_reworded
 
 EXAMPLES = Path(__file__).parent / "examples"
+Row = TypeVar("Row")
 
 
 class Demonstration(NamedTuple):
@@ -28,11 +29,17 @@ class Judgement(NamedTuple):
     is_sound: bool
 
 
+def every(read: Callable[[Path], list[Row]]) -> list[Row]:
+    """The demonstrations, or the judgements, of all the rounds."""
+    return [row for folder in sorted(EXAMPLES.glob("*/")) for row in read(folder)]
+
+
 def demonstrations(folder: Path) -> list[Demonstration]:
     found = []
     for source, *rewrites in _lines(folder / "paraphrase"):
         prompted = zip((PARAPHRASE, RECAST), rewrites, strict=False)
         found += [Demonstration(prompt, source, rewrite) for prompt, rewrite in prompted]
+    found += [Demonstration(CLOSE, *fields) for fields in _lines(folder / "close")]
     found += [Demonstration(FORMALITY, *fields) for fields in _lines(folder / "formality")]
     # A source teaches once for each prompt: by a correction, or else by its first sound beam.
     read: dict[tuple[str, str], Demonstration] = {}

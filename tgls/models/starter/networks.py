@@ -62,7 +62,8 @@ def _generator(folder: Path, dtype: torch.dtype, device: torch.device) -> Adapte
         dtype=dtype,
         attn_implementation="eager",  # On a CPU, sdpa trains a quarter slower at these lengths.
     )
-    network.config.tie_word_embeddings = False  # transformers sets it for every T5.
+    # transformers says of every T5 that it is tied, and flan-t5 is not.
+    network.config.tie_word_embeddings = network.lm_head.weight is network.shared.weight
     return Adapted(network.to(device), GENERATOR_RANK)
 
 

@@ -1,10 +1,10 @@
 """What the starter is made of, and how it rewrites. docs/starter.md says how these were chosen."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from tgls.config import Pretrained
-from tgls.models.prompts import FORMALITY, PARAPHRASE, RECAST
+from tgls.config import Pretrained, Wording
+from tgls.models.prompts import CLOSE, FORMALITY, PARAPHRASE, RECAST
 
 Part = Literal["generator", "critic"]
 
@@ -21,7 +21,15 @@ HUB_MODELS: dict[Part, Pretrained] = {
 
 THRESHOLDS = {"paraphrase": 0.85, "formality": 0.8}  # the least chance that a rewrite is sound
 LIKELIHOOD = 4.0  # the weight of a beam's mean log-probability beside the critic's logit
-ATTEMPTS = {
-    "paraphrase": ({"prompt": PARAPHRASE, "beams": 8}, {"prompt": RECAST, "beams": 4}),
-    "formality": ({"prompt": FORMALITY, "beams": 1}, {"prompt": FORMALITY, "beams": 4}),
+_FORMAL = ({"prompt": FORMALITY, "beams": 1}, {"prompt": FORMALITY, "beams": 4})
+ATTEMPTS: dict[str, dict[Wording, tuple[dict[str, Any], ...]]] = {
+    "paraphrase": {
+        "free": ({"prompt": PARAPHRASE, "beams": 8}, {"prompt": RECAST, "beams": 4}),
+        "close": ({"prompt": CLOSE, "beams": 4},),
+    },
+    "formality": {"free": _FORMAL, "close": _FORMAL},
 }
+
+
+def adapter(part: Part) -> Path:
+    return ADAPTERS / f"{part}.safetensors"

@@ -27,7 +27,7 @@ LONGEST = 5000  # MLflow's limit
 
 def describe_model(name: str, manifest: Manifest) -> str:
     return (
-        f"A TGLS model. {TASKS[built_in(manifest.task)].summary}.\n\n"
+        f"A TGLS model. {TASKS[built_in(manifest.task)]}.\n\n"
         f"Serve it with `tgls serve models:/{name}@champion`. Move that alias with `tgls promote` "
         "and `tgls rollback`, which check the model and record why. The tags hold that history."
     )

@@ -18,8 +18,9 @@ from tgls.ops.forget.stored_texts import strings_in
 from tgls.ops.registry.versions import ORIGIN, Version, read_tag
 from tgls.ops.workspace import git
 from tgls.ops.workspace.graph import data_hashes, quiet_dvc
-from tgls.ops.workspace.root import INPUTS
-from tgls.stages.run import free_mark
+from tgls.ops.workspace.root import INPUTS, require_todays_pipeline
+from tgls.stages.algorithm import STAGES
+from tgls.stages.fingerprints import settings_mark
 from tgls.store.layout import CORPUS, MODEL
 
 FORMAT = "tgls-origin"
@@ -35,6 +36,7 @@ class Origin(Section):
 
 def require_current(root: Path) -> None:
     """Refuses a model that `dvc repro` would make again, or that is not the one in dvc.lock."""
+    require_todays_pipeline(root)
     with quiet_dvc(), chdir(root), Repo(str(root)) as repo, lock_repo(repo):
         try:
             last = repo.find_outs_by_path(str(root / MODEL))[0].stage
@@ -43,7 +45,7 @@ def require_current(root: Path) -> None:
         stages = networkx.dfs_postorder_nodes(repo.index.graph, last)
         changes = [c for stage in stages for own in stage.status().values() for c in own]
     names = {name: None for change in changes for name in _changed_files(change)}
-    if free_settings_changed(root):
+    if settings_changed(root):
         names["params.yaml"] = None
     if names:
         raise UserError(
@@ -53,11 +55,13 @@ def require_current(root: Path) -> None:
         )
 
 
-def free_settings_changed(root: Path) -> bool:
+def settings_changed(root: Path) -> bool:
+    """Whether a setting that made the model differs from what the `code` stage last saw."""
     params = load_params(root / "params.yaml")
     return any(
-        "".join(file.read_text().strip().partition("+")[1:]) != free_mark(file.name, params)
+        file.read_text().strip().partition("+")[2] != settings_mark(file.name, params)
         for file in (root / "code").glob("*")
+        if file.name in STAGES and file.name not in ("train_judges", "evaluate")
     )
 
 

@@ -227,6 +227,12 @@ def _judge(
             raise
         objections.append(f"A champion could not be scored: {str(error).splitlines()[0]}")
     objections += gate.objections(ours, theirs, params.gate, params.evaluate.resamples)
+    if theirs is None and read_manifest(folder).generator == "seq2seq":
+        from tgls.store.model_folder import untrained  # brings in torch
+
+        with untrained(folder, params) as starter:
+            baseline = score(starter, examples, root, strict)
+        objections += gate.behind_starter(ours, baseline, params.evaluate.resamples)
     if (best := _best(rivals)) and best != champion:
         objections += gate.sliding(ours, rivals[best], best, params.gate, params.evaluate.resamples)
     if not objections:

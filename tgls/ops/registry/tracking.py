@@ -30,6 +30,7 @@ from tgls.reporting.measurements import read_curve
 from tgls.reporting.quotes import without_quotes
 from tgls.runtime.files import write_text
 from tgls.runtime.safe_yaml import safe_load
+from tgls.stages.algorithm import STAGES
 
 # Tells this workspace's runs from those of others in the same store, whatever the host's name.
 WORKSPACE_ID = LOCAL / "workspace-id"
@@ -57,7 +58,8 @@ class Run:
         """Opens a run for a stage, and logs its metrics and curves at the end, even if skipped."""
         tags = {"mlflow.parentRunId": self.run_id}
         with _started(self.client, self.experiment, self.root, stage.name, tags) as child:
-            child.log_params(stage.params)
+            own = STAGES.get(stage.name.partition("@")[0])
+            child.log_params([*stage.params, *(own.settings if own else ())])
             yield child
             for path in filter(Path.is_file, stage.outs):
                 if path.parent == self.root / "metrics" and path.suffix == ".json":

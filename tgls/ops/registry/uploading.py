@@ -9,6 +9,7 @@ from mlflow.entities import LoggedModel, LoggedModelOutput
 
 from tgls.config import Params
 from tgls.errors import UserError
+from tgls.models.starter.settings import HUB_MODELS
 from tgls.ops.registry.connection import reaching_mlflow
 from tgls.ops.registry.leftovers import UPLOADER, logged_name, uploader
 from tgls.ops.registry.tracking import metrics_in
@@ -64,12 +65,14 @@ def upload(
 
 
 def _start_model(client: MlflowClient, run_id: str, root: Path, params: Params) -> LoggedModel:
+    base = params.models.causal if params.paper else params.models.generator
+    base = base or HUB_MODELS["generator"]
     model = client.create_logged_model(
         client.get_run(run_id).info.experiment_id,
         logged_name(params.gate.model_name),
         run_id,
         tags={UPLOADER: uploader(root)},
-        params={"task": params.task, "wording": params.wording, "base": params.models.causal.name},
+        params={"task": params.task, "wording": params.wording, "base": base.name},
     )
     client.log_outputs(run_id, [LoggedModelOutput(model.model_id, step=0)])
     if (root / EVALUATION).exists():

@@ -46,7 +46,7 @@ def flat_metrics(path: Path) -> dict[str, Any]:
 
 def main_figures(path: Path) -> dict[str, str]:
     """The headline figures that an evaluation has, ready to print, wherever they are nested."""
-    metrics = flat_metrics(path)
+    metrics = {k: v for k, v in flat_metrics(path).items() if not k.startswith("starter/")}
     figures = {}
     for name, label in HEADLINES.items():
         for key, value in metrics.items():

@@ -18,7 +18,7 @@ EVALUATION = Path("metrics/evaluate.json")
 REPORT = Path("report.html")
 RESULTS = ("dvc.lock", "metrics", "plots")
 INPUTS = ("dvc.yaml", "params.yaml", "data")
-PIPELINE_VERSION = 1
+PIPELINE_VERSION = 2
 
 
 def find_workspace(folder: Path) -> Path:
@@ -30,7 +30,7 @@ def find_workspace(folder: Path) -> Path:
                 f"{root} is not a TGLS workspace: it has no {name}.\n"
                 "Name one with --workspace DIR, or make one with `tgls init DIR --data FILE`."
             )
-    _check_pipeline(root / "dvc.yaml")
+    pipeline_version(root)  # It refuses one that is too new.
     return root
 
 
@@ -60,8 +60,18 @@ def is_locked(root: Path, name: str = "run") -> bool:
         return True
 
 
-def _check_pipeline(path: Path) -> None:
+def require_todays_pipeline(root: Path) -> None:
+    """Only training needs it. Without it, models can still be served and rolled back."""
+    if pipeline_version(root) < PIPELINE_VERSION:
+        raise UserError(
+            f"{root.resolve()} has the pipeline of an earlier release.\n"
+            "Run `tgls upgrade` there. It keeps your data, settings and models."
+        )
+
+
+def pipeline_version(root: Path) -> int:
     """Refuses a dvc.yaml that is invalid or too new. One that names no version has the first."""
+    path = root / "dvc.yaml"
     try:
         pipeline = safe_load(path.read_bytes())
     except yaml.YAMLError as error:
@@ -69,8 +79,11 @@ def _check_pipeline(path: Path) -> None:
     variables = pipeline.get("vars") if isinstance(pipeline, dict) else None
     for entry in variables if isinstance(variables, list) else ():
         match entry:
-            case {"pipeline_version": version} if version not in range(1, PIPELINE_VERSION + 1):
+            case {"pipeline_version": version} if version in range(1, PIPELINE_VERSION + 1):
+                return version
+            case {"pipeline_version": version}:
                 raise UserError(
                     f"{path} has pipeline version {version}, and this release runs up to version "
                     f"{PIPELINE_VERSION}.\nUpgrade TGLS."
                 )
+    return 1

@@ -58,6 +58,9 @@ class FormalRecipe(Recipe):
     def asked(self, source: str) -> str:
         return source
 
+    def styled(self, source: str, text: str) -> str:
+        return text
+
     def reason_to_keep(self, source: str, likeliest: str) -> str | None:
         return "already_formal" if likeliest == source else None
 

@@ -1,19 +1,17 @@
 """Makes formal text casual, which gives pairs that differ in style and in nothing else."""
 
 import random
-import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 
 from tgls.tasks.formality.rules.choices import words_of
-from tgls.tasks.formality.rules.notation import Rule, Rules, bundled_rules
+from tgls.tasks.formality.rules.notation import Rule, Rules
 from tgls.tasks.formality.rules.tidy import spelling_rules, tidy, wording_rules
 from tgls.text.words import splice
 
 ENDINGS = ("", "", "!", "!!", "...", " lol", " haha", " :)")
 # Rules leave casual grammar and slang behind, so their work is not labelled wholly formal.
 TIDIED = 0.7
-LOWER_CASE_SHARE = 0.4
 
 
 def style_labels(
@@ -58,11 +56,6 @@ def _undo_one(rules: Rules, text: str, rng: random.Random) -> str:
 @cache
 def _casual_rules() -> Rules:
     return _reversed([*spelling_rules(), *wording_rules()])
-
-
-@cache
-def _confusions() -> Rules:
-    return _reversed(bundled_rules("confusions"))
 
 
 def _reversed(rules: Iterable[Rule]) -> Rules:

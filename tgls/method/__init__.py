@@ -1,0 +1,14 @@
+"""The method: Algorithm 1 of the paper, which makes the starter better on one corpus.
+
+Read it in this order:
+
+    stages/algorithm.py  the algorithm's lines, as the table of stages
+    search.py            one search: where it starts, what it maximises, and what it keeps
+    objective.py         Eq. 1, a product of the scorers in scorers.py
+    anneal.py            Algorithm 2, which moves by the edits in edits.py
+    lessons.py           what the generator is to learn from a search's outcomes
+    losses.py            Eq. 4 and Eq. 5
+    learning.py          the generator's training, and the critic's
+
+priming.py made the starter. The paper's own scorers, edits and generator are in tgls/paper.
+"""

@@ -1,0 +1,65 @@
+"""What a generator is to learn: search's winners, and before them what the user has said."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tgls.runtime.files import Record
+from tgls.store.prepared import read_bans, read_pairs
+from tgls.text.feedback import Feedback
+
+
+class Lesson(NamedTuple):
+    """`positive` is the paper's y+."""
+
+    source: str
+    positive: str
+    negatives: Sequence[str] = ()
+    is_last_resort: bool = False  # y+ need only beat the others, and is not itself learned
+
+
+class Taught(NamedTuple):
+    """The user's pairs and feedback. They outrank search."""
+
+    good: dict[str, list[str]]
+    refused: dict[str, list[str]]
+    bans: Feedback
+
+    def positives(self, outcome: Record) -> list[str]:
+        """Search's winners, unless the user has given a rewrite or refused these."""
+        if (source := outcome["source"]) in self.good:
+            return []
+        return [text for text in outcome["positives"] if not self.bans.is_bad(source, text)]
+
+
+def read_taught(pairs: Path, shown: Callable[[str], str] = str) -> Taught:
+    """`shown` gives a source as the generator meets it."""
+    good, refused = (
+        {shown(source): texts for source, texts in read_pairs(pairs, kind)}
+        for kind in ("targets", "refused")
+    )
+    return Taught(good, refused, Feedback(bans=read_bans(pairs)))
+
+
+def first_lessons(outcomes: Iterable[Record], taught: Taught) -> list[Lesson]:
+    """Stage 1: every pseudo-reference, and every rewrite of the user's."""
+    found = [(outcome["source"], taught.positives(outcome)) for outcome in outcomes]
+    return [Lesson(source, text) for source, own in (*found, *taught.good.items()) for text in own]
+
+
+def second_lessons(
+    outcomes: Iterable[Record], taught: Taught, negatives: int | None
+) -> list[Lesson]:
+    """Stage 2: the best candidate, against the likeliest so many negatives.
+
+    A rewrite that a reviewer refused must lose to the user's own, or else to a copy.
+    """
+    lessons = [
+        Lesson(outcome["source"], best, outcome["negatives"][:negatives])
+        for outcome in outcomes
+        for best in taught.positives(outcome)[:1]
+    ]
+    for source in taught.good | taught.refused:
+        best, refused = taught.good.get(source, [source])[0], taught.refused.get(source, [])
+        lessons.append(Lesson(source, best, refused[:negatives], source not in taught.good))
+    return lessons

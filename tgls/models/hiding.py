@@ -1,0 +1,46 @@
+"""Plain words stand in for what a T5 would miscopy: quotations, long codes and rare characters."""
+
+import re
+from collections.abc import Mapping
+
+from tokenizers import Tokenizer
+
+from tgls.text.quotations import quotations
+from tgls.text.stand_ins import STAND_INS
+from tgls.text.words import Word, split_words
+
+LONGEST_COPIED = 12  # characters of a code or an address
+
+
+def hide(tokenizer: Tokenizer, source: str) -> tuple[str, dict[str, str]]:
+    """The source as the generator gets it, and what each stand-in stands for."""
+    quoted = quotations(source)
+    hard = [(w.start, w.end) for w in split_words(source) if _is_hard(tokenizer, w)]
+    spans = quoted + [(a, b) for a, b in hard if not any(c <= a < d for c, d in quoted)]
+    unused = (word for word in STAND_INS if word.lower() not in source.lower())
+    text, originals = source, {}
+    for (start, end), word in zip(sorted(spans, reverse=True), unused, strict=False):
+        text, originals[word] = text[:start] + word + text[end:], source[start:end]
+    return text.replace("’", "'"), originals
+
+
+def hide_like(rewrite: str, originals: Mapping[str, str]) -> str:
+    """A rewrite with its source's stand-ins."""
+    for word, original in sorted(originals.items(), key=lambda item: len(item[1]))[::-1]:
+        rewrite = rewrite.replace(original, word, 1)
+    return rewrite.replace("’", "'")
+
+
+def restore(rewrite: str, originals: Mapping[str, str]) -> str:
+    if not originals:
+        return rewrite
+    stand_in = re.compile("|".join(originals), re.IGNORECASE | re.ASCII)
+    return stand_in.sub(lambda word: originals[word[0].title()], rewrite)
+
+
+def _is_hard(tokenizer: Tokenizer, word: Word) -> bool:
+    if word.protected and len(word.text) > LONGEST_COPIED:
+        return True
+    if word.text.isascii() and word.text.isalnum():
+        return False
+    return tokenizer.decode(tokenizer.encode(word.text).ids) != word.text

@@ -1,0 +1,4 @@
+"""The `paper` profile's parts: the scorers, word edits and GPT-2 generator of Li et al. (2020).
+
+They run in the stages and the annealer of tgls/method, which never imports them.
+"""
