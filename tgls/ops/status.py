@@ -13,7 +13,7 @@ from tgls.ops.registry.history import History, read_history
 from tgls.ops.registry.tracking import RUN_NAME, WORKSPACE_TAG, workspace_ids
 from tgls.ops.registry.versions import CHALLENGER, CHAMPION, Registry, open_registry
 from tgls.ops.workspace.graph import stale_stages
-from tgls.ops.workspace.root import is_locked
+from tgls.ops.workspace.root import PIPELINE_VERSION, is_locked, pipeline_version
 from tgls.store.forgotten import Forgotten, read_forgotten
 from tgls.store.layout import FORGOTTEN, MODEL
 
@@ -58,9 +58,13 @@ def read_status(root: Path, params: Params) -> Status:
                 challenger = _standing(registry, history, forgotten, number)
             last_run = _last_run(registry.client, workspace_ids(root, registry.name))
     is_running = is_locked(root)
-    stale = [] if is_running else stale_stages(root)  # A run is changing the files.
-    step = "Wait for the run that is working."
-    if not is_running:
+    stale: list[str] = []
+    if is_running:  # It is changing the files.
+        step = "Wait for the run that is working."
+    elif pipeline_version(root) < PIPELINE_VERSION:
+        step = "`tgls upgrade` gives the workspace this release's pipeline, which training needs."
+    else:
+        stale = stale_stages(root)
         step = _next_step(champion, challenger, last_run, stale, params)
     return Status(champion, challenger, last_run, is_running, stale, step)
 

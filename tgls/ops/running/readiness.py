@@ -11,7 +11,7 @@ from tgls.ops.running.summary import RunSummary
 from tgls.ops.workspace import git
 from tgls.ops.workspace.graph import stale_stages
 from tgls.ops.workspace.remotes import default_remote, require_driver, require_folder
-from tgls.ops.workspace.root import INPUTS, LOCAL, RESULTS
+from tgls.ops.workspace.root import INPUTS, LOCAL, RESULTS, require_todays_pipeline
 
 # Marks a run as unfinished, so that the next run finishes what a kill left.
 UNFINISHED = LOCAL / "unfinished"
@@ -19,6 +19,7 @@ NOTHING_TO_DO = RunSummary("unchanged", "Nothing to do: the data, settings and c
 
 
 def require_ready(root: Path, *, from_clone: bool) -> None:
+    require_todays_pipeline(root)
     if experiment := git.applied_experiment(root):
         raise UserError(
             f"params.yaml holds the settings of the DVC experiment {experiment}.\n"
