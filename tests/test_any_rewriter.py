@@ -12,6 +12,7 @@ import pytest
 
 import tgls
 from tgls.cli.main import main
+from tgls.corpus.readers import read_examples
 from tgls.models.starter import settings
 from tgls.ops.registry.addresses import find_model
 from tgls.store.layout import MODEL
@@ -95,7 +96,7 @@ def test_a_table_or_one_string_is_no_list_of_texts(starter, table):
 def test_close_wording_keeps_the_content_words(starter):
     (result,) = starter.rewrite([EGG], 3, wording="close")
     assert all("boil" in rewrite.text and "egg" in rewrite.text for rewrite in result.rewrites)
-    assert result.rewrites or result.refused_by
+    assert result.rewrites
 
 
 def test_formality_mends_chat_keeps_codes_and_leaves_formal_text_alone():
@@ -171,3 +172,25 @@ def test_evaluate_scores_formality_with_no_workspace(paraphraser, tmp_path, caps
     assert main(["evaluate", "starter:formality", str(file), "--json", *tiny]) == 0
     found = json.loads(capsys.readouterr().out)
     assert (found["corpus_bleu"], found["guard_violations"]) == (pytest.approx(100), 0)
+
+
+def test_verify_leaves_new_words_to_the_critic_and_writes_the_safe_rows(tmp_path, capsys):
+    rows = [
+        ("How do I cancel my card?", "How can I terminate my card?", "safe"),
+        ("My transfer did not go through.", "My transfer failed.", "safe"),
+        ("How do I cancel my card?", "How do I renew my card?", "unsafe (critic)"),
+        ("What is my limit?", "What's my limit?", "unchanged"),
+    ]
+    file, out = tmp_path / "rows.tsv", tmp_path / "pairs.csv"
+    file.write_text("source\trewrite\n" + "".join(f"{a}\t{b}\n" for a, b, _ in rows))
+
+    def statuses(*options):
+        assert main(["verify", str(file), *map(str, options)]) == 0
+        return [line.split("\t")[0] for line in capsys.readouterr().out.splitlines()]
+
+    assert statuses("--model", STARTER, "--threshold", 0.5, "-o", out) == [row[2] for row in rows]
+    assert read_examples(out) == [(a, (b,)) for a, b, _ in rows[:2]]
+    assert main(["verify", str(out), "--threshold", "0.5"]) == 0
+    assert capsys.readouterr().err.endswith("2 safe\n")
+    assert statuses()[2:] == [row[2] for row in rows[2:]]
+    assert "content" in statuses("--model", STARTER, "--wording", "close")[0]

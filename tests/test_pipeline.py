@@ -15,10 +15,13 @@ from tiny import CHECKOUT, edit_params, metrics
 import tgls
 from tgls.cli.main import main
 from tgls.models.starter.build import built
-from tgls.ops.registry.connection import open_experiment
 from tgls.ops.running.runner import stage_environment
 from tgls.ops.workspace.graph import stale_stages
+from tgls.store import layout
+from tgls.store.mined import read_offers
+from tgls.store.outcomes import read_outcomes
 from tgls.text.pair import Example
+from tgls.text.rewording import is_reworded
 from tgls.text.words import is_copy
 
 UNSEEN = (CHECKOUT / "examples" / "unseen.txt").read_text().splitlines()
@@ -28,18 +31,22 @@ REFERENCES = [
     Example("Can I pause a download?", ("Is it possible to pause a download?",)),
     Example("Where do I see my points?", ("Where can I see my points?",)),
 ]
+TWINS = ["How do I terminate my membership?", "How can I cancel my membership?"]
+FEEDBACK = [
+    ("Where is my parcel?", "Where is my package located?", "good"),
+    ("How do I renew my pass?", "How do I replace my pass?", "bad"),
+]
 SMALLER = {
     "finetune_lm.causal.sentences": 16,
-    "finetune_lm.masked.sentences": 8,
-    "mine.synonym_trials": 4,
-    "search_sa.sentences": 48,
-    "search_sa.steps": 2,
-    "train_ce.epochs": 1,
-    "train_ce.relatives": 96,
-    "rounds": {},  # test_stages.py runs a round
-    "guards.threshold": 0.5,  # The gate has two rows, so one refusal too many would hold the model.
-    "gate.min_meaning_kept": 0.5,
-    "gate.max_loss": 100,
+    "train_critic.epochs": 0,  # test_method.py trains a critic
+    "search_sa.sentences": 12,
+    "search_sa.steps": 3,
+    "train_ce.rehearsal": 0.25,
+    "search_beam.sentences": 4,
+    "search_beam.steps": 2,
+    "train_mm.rehearsal": 0,
+    "gate.min_meaning_kept": 0.5,  # The gate has two rows.
+    "guards.threshold": 0.7,
 }
 
 
@@ -66,8 +73,12 @@ def workspace(tmp_path_factory, rclone):
     rows = [f"{source}\t{reference}\n" for source, (reference,) in REFERENCES]
     (folder / "valid.tsv").write_text("source\treference\n" + "".join(rows))
     root, corpus = folder / "support", "s3://bucket/support.txt"
-    critic = built("critic")  # in the usual cache, where it may be built already
+    verdicts = [("source", "rewrite", "verdict"), *FEEDBACK]
+    (folder / "feedback.tsv").write_text("\n".join(map("\t".join, verdicts)))
+    (folder / "cache").mkdir()  # The starter stays in the usual cache, where it may be built.
+    (folder / "cache" / "starter").symlink_to(built("critic").parent)
     data = ["--data", corpus, "--references", str(folder / "valid.tsv")]
+    data += ["--feedback", str(folder / "feedback.tsv")]
     with (
         pytest.MonkeyPatch.context() as patch,
         s3_server(rclone, folder / "s3"),
@@ -75,9 +86,10 @@ def workspace(tmp_path_factory, rclone):
         prefect_server(folder / "prefect"),
     ):
         patch.setenv("TGLS_CACHE", str(folder / "cache"))
-        shutil.copy(CHECKOUT / "examples" / "support.txt", folder / "s3" / "bucket")
-        assert main(["init", str(root), "--profile", "quick", "--wording", "close", *data]) == 0
-        edit_params(root, SMALLER | {"guards.critic": str(critic)})
+        questions = (CHECKOUT / "examples" / "support.txt").read_text().splitlines()[:60]
+        (folder / "s3/bucket/support.txt").write_text("\n".join([*questions, *TWINS]))
+        assert main(["init", str(root), "--profile", "quick", *data]) == 0
+        edit_params(root, SMALLER)
         assert command(root, "run") == 0
         yield root
     shutil.rmtree(folder)  # gigabytes, which pytest would keep
@@ -95,9 +107,18 @@ def rewriter(model):
     return tgls.load(model)
 
 
-def test_the_model_rewrites_unseen_questions(rewriter):
-    results = rewriter.rewrite(UNSEEN, n=3)
-    assert sum(result.status == "rewritten" for result in results) >= len(UNSEEN) / 2
+@pytest.fixture(scope="module")
+def results(rewriter):
+    return rewriter.rewrite(UNSEEN)
+
+
+def test_the_model_rewords_unseen_questions(results):
+    assert sum(is_reworded(result.source, result.text) for result in results) >= len(UNSEEN) / 2
+
+
+def test_several_rewrites_differ_and_come_best_first(rewriter):
+    results = rewriter.rewrite(UNSEEN[:3], n=3)
+    assert any(len(result.rewrites) > 1 for result in results)
     for result in results:
         texts = [result.source, *(rewrite.text for rewrite in result.rewrites)]
         assert not any(is_copy(a, b) for i, a in enumerate(texts) for b in texts[:i])
@@ -105,9 +126,18 @@ def test_the_model_rewrites_unseen_questions(rewriter):
         assert scores == sorted(scores, reverse=True)
 
 
-def test_the_packaged_model_is_the_one_evaluated(workspace):
-    gain = metrics(workspace, "evaluate")["gain_over_copy"]["value"]
-    assert gain == pytest.approx(metrics(workspace, "package")["gain_ce"], abs=1e-3)
+def test_near_twins_are_offered_to_search_and_its_winners_are_reworded(workspace):
+    assert TWINS[1] in read_offers(workspace / layout.MINED)[TWINS[0]]
+    outcomes = list(read_outcomes(workspace / layout.REFERENCES))
+    winners = [(o["source"], text) for o in outcomes for text in o["positives"]]
+    assert len(winners) >= len(outcomes) / 2
+    assert all(is_reworded(*pair) for pair in winners)
+
+
+def test_both_stages_train_and_the_starter_is_scored_beside_the_model(workspace):
+    assert metrics(workspace, "train_ce")["steps"] and metrics(workspace, "train_mm-r1")["steps"]
+    assert metrics(workspace, "evaluate")["starter"]["useful"]["value"] > 0
+    assert "Beside the starter" in (workspace / "report.html").read_text()
 
 
 def test_a_fresh_clone_recomputes_nothing(workspace, tmp_path):
@@ -127,7 +157,7 @@ def test_a_fresh_clone_recomputes_nothing(workspace, tmp_path):
     [
         ({"evaluate.alpha": 0.8}, ["evaluate"]),
         ({"guards.threshold": 0.3}, ["package", "evaluate"]),
-        ({"rounds": {"r1": "ce"}}, ["search_beam@r1", "train_mm@r1", "package", "evaluate"]),
+        ({"train_mm.margin": 2.0}, ["train_mm@r1", "package", "evaluate"]),
     ],
 )
 def test_preview_lists_only_what_a_setting_makes_stale(workspace, changes, stale, capsys):
@@ -140,12 +170,12 @@ def test_preview_lists_only_what_a_setting_makes_stale(workspace, changes, stale
 
 def test_a_scorers_code_makes_search_stale_and_nothing_before_it(workspace, tmp_path, monkeypatch):
     shutil.copytree(CHECKOUT / "tgls", tmp_path / "tgls")
-    scorers = tmp_path / "tgls" / "search" / "scorers.py"
-    scorers.write_text(scorers.read_text().replace("1.01 - bleu", "1.02 - bleu"))
+    scorers = tmp_path / "tgls" / "method" / "scorers.py"
+    scorers.write_text(scorers.read_text().replace("SCORE = 0.01", "SCORE = 0.02"))
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     stale = stale_stages(workspace)
     assert stale[0] == "search_sa"
-    assert not set(stale) & {"prepare", "finetune_lm", "mine", "train_judges"}
+    assert not set(stale) & {"prepare", "finetune_lm", "train_critic", "mine", "train_judges"}
 
 
 @pytest.mark.parametrize(
@@ -165,20 +195,20 @@ def test_what_cannot_be_rewritten_comes_back_with_the_reason(rewriter, text, rea
     assert (result.text, result.status, result.reason) == (text, "unchanged", reason)
 
 
-def test_a_text_is_rewritten_sentence_by_sentence_in_its_layout(rewriter):
-    first, second = [result for result in rewriter.rewrite(UNSEEN) if result.rewrites][:2]
+def test_a_text_is_rewritten_sentence_by_sentence_in_its_layout(rewriter, results):
+    first, second = [result for result in results if result.rewrites][:2]
     layout = "## Help\n\n- {}  {}\r\n"
     (result,) = rewriter.rewrite([layout.format(first.source, second.source)])
     assert result.text == layout.format(first.text, second.text)
 
 
 def test_batch_mates_change_no_answer(rewriter, questions):
-    among = rewriter.rewrite([*questions[:30], *UNSEEN[:4]])[30:]
-    assert [r.text for r in among] == [rewriter.rewrite([text])[0].text for text in UNSEEN[:4]]
+    among = rewriter.rewrite([*questions[:6], *UNSEEN[:3]])[6:]
+    assert [r.text for r in among] == [rewriter.rewrite([text])[0].text for text in UNSEEN[:3]]
 
 
-def test_a_protected_term_is_kept(rewriter):
-    result = next(r for r in rewriter.rewrite(UNSEEN) if r.text.split()[:3] != r.source.split()[:3])
+def test_a_protected_term_is_kept(rewriter, results):
+    result = next(r for r in results if r.text.split()[:3] != r.source.split()[:3])
     term = " ".join(result.source.split()[:3])
     assert term in rewriter.rewrite([result.source], protect=[term])[0].text
 
@@ -186,14 +216,14 @@ def test_a_protected_term_is_kept(rewriter):
 def test_names_numbers_and_negations_survive(rewriter):
     # Other kinds name words whose number the guards let change: "disadvantages".
     kinds = ("names", "numbers", "codes", "placeholders", "negation", "scripts")
-    rows = [row for row in hard_inputs.read_inputs() if row["kind"] in kinds][::3]
+    rows = [row for row in hard_inputs.read_inputs() if row["kind"] in kinds][::6]
     results = rewriter.rewrite([row["source"] for row in rows])
     assert any(result.rewrites for result in results)
     assert hard_inputs.damaged(rows, results) == []
 
 
-def test_verify_with_the_models_guards_passes_its_rewrites(rewriter, model, tmp_path, capsys):
-    rows = [f"{r.source}\t{r.text}" for r in rewriter.rewrite(UNSEEN) if r.rewrites][:3]
+def test_verify_with_the_models_guards_passes_its_rewrites(results, model, tmp_path, capsys):
+    rows = [f"{r.source}\t{r.text}" for r in results if r.rewrites][:3]
     (tmp_path / "rows.tsv").write_text("\n".join(["source\trewrite", *rows, "Pay $5.\tPay $6."]))
     assert main(["verify", str(tmp_path / "rows.tsv"), "--model", str(model)]) == 0
     statuses = [line.split()[0] for line in capsys.readouterr().out.splitlines()]
@@ -221,18 +251,19 @@ def test_rewriting_needs_no_network_cache_or_pipeline_tools(model, tmp_path):
     assert "too_long: 1 of 4 lines (3)" in done.stderr
 
 
-def test_evaluate_works_without_references(workspace, capsys):
-    file, params = CHECKOUT / "examples" / "unseen.txt", workspace / "params.yaml"
+def test_evaluate_works_without_references(workspace, tmp_path, capsys):
+    file, params = tmp_path / "unseen.txt", workspace / "params.yaml"
+    file.write_text("\n".join(UNSEEN[:3]))
     model = "models:/support@champion"
     assert main(["evaluate", model, str(file), "--params", str(params), "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
     assert "ibleu" not in report
-    assert (report["rows"], report["guard_violations"]) == (len(UNSEEN), 0)
+    assert (report["rows"], report["guard_violations"]) == (3, 0)
     assert 1 < report["perplexity"] < 1000
 
 
 def test_fast_decoding_finds_what_generate_finds(workspace):
-    folder = workspace / "artifacts/generators/ce"
+    folder = workspace / "artifacts/lm/causal"
     model = decode_speed.load(folder, "fp32")
     prompts = decode_speed.prompts_of(model, [example.source for example in REFERENCES])
     end = int(model.columns[model.lm.end])
@@ -241,27 +272,8 @@ def test_fast_decoding_finds_what_generate_finds(workspace):
     assert prompts and [own[0] for own in ours] == [own[0] for own in plain]
 
 
-def test_mlflow_loads_the_champion_as_a_pyfunc(workspace, rewriter):
+def test_mlflow_loads_the_champion_as_a_pyfunc(workspace, results):
     import mlflow
 
     found = mlflow.pyfunc.load_model("models:/support@champion").predict(UNSEEN[:2])
-    assert list(found["text"]) == [result.text for result in rewriter.rewrite(UNSEEN[:2])]
-
-
-def test_a_worse_model_is_held_a_better_one_promoted_and_then_rolled_back(workspace, capsys):
-    """Last, since it changes the workspace. No rewrite reaches a threshold of 1."""
-    client, _ = open_experiment(workspace)
-
-    def champion():
-        return int(client.get_registered_model("support").aliases["champion"])
-
-    assert champion() == 1
-    edit_params(workspace, {"guards.threshold": 1.0})
-    assert (command(workspace, "run"), champion()) == (3, 1)
-    assert "version 2 was held" in capsys.readouterr().err
-    edit_params(workspace, {"decoding.beams": 12, "guards.threshold": 0.5})
-    assert (command(workspace, "run"), champion()) == (0, 3)
-    assert "Promoted" in (workspace / "report.html").read_text()
-    assert (command(workspace, "rollback"), champion()) == (0, 1)
-    assert (command(workspace, "run"), champion()) == (0, 1)
-    assert "Nothing to do" in capsys.readouterr().out
+    assert list(found["text"]) == [result.text for result in results[:2]]

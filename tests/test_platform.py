@@ -37,7 +37,12 @@ def test_a_worker_trains_from_a_clone_and_feedback_reaches_the_server(
     for name in ("artifacts", "metrics", "plots"):
         shutil.copytree(formaliser / name, root / name)
     shutil.rmtree(root / "artifacts/generators/r1")
-    limits = {"gate.min_meaning_kept": 0, "gate.min_changed": 0, "gate.max_loss": 100}
+    limits = {
+        "gate.min_meaning_kept": 0,
+        "gate.min_changed": 0,
+        "gate.min_reworded": 0,
+        "gate.max_loss": 100,
+    }
     judge = {"evaluate.judge": tiny_judge(tiny_masked, tmp_path / "judge")}
     edit_params(root, limits | judge | {"data.gate": "data/gate.txt", "rounds": {}})
     train(root, ["prepare", "package"])
