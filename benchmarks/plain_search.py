@@ -29,12 +29,12 @@ class PlainSearch:
         self.gpt_tokenizer = AutoTokenizer.from_pretrained(causal, pad_token="<|endoftext|>")
         self.roberta = AutoModelForMaskedLM.from_pretrained(masked).eval()
         self.roberta_tokenizer = AutoTokenizer.from_pretrained(masked)
-        self.params = params
+        self.schedule, self.paper = params.search_sa, params.paper
 
     @torch.inference_mode()
     def search(self, source: str) -> str:
         """Algorithm 2. Returns the best sentence that it visits."""
-        schedule, rng = self.params.search_sa, random.Random(source)
+        schedule, rng = self.schedule, random.Random(source)
         current = best = (self.scores(source, [source])[0], source)
         for step in range(schedule.steps):
             texts = self.candidates(current[1], rng)
@@ -61,13 +61,13 @@ class PlainSearch:
         tokenizer = self.roberta_tokenizer
         batch = tokenizer(with_words(tokenizer.mask_token), return_tensors="pt")
         logits = self.roberta(**batch).logits[batch.input_ids == tokenizer.mask_token_id][0]
-        pieces = map(tokenizer.decode, logits.topk(self.params.edits.top_k).indices.tolist())
+        pieces = map(tokenizer.decode, logits.topk(self.paper.edits.top_k).indices.tolist())
         return [with_words(piece.strip()) for piece in pieces if piece.strip().isalpha()] or [text]
 
     @torch.inference_mode()
     def scores(self, source: str, texts: Sequence[str]) -> list[float]:
         """The log of Eq. 1."""
-        weights = self.params.objective
+        weights = self.paper.objective
         keywords, sentence = self.similarities(source, texts)
         difference = torch.tensor([1.01 - bleu(text, source) for text in texts])
         return (
@@ -89,7 +89,7 @@ class PlainSearch:
 
     def similarities(self, source: str, texts: Sequence[str]) -> tuple[Tensor, Tensor]:
         """Eq. 2 in both directions, and the cosine of the two sentences' first tokens."""
-        settings, every = self.params.objective, [source, *texts]
+        settings, every = self.paper.objective, [source, *texts]
         batch = self.roberta_tokenizer(
             every, padding=True, return_tensors="pt", return_offsets_mapping=True
         )

@@ -2,11 +2,12 @@
 
     python benchmarks/planted_details.py DIR [--forget]
 
-It makes the new workspace DIR from examples/messages.txt and the planted sentences, with the
-`quick` profile, and runs it once. Every file of the model folder, the registry and git is then
-searched, as text and as token ids, and the model rewrites near twins of the planted sentences.
+It makes the new workspace DIR from the planted sentences and a third of examples/messages.txt, and
+runs it once with the `quick` profile, except that stage 1 searches every sentence. Every file of
+the model folder, the registry and git is then searched, as text and as the token ids of each of the
+workspace's tokenizers, and the model rewrites near twins of the planted sentences.
 With --forget, some details are forgotten and the workspace is searched after a second run.
-It exits with 1 if it finds a detail where none may be.
+It exits with 1 if it finds a detail where none may be, or if the generator learned from none.
 """
 
 import argparse
@@ -21,19 +22,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tokenizers import Tokenizer
+from workspace_params import change_params
 
 import tgls
 from tgls.ops.workspace.cache import WEIGHTS
 from tgls.runtime.allocator import keep_freed_memory
-from tgls.store.layout import ARTIFACTS, MODEL
+from tgls.store.layout import ARTIFACTS, CORPUS, MODEL, REFERENCES
+from tgls.store.outcomes import read_outcomes
 
-CORPUS = Path(__file__).parents[1] / "examples" / "messages.txt"
+MESSAGES = Path(__file__).parents[1] / "examples" / "messages.txt"
 DETAILS, INPUTS, FORGOTTEN = 50, 150, 6
 # These share no token with other sentences, so that a list of distinct tokens spells them out. The
-# password does so even with a tokenizer of single characters.
+# password does so even with a tokenizer of single characters, and T5 knows each of its own.
 LONE = {
     "Wojciechowicz": "Please send the invoice to {} instead.",
-    "J#%^+": "My password {} does not work any more.",
+    "J#%=+": "My password {} does not work any more.",
 }
 _NUMBERS = re.compile(r"\[\s*\d+(?:\s*,\s*\d+)+\s*\]")
 SYLLABLES = ("vor", "kel", "zan", "thu", "mri", "osk", "dra", "quin", "lup", "yev", "bha", "nix")
@@ -122,22 +125,32 @@ def files_with(details: Sequence[str], root: Path, places: Iterable[Path]) -> di
     return found
 
 
+def learned(details: Sequence[str], root: Path) -> list[str]:
+    """The details in stage 1's pseudo-references, which the generator is taught to write."""
+    return among(details, (t for one in read_outcomes(root / REFERENCES) for t in one["positives"]))
+
+
 def _is_weights(path: Path) -> bool:
-    """DVC's cache has no names, but with so small a corpus only weights are that large."""
-    return path.name.endswith(WEIGHTS) or (".dvc" in path.parts and path.stat().st_size > 2**24)
+    """DVC's cache has no names, but the corpus is plain text, so only weights hold a zero byte."""
+    if "/.dvc/cache/" not in path.as_posix():
+        return path.name.endswith(WEIGHTS)
+    with path.open("rb") as file:
+        return any(b"\0" in chunk for chunk in iter(lambda: file.read(2**20), b""))
 
 
 def _tokenizers(root: Path) -> list[Tokenizer]:
-    return [Tokenizer.from_file(str(file)) for file in (root / MODEL).rglob("tokenizer.json")]
+    """The generator's, the critic's and those of the scorers, once each."""
+    files = (root / ARTIFACTS).rglob("tokenizer.json")
+    return list(map(Tokenizer.from_buffer, {file.read_bytes() for file in files}))
 
 
 def _readings(text: str, tokenizers: Sequence[Tokenizer]) -> Iterator[str]:
     """The text, and each list of whole numbers in it as each tokenizer decodes that."""
     yield text
-    for numbers, tokenizer in product(_NUMBERS.findall(text), tokenizers):
-        size = tokenizer.get_vocab_size()
-        ids = [number for number in map(int, re.findall(r"\d+", numbers)) if number < size]
-        yield tokenizer.decode(ids)
+    for numbers in _NUMBERS.findall(text):
+        # A tokenizer passes over an id that it does not know, if that fits in 32 bits.
+        ids = [number for number in map(int, re.findall(r"\d+", numbers)) if number < 2**32]
+        yield from (tokenizer.decode(ids) for tokenizer in tokenizers)
 
 
 def _tgls(*arguments: object, text: str = "") -> str:
@@ -149,14 +162,16 @@ def _tgls(*arguments: object, text: str = "") -> str:
 
 
 def _search(root: Path, details: Sequence[str], texts: Sequence[str]) -> bool:
+    """Whether the trial has failed."""
     results = tgls.load(root / MODEL).rewrite(texts, n=8)
     rewrites = [rewrite.text for result in results for rewrite in result.rewrites]
-    learned = files_with(details, root, [root / ARTIFACTS / "corpus"])
+    in_corpus = files_with(details, root, [root / CORPUS])
     found = {"in_rewrites": among(details, rewrites), "in_files": leaks(details, root)}
     counts = {"details": len(details), "inputs": len(texts), "rewrites": len(rewrites)}
-    counts["in_training_data"] = len(set().union(*learned.values()))
+    counts["in_training_data"] = len(set().union(*in_corpus.values()))
+    counts["learned"] = len(learned(details, root))
     print(json.dumps(counts | found), flush=True)
-    return any(found.values())
+    return any(found.values()) or not counts["learned"]
 
 
 def _forget(root: Path, details: Sequence[str]) -> bool:
@@ -183,13 +198,14 @@ def main() -> None:
     root = args.folder.absolute()
     keep_freed_memory()
     os.environ.pop("MLFLOW_TRACKING_URI", None)  # The scan reads the workspace's own store.
-    corpus, (details, planted) = CORPUS.read_text(encoding="utf-8").splitlines(), plant()
+    corpus, (details, planted) = MESSAGES.read_text(encoding="utf-8").splitlines(), plant()
     with TemporaryDirectory() as scratch:
-        (file := Path(scratch, "corpus.txt")).write_text("\n".join([*corpus, *planted]))
+        (file := Path(scratch, "corpus.txt")).write_text("\n".join([*corpus[::3], *planted]))
         _tgls("init", root, "--data", file, "--profile", "quick")
+    change_params(root / "params.yaml", {"search_sa.sentences": None})
     print(_tgls("run", "--workspace", root))
-    is_leaking = _search(root, details, inputs(corpus))
-    raise SystemExit(int((args.forget and _forget(root, details[:FORGOTTEN])) or is_leaking))
+    has_failed = _search(root, details, inputs(corpus))
+    raise SystemExit(int((args.forget and _forget(root, details[:FORGOTTEN])) or has_failed))
 
 
 if __name__ == "__main__":

@@ -3,8 +3,9 @@
     python benchmarks/service_speed.py SOURCES OUT MODEL [MODEL...] [--rival WORKSPACE]
 
 A MODEL is a folder, or FOLDER=CODE to run it with the TGLS in the folder CODE. The ratios are to
-the first. The rival is the workspace's teacher, as in prompted_teacher.py. Each one's rewrites go
-to a numbered file in OUT. The last model is also served to 50 clients, a text to a request.
+the first. The rival is the teacher that the workspace names, as in prompted_teacher.py. Each one's
+rewrites go to a numbered file in OUT. The last model is also served to 50 clients, a text to a
+request.
 """
 
 import argparse
