@@ -1,14 +1,15 @@
-"""The paper's Table 3, for a trained workspace of close wording. iBLEU needs `data.references`.
+"""The paper's Table 3, for a workspace of the `paper` profile. iBLEU needs `data.references`.
 
     python benchmarks/ablation.py WORKSPACE [--pairs HUMAN_PAIRS]
 
-SA+CE and the rows after it include what the workspace learned from mined relatives.
 SA+CE+SA+CE learns from the same stage-2 candidates as the max-margin rounds did, so the two
 rows differ in their loss alone. `--pairs` adds the same generator trained on human pairs.
+method_ablation.py does the like for the other profiles.
 """
 
 import argparse
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import chdir
@@ -16,28 +17,24 @@ from pathlib import Path
 from statistics import fmean
 from time import process_time
 
-from tgls.config import Params, SearchParams, load_params
+from tgls.config import Params, load_params
 from tgls.corpus.cleaning import load_split
 from tgls.evaluation.overlap import overlap_scores
 from tgls.models.device import find_device
-from tgls.models.generator import Generator
 from tgls.models.judge import MeaningJudge
 from tgls.models.pretrained import locate
+from tgls.models.training import Run
 from tgls.rewriter import Rewriter
 from tgls.runtime.allocator import keep_freed_memory
 from tgls.runtime.files import write_text
-from tgls.method.searcher import Searcher
+from tgls.stages.learn import train_ce, train_mm
 from tgls.stages.package import mean_objective
-from tgls.stages.train_ce import train_ce
-from tgls.stages.train_mm import train_mm
-from tgls.store.layout import CANDIDATES, GENERATORS, LM, MINED, MODEL, PAIRS, TRAIN, VALIDATION
+from tgls.stages.search import load_objective, load_search
+from tgls.store.layout import CANDIDATES, CRITIC, GENERATORS, LM, MINED, MODEL, PAIRS, VALIDATION
 from tgls.store.model_folder import replace_generator
 from tgls.store.outcomes import write_outcomes
-from tgls.store.prepared import read_train, read_validation, write_pairs
-from tgls.tasks.assembly import build_searcher, load_objective
-from tgls.tasks.paraphrase.groups import MOST_TRIED, group_sentences, most_typical_first
-from tgls.tasks.protocol import read_recipe
-from tgls.text.lexicon import content_stems
+from tgls.store.prepared import read_validation, write_pairs
+from tgls.tasks.choosing import recipe_of
 from tgls.text.pair import Example
 
 System = Callable[[Sequence[str]], Sequence[str]]
@@ -55,81 +52,56 @@ COLUMNS = (  # The last two need no references.
 def systems(
     params: Params, pairs: Sequence[Example], scratch: Path
 ) -> Iterator[tuple[str, System]]:
-    device, recipe = find_device(), read_recipe(MINED, params)
+    device, recipe = find_device(), recipe_of(params, MINED)
     shutil.copytree(MODEL, scratch / "model")
 
-    def searcher(schedule: SearchParams) -> Searcher:
-        return build_searcher(
-            causal=LM / "causal",
-            masked=LM / "masked",
-            mined=MINED,
-            recipe=recipe,
-            params=params,
-            schedule=schedule,
-            round_name="ablation",
-            device=device,
-        )
+    def searched(round_name: str | None, generator: Path | None) -> System:
+        files = {"lm": LM, "critic": CRITIC, "mined": MINED, "generator": generator}
+        search = load_search(round_name, **files, params=params, device=device)
+        return lambda sources: [found.text for found in search(list(map(recipe.tidy, sources)))]
 
     def decoded(generator: Path) -> System:
         replace_generator(scratch / "model", generator, params, {})
         rewriter = Rewriter(scratch / "model")
         return lambda sources: [result.text for result in rewriter.rewrite(sources)]
 
+    def run(label: str, name: str) -> Run:
+        checkpoints = scratch / "checkpoints" / label / name
+        return Run(label, checkpoints, params.precision.training, params.seed, device)
+
     yield "copy the input", lambda sources: sources
-    first = searcher(params.search_sa)
-    groups = group_sentences(read_train(TRAIN) if params.mine.neighbours else [])
-
-    def from_neighbours(sources: Sequence[str]) -> list[str]:
-        """As in stage 1, a chain may start from a corpus sentence with the same content words."""
-        keys = {source: frozenset(content_stems(source)) for source in sources}
-        near = {s: most_typical_first(groups.get(keys[s], []))[:MOST_TRIED] for s in sources}
-        return [outcome.text for outcome in first.from_sources(sources, near, 1)]
-
-    yield "SA", from_neighbours
+    yield "SA", searched(None, None)
     yield "SA+CE", decoded(GENERATORS / "ce")
-
-    precision, second = params.precision.inference, searcher(params.search_beam)
-    generator = Generator(
-        GENERATORS / "ce", device, precision, params.decoding, *recipe.word_limits()
-    )
-
-    def from_beams(sources: Sequence[str]) -> list[str]:
-        beams = [[draft.text for draft in drafts] for drafts in generator.drafts(sources)]
-        return [outcome.text for outcome in second.from_beams(sources, beams)]
-
-    yield "SA+CE+SA", from_beams
+    yield "SA+CE+SA", searched("ablation", GENERATORS / "ce")
 
     if params.rounds:
         plain = params.train_mm.model_copy(update={"margin_weight": 0, "cross_entropy_weight": 1})
-        base = GENERATORS / "ce"
+        before = GENERATORS / "ce"
         for name in params.rounds:
             train_mm(
                 candidates=CANDIDATES / f"{name}.jsonl",
                 mined=MINED,
                 pairs=PAIRS,
-                base=base,
+                before=before,
                 out=scratch / "rounds" / name,
-                checkpoints=scratch / "checkpoints" / name,
                 params=params.model_copy(update={"train_mm": plain}),
-                device=device,
+                run=run("train_mm", name),
             )
-            base = scratch / "rounds" / name
-        yield "SA+CE+SA+CE", decoded(base)
-        yield "SA+CE+SA+MM", decoded(GENERATORS / base.name)
+            before = scratch / "rounds" / name
+        yield "SA+CE+SA+CE", decoded(before)
+        yield "SA+CE+SA+MM", decoded(GENERATORS / before.name)
 
     if pairs:
         write_pairs(scratch / "pairs.jsonl", pairs)
         write_outcomes(scratch / "none.jsonl", [])
-        alone = params.train_ce.model_copy(update={"relatives": 0})
         train_ce(
             references=scratch / "none.jsonl",
             mined=MINED,
             pairs=scratch / "pairs.jsonl",
-            base=LM / "causal",
+            causal=LM / "causal",
             out=scratch / "generator",
-            checkpoints=scratch / "checkpoints",
-            params=params.model_copy(update={"train_ce": alone}),
-            device=device,
+            params=params,
+            run=run("train_ce", "pairs"),
         )
         yield f"{len(pairs):,} human pairs", decoded(scratch / "generator")
 
@@ -143,11 +115,13 @@ def table(
     """For the validation data, unless `examples` are given."""
     with chdir(workspace), tempfile.TemporaryDirectory() as scratch:
         params, examples = load_params(Path("params.yaml")), examples or read_validation(VALIDATION)
+        if not params.paper:
+            sys.exit(f"error: {workspace} is not of the paper profile.\nUse method_ablation.py.")
         pairs: Sequence[Example] = ()
         if pairs_file:  # Read as `prepare` would, which drops those that hold validation text.
             pairs = load_split(params.data.model_copy(update={"pairs": str(pairs_file)})).pairs
-        device, recipe = find_device(), read_recipe(MINED, params)
-        objective, _ = load_objective(LM / "causal", LM / "masked", recipe, params, device)
+        device = find_device()
+        objective = load_objective(LM, CRITIC, MINED, params, device)
         judge = params.evaluate.judge and MeaningJudge(locate(params.evaluate.judge), device)
 
         def meaning_kept(sources: Sequence[str], outputs: Sequence[str]) -> str:

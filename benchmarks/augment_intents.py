@@ -31,14 +31,14 @@ from tgls.augmentation.benefit import Marks, compare, doubts, mark, mark_trainin
 from tgls.augmentation.classifier import Classifier
 from tgls.augmentation.labelled import Labelled, labelled_rows
 from tgls.augmentation.selection import OFFERED_PER_ROW, select
+from tgls.config import GuardsParams
 from tgls.corpus.rows import read_rows
 from tgls.evaluation.verification import violations
 from tgls.runtime.allocator import keep_freed_memory
 from tgls.runtime.files import Record, read_records, write_records
 from tgls.runtime.progress import progress
-from tgls.tasks.recipe import Recipe
 from tgls.store.manifest import model_id
-from tgls.store.starter import GUARDS
+from tgls.tasks.recipe import Recipe
 from tgls.text.pair import Pair
 
 SEEDS, SHOTS = range(5), (10, 5)
@@ -115,7 +115,7 @@ def print_accuracy(seeds: Sequence[Mapping[str, Marks]]) -> None:
 
 def print_violations(pairs: Sequence[Pair]) -> None:
     """TGLS applies these very guards, so its own count is nil by construction."""
-    recipe = Recipe(GUARDS.model_copy(update={"rules": FACT_GUARDS}))
+    recipe = Recipe(GuardsParams(rules=FACT_GUARDS))
     found = violations(recipe.guards(), pairs, recipe)
     print(f"Extra rows that change a code or a number: {fmean(map(bool, found)):.1%}")
 

@@ -33,12 +33,12 @@ SPARE_TOKENS = 4  # beyond the longest source and the six tokens that end its tu
 
 
 def nearest_sentences(corpus: Sequence[str]) -> Generate:
-    """The corpus's own sentences, by the encoder that mining uses, with no guard and no judge."""
-    folder = locate(load_profile("cpu").free.encoder)
+    """The corpus's own sentences, by the encoder that finds twins, with no guard and no critic."""
+    folder = locate(load_profile("cpu").models.encoder)
     encoder = SentenceEncoder(folder, torch.device("cpu"), probe_precision("cpu")["inference"])
 
     def encoded(texts: Sequence[str]) -> Tensor:
-        return torch.stack([features.sentence for features in encoder.features(texts)])
+        return torch.from_numpy(encoder.vectors(texts))
 
     vectors = encoded(corpus)
 

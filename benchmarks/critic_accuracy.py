@@ -16,14 +16,15 @@ import numpy as np
 import torch
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from tgls.models.critic import Critic
-from tgls.models.entailment import EntailmentModel
 from tgls.models.pretrained import locate
 from tgls.models.starter.build import built
 from tgls.models.starter.settings import HUB_MODELS, THRESHOLDS
 
 SUBTLE_PAIRS = Path(__file__).with_name("subtle_pairs.tsv")
+PAIRS_AT_ONCE = 16
 
 Chances = Callable[[Sequence[tuple[str, str]]], np.ndarray]
 
@@ -39,10 +40,23 @@ def starters_critic() -> Chances:
 
 
 def entailment_both_ways() -> Chances:
-    model = EntailmentModel(locate(HUB_MODELS["critic"]), torch.device("cpu"), "int8")
-    return lambda pairs: np.minimum(
-        model.probabilities(pairs), model.probabilities([(new, old) for old, new in pairs])
-    )
+    folder = locate(HUB_MODELS["critic"])
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    model = AutoModelForSequenceClassification.from_pretrained(folder, dtype=torch.float32).eval()
+
+    @torch.inference_mode()
+    def follows(premises: Sequence[str], hypotheses: Sequence[str]) -> np.ndarray:
+        batch = tokenizer(list(premises), list(hypotheses), padding=True, return_tensors="pt")
+        return model(**batch).logits.softmax(1)[:, model.config.label2id["entailment"]].numpy()
+
+    def chances(pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+        found = []
+        for first in range(0, len(pairs), PAIRS_AT_ONCE):
+            sources, rewrites = zip(*pairs[first : first + PAIRS_AT_ONCE], strict=True)
+            found.append(np.minimum(follows(sources, rewrites), follows(rewrites, sources)))
+        return np.concatenate(found)
+
+    return chances
 
 
 def main() -> None:

@@ -1,10 +1,10 @@
 """Our beam search beside other libraries', on one GPT-2 generator, beam size and thread.
 
-    pip install ctranslate2 onnx onnxruntime
     python benchmarks/decode_speed.py WORKSPACE/artifacts/generators/r1 SOURCES [--beams N]
 
-Every decoder gets the same prompts, and an output layer cut to the same commonest tokens. Sources
-with other tokens are left out. The reference for exactness is transformers' `generate` in fp32.
+WORKSPACE is of the `paper` profile. Every decoder gets the same prompts, and an output layer cut to
+the same commonest tokens. Sources with other tokens are left out. The reference for exactness is
+transformers' `generate` in fp32.
 """
 
 import argparse
@@ -88,7 +88,7 @@ def generate(model: GPT2LMHeadModel, beams: int, end: int) -> Decoder:
 
 def prompts_of(model: FrozenCausalModel, sources: Sequence[str]) -> Prompts:
     """Sorted by length, which spares the libraries most of their padding."""
-    whole = (model.lm.prompt(tokens, free=True) for tokens in model.lm.encode(sources))
+    whole = (model.lm.prompt(tokens) for tokens in model.lm.encode(sources))
     return sorted(
         (p for p in (model.columns[own].tolist() for own in whole) if -1 not in p), key=len
     )

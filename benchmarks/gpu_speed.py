@@ -16,15 +16,17 @@ import torch
 
 from tgls.config import Params
 from tgls.corpus.lines import read_lines
+from tgls.method.lessons import Lesson
 from tgls.models.beam import BeamSearch, Request
 from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.device import announce_device
-from tgls.models.language_losses import cross_entropy_loss, make_lesson
+from tgls.models.language_losses import cross_entropy_loss
 from tgls.models.pretrained import locate
 from tgls.models.probe import probe_precision
 from tgls.models.training import fit
+from tgls.paper.learning import encode_lesson
 from tgls.profiles import load_profile
-from tgls.tasks.untrained import pretrained_searcher
+from tgls.stages.search import untrained_search
 
 QUESTIONS = Path(__file__).parent.parent / "examples" / "support.txt"
 CPU_SHARE = 16
@@ -33,19 +35,22 @@ Work = Callable[[Sequence[str]], object]
 
 def works(params: Params, device: torch.device) -> Iterator[tuple[str, Work]]:
     """Each one ends by reading its result, so it waits for the GPU."""
-    searcher = pretrained_searcher(params, device)
-    yield "search", lambda texts: list(searcher.from_sources(texts, {}, 1))
+    yield "search", untrained_search(params, device)
 
     lm = CausalModel(locate(params.models.causal), device)
-    loss = partial(cross_entropy_loss, lm, lm.commonest(params.decoding.vocabulary))
+    loss = partial(cross_entropy_loss, lm, lm.commonest(params.models.vocabulary))
     settings = params.train_ce.model_copy(update={"epochs": 1})
     train = partial(fit, lm.model, precision=params.precision.training, seed=0, label="training")
-    yield "training", lambda texts: train([make_lesson(lm, t, [t]) for t in texts], loss, settings)
+
+    def learn_to_copy(texts: Sequence[str]) -> list[float]:
+        return train([encode_lesson(lm, Lesson(text, text)) for text in texts], loss, settings)
+
+    yield "training", learn_to_copy
 
     model = FrozenCausalModel(
-        locate(params.models.causal), device, params.precision.inference, params.decoding.vocabulary
+        locate(params.models.causal), device, params.precision.inference, params.models.vocabulary
     )
-    search = BeamSearch(model, params.decoding.beams)
+    search = BeamSearch(model, params.paper.beams)
     yield "decoding", lambda texts: search([Request(lm.prompt(t), t) for t in lm.encode(texts)])
 
 

@@ -9,6 +9,7 @@ sentence is searched, so that the budget hides nothing. The scoring models are t
 import argparse
 import os
 import shutil
+from itertools import takewhile
 from pathlib import Path
 
 import yaml
@@ -19,6 +20,7 @@ from tgls.config import load_params
 from tgls.corpus.readers import read_placed
 from tgls.ops.intake.new_data import take_in
 from tgls.ops.running.runner import reproduce_stage
+from tgls.stages.algorithm import STAGES
 from tgls.store.layout import REFERENCES, SCRATCH
 from tgls.store.outcomes import read_outcomes
 
@@ -34,7 +36,7 @@ def search(root: Path) -> tuple[float, list[str], dict[str, list[str]]]:
     take_in(root, load_params(root / "params.yaml"), accept=False, refresh_snapshot=False)
     ran = [
         stage
-        for stage in ("code", "prepare", "finetune_lm", "mine")
+        for stage in takewhile(lambda name: name != "search_sa", ["code", *STAGES])
         if reproduce_stage(root, stage)
     ]
     start = cpu_seconds()
@@ -47,15 +49,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--sentences", type=int, default=3000)
+    parser.add_argument("--sentences", type=int, default=1000)
     parser.add_argument("--profile", default="cpu")
     args = parser.parse_args()
     lines = [" ".join(text.split()) + "\n" for text, _, _ in read_placed(args.corpus, None)]
     args.folder.mkdir(parents=True)
     first, root = args.folder / "corpus.txt", args.folder.resolve() / "workspace"
     first.write_text("".join(lines[: args.sentences]), encoding="utf-8")
-    profile = ["--profile", args.profile, "--wording", "close"]
-    if status := tgls(["init", str(root), "--data", str(first), *profile]):
+    if status := tgls(["init", str(root), "--data", str(first), "--profile", args.profile]):
         raise SystemExit(status)
     brief = {f"finetune_lm.{model}.sentences": 32 for model in ("causal", "masked")}
     change_params(root / "params.yaml", {"search_sa.sentences": None} | brief)

@@ -1,13 +1,14 @@
-"""A trained model beside its own teacher, prompted for each sentence.
+"""A trained model beside the teacher that its params.yaml names, prompted for each sentence.
 
     python benchmarks/prompted_teacher.py WORKSPACE SOURCES OUT
 
 Writes model.txt and teacher.txt in the folder OUT, with a line for each source, and prints the CPU
-seconds that each took, without loading. The teacher writes four replies. Its rewrite is the
-likeliest that rewords the source and passes the model's own guards and judge.
+seconds that each took, without loading or a server's time. The teacher writes four replies. Its
+rewrite is the first that rewords the source and passes the model's own guards and critic.
 """
 
 import argparse
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from time import process_time
@@ -20,10 +21,11 @@ from tgls.runtime.allocator import keep_freed_memory
 from tgls.stages.teach import load_teacher
 from tgls.store.layout import MODEL
 from tgls.store.manifest import read_manifest
+from tgls.store.proposals import rewrite_in
+from tgls.tasks.choosing import recipe_of
+from tgls.text.limits import fits
+from tgls.text.sentences import sentences_of
 from tgls.writing.loading import load_critic
-from tgls.method.twins import proposed_pairs
-from tgls.tasks.paraphrase.teaching import shown
-from tgls.tasks.protocol import read_recipe
 
 REPLIES = 4
 
@@ -37,16 +39,23 @@ def trained(workspace: Path) -> Rewrite:
 
 def prompted(workspace: Path) -> Rewrite:
     params, model = load_params(workspace / "params.yaml"), workspace / MODEL
+    if not params.teacher:
+        sys.exit(f"error: {workspace} has no teacher.\nName one under `teacher` in params.yaml.")
     teacher = load_teacher(params.teacher.model_copy(update={"proposals": REPLIES}), params)
-    recipe = read_recipe(model, read_manifest(model))
-    guards, critic = recipe.own_guards(), load_critic(model, params.task, recipe, None)
+    recipe = recipe_of(read_manifest(model), model)
+    checks = [*recipe.own_guards(), load_critic(model, params.task, recipe, None)]
+
+    def usable(source: str, replies: Sequence[str]) -> list[str]:
+        sentences = (text for text in replies if fits(text) and sentences_of(text) == [text])
+        styled = (recipe.styled(source, text) for text in sentences)
+        return [text for text in styled if not recipe.is_slight(source, text)]
 
     def rewrite(sources: Sequence[str]) -> list[str]:
-        replies = {shown(source): [] for source in sources}
-        for reply in teacher.replies(dict.fromkeys(replies, range(REPLIES))):
-            replies[reply.source].append(reply.text)
-        pairs = (proposed_pairs({s: replies[shown(s)]}, guards) for s in sources)
-        kept = first_permitted([critic], sources, [[text for _, text in own] for own in pairs], 1)
+        replies = {recipe.asked(source): [""] * REPLIES for source in sources}
+        for asked, number, text in teacher.replies(dict.fromkeys(replies, range(REPLIES))):
+            replies[asked][number] = rewrite_in(text)
+        offers = [usable(source, replies[recipe.asked(source)]) for source in sources]
+        kept = first_permitted(checks, sources, offers, 1)
         return [[*texts, source][0] for source, texts in zip(sources, kept, strict=True)]
 
     return rewrite

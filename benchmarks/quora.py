@@ -28,7 +28,6 @@ CHANGES = {
     "finetune_lm.causal.epochs": 1,
     "finetune_lm.masked.sentences": 1000,
     "finetune_lm.masked.epochs": 1,
-    "mine.sentences": 1000,
     "search_sa.sentences": 1536,
     "train_ce.epochs": 2,
     "train_ce.batch_size": 16,

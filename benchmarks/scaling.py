@@ -34,7 +34,7 @@ def measure(sentences: Sequence[str], options: Sequence[str]) -> tuple[float, fl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sentences", type=Path)
-    parser.add_argument("--count", type=int, default=256)
+    parser.add_argument("--count", type=int, default=64)
     parser.add_argument("--profile", default="cpu")
     args = parser.parse_args()
     sentences = list(islice(read_lines(args.sentences), 10 * args.count))

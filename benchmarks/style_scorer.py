@@ -17,9 +17,9 @@ from sklearn.pipeline import make_pipeline
 
 from tgls.corpus.readers import read_columns
 from tgls.models.device import find_device
+from tgls.models.formality import FormalityModel
 from tgls.store.layout import FORMAL, LM, SNAPSHOT
 from tgls.store.prepared import read_train
-from tgls.models.formality import FormalityModel
 from tgls.text.tokenised import detokenise
 
 SENTENCES = 300  # of each domain

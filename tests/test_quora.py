@@ -18,7 +18,8 @@ def test_its_settings_are_valid_and_name_no_model_that_saw_labelled_paraphrases(
     quora.change_params(path, quora.CHANGES)
     params = load_params(path)
     assert params.train_ce.learning_rate == quora.CHANGES["train_ce.learning_rate"]
-    assert params.free is params.teacher is params.data.pairs is params.guards.critic is None
+    assert params.paper
+    assert params.teacher is params.data.pairs is params.guards.critic is None
 
 
 def test_a_workspace_of_another_method_is_refused(tmp_path):
