@@ -2,10 +2,12 @@
 
     python benchmarks/blind_reading.py sheet SHEET.tsv SOURCES.txt=OUTPUTS.txt ...
     python benchmarks/blind_reading.py score SHEET.tsv VERDICTS.tsv SOURCES.txt=OUTPUTS.txt ...
+    python benchmarks/blind_reading.py compare SHEET.tsv VERDICTS.tsv SOURCES=A.txt SOURCES=B.txt
 
 OUTPUTS.txt has a line for each source, as `tgls rewrite` prints it. `sheet` shuffles the changed
 outputs of all the systems together. Give it and yardstick/reading.md to a reader, who writes
 VERDICTS.tsv. A keeper is reworded and right, and a faulty output is changed and not right.
+`compare` gives B's shares less A's, in points, with paired 95 percent intervals.
 """
 
 import argparse
@@ -13,7 +15,8 @@ import random
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from scipy.stats import binomtest
+import numpy as np
+from scipy.stats import binomtest, bootstrap
 from yardstick.useful import is_changed, is_reworded
 
 Pair = tuple[str, str]
@@ -39,14 +42,18 @@ def read_verdicts(sheet_file: Path, verdicts_file: Path) -> dict[Pair, str]:
     return {(old, new): verdicts[number] for number, old, new in rows}
 
 
-def counts(pairs: Sequence[Pair], verdicts: Mapping[Pair, str]) -> dict[str, int]:
-    differing = [pair for pair in pairs if pair[0] != pair[1]]
-    right = [pair for pair in differing if verdicts[pair] == "ok"]
+def marks(pairs: Sequence[Pair], verdicts: Mapping[Pair, str]) -> dict[str, list[bool]]:
+    """For each kind of output, whether each pair is one."""
+    said = [(pair, verdicts[pair] if pair[0] != pair[1] else None) for pair in pairs]
     return {
-        "changed": sum(is_changed(*pair) for pair in differing),
-        "keepers": sum(is_reworded(*pair) for pair in right),
-        "faulty": len(differing) - len(right),
+        "changed": [is_changed(*pair) for pair in pairs],
+        "keepers": [verdict == "ok" and is_reworded(*pair) for pair, verdict in said],
+        "faulty": [verdict not in (None, "ok") for _, verdict in said],
     }
+
+
+def counts(pairs: Sequence[Pair], verdicts: Mapping[Pair, str]) -> dict[str, int]:
+    return {name: sum(own) for name, own in marks(pairs, verdicts).items()}
 
 
 def share(count: int, total: int) -> str:
@@ -54,19 +61,37 @@ def share(count: int, total: int) -> str:
     return f"{count / total:.1%} [{100 * low:.1f}, {100 * high:.1f}]"
 
 
-def main() -> None:
+def difference(first: Sequence[bool], second: Sequence[bool]) -> str:
+    """The second's share less the first's. A source's two outputs are drawn together."""
+    gains = 100.0 * np.subtract(second, first, dtype=int)
+    found = bootstrap([gains], np.mean, method="percentile", rng=np.random.default_rng(0))
+    low, high = found.confidence_interval
+    return f"{gains.mean():+.1f} [{low:+.1f}, {high:+.1f}]"
+
+
+def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("step", choices=["sheet", "score"])
+    parser.add_argument("step", choices=["sheet", "score", "compare"])
     parser.add_argument("sheet", type=Path)
     parser.add_argument("files", nargs="+")
-    args = parser.parse_args()
+    args = parser.parse_args(argv)
     if args.step == "sheet":
         pairs = (pair for files in args.files for pair in read_system(files))
         args.sheet.write_text(sheet(pairs), encoding="utf-8")
         return
-    verdicts = read_verdicts(args.sheet, Path(args.files[0]))
-    for files in args.files[1:]:
-        system = read_system(files)
+    verdicts, names = read_verdicts(args.sheet, Path(args.files[0])), args.files[1:]
+    systems = list(map(read_system, names))
+    if args.step == "compare":
+        sources = [[source for source, _ in system] for system in systems]
+        if len(systems) != 2 or sources[0] != sources[1]:
+            parser.error("compare takes two systems, with the same sources in the same order.")
+        first, second = (marks(system, verdicts) for system in systems)
+        gains = (
+            f"{name} {difference(first[name], second[name])}" for name in ("keepers", "faulty")
+        )
+        print(f"{names[1]} less {names[0]}, {len(sources[0])} inputs: {', '.join(gains)}")
+        return
+    for files, system in zip(names, systems, strict=True):
         shares = (f"{name} {share(n, len(system))}" for name, n in counts(system, verdicts).items())
         print(f"{files}, {len(system)} inputs: {', '.join(shares)}")
 
