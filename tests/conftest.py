@@ -9,6 +9,8 @@ from stand_in import stand_in_gpus
 from tiny import make_workspace, save_critic, save_model, train
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 from transformers import (
+    BertConfig,
+    BertModel,
     GPT2Config,
     GPT2LMHeadModel,
     LlamaConfig,
@@ -144,6 +146,23 @@ def tiny_masked(tmp_path_factory, questions):
         initializer_range=0.15,
     )
     save_model(RobertaForMaskedLM(config), tokenizer, folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory, tiny_masked):
+    """A folder with a BERT of random weights. Sentences that share tokens get like vectors."""
+    folder = tmp_path_factory.mktemp("encoder")
+    torch.manual_seed(0)
+    config = BertConfig(
+        vocab_size=VOCABULARY,
+        hidden_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=64,
+        initializer_range=0.15,
+    )
+    save_model(BertModel(config), Tokenizer.from_file(str(tiny_masked / "tokenizer.json")), folder)
     return folder
 
 

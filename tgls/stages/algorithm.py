@@ -30,12 +30,12 @@ from tgls.store.layout import (
     VALIDATION,
 )
 
-_TRAINING = ("task", "seed", "is_paper", "precision.training")
+_TRAINING = ("task", "seed", "precision.training")
 _LANGUAGE_MODELS = ("models.causal", "models.masked", "models.vocabulary")
 _GUARDS = ("guards.rules", "guards.protected_terms", "guards.denied_terms", "plugins", "wording")
 _OBJECTIVE = ("task", "precision.inference", "models.vocabulary", "objective", "paper.objective")
 _SEARCH = (*_OBJECTIVE, *_GUARDS, "seed", "paper.edits", "paper.glance")
-_GENERATOR = (*_TRAINING, "wording", "models.generator", "models.vocabulary")
+_GENERATOR = (*_TRAINING, "is_paper", "wording", "models.generator", "models.vocabulary")
 
 
 class Stage(NamedTuple):
@@ -68,7 +68,7 @@ STAGES = {
         "tgls.stages.finetune_lm:finetune_lm",
         reads={"snapshot": SNAPSHOT, "formal": FORMAL},
         writes={"out": LM},
-        settings=(*_TRAINING, *_LANGUAGE_MODELS, "finetune_lm"),
+        settings=(*_TRAINING, *_LANGUAGE_MODELS, "is_paper", "finetune_lm"),
     ),
     # and soundness to the reviewers' verdicts, if there are any.     method.learning.train_critic
     "train_critic": Stage(
@@ -90,7 +90,7 @@ STAGES = {
         reads={"snapshot": SNAPSHOT, "formal": FORMAL, "rules": RULES, "proposals": PROPOSALS},
         writes={"out": MINED},
         settings=(
-            *("task", "precision.inference", "mine", "models.encoder"),
+            *("task", "precision.inference", "mine", "models.encoder", "teacher.sentences"),
             *(*_GUARDS, *_LANGUAGE_MODELS, "paper.rule_trials", "paper.entailment"),
         ),
     ),
@@ -171,7 +171,7 @@ STAGES = {
             "forgotten": FORGOTTEN,
         },
         writes={"out": REWRITES},
-        settings=("task", "plugins", "models.generator", "evaluate"),
+        settings=("task", "plugins", "is_paper", "models.generator", "evaluate"),
     ),
 }
 ROUND_STAGES = [name for name, stage in STAGES.items() if stage.is_in_round]

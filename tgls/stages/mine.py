@@ -1,6 +1,7 @@
 """Gathers what search is offered: the corpus's near twins, a teacher's rewrites, and rules."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 import torch
@@ -15,7 +16,7 @@ from tgls.store.prepared import read_offered_rules, read_train
 from tgls.store.proposals import read_proposals
 from tgls.tasks.choosing import recipe_of
 from tgls.tasks.formality.rules.choices import words_of
-from tgls.tasks.recipe import Recipe
+from tgls.tasks.recipe import Recipe, distinct_sentences
 from tgls.text.limits import fits
 from tgls.text.sentences import sentences_of
 from tgls.text.vocabulary import allowed_stems
@@ -31,11 +32,14 @@ def mine(
     params: Params,
     device: torch.device,
 ) -> dict[str, float]:
-    corpus, second = (read_train(path)[: params.mine.sentences] for path in (snapshot, formal))
+    texts = read_train(snapshot)
+    corpus = texts[: params.mine.sentences]
     if params.paper:
         write_offers(out, {})
-        is_formality = params.task == "formality"
-        return mine_rules(corpus, second, rules, out, params, device) if is_formality else {}
+        if params.task != "formality":
+            return {}
+        second = read_train(formal)[: params.mine.sentences]
+        return mine_rules(corpus, second, rules, out, params, device)
     write_vocabulary(out, allowed_stems())
     recipe = recipe_of(params, out)
     sources, offers = recipe.sources(corpus), {}
@@ -46,19 +50,34 @@ def mine(
         near = nearest(encoder.vectors(sources, "mine vectors"), params.mine.min_similarity)
         offers = twins(sources, near, recipe, params.mine.neighbours)
     figures = {"share_with_twins": len(offers) / max(1, len(sources))}
-    taught = _taught(proposals, recipe)
+    asked = texts[: params.teaching.sentences] if params.teaching else []
+    taught = _taught(asked, read_proposals(proposals), recipe)
     write_offers(out, {s: [*offers.get(s, ()), *taught.get(s, ())] for s in taught | offers})
     return figures | ({"sentences_taught": len(taught)} if params.teaching else {})
 
 
-def _taught(proposals: Path, recipe: Recipe) -> dict[str, list[str]]:
-    """The teacher's rewrites that are one sentence, each set as a model's own would be."""
+def _taught(
+    texts: Sequence[str], proposals: Mapping[str, Sequence[str]], recipe: Recipe
+) -> dict[str, list[str]]:
+    """The teacher's rewrites of each sentence, set as a model's own would be.
+
+    The teacher saw the sentence tidied. Where that split it, the parts' rewrites are joined.
+    """
+    replies = {
+        recipe.asked(source): [text for text in own if sentences_of(text) == [text]]
+        for source, own in proposals.items()
+    }
     found = {}
-    for asked, replies in read_proposals(proposals).items():
-        source = recipe.shown(asked).text
-        usable = (text for text in replies if fits(text) and sentences_of(text) == [text])
-        if texts := [recipe.styled(source, text) for text in usable]:
-            found[source] = texts
+    for sentence in distinct_sentences(texts):
+        parts = sentences_of(recipe.tidy(sentence))
+        own = [replies.get(recipe.asked(part), []) for part in parts]
+        joined = (
+            " ".join(reply or part for reply, part in zip(row, parts, strict=True))
+            for row in zip_longest(*own)
+        )
+        source = recipe.shown(sentence).text
+        if rewrites := [recipe.styled(source, text) for text in joined if fits(text)]:
+            found[source] = rewrites
     return found
 
 

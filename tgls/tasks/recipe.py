@@ -72,21 +72,24 @@ class Recipe:
         return plain_pair(pair)
 
     def tidy(self, text: str, protect: Sequence[str] = ()) -> str:
-        """The text as a causal generator gets it."""
+        """The text as a causal generator and a teacher get it."""
         return text
 
     def sources(self, texts: Iterable[str]) -> list[str]:
         """The distinct sentences of a corpus's texts that a model can take, as it is shown them."""
-        usable = (s for s in _sentences(texts) if self.reason_to_skip(s) is None)
+        usable = (s for s in distinct_sentences(texts) if self.reason_to_skip(s) is None)
         return list(dict.fromkeys(self.shown(sentence).text for sentence in usable))
 
     def teachers_prompt(self) -> Prompt:
         return bundled_prompt(type(self).__module__)
 
     def teachers_sources(self, texts: Iterable[str]) -> list[str]:
-        """The distinct sentences to ask about, in the corpus's order."""
-        sentences = (s for s in _sentences(texts) if reason_to_skip(s) is None)
-        return list({self.asked(sentence): sentence for sentence in sentences}.values())
+        """The distinct sentences to ask about, in the corpus's order.
+
+        Replies are stored under these, so a change here has users pay for them again.
+        """
+        sentences = distinct_sentences(map(self.tidy, texts))
+        return list({self.asked(s): s for s in sentences if reason_to_skip(s) is None}.values())
 
     def asked(self, source: str) -> str:
         """With a capital and a closing mark. Otherwise half of the replies differ only in those."""
@@ -118,5 +121,5 @@ class Recipe:
         return (self.synonyms if "content" in self.settings.rules else None), None
 
 
-def _sentences(texts: Iterable[str]) -> Iterable[str]:
+def distinct_sentences(texts: Iterable[str]) -> Iterable[str]:
     return dict.fromkeys(text[a:b] for text in texts for a, b in sentence_spans(text))
