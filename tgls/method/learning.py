@@ -49,10 +49,11 @@ def train_generator(
     tokenizer, weight = read_tokenizer(base), settings.new_token_weight
     prompt = attempts[params.wording][0]["prompt"]
     rows = [encode_lesson(tokenizer, prompt, lesson, weight) for lesson in lessons]
-    prompts = {attempt["prompt"] for own in attempts.values() for attempt in own}
-    known = [example for example in every(demonstrations) if example.prompt in prompts]
-    rehearsed = _sample(known, settings.rehearsal * len(rows), run)
-    rows += [encode_target(tokenizer, example, weight) for example in rehearsed]
+    if settings.rehearsal:  # The examples take a while to read.
+        prompts = {attempt["prompt"] for wording in attempts.values() for attempt in wording}
+        known = [example for example in every(demonstrations) if example.prompt in prompts]
+        rehearsed = _sample(known, settings.rehearsal * len(rows), run)
+        rows += [encode_target(tokenizer, example, weight) for example in rehearsed]
     loss: Loss = cross_entropy_loss
     if isinstance(settings, MaxMarginParams):
         loss = partial(max_margin_loss, settings)

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tgls.runtime.files import Record
-from tgls.store.prepared import read_bans, read_pairs
-from tgls.text.feedback import Feedback
+from tgls.store.prepared import Pairs, read_bans, read_pairs
+from tgls.text.feedback import Feedback, Verdict
 
 
 class Lesson(NamedTuple):
@@ -34,11 +34,18 @@ class Taught(NamedTuple):
 
 def read_taught(pairs: Path, shown: Callable[[str], str] = str) -> Taught:
     """`shown` gives a source as the generator meets it."""
-    good, refused = (
-        {shown(source): texts for source, texts in read_pairs(pairs, kind)}
-        for kind in ("targets", "refused")
-    )
-    return Taught(good, refused, Feedback(bans=read_bans(pairs)))
+    good, refused = (_by_source(read_pairs(pairs, kind), shown) for kind in ("targets", "refused"))
+    # The stored bans know a source only as the reviewer saw it.
+    verdicts = [Verdict(source, text, False) for source, own in refused.items() for text in own]
+    return Taught(good, refused, Feedback.of(verdicts).with_bans(read_bans(pairs)))
+
+
+def _by_source(pairs: Pairs, shown: Callable[[str], str]) -> dict[str, list[str]]:
+    """Each verdict is a pair of its own, so a source may come more than once."""
+    found: dict[str, list[str]] = {}
+    for source, texts in pairs:
+        found.setdefault(shown(source), []).extend(texts)
+    return {source: list(dict.fromkeys(texts)) for source, texts in found.items()}
 
 
 def first_lessons(outcomes: Iterable[Record], taught: Taught) -> list[Lesson]:
@@ -52,7 +59,7 @@ def second_lessons(
 ) -> list[Lesson]:
     """Stage 2: the best candidate, against the likeliest so many negatives.
 
-    A rewrite that a reviewer refused must lose to the user's own, or else to a copy.
+    Every rewrite that a reviewer refused must lose to the user's own, or else to a copy.
     """
     lessons = [
         Lesson(outcome["source"], best, outcome["negatives"][:negatives])
@@ -61,5 +68,5 @@ def second_lessons(
     ]
     for source in taught.good | taught.refused:
         best, refused = taught.good.get(source, [source])[0], taught.refused.get(source, [])
-        lessons.append(Lesson(source, best, refused[:negatives], source not in taught.good))
+        lessons.append(Lesson(source, best, refused, source not in taught.good))
     return lessons

@@ -90,7 +90,7 @@ class _Search:
         beams = self._beams(sources)
         starts = [[*own, *self.offers.get(s, ())] for s, own in zip(sources, beams, strict=True)]
         return [
-            outcome._replace(negatives=self._wrong(outcome.source, own))
+            outcome._replace(negatives=self._wrong(outcome, own))
             for outcome, own in zip(self.searcher.search(sources, starts), beams, strict=True)
         ]
 
@@ -102,12 +102,12 @@ class _Search:
             for source, *own in zip(sources, *found, strict=True)
         ]
 
-    def _wrong(self, source: str, beams: Sequence[str]) -> list[str]:
+    def _wrong(self, outcome: Outcome, beams: Sequence[str]) -> list[str]:
         """The beams that break a guard, or that the critic takes to be likelier wrong than right.
 
         The paper has every other beam as a negative, but most of a primed generator's are right.
         """
-        pairs = [Pair(source, text) for text in beams]
+        pairs = [Pair(outcome.source, text) for text in beams if text not in outcome.positives]
         broken = refusals(self.searcher.annealer.guards, pairs)
         return [
             pair.candidate
