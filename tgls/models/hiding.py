@@ -43,4 +43,5 @@ def _is_hard(tokenizer: Tokenizer, word: Word) -> bool:
         return True
     if word.text.isascii() and word.text.isalnum():
         return False
-    return tokenizer.decode(tokenizer.encode(word.text).ids) != word.text
+    text = word.text.replace("’", "'")
+    return tokenizer.decode(tokenizer.encode(text).ids) != text
