@@ -8,10 +8,11 @@ from types import SimpleNamespace
 import pytest
 
 from tgls.config import AnnealParams
-from tgls.search import anneal
 from tgls.method.anneal import Annealer, Chain
 from tgls.method.objective import Objective
 from tgls.method.searcher import Searcher
+from tgls.models.draft import Draft
+from tgls.paper.search import _from_beams
 
 # From 0, every way to the optimum at 6 leads downhill first.
 LANDSCAPE = [-3.0, -2.0, -2.4, -2.6, -1.5, -1.0, -0.5, -1.2, -4.0]
@@ -47,10 +48,11 @@ class Refuse:
         return [pair.candidate != self.text for pair in pairs]
 
 
-def annealer(edit, objective=None, guards=(), **changes):
+def annealer(edit, objective=None, guards=(), glance=None, **changes):
     params = {"steps": 400, "temperature": 1.0, "sharpness": 8, "shortlist": 9, "optimism": None}
     objective = objective or Objective([Table(LANDSCAPE)])
-    return Annealer(objective, [(edit, 1.0)], guards, AnnealParams(**params | changes))
+    settings = AnnealParams(**params | changes)
+    return Annealer(objective, [(edit, 1.0)], guards, settings, glance and (lambda: glance))
 
 
 def run(search, seeds=range(20), source="0"):
@@ -81,11 +83,11 @@ def test_no_chain_enters_what_a_guard_refuses():
     assert {chain.ranking()[0] for chain in chains} == {"5"}
 
 
-def test_a_wrong_guess_is_put_right_before_a_move(monkeypatch):
+def test_a_wrong_guess_is_put_right_before_a_move():
     rough, exact, lazy = Table([0.0] * 9), Table(LANDSCAPE), Table([0, 0, 0, 0, 0, -9, -9, 0, 0])
     glance = SimpleNamespace(rough=[rough], exact=[exact], follow=lambda currents: None)
-    monkeypatch.setattr(anneal, "glance_for", lambda *_: glance)
-    search = annealer(Anywhere(), Objective([Table(LANDSCAPE)], [lazy]), steps=9, temperature=0)
+    objective = Objective([Table(LANDSCAPE)], [lazy])
+    search = annealer(Anywhere(), objective, glance=glance, steps=9, temperature=0)
     for chain in run(search, source="1"):
         assert (chain.current, chain.visited["7"]) == ("7", -1.2)
         assert set(chain.visited) <= {"1", "4", "7"}
@@ -127,23 +129,23 @@ def test_optimism_skips_more_and_loses_nothing_while_its_bound_holds():
 
 
 @pytest.mark.parametrize(("guess_at_6", "best"), [(-0.5, "6"), (-9.0, "5")])
-def test_only_what_looks_hopeful_at_a_glance_is_scored(monkeypatch, guess_at_6, best):
+def test_only_what_looks_hopeful_at_a_glance_is_scored(guess_at_6, best):
     rough, exact = Table([*LANDSCAPE[:6], guess_at_6, *LANDSCAPE[7:]]), Table(LANDSCAPE)
     glance = SimpleNamespace(rough=[rough], exact=[exact], follow=lambda currents: None)
-    monkeypatch.setattr(anneal, "glance_for", lambda *_: glance)
-    (chain,) = run(annealer(Anywhere(), steps=20, temperature=0), [0], source="1")
+    (chain,) = run(annealer(Anywhere(), glance=glance, steps=20, temperature=0), [0], source="1")
     assert chain.current == best
     assert {best} <= set(exact.seen) <= {"4", "5", "7", best}
     assert sorted(rough.seen) == list("02345678")
 
 
-def test_stage_1_keeps_the_best_that_pass_the_checks_and_beat_the_source():
-    searcher = Searcher(annealer(Step(), steps=0), [Refuse("6")], "test")
-    (outcome,) = searcher.from_sources(["1"], {"1": ["0", "4", "5", "6"]}, keep=3)
+def test_search_keeps_the_best_that_pass_the_checks_and_beat_the_source():
+    searcher = Searcher(annealer(Step(), steps=0), [Refuse("6")], str.__eq__, 3, "test")
+    (outcome,) = searcher.search(["1"], [["0", "4", "5", "6"]])
     assert (outcome.positives, outcome.scores) == (["5", "4"], [-1.0, -1.5])
 
 
-def test_stage_2_makes_every_other_beam_a_negative():
-    searcher = Searcher(annealer(Step(), steps=0), [Refuse("6")], "test")
-    (outcome,) = searcher.from_beams(["1"], [["1", "6", "5", "0"]])
+def test_the_papers_stage_2_makes_every_other_beam_a_negative():
+    searcher = Searcher(annealer(Step(), steps=0), [Refuse("6")], str.__eq__, 1, "test")
+    generator = SimpleNamespace(drafts=lambda sources: [[Draft(text, 0) for text in "1650"]])
+    (outcome,) = _from_beams(searcher, generator, ["1"])
     assert (outcome.positives, outcome.negatives) == (["5"], ["1", "6", "0"])

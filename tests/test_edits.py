@@ -1,17 +1,13 @@
+"""The paper's word edits."""
+
 import random
-from itertools import product
 
 import pytest
 
+from tgls.method.edits import State
 from tgls.models.masked import MaskedModel
 from tgls.models.pretrained import locate
-from tgls.paper.edits import Delete, Insert, Replace, State, SwapPhrase
-from tgls.search.phrases import phrases_of
-from tgls.tasks.recipe import Recipe
-from tgls.search.synonyms import confirm_swaps, suggest_swaps, synonyms_of
-from tgls.store.mined import NEIGHBOURS_FILE, read_rules, read_synonyms, write_mined
-from tgls.store.prepared import read_pairs
-from tgls.tasks.paraphrase import groups as mining
+from tgls.paper.edits import Delete, Insert, Replace
 
 
 @pytest.fixture(scope="module")
@@ -67,83 +63,3 @@ def test_a_partly_masked_embedding_proposes_words_near_the_old_one(masked):
 
     assert "I restore my" in proposed(0.1)
     assert "I restore my" not in proposed(1.0)
-
-
-def test_a_sentence_splits_into_content_words_and_the_phrases_around_them():
-    assert [(p.place, p.text) for p in phrases_of("How do I pay for the plan?")] == [
-        ("opening", "how do I"),
-        ("word", "pay"),
-        ("pay _ plan", "for the"),
-        ("word", "plan"),
-        ("plan _ ", ""),
-    ]
-
-
-CORPUS = [
-    "How do I learn French?",
-    "How can I learn French?",
-    "How do I cook rice?",
-    "How can I cook rice?",
-    "Why do I cook rice?",
-    "How do I fix my bike?",
-    "How can I repair my bike?",
-    "How do I sell my bike?",
-    "How do I fix my roof?",
-    "How do I repair my roof?",
-    "How do I sell my roof?",
-]
-
-
-def test_mining_finds_neighbours_rules_and_only_confirmed_synonyms(quick, tmp_path):
-    groups = mining.group_sentences(CORPUS)
-    suggested = suggest_swaps(groups, 10, min_support=2)
-    assert {("fix", "repair"), ("fix", "sell")} <= {(swap.old, swap.new) for swap in suggested}
-
-    def same(pairs):
-        return [len({text.replace("repair", "fix") for text in pair}) == 1 for pair in pairs]
-
-    swaps = confirm_swaps(suggested, same)
-    synonyms = synonyms_of(swaps)
-    assert synonyms == {"fix": ["repair"], "repair": ["fix"]}
-
-    guards = Recipe(quick.guards, synonyms).search_guards()
-    neighbours = mining.find_neighbours(groups, synonyms, guards, 4, 0)
-    assert neighbours["How do I cook rice?"] == ["How can I cook rice?"]
-    assert neighbours["How do I fix my bike?"] == ["How can I repair my bike?"]
-    assert "Why do I cook rice?" not in neighbours
-
-    rules = mining.find_rules(groups, swaps, guards, min_support=2)
-    assert set(proposals(SwapPhrase(rules), "How do I fix a tap?")) == {
-        "How can I fix a tap?",
-        "How do I repair a tap?",
-    }
-    write_mined(tmp_path, neighbours, {}, rules, synonyms)
-    stored = (
-        dict(read_pairs(tmp_path / NEIGHBOURS_FILE)),
-        read_rules(tmp_path),
-        read_synonyms(tmp_path),
-    )
-    assert stored == (neighbours, rules, synonyms)
-
-
-def test_common_openings_become_rules_though_no_two_sentences_are_alike(quick):
-    corpus = [
-        *(f"How do I {rest}?" for rest in ("cook rice", "learn French")),
-        *(f"What is the best way to {rest}?" for rest in ("fix a tap", "sell a bike")),
-        *(f"Why do I {rest}?" for rest in ("feel tired", "lose hair")),
-    ]
-    guards = Recipe(quick.guards).search_guards()
-    rules = mining.find_rules(mining.group_sentences(corpus), [], guards, min_support=2)
-    assert proposals(SwapPhrase(rules), "How do I swim?") == ["What is the best way to swim?"]
-    assert proposals(SwapPhrase(rules), "Why do I swim?") == []
-
-
-def test_words_that_are_everywhere_are_not_synonyms_for_meeting_twice():
-    rivals = [f"How do I {verb} my {noun}?" for verb in ("get", "use") for noun in ("card", "key")]
-    nouns = ["".join(letters) for letters in product("bcdfgklmnprt", "aeiou", "bcdfgklmnprt")]
-    others = [f"Why {verb} a {verb}{noun} now?" for verb in ("get", "use") for noun in nouns]
-
-    def suggested(corpus):
-        return {swap[:2] for swap in suggest_swaps(mining.group_sentences(corpus), 10, 2)}
-
-    assert suggested(rivals) - suggested(rivals + others) == {("get", "use")}

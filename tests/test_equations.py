@@ -9,20 +9,23 @@ import torch
 from tiny import save_model
 from transformers import GPT2LMHeadModel
 
-from tgls.models.causal import CausalModel, FrozenCausalModel
-from tgls.models.language_losses import Lesson, cross_entropy_loss, hinge, mask_tokens, max_margin_loss
-from tgls.models.masked import Features
+from tgls.config import MaxMarginParams, PaperObjectiveParams
 from tgls.method.anneal import acceptance_floor, temperature
+from tgls.method.lessons import Lesson
+from tgls.method.losses import hinge
 from tgls.method.objective import Objective
+from tgls.method.scorers import Fluency
+from tgls.models.causal import CausalModel, FrozenCausalModel
+from tgls.models.language_losses import Continuations, cross_entropy_loss, mask_tokens
+from tgls.models.masked import Features
+from tgls.paper.learning import max_margin_loss
 from tgls.paper.scorers import (
     Difference,
-    Fluency,
     keyword_similarity,
     masked_semantics,
     rake_keywords,
     sentence_similarity,
 )
-from tgls.stages.lessons import verdict_lessons
 from tgls.text.pair import Pair
 
 
@@ -62,15 +65,15 @@ class KnownVectors:
         return [known[text] for text in texts]
 
 
-def test_eq_3_raises_each_similarity_to_its_exponent(quick):
-    params = quick.objective.model_copy(update={"keywords": 2.0, "sentence": 3.0})
+def test_eq_3_raises_each_similarity_to_its_exponent():
+    params = PaperObjectiveParams(keywords=2, sentence=3)
     (score,) = masked_semantics(KnownVectors(), params).log_scores([Pair("the cat", "a dog")])
     assert math.exp(score) == pytest.approx(0.8**2 * 0.5**3)
 
 
 def test_rake_finds_keywords_with_no_nltk_data(monkeypatch):
     monkeypatch.setattr("nltk.data.path", [])
-    keywords = rake_keywords(ignore_frame_words=True)("How do I reset my Wi-Fi router?")
+    keywords = rake_keywords()("How do I reset my Wi-Fi router?")
     assert keywords == {"reset", "wi", "fi", "router"}
 
 
@@ -104,16 +107,12 @@ def test_fluency_is_the_mean_log_probability_with_the_line_break(biased, cpu):
     assert scorer.log_scores([Pair("x", "a")]) == pytest.approx([expected], abs=1e-5)
 
 
-def test_fluency_can_be_divided_by_the_sources_length(biased, cpu):
-    scorer = Fluency(FrozenCausalModel(biased, cpu, "fp32", None), 1.0, per_source_token=True)
-    expected = (math.log(601 / 1200) + math.log(1 / 1200)) / 4  # "x", "!", "x" and the line break
-    assert scorer.log_scores([Pair("x!x", "a")]) == pytest.approx([expected], abs=1e-5)
-
-
 def test_eq_4_counts_target_tokens_only(biased, cpu):
     lm = CausalModel(biased, cpu)
     (a,), (b,) = lm.encode(["a", "b"])
-    loss = cross_entropy_loss(lm, lm.commonest(None), [Lesson(lm.prompt([b, b, b]), [[a, a]])])
+    loss = cross_entropy_loss(
+        lm, lm.commonest(None), [Continuations(lm.prompt([b, b, b]), [[a, a]])]
+    )
     assert loss.item() == pytest.approx(-(2 * math.log(601 / 1200) + math.log(1 / 1200)) / 3)
 
 
@@ -123,45 +122,29 @@ def test_eq_5_charges_each_negative_within_the_margin():
 
 @pytest.mark.parametrize(
     ("energy", "gap"),
-    [("summed_logits", math.log(601)), ("mean_log_probability", math.log(601) / 2)],
+    [
+        ("summed_logits", math.log(601)),
+        ("log_probability", math.log(601)),
+        ("mean_log_probability", math.log(601) / 2),
+    ],
 )
-def test_eq_5_with_each_energy(biased, cpu, quick, energy, gap):
+def test_eq_5_with_each_energy(biased, cpu, energy, gap):
     lm = CausalModel(biased, cpu)
-    (a,), (b,) = lm.encode(["a", "b"])
-    update = {"energy": energy, "margin": 1.0, "margin_weight": 1.0, "cross_entropy_weight": 0.0}
-    params = quick.train_mm.model_copy(update=update)
-    loss = max_margin_loss(lm, lm.commonest(None), params, [Lesson(lm.prompt([b]), [[b], [a]])])
+    params = MaxMarginParams(margin=1, margin_weight=1, cross_entropy_weight=0)
+    loss = max_margin_loss(lm, lm.commonest(None), params, energy, [Lesson("b", "b", ["a"])])
     assert loss.item() == pytest.approx(1 + gap, abs=1e-4)
 
 
-def test_a_copy_loses_to_a_good_rewording_and_beats_only_bad_ones(biased, cpu):
-    lm, source = CausalModel(biased, cpu), "How do I close my account?"
-    good, slight = "How do I delete my profile?", "How can I close my account?"
-    bad = [f"How do I {verb} my card?" for verb in ("open", "find", "use")]
-    outcomes = [
-        {"source": source, "positives": [good], "negatives": [source, slight, *bad]},
-        {"source": source, "positives": [], "negatives": [source, slight, *bad]},
-        {"source": source, "positives": [], "negatives": [source, slight]},
-    ]
-    lessons = verdict_lessons(lm, outcomes, negatives=2)
-    assert [(lesson.targets, lesson.is_last_resort) for lesson in lessons] == [
-        (lm.encode([good, slight, bad[0], source]), False),
-        (lm.encode([source, *bad[:2]]), True),
-    ]
-
-
-def test_a_last_resort_needs_no_margin_and_is_not_learned(biased, cpu, quick):
+def test_a_last_resort_needs_no_margin_and_is_not_learned(biased, cpu):
     lm = CausalModel(biased, cpu)
-    (a,), (b,) = lm.encode(["a", "b"])
-    update = {"energy": "log_probability", "margin": 50.0, "cross_entropy_weight": 1.0}
-    params = quick.train_mm.model_copy(update=update)
+    params = MaxMarginParams(margin=50, margin_weight=1, cross_entropy_weight=1)
 
-    def loss(*targets):
-        lesson = Lesson(lm.prompt([b]), targets, is_last_resort=True)
-        return max_margin_loss(lm, lm.commonest(None), params, [lesson]).item()
+    def loss(positive, negative):
+        lesson = Lesson("b", positive, [negative], is_last_resort=True)
+        return max_margin_loss(lm, lm.commonest(None), params, "log_probability", [lesson]).item()
 
-    assert loss([a], [b]) == 0
-    assert loss([b], [a]) == pytest.approx(math.log(601), abs=1e-4)
+    assert loss("a", "b") == 0
+    assert loss("b", "a") == pytest.approx(math.log(601), abs=1e-4)
 
 
 def test_temperature_falls_by_the_papers_constant():

@@ -1,17 +1,19 @@
 """Fluency that is read from an edit on, against fluency that is read from the start."""
 
 import random
+from functools import partial
 
 import pytest
 
 from tgls.config import AnnealParams
-from tgls.models.causal import FrozenCausalModel
-from tgls.paper.resuming import Trace, resume
 from tgls.method.anneal import Annealer, Chain
-from tgls.paper.edits import Delete
-from tgls.paper.glance import Glance, glance_for
 from tgls.method.objective import Objective
-from tgls.paper.scorers import Difference, Fluency
+from tgls.method.scorers import Fluency
+from tgls.models.causal import FrozenCausalModel
+from tgls.paper.edits import Delete
+from tgls.paper.glance import Glance
+from tgls.paper.resuming import Trace, resume
+from tgls.paper.scorers import Difference
 from tgls.text.pair import Pair
 
 SOURCE = "How do I change the address on my account?"
@@ -45,7 +47,7 @@ def following(fluency, tokens, text=SOURCE):
 @pytest.mark.parametrize("family", ["tiny_causal", "tiny_llama"])
 def test_resuming_on_a_gpu_gives_the_plain_scores(request, gpu, family, current):
     model = FrozenCausalModel(request.getfixturevalue(family), gpu, "fp32", 300)
-    fluency = Fluency(model, 0.8, per_source_token=True)
+    fluency = Fluency(model, 0.8)
     (exact,) = following(fluency, 1, current).exact
     assert exact.log_scores(PAIRS) == pytest.approx(fluency.log_scores(PAIRS), abs=1e-5)
 
@@ -94,9 +96,10 @@ def test_the_beginning_is_not_run_again(fluency, monkeypatch):
 
 
 def test_a_search_that_glances_reports_whole_scores(fluency):
-    params = AnnealParams(steps=4, temperature=9, sharpness=8, shortlist=2, optimism=None, glance=1)
+    params = AnnealParams(steps=4, temperature=9, sharpness=8, shortlist=2, optimism=None)
     objective, chain = Objective([fluency]), Chain(SOURCE, random.Random(0))
-    Annealer(objective, [(Delete(), 1)], [], params).run([chain])
+    glance = partial(Glance, objective.eager, fluency, 1)
+    Annealer(objective, [(Delete(), 1)], [], params, glance).run([chain])
     whole = objective.log_scores([Pair(SOURCE, text) for text in chain.visited])
     assert len(chain.visited) > 2 and chain.rough
     assert list(chain.visited.values()) == pytest.approx(whole, abs=1e-4)
@@ -104,5 +107,6 @@ def test_a_search_that_glances_reports_whole_scores(fluency):
 
 def test_only_fluency_is_glanced_at(fluency):
     difference = Difference(1)
-    assert glance_for([difference], 1) is glance_for([fluency], None) is None
-    assert glance_for([difference, fluency], 1).rough[0] is difference
+    glance = Glance([difference, fluency], fluency, 1)
+    for other, stand_in in (glance.rough, glance.exact):
+        assert other is difference and stand_in is not fluency

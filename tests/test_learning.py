@@ -1,4 +1,4 @@
-"""Training, and decoding what was trained."""
+"""Training the language models and the paper's generator, and decoding what was trained."""
 
 import random
 from functools import partial
@@ -7,19 +7,15 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM
 
-from tgls.config import BeamParams, TrainParams
+from tgls.config import MaxMarginParams, TrainParams
+from tgls.method.lessons import Lesson
 from tgls.models.beam import BeamSearch, Request
 from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.encoder import Encoder
 from tgls.models.generator import Generator
-from tgls.models.language_losses import (
-    cross_entropy_loss,
-    make_lesson,
-    masked_lm_loss,
-    max_margin_loss,
-    score_targets,
-)
-from tgls.models.training import fit
+from tgls.models.language_losses import cross_entropy_loss, masked_lm_loss, score_targets
+from tgls.models.training import Run
+from tgls.paper.learning import encode_lesson, max_margin_loss
 
 LESSONS = {
     "How do I pay?": ["How can I pay?", "How should I pay?", "How do you pay?"],
@@ -30,11 +26,11 @@ LESSONS = {
 
 def train(model, examples, loss, epochs, rate=0.01, precision="fp32"):
     params = TrainParams(epochs=epochs, batch_size=4, learning_rate=rate)
-    return fit(model, examples, loss, params, precision=precision, seed=0, label="test")
+    return Run("test", None, precision, 0, model.device).fit(model, examples, loss, params)
 
 
 def lessons_for(lm):
-    return [make_lesson(lm, source, targets) for source, targets in LESSONS.items()]
+    return [encode_lesson(lm, Lesson(s, best, rest)) for s, (best, *rest) in LESSONS.items()]
 
 
 @pytest.fixture(scope="module")
@@ -77,20 +73,21 @@ def test_mixed_precision_follows_fp32_within_two_percent(tiny_causal, request, d
 
 
 @pytest.mark.parametrize("energy", ["summed_logits", "mean_log_probability"])
-def test_a_max_margin_step_widens_the_margin(tiny_causal, cpu, quick, energy):
+def test_a_max_margin_step_widens_the_margin(tiny_causal, cpu, energy):
     lm = CausalModel(tiny_causal, cpu)
-    common, lessons = lm.commonest(None), lessons_for(lm)[:1]
-    update = {"energy": energy, "margin": 50.0, "cross_entropy_weight": 0.0}
+    best, *others = LESSONS["How do I pay?"]
+    common, lesson = lm.commonest(None), Lesson("How do I pay?", best, others)
+    params = MaxMarginParams(margin=50, cross_entropy_weight=0)
 
     def margins():
-        scores = score_targets(lm, lessons, common)
+        scores = score_targets(lm, [encode_lesson(lm, lesson)], common)
         f = scores.log_probability / scores.length
         f = scores.summed_logits if energy == "summed_logits" else f
         return (f[0] - f[1:]).detach()
 
     before = margins()
-    loss = partial(max_margin_loss, lm, common, quick.train_mm.model_copy(update=update))
-    assert len(train(lm.model, lessons, loss, 1, 0.001)) == 1
+    loss = partial(max_margin_loss, lm, common, params, energy)
+    assert len(train(lm.model, [lesson], loss, 1, 0.001)) == 1
     assert (margins() > before).all()
 
 
@@ -116,7 +113,7 @@ def test_training_goes_on_in_smaller_pieces_when_memory_runs_out(cpu, tiny_causa
 
 
 def test_the_generator_gives_back_what_it_learned(trained, cpu):
-    generator = Generator(trained, cpu, "fp32", BeamParams(beams=4, vocabulary=None))
+    generator = Generator(trained, cpu, "fp32", 4, None)
     for targets, drafts in zip(LESSONS.values(), generator.drafts(list(LESSONS)), strict=True):
         assert {draft.text for draft in drafts[: len(targets)]} == set(targets)
 
@@ -144,19 +141,19 @@ def test_beams_are_those_of_transformers(trained, cpu):
 
 
 def test_beams_do_not_depend_on_batch_mates(trained, cpu, questions):
-    generator = Generator(trained, cpu, "int8", BeamParams(beams=4, vocabulary=400))
+    generator = Generator(trained, cpu, "int8", 4, 400)
     together = generator.drafts(questions[:12])
     assert together == [generator.drafts([question])[0] for question in questions[:12]]
 
 
 def test_a_grounded_generator_brings_in_no_content_word_but_a_synonym(tiny_causal, cpu, tmp_path):
     lm = CausalModel(tiny_causal, cpu)
-    lesson = make_lesson(lm, "Where is my order?", ["Where is my account?"])
+    lesson = encode_lesson(lm, Lesson("Where is my order?", "Where is my account?"))
     train(lm.model, [lesson], partial(cross_entropy_loss, lm, lm.commonest(None)), 100)
     lm.save(tmp_path)
 
     def texts(synonyms):
-        generator = Generator(tmp_path, cpu, "fp32", BeamParams(beams=4, vocabulary=None), synonyms)
+        generator = Generator(tmp_path, cpu, "fp32", 4, None, synonyms)
         return " ".join(draft.text for draft in generator.drafts(["Where is my order?"])[0])
 
     assert "account" in texts(None)

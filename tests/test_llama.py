@@ -11,11 +11,13 @@ from tokenizers import Tokenizer, decoders
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import tgls
+from tgls.config import TrainParams
 from tgls.models.beam import BeamSearch, Request
 from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.chat import ChatModel, LocalTeacher
-from tgls.models.language_losses import cross_entropy_loss, make_lesson
-from tgls.models.training import fit
+from tgls.models.generator import FreeGenerator, Generator
+from tgls.models.language_losses import Continuations, cross_entropy_loss
+from tgls.models.training import Run
 from tgls.store.layout import LM, MODEL
 from tgls.text.prompt import Prompt
 
@@ -43,7 +45,7 @@ def test_packed_scores_are_those_of_transformers(tiny_llama, questions, cpu):
     assert model.mean_log_probabilities([questions[:9]])[0] == pytest.approx(expected, abs=1e-4)
 
 
-def test_a_teachers_beams_have_the_scores_of_the_whole_chat(tiny_llama, quick, cpu, tmp_path):
+def test_a_teachers_beams_have_the_scores_of_the_whole_chat(tiny_llama, cpu, tmp_path):
     """The model is first taught to end, since random weights never do."""
     lm = ChatModel(PROMPT, shutil.copytree(tiny_llama, tmp_path / "m"), cpu)
     template, sources = AutoTokenizer.from_pretrained(tiny_llama), ["Where is it?", "Pay now."]
@@ -52,10 +54,10 @@ def test_a_teachers_beams_have_the_scores_of_the_whole_chat(tiny_llama, quick, c
         for s in sources
     ]
     lm.model.preambles = ()
-    lessons = [make_lesson(lm, "", ["Tell me", "Show it"])._replace(prompt=chat) for chat in chats]
-    settings = quick.train_ce.model_copy(update={"epochs": 60, "learning_rate": 0.01})
+    lessons = [Continuations(chat, lm.encode(["Tell me", "Show it"])) for chat in chats]
+    settings = TrainParams(epochs=60, learning_rate=0.01)
     loss = partial(cross_entropy_loss, lm, lm.commonest(None))
-    fit(lm.model, lessons, loss, settings, precision="fp32", seed=0, label="test")
+    Run("test", None, "fp32", 0, cpu).fit(lm.model, lessons, loss, settings)
     lm.model.save(tmp_path / "trained")
     shutil.copy(tmp_path / "trained/model.safetensors", tmp_path / "m")
 
@@ -67,6 +69,24 @@ def test_a_teachers_beams_have_the_scores_of_the_whole_chat(tiny_llama, quick, c
         for tokens, score in beams:
             expected = plain_mean(plain, chat, [*tokens, lm.end]) * (len(tokens) + 1)
             assert score == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_llama_of_format_2_is_asked_for_each_wording_as_it_learned(tiny_llama, cpu, tmp_path):
+    lm, source = CausalModel(tiny_llama, cpu), "Can I pay?"
+    answers = {"Tidy": "Could I pay?", "Reword": "May I pay?"}
+    template, lessons = AutoTokenizer.from_pretrained(tiny_llama), []
+    for request, answer in answers.items():
+        turn = [{"role": "user", "content": f"{request}:\n{source}"}]
+        chat = template.apply_chat_template(turn, add_generation_prompt=True).input_ids
+        lessons.append(Continuations(chat, lm.encode([answer])))
+    loss = partial(cross_entropy_loss, lm, lm.commonest(None))
+    settings = TrainParams(epochs=150, learning_rate=0.01)
+    Run("test", None, "fp32", 0, cpu).fit(lm.model, lessons, loss, settings)
+    lm.save(tmp_path)
+
+    close = Generator(tmp_path, cpu, "fp32", 2, None)
+    found = [own.drafts([source])[0][0].text for own in (close, FreeGenerator(close.model, 2))]
+    assert found == list(answers.values())
 
 
 def test_a_sentence_cannot_end_its_turn_of_the_chat(tiny_llama, cpu):
@@ -92,8 +112,8 @@ def test_a_model_with_no_chat_template_is_no_teacher(tiny_causal, cpu):
         ChatModel(PROMPT, tiny_causal, cpu)
 
 
-def test_a_llama_goes_through_every_stage(tiny_models, tiny_llama, tmp_path):
-    root = train(make_workspace(tmp_path, tiny_models | {"causal": tiny_llama}))
+def test_a_llama_goes_through_every_stage_of_the_paper(tiny_models, tiny_llama, tmp_path):
+    root = train(make_workspace(tmp_path, tiny_models | {"causal": tiny_llama}, profile="paper"))
     assert metrics(root, "train_ce")["last_loss"] < metrics(root, "train_ce")["first_loss"]
     assert "$5" in tgls.load(root / MODEL).rewrite(["Can I pay $5?"])[0].text
 
@@ -119,11 +139,13 @@ def test_what_would_be_miscomputed_is_refused_before_training(
 @pytest.mark.parametrize(
     ("key", "role", "message"),
     [
-        ("models.entailment", "causal", "where a roberta or deberta-v2 model is needed"),
+        ("models.generator", "causal", "where a t5 model is needed"),
         ("evaluate.judge", "masked", "entailment"),
     ],
 )
-def test_a_wrong_judge_is_refused_before_training(tiny_models, tmp_path, key, role, message):
+def test_a_model_of_the_wrong_kind_is_refused_before_training(
+    tiny_models, tmp_path, key, role, message
+):
     changes = {key: {"name": str(tiny_models[role]), "revision": None}}
     root = make_workspace(tmp_path, tiny_models, changes=changes)
     with pytest.raises(tgls.UserError, match=message):

@@ -1,26 +1,22 @@
 """Each shortcut against the plain computation by transformers, with its tolerance."""
 
 from functools import cache
-from itertools import pairwise
 
 import pytest
 import torch
-from transformers import (
-    AutoModelForCausalLM,
-    AutoModelForMaskedLM,
-    AutoModelForSequenceClassification,
-    AutoTokenizer,
-)
+from transformers import AutoModelForCausalLM, AutoModelForMaskedLM, AutoTokenizer
 
+from tgls.config import PaperObjectiveParams
+from tgls.method.objective import Objective
+from tgls.method.scorers import Fluency
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.device import Batcher
-from tgls.models.entailment import EntailmentModel
 from tgls.models.masked import Gap, MaskedModel
 from tgls.models.packing import pack_trees, tree_size
 from tgls.models.precision import fast_linear
 from tgls.models.pretrained import locate
 from tgls.models.probe import choose, probe_precision
-from tgls.paper.scorers import paraphrase_objective
+from tgls.paper.scorers import Difference, masked_semantics
 from tgls.text.pair import Pair
 
 FAMILIES = [
@@ -97,27 +93,11 @@ def test_several_gaps_are_filled_as_several_masks_are(quick, cpu):
     assert found == [[tokenizer.decode(token).strip()] for token in best]
 
 
-@pytest.mark.parametrize(("precision", "error"), [("fp32", 0.001), ("bf16", 0.03), ("int8", 0.08)])
-def test_entailment(quick, cpu, precision, error):
-    folder = locate(quick.models.entailment)
-    model, tokenizer = plain(AutoModelForSequenceClassification, folder)
-    pairs = list(pairwise(TEXTS))
-    logits = [model(**tokenizer(*pair, return_tensors="pt")).logits[0] for pair in pairs]
-    expected = [row.softmax(0)[model.config.label2id["entailment"]].item() for row in logits]
-    found = EntailmentModel(folder, cpu, precision).probabilities(pairs)
-    assert found == pytest.approx(expected, abs=error)
-
-
-def test_a_pair_too_long_for_the_entailment_model_does_not_follow(quick, cpu):
-    model = EntailmentModel(locate(quick.models.entailment), cpu, "fp32")
-    long, short = model.probabilities([("🤬" * 95, "🤬" * 95), ("I pay.", "I pay.")])
-    assert (long, short > 0.9) == (0, True)
-
-
-def test_batched_scores_equal_scores_taken_one_at_a_time(tiny_causal, tiny_masked, quick, cpu):
+def test_batched_scores_equal_scores_taken_one_at_a_time(tiny_causal, tiny_masked, cpu):
     causal = FrozenCausalModel(tiny_causal, cpu, "fp32", 300)
     masked = MaskedModel(tiny_masked, cpu, "fp32")
-    objective = paraphrase_objective(causal, masked, {}, quick.objective)
+    semantics = masked_semantics(masked, PaperObjectiveParams(keyword_layer=3))
+    objective = Objective([Difference(0.125), Fluency(causal, 0.8)], [semantics])
     pairs = [Pair(family[0], text) for family in FAMILIES for text in family]
     singly = [objective.log_scores([pair])[0] for pair in pairs]
     assert objective.log_scores(pairs) == pytest.approx(singly, abs=1e-5)

@@ -7,7 +7,6 @@ import pytest
 from tgls.errors import UserError
 from tgls.models.starter import build
 from tgls.runtime.cache import made_once
-from tgls.runtime.files import file_digest, write_json
 
 
 def test_many_users_at_once_build_a_folder_once(tmp_path):
@@ -41,12 +40,12 @@ def test_a_cache_that_cannot_be_written_is_named(tmp_path):
 
 
 def test_a_damaged_part_of_the_starter_is_never_handed_out(tmp_path, monkeypatch):
-    def fake_build(part, adapter, out):
+    def export(part, base, adapter, out):
         (out / "model.onnx").write_text("whole")
-        write_json(out / build.CHECKSUMS, {"model.onnx": file_digest(out / "model.onnx")})
 
     monkeypatch.setenv("TGLS_CACHE", str(tmp_path))
-    monkeypatch.setattr(build, "build", fake_build)
+    monkeypatch.setattr(build, "export", export)
+    monkeypatch.setattr("tgls.models.pretrained.locate", lambda model: tmp_path)
     (build.built("critic") / "model.onnx").write_text("holed")
     with pytest.raises(UserError, match=r"(?s)critic is damaged.*Delete .*starter"):
         build.built("critic")

@@ -11,14 +11,21 @@ import yaml
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from transformers import DebertaV2Config, DebertaV2ForSequenceClassification
 
+from tgls.config import CriticParams
+from tgls.method import learning, priming
+from tgls.method.losses import cross_entropy_loss
+from tgls.method.priming import Round
 from tgls.models.critic import Critic, encode_pair
 from tgls.models.export import Soundness
 from tgls.models.prompts import FORMALITY, PARAPHRASE, RECAST
-from tgls.models.starter import build, training
+from tgls.models.starter import build
 from tgls.models.starter.examples import EXAMPLES, Demonstration, demonstrations, judgements
 from tgls.models.starter.networks import load_adapted
 from tgls.models.starter.settings import ADAPTERS
-from tgls.method.priming import Round
+from tgls.models.training import Run
+from tgls.stages.train_critic import train_critic
+from tgls.store.generators import SERVING, chosen_critic
+from tgls.store.prepared import write_pairs
 
 CHECKOUT = Path(__file__).parent.parent
 PARAMS = yaml.safe_load((CHECKOUT / "starter/params.yaml").read_text())
@@ -109,7 +116,7 @@ def test_the_critic_is_told_which_tokens_changed(tokenizer):
 
 def test_the_generators_loss_weighs_new_tokens_and_charges_for_the_mistake(tokenizer):
     example = Demonstration(PARAPHRASE, "the fee is high", "the charge is high", "the fine is low")
-    target = training.encode_target(tokenizer, example, weight=3)
+    target = learning.encode_target(tokenizer, example, weight=3)
     assert target.weights == [1, 1, 3, 1, 1, 1]
     assert target.mistake == (2, tokenizer.token_to_id("fine"))
 
@@ -120,14 +127,14 @@ def test_the_generators_loss_weighs_new_tokens_and_charges_for_the_mistake(token
         def __call__(self, decoder_input_ids, **_):
             return SimpleNamespace(logits=torch.zeros(*decoder_input_ids.shape, 13))
 
-    loss = training.generator_loss(SimpleNamespace(network=Uniform(), device="cpu"), [target])
+    loss = cross_entropy_loss(SimpleNamespace(network=Uniform(), device="cpu"), [target])
     assert loss.item() == pytest.approx(math.log(13) - 3 * math.log(12 / 13) / 8)
 
 
-def test_a_trained_critic_is_served_with_the_scores_that_it_learned(
-    tokenizer, tmp_path, monkeypatch, cpu
-):
-    base, examples = tmp_path / "base", tmp_path / "examples/one/subtle"
+@pytest.fixture(scope="module")
+def base(tokenizer, tmp_path_factory):
+    """A folder with a one-layer DeBERTa of random weights."""
+    base = tmp_path_factory.mktemp("deberta")
     torch.manual_seed(0)
     config = DebertaV2Config(
         vocab_size=13,
@@ -145,25 +152,65 @@ def test_a_trained_critic_is_served_with_the_scores_that_it_learned(
     )
     DebertaV2ForSequenceClassification(config).save_pretrained(base)
     tokenizer.save(str(base / "tokenizer.json"))
-    examples.mkdir(parents=True)
+    return base
+
+
+@pytest.fixture(scope="module")
+def judged(tmp_path_factory):
+    examples = tmp_path_factory.mktemp("examples")
+    (examples / "subtle").mkdir()
     line = "the fee is high | the charge is high | charge is high | the fine is high | near | "
-    (examples / "a.txt").write_text(line + "the fee is low | near\n")
-    judged = judgements(examples.parent)
-    monkeypatch.setattr(training, "judgements", lambda folder: judged * 100)
-    for module in ("tgls.method.priming", "tgls.models.pretrained"):
-        monkeypatch.setattr(f"{module}.locate", lambda model: base)
+    (examples / "subtle/a.txt").write_text(line + "the fee is low | near\n")
+    return judgements(examples)
 
-    adapter, settings = (
-        tmp_path / "adapter",
-        Round(examples={"one": None}, batch_size=8, learning_rate=0.01),
-    )
-    training.train_round("critic", "one", settings, "fp32", None, adapter)
-    build.build("critic", adapter, tmp_path / "served")
 
+@pytest.fixture(scope="module")
+def primed(base, judged, tmp_path_factory):
+    """The adapter of a critic that has learned the `judged` pairs."""
+    adapter = tmp_path_factory.mktemp("primed") / "adapter"
+    settings = Round(examples={"one": None}, batch_size=8, learning_rate=0.01)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(priming, "judgements", lambda folder: judged * 100)
+        patch.setattr(priming, "locate", lambda model: base)
+        priming.train_round("critic", "one", settings, "fp32", None, adapter)
+    return adapter
+
+
+def test_a_trained_critic_is_served_with_the_scores_that_it_learned(
+    tokenizer, base, judged, primed, tmp_path, cpu
+):
+    build.export("critic", base, primed, tmp_path / "served")
     pairs = [one[:2] for one in judged]
     served = Critic(tmp_path / "served").logits(pairs)
     assert [logit > 0 for logit in served] == [True, True, False, False]
     model = load_adapted("critic", base, torch.float32, cpu)
-    model.load(adapter)
+    model.load(primed)
     rows = (map(torch.tensor, ([row] for row in encode_pair(tokenizer, *pair))) for pair in pairs)
     assert served == pytest.approx([Soundness(model.network)(*row).item() for row in rows], abs=0.3)
+
+
+def test_the_critic_learns_a_refused_pair_and_keeps_what_it_rehearses(
+    base, judged, primed, quick, tmp_path, monkeypatch, cpu
+):
+    refused, *others = judged
+    assert refused.is_sound  # until a reviewer says otherwise
+    monkeypatch.setattr(learning, "locate", lambda model: base)
+    monkeypatch.setattr(learning, "every", lambda read: others)
+    monkeypatch.setattr(learning.starter, "adapter", lambda part: primed)
+    write_pairs(pairs := tmp_path / "pairs.jsonl", [], [(refused.source, [refused.rewrite])])
+    settings = CriticParams(epochs=60, learning_rate=0.005, rehearsal=3)
+    params, out = quick.model_copy(update={"train_critic": settings}), tmp_path / "critic"
+
+    figures = train_critic(pairs=pairs, out=out, params=params, run=Run("t", None, "fp32", 0, cpu))
+
+    assert figures["verdicts"] == 1
+    assert chosen_critic(out, params) == out / SERVING
+    served = Critic(out / SERVING).logits([one[:2] for one in judged])
+    assert [logit > 0 for logit in served] == [False, True, False, False]
+
+
+def test_good_rewrites_alone_train_no_critic(quick, tmp_path, cpu):
+    write_pairs(pairs := tmp_path / "pairs.jsonl", [("the fee is high", ["the charge is high"])])
+    run, out = Run("t", None, "fp32", 0, cpu), tmp_path / "critic"
+    assert train_critic(pairs=pairs, out=out, params=quick, run=run) == {}
+    assert not (out / SERVING).exists()
