@@ -28,6 +28,12 @@ generator:
     sorted_together: 32
     learning_rate: 0.0003
     new_tokens: {Paraphrase: 2.5, Recast: 2.0, Formalize: 1.5}
+  read4:
+    examples: {read4: 2100, read3: 300, written: 400}
+    batch_size: 16
+    sorted_together: 32
+    learning_rate: 0.0003
+    new_tokens: {Paraphrase: 2.5, Recast: 2.0, Formalize: 1.5, Rearrange: 2.0}
 
 critic:
   seed:
