@@ -13,9 +13,9 @@ from tgls.guards.applying import permitted
 from tgls.profiles import load_profile
 from tgls.results import Result, Rewrite
 from tgls.rewriter import Rewriter
-from tgls.tasks.recipe import Recipe
 from tgls.serving.server import Server, bind
 from tgls.serving.source import Source
+from tgls.tasks.recipe import Recipe
 from tgls.text.feedback import Feedback
 
 GUARDS = load_profile("cpu").guards

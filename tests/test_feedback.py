@@ -9,12 +9,13 @@ from tgls.cli.main import main
 from tgls.config import load_params
 from tgls.corpus.feedback import read_verdicts
 from tgls.corpus.forgetting import request_keys
-from tgls.models.causal import CausalModel
+from tgls.method import learning
+from tgls.method.lessons import Lesson, Taught, first_lessons, second_lessons
 from tgls.ops.registry.scoring import repeated_lines
 from tgls.serving import source as serving
-from tgls.stages.lessons import feedback_lessons, without_refused
 from tgls.store.forgotten import add_forgotten
-from tgls.store.layout import FORGOTTEN, MODEL, PAIRS
+from tgls.store.generators import SERVING
+from tgls.store.layout import CRITIC, FORGOTTEN, MODEL, PAIRS
 from tgls.store.prepared import read_bans, read_pairs
 from tgls.text.feedback import Feedback, Verdict
 
@@ -130,17 +131,37 @@ def test_the_server_follows_edits_past_a_typo_and_shows_it(tmp_path, monkeypatch
         assert answer() == GOOD
 
 
-def test_a_bad_rewrite_is_no_target_and_must_lose(tiny_causal, cpu):
-    refused = [(ASKED, [CAN]), (GOOD, [ASKED])]
-    examples = [(ASKED, [CAN.lower(), SHOULD]), (GOOD, [ASKED]), (SHOULD, [CAN])]
-    examples.append((CAN, [ASKED]))
-    assert without_refused(examples, refused) == [(ASKED, [SHOULD]), (SHOULD, [CAN])]
-    lm = CausalModel(tiny_causal, cpu)
-    lessons = feedback_lessons(lm, [(ASKED, [SHOULD])], refused, free=True)
-    assert [(one.targets, one.is_last_resort) for one in lessons] == [
-        (lm.encode([SHOULD, CAN]), False),
-        (lm.encode([GOOD, ASKED]), True),
+def test_a_bad_rewrite_is_no_target_and_must_lose():
+    bans = Feedback.of([Verdict(ASKED, CAN, False), Verdict(GOOD, ASKED, False)])
+    taught = Taught({}, {ASKED: [CAN], GOOD: [ASKED]}, bans)
+    found = {ASKED: [CAN.lower(), SHOULD], GOOD: [ASKED], SHOULD: [CAN]}
+    outcomes = [{"source": source, "positives": own} for source, own in found.items()]
+    assert first_lessons(outcomes, taught) == [Lesson(ASKED, SHOULD), Lesson(SHOULD, CAN)]
+    assert second_lessons([], taught._replace(good={ASKED: [SHOULD]}), 2) == [
+        Lesson(ASKED, SHOULD, [CAN], is_last_resort=False),
+        Lesson(GOOD, GOOD, [ASKED], is_last_resort=True),
     ]
+
+
+def test_the_starters_critic_learns_once_something_is_refused_and_is_then_packaged(
+    paraphraser, tiny_critic, tiny_starter_critic, tmp_path, monkeypatch
+):
+    def learn(taught, out, *_):
+        shutil.copytree(tiny_critic, out / SERVING)
+        (out / SERVING / "learned").write_text(str(taught.refused))
+        return [0.5]
+
+    def trained_on(*rows):
+        table(root / "data/a.tsv", *rows)
+        return metrics(train(root, ["prepare", "train_critic"]), "train_critic")
+
+    monkeypatch.setattr(learning, "train_critic", learn)
+    root = shutil.copytree(paraphraser, tmp_path / "copy")
+    edit_params(root, {"data.feedback": "data/a.tsv", "guards.critic": "starter", "rounds": {}})
+    assert trained_on((ASKED, GOOD, "good")) == {}
+    assert not (root / CRITIC / SERVING).exists()
+    assert trained_on((ASKED, GOOD, "good"), (ASKED, CAN, "bad"))["verdicts"] == 2
+    assert (train(root, ["package"]) / MODEL / "critic/learned").read_text() == str({ASKED: [CAN]})
 
 
 def test_a_model_that_is_trained_on_feedback_no_longer_repeats_it(formaliser, tmp_path, capsys):
@@ -164,6 +185,5 @@ def test_a_model_that_is_trained_on_feedback_no_longer_repeats_it(formaliser, tm
     alone, among = tgls.load(root / MODEL).rewrite([source, f"u r late.\n\n{source}"])
     assert alone.text != bad and among.text.endswith(f"\n\n{alone.text}")
     assert not among.text.startswith("u r")
-    assert (root / "artifacts/generators/ce/feedback").exists()
     assert repeated_lines(root / MODEL, root, params) == []
     assert "know" not in (root / MODEL / "tgls.json").read_text()

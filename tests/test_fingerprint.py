@@ -3,17 +3,22 @@ import shutil
 import subprocess
 import sys
 from functools import partial
-from itertools import permutations
+from pathlib import Path
+from typing import get_args
 
 import pytest
 import yaml
+from tiny import edit_params
 
-from tgls.config import TASKS
+from tgls.cli.main import main
+from tgls.config import Params, Section, load_params
+from tgls.ops.registry.origin import settings_changed
 from tgls.ops.workspace.template import shipped
 from tgls.profiles import load_profile, profile_text
 from tgls.runtime.fingerprint import SOURCE_ROOT, code_fingerprint
 from tgls.stages.algorithm import STAGES
-from tgls.stages.run import stage_fingerprint
+from tgls.stages.fingerprints import settings_mark, stage_fingerprint
+from tgls.store.layout import FORGOTTEN, TRAIN, VALIDATION
 
 SOURCES = {
     "__init__.py": "from toy import eager\ndef load():\n    from toy import front\n",
@@ -107,9 +112,13 @@ def test_command_hashes_each_stage_of_the_graph_without_torch(tmp_path):
 @pytest.fixture
 def checkout(tmp_path, monkeypatch):
     """A copy of the package, which fingerprints are taken from."""
-    shutil.copytree(SOURCE_ROOT / "tgls", tmp_path / "tgls", ignore=shutil.ignore_patterns("*.pyc"))
+    shutil.copytree(
+        SOURCE_ROOT / "tgls",
+        tmp_path / "tgls",
+        ignore=shutil.ignore_patterns("*.pyc", "adapters", "examples"),
+    )
     monkeypatch.setattr(
-        "tgls.stages.run.code_fingerprint", partial(code_fingerprint, root=tmp_path)
+        "tgls.stages.fingerprints.code_fingerprint", partial(code_fingerprint, root=tmp_path)
     )
     return tmp_path / "tgls"
 
@@ -122,15 +131,14 @@ def rerun_by(paths, params):
     return {stage for stage in STAGES if stage_fingerprint(stage, params) != before[stage]}
 
 
-@pytest.mark.parametrize("task", TASKS)
-def test_an_edit_to_any_reader_reruns_only_prepare(checkout, task):
-    assert rerun_by(list(checkout.glob("corpus/*.py")), load_profile("cpu", task)) == {"prepare"}
+def test_an_edit_to_any_reader_reruns_only_prepare(checkout):
+    assert rerun_by(list(checkout.glob("corpus/*.py")), load_profile("cpu")) == {"prepare"}
 
 
-@pytest.mark.parametrize(("task", "other"), list(permutations(TASKS, 2)))
-def test_an_edit_to_another_task_reruns_nothing(checkout, task, other):
-    paths = [path for path in (checkout / "tasks" / other).rglob("*") if path.is_file()]
-    assert rerun_by(paths, load_profile("cpu", task)) == set()
+def test_an_edit_to_serving_or_operations_reruns_nothing(checkout):
+    rooms = ("cli", "serving", "ops", "flows", "reporting")
+    paths = [path for room in rooms for path in (checkout / room).rglob("*.py")]
+    assert rerun_by(paths, load_profile("cpu")) == set()
 
 
 @pytest.mark.parametrize(
@@ -149,13 +157,14 @@ def test_an_edit_to_a_table_reruns_the_stages_that_use_it(checkout, task, table,
 @pytest.mark.parametrize(
     ("part", "stages"),
     [
-        ("learning", {"finetune_lm", "train_ce", "train_judges"}),
-        ("mining", {"mine"}),
-        ("measuring", {"package", "evaluate"}),
+        ("method/learning", {"train_critic", "train_ce", "train_mm"}),
+        ("method/twins", {"mine"}),
+        ("method/anneal", {"search_sa", "search_beam", "package"}),
+        ("evaluation/paraphrase", {"package", "evaluate"}),
     ],
 )
-def test_an_edit_to_a_part_of_the_task_reruns_its_users(checkout, part, stages):
-    assert rerun_by([checkout / f"tasks/paraphrase/{part}.py"], load_profile("cpu")) == stages
+def test_an_edit_to_a_part_of_the_method_reruns_its_users(checkout, part, stages):
+    assert rerun_by([checkout / f"{part}.py"], load_profile("cpu")) == stages
 
 
 def test_command_refuses_bad_params(tmp_path):
@@ -163,3 +172,108 @@ def test_command_refuses_bad_params(tmp_path):
     assert done.returncode == 2
     assert "colour" in done.stderr
     assert not (tmp_path / "code").exists()
+
+
+@pytest.mark.parametrize("name", STAGES)
+def test_the_graph_and_the_table_declare_the_same_files(name):
+    def paths(files):
+        own = (str(path).format(round="${key}", before="${item}") for path in files)
+        return {path for path in own if path.startswith("artifacts/")}
+
+    stage, declared = STAGES[name], yaml.safe_load(shipped("dvc.yaml").read_text())["stages"][name]
+    assert ("foreach" in declared) == stage.is_in_round
+    declared = declared.get("do", declared)
+    reads = {f"code/{name}", *paths(stage.reads.values())}
+    if name == "prepare":
+        reads |= {"data", "${data.corpus}"}
+    # The deletion requests need not exist, so DVC watches a file that `prepare` marks with them.
+    if FORGOTTEN in stage.reads.values() and str(VALIDATION) not in reads:
+        reads.add(str(TRAIN))
+    assert set(declared["deps"]) == reads
+    outs = {out if isinstance(out, str) else next(iter(out)) for out in declared["outs"]}
+    assert outs == paths(stage.writes.values())
+    assert declared["cmd"] == f"tgls stage {name}" + " ${key}" * stage.is_in_round
+    assert "params" not in declared
+
+
+def test_the_code_stage_has_an_output_for_each_stage():
+    graph = yaml.safe_load(shipped("dvc.yaml").read_text())["stages"]
+    assert graph["code"]["outs"] == [f"code/{name}" for name in STAGES]
+
+
+def keys_of(section, prefix=""):
+    for name, field in section.model_fields.items():
+        kinds = (field.annotation, *get_args(field.annotation))
+        inner = [kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Section)]
+        yield from keys_of(inner[0], f"{prefix}{name}.") if inner else [f"{prefix}{name}"]
+
+
+def test_every_key_but_the_gates_and_the_intakes_is_some_stages_setting():
+    followed = tuple(f"{key}." for stage in STAGES.values() for key in stage.settings)
+    left = {key.split(".")[0] for key in keys_of(Params) if not f"{key}.".startswith(followed)}
+    assert left == {"version", "gate", "intake"}
+
+
+SEARCH, LEARN = "search_sa search_beam", "train_ce train_mm"
+TUNE, OTHER = "finetune_lm train_judges", {"name": "some/model", "revision": "abc"}
+# A stage that reads only what another has written, as search does the critic, reruns by that file.
+READERS = [
+    ("cpu", "data.max_words", 20, "prepare"),
+    ("cpu", "seed", 1, f"{TUNE} train_critic {SEARCH} {LEARN}"),
+    ("cpu", "wording", "close", f"mine {SEARCH} {LEARN} package"),
+    ("cpu", "precision.training", "bf16", f"{TUNE} train_critic {LEARN}"),
+    ("cpu", "precision.inference", "int8", f"mine {SEARCH} package"),
+    ("cpu", "models.generator", OTHER, f"search_sa {LEARN} evaluate"),
+    ("cpu", "models.causal", OTHER, f"{TUNE} mine"),
+    ("cpu", "models.masked", OTHER, f"{TUNE} mine"),
+    ("cpu", "models.encoder", OTHER, "mine"),
+    ("cpu", "models.vocabulary", 100, f"{TUNE} mine {SEARCH} {LEARN} package"),
+    ("cpu", "finetune_lm.causal.epochs", 2, "finetune_lm"),
+    ("cpu", "train_critic.epochs", 5, "train_critic"),
+    ("cpu", "teacher", OTHER, "teach mine"),
+    ("cpu", "mine.neighbours", 1, "mine"),
+    ("cpu", "objective.rewording", 9, f"{SEARCH} package"),
+    ("cpu", "guards.rules", ["spans"], f"mine {SEARCH} package"),
+    ("cpu", "guards.protected_terms", ["Gold"], f"teach mine {SEARCH} {LEARN} package"),
+    ("cpu", "guards.denied_terms", ["free"], f"mine {SEARCH} package"),
+    ("cpu", "guards.critic", None, "train_critic package"),
+    ("cpu", "guards.threshold", 0.5, "package"),
+    ("cpu", "search_sa.steps", 1, "search_sa"),
+    ("cpu", "train_ce.new_token_weight", 1, "train_ce"),
+    ("cpu", "rounds", {}, "package"),
+    ("cpu", "search_beam.keep", 9, "search_beam"),
+    ("cpu", "train_mm.margin", 2, "train_mm"),
+    ("cpu", "train_judges.sentences", 9, "train_judges"),
+    ("cpu", "evaluate.alpha", 0.5, "evaluate"),
+    ("cpu", "plugins.guards", ["own:guard"], f"mine {SEARCH} package evaluate"),
+    ("cpu", "gate.max_loss", 9, ""),
+    ("cpu", "intake.source", "inbox", ""),
+    ("cpu", "mine.neighbours", 4, ""),  # the default, written out
+    ("paper", "paper", None, f"finetune_lm mine {SEARCH} {LEARN} package evaluate"),
+    ("paper", "paper.objective.keywords", 1, f"{SEARCH} package"),
+    ("paper", "paper.edits.top_k", 9, SEARCH),
+    ("paper", "paper.glance", 9, SEARCH),
+    ("paper", "paper.beams", 9, "search_beam package"),
+    ("paper", "paper.energy", "log_probability", "train_mm"),
+    ("paper", "paper.rule_trials", 9, "mine"),
+    ("paper", "paper.entailment", OTHER, "mine"),
+]
+
+
+@pytest.mark.parametrize(("profile", "key", "value", "readers"), READERS)
+def test_a_setting_makes_stale_only_the_stages_that_read_it(tmp_path, profile, key, value, readers):
+    (tmp_path / "params.yaml").write_text(profile_text(profile))
+    edit_params(tmp_path, {key: value})
+    before, after = load_profile(profile), load_params(tmp_path / "params.yaml")
+    stale = {s for s in STAGES if settings_mark(s, before) != settings_mark(s, after)}
+    assert stale == set(readers.split())
+
+
+def test_a_model_is_stale_once_a_setting_differs_from_its_fingerprints(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("params.yaml").write_text(profile_text("cpu"))
+    assert main(["fingerprint", "code"]) == 0
+    edit_params(tmp_path, {"gate.max_loss": 9, "evaluate.alpha": 0.5})
+    assert not settings_changed(tmp_path)
+    edit_params(tmp_path, {"objective.threshold": 0.3})
+    assert settings_changed(tmp_path)

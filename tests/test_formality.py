@@ -10,18 +10,30 @@ from tiny import EXAMPLES, edit_params, make_workspace, metrics, train
 
 import tgls
 from tgls.cli.main import main
-from tgls.models.adapting import Adapter
-from tgls.store.layout import MODEL
-from tgls.models.formality import FormalityModel
 from tgls.method.style import learn_style
+from tgls.models.adapting import Adapter
+from tgls.models.formality import FormalityModel
+from tgls.models.training import Run
+from tgls.store.layout import MINED, MODEL, REFERENCES
+from tgls.store.mined import read_style
+from tgls.store.outcomes import read_outcomes
 
 FORMAL = (EXAMPLES / "formality/formal.txt").read_text().splitlines()
 
 
-def test_tidied_text_is_a_candidate_and_must_pass_the_critic(formaliser):
+@pytest.fixture(scope="module")
+def papers_formaliser(tmp_path_factory, tiny_models):
+    changes = {"guards.critic": str(tiny_models["critic"]), "search_sa.sentences": 16}
+    root = tmp_path_factory.mktemp("paper")
+    return train(make_workspace(root, tiny_models, "formality", changes, "paper"))
+
+
+def test_for_the_papers_generator_tidied_text_is_a_candidate_and_must_pass_the_critic(
+    papers_formaliser,
+):
     chat = ["i dunno lol, u should just ask her"]
     (lenient,), (strict,) = (
-        tgls.load(formaliser / MODEL, threshold=t).rewrite(chat, 9) for t in (0, 1)
+        tgls.load(papers_formaliser / MODEL, threshold=t).rewrite(chat, 9) for t in (0, 1)
     )
     assert "I do not know. You should ask her." in [rewrite.text for rewrite in lenient.rewrites]
     assert (strict.status, strict.refused_by) == ("unchanged", "critic")
@@ -30,7 +42,7 @@ def test_tidied_text_is_a_candidate_and_must_pass_the_critic(formaliser):
 def test_the_scorer_learns_style_with_masked_words(tiny_masked, tmp_path, quick, cpu):
     labelled = [pair for text in FORMAL[:80] for pair in ((text, 1.0), (f"lol {text}!!!", 0.0))]
     settings = quick.train_ce.model_copy(update={"epochs": 6, "learning_rate": 0.001})
-    adapt = Adapter("test", tmp_path, tmp_path / "checkpoints", "fp32", 0, cpu)
+    adapt = Adapter(tmp_path, Run("test", tmp_path / "checkpoints", "fp32", 0, cpu))
     masked = quick.models.masked.model_copy(update={"name": str(tiny_masked)})
     params = quick.model_copy(update={"models": quick.models.model_copy(update={"masked": masked})})
     learn_style(adapt, labelled, params, settings, mask=True)
@@ -45,7 +57,7 @@ def test_judges_and_scorers_learn_from_different_sentences(tiny_models, tmp_path
     real = Adapter.causal
 
     def noting(self, base, sentences, *rest):
-        seen[self.stage] = set(sentences)
+        seen[self.run.label] = set(sentences)
         return real(self, base, sentences, *rest)
 
     monkeypatch.setattr(Adapter, "causal", noting)
@@ -70,8 +82,23 @@ def test_evaluate_gives_table_2_beside_copying_and_the_rules(formaliser, tmp_pat
     assert main([*command, "--judges", str(tmp_path)]) == 2
 
 
-def test_a_denied_term_binds_the_rules_too(formaliser, tmp_path):
-    root = shutil.copytree(formaliser, tmp_path / "copy")
-    edit_params(root, {"guards.denied_terms": ["television"]})
-    (result,) = tgls.load(train(root, ["package"]) / MODEL).rewrite(["the tv is broken"])
-    assert "television" not in result.text
+def test_a_denied_term_binds_the_rules_too(papers_formaliser, tmp_path):
+    def rewrites(root):
+        (result,) = tgls.load(root / MODEL).rewrite(["the tv is broken"], 9)
+        return " ".join(rewrite.text for rewrite in result.rewrites)
+
+    root = shutil.copytree(papers_formaliser, tmp_path / "copy")
+    assert "television" in rewrites(root)
+    edit_params(root, {"guards.denied_terms": ["television"], "rounds": {}})
+    assert "television" not in rewrites(train(root, ["package"]))
+
+
+def test_the_users_rules_are_kept_if_the_corpus_has_their_words(tiny_models, tmp_path):
+    root = make_workspace(tmp_path, tiny_models, "formality", {"data.rules": "data/rules.tsv"})
+    (root / "data/rules.tsv").write_text("get\tobtain\nzorble\trepair\n")
+    assert read_style(train(root, ["prepare", "teach", "mine"]) / MINED)[1] == [("get", "obtain")]
+
+
+def test_search_moves_by_grafts_and_by_rules(formaliser):
+    paths = (outcome["path"] for outcome in read_outcomes(formaliser / REFERENCES))
+    assert {edit for path in paths for edit, _, _ in path} == {"start", "Graft", "ApplyRule"}

@@ -10,6 +10,7 @@ from tiny import make_workspace, train
 
 import tgls
 from tgls.config import load_params
+from tgls.evaluation.report import load_beside_judges
 from tgls.models import device
 from tgls.models.beam import BeamSearch, Request
 from tgls.models.causal import FrozenCausalModel
@@ -31,14 +32,22 @@ def test_a_tensor_left_behind_is_caught(gpu, slip):
         slip(torch.ones(2).to(gpu) * torch.tensor(1))
 
 
+@pytest.mark.parametrize("profile", ["quick", "paper"])
 @pytest.mark.parametrize("task", ["paraphrase", "formality"])
-def test_each_stage_runs_there_and_says_so(gpu, cpu, tiny_models, tmp_path, task, capsys):
-    root = train(make_workspace(tmp_path, tiny_models, task, {"search_sa.sentences": 16}))
+def test_each_stage_runs_there_and_says_so(
+    gpu, cpu, tiny_models, tiny_encoder, tmp_path, task, profile, capsys
+):
+    changes = {
+        "models.encoder": {"name": str(tiny_encoder), "revision": None},
+        "mine.neighbours": 1,
+        "search_sa.sentences": 16,
+    }
+    root = train(make_workspace(tmp_path, tiny_models, task, changes, profile))
     said = capsys.readouterr().err
     for stage in ("finetune_lm", "mine", "search_sa", "train_mm-r1", "package", "evaluate"):
         assert f"{stage} runs on cuda:" in said
     texts = ["how do i pay for order 4471?", "Can I change my address?"]
-    there, here = (tgls.load(root / MODEL, device=str(d), precision="fp32") for d in (gpu, cpu))
+    there, here = (load_beside_judges(root / MODEL, where) for where in (gpu, cpu))
     assert [r.text for r in there.rewrite(texts)] == [r.text for r in here.rewrite(texts)]
 
 
@@ -52,8 +61,8 @@ def test_a_llama_decodes_there_as_on_the_cpu(gpu, cpu, tiny_llama):
     assert scores(cpu) and scores(gpu) == pytest.approx(scores(cpu), abs=1e-3)
 
 
-def test_the_benchmark_times_three_kinds_of_work(gpu, paraphraser):
-    found = rates(load_params(paraphraser / "params.yaml"), gpu, 2)
+def test_the_benchmark_times_three_kinds_of_work(gpu, papers_paraphraser):
+    found = rates(load_params(papers_paraphraser / "params.yaml"), gpu, 2)
     assert list(found) == ["search", "training", "decoding"]
 
 

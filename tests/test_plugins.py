@@ -34,23 +34,23 @@ def test_the_example_task_shortens_in_search_and_binds_the_model(root, questions
     found = [(source, text) for source, own in positives(root) for text in own]
     assert all(len(text) <= len(source) for source, text in found)
     assert "DropFiller" in {step[0] for o in read_outcomes(root / REFERENCES) for step in o["path"]}
-    (guard,) = [
-        g
-        for g in tgls.load(root / MODEL)._writers["close"].recipe.guards()
-        if g.name == "no_longer"
-    ]
-    assert guard is sys.modules["shorten"].task.guards[0]
+    results = tgls.load(root / MODEL).rewrite(questions[:20], 4)
+    rewrites = [(result.source, one.text) for result in results for one in result.rewrites]
+    assert rewrites and all(len(text) <= len(source) for source, text in rewrites)
+    assert (root / MODEL / "critic").is_dir()
 
 
-def test_only_a_task_that_changes_meaning_has_no_critic(root, paraphraser):
-    assert (paraphraser / MODEL / "critic").is_dir()
+def test_a_task_that_changes_meaning_is_searched_and_served_with_no_critic(root):
+    edit_params(root, {"objective.threshold": 1, "search_sa.sentences": 16, "rounds": {}})
+    train(root, ["prepare", "finetune_lm", "train_critic", "teach", "mine", "search_sa"])
+    assert not any(own for _, own in positives(root))
     with (root / "shorten.py").open("a") as module:
         module.write("task = tgls.Task(scorers=[Brevity()], changes_meaning=True)\n")
-    shutil.copytree(paraphraser / "artifacts", root / "artifacts")
-    edit_params(root, {"rounds": {}})
-    train(root, ["package"])
+    del sys.modules["shorten"]
+    train(root, ["search_sa", "train_ce", "package", "train_judges", "evaluate"])
+    assert any(own for _, own in positives(root))
     assert not (root / MODEL / "critic").exists()
-    assert tgls.load(root / MODEL)._writers["close"].critic.critic is None
+    assert tgls.load(root / MODEL).rewrite(["How do I change my address?"])[0].rewrites
     with pytest.raises(tgls.UserError, match="no critic here"):
         tgls.load(root / MODEL, threshold=0.5)
 

@@ -30,7 +30,7 @@ def root(paraphraser, tmp_path):
 
 def search(root, shards_allowed=None):
     """Returns the sources that had to be searched."""
-    shards, real = [], Searcher.from_sources
+    shards, real = [], Searcher.search
 
     def counting(self, shard, *rest):
         if len(shards) == shards_allowed:
@@ -39,7 +39,7 @@ def search(root, shards_allowed=None):
         return real(self, shard, *rest)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Searcher, "from_sources", counting)
+        patch.setattr(Searcher, "search", counting)
         train(root, ["prepare", "search_sa"])
     return [source for shard in shards for source in shard]
 
@@ -145,7 +145,7 @@ def test_a_cluster_that_is_lost_midway_is_named(quick, cpu, monkeypatch, lost):
         cluster.workers[0].state.nthreads = 0  # It takes no shard, so none can finish first.
         monkeypatch.setenv("TGLS_SCHEDULER", cluster.scheduler_address)
         with pytest.raises(Unavailable, match="Dask"):
-            list(search_shards(Job("tgls.errors", print, quick, [], {}), "key", [["a"]], cpu))
+            list(search_shards(Job("search_sa", print, quick, {}), "key", [["a"]], cpu))
 
 
 def test_a_dead_scheduler_and_a_bad_count_are_named(root, monkeypatch):
@@ -162,15 +162,16 @@ def test_outcomes_are_not_held_in_memory(tmp_path, quick, cpu):
     def load(**_):
         return lambda shard: [Outcome(s, 0, [s * 5000], [1], [], 1, 1) for s in shard]
 
-    job = Job("tgls.errors", load, quick, [], {})
+    job = Job("search_sa", load, quick, {})
     run = partial(
         search_in_shards,
         job=job,
-        size=50,
         forgotten=Forgotten(),
         out=tmp_path / "out.jsonl",
         device=cpu,
     )
+
+    job.key()  # The first one parses the source code.
 
     def peak(count):
         tracemalloc.start()
@@ -179,4 +180,4 @@ def test_outcomes_are_not_held_in_memory(tmp_path, quick, cpu):
         tracemalloc.stop()
         return most
 
-    assert peak(1000) < 2 * peak(100)
+    assert peak(1280) < 2 * peak(128)

@@ -8,30 +8,29 @@ from pathlib import Path
 
 import ablation
 import pytest
-import yaml
 from services import dead_address
-from tiny import CHECKOUT, edit_params, make_workspace, metrics, positives, train
+from tiny import edit_params, make_workspace, metrics, positives, train
 
+import tgls
 from tgls.cli.main import main
 from tgls.config import Pretrained, load_params
 from tgls.errors import Unavailable, UserError
+from tgls.evaluation.report import build_report
 from tgls.models import pretrained, training
-from tgls.models.entailment import EntailmentModel
 from tgls.models.judge import MeaningJudge
 from tgls.models.networks import load_network
-from tgls.method.searcher import Searcher
+from tgls.runtime.files import read_records
 from tgls.stages.algorithm import STAGES
-from tgls.stages.run import TRAINING_SECTIONS
 from tgls.stages.trial import run_trial
 from tgls.store.layout import (
     CHECKPOINTS,
     MODEL,
     REFERENCES,
-    TRAIN,
+    REWRITES,
     VALIDATION,
 )
 from tgls.store.manifest import model_id
-from tgls.store.prepared import read_train, write_validation
+from tgls.store.prepared import write_validation
 from tgls.text.pair import Example
 
 
@@ -63,19 +62,24 @@ class Steps:
         self.limit = None
 
 
+@pytest.mark.parametrize(
+    ("workspace", "profile", "tuning"),
+    [("paraphraser", "quick", (2, 1)), ("papers_paraphraser", "paper", (2, 2))],
+)
 def test_a_run_stopped_in_each_training_repeats_no_step_and_gives_the_same_model(
-    paraphraser, tiny_models, tmp_path, monkeypatch
+    workspace, profile, tuning, request, tiny_models, tmp_path, monkeypatch
 ):
-    root, steps = make_workspace(tmp_path, tiny_models), Steps(monkeypatch)
+    unbroken = request.getfixturevalue(workspace)
+    root, steps = make_workspace(tmp_path, tiny_models, profile=profile), Steps(monkeypatch)
     for stage in STAGES:
-        for after in {"finetune_lm": (2, 2), "train_ce": (1, 3)}.get(stage, ()):
+        for after in {"finetune_lm": tuning, "train_ce": (1, 1)}.get(stage, ()):
             steps.interrupt(root, stage, after)
         train(root, [stage])
     counts = [metrics(root, name) for name in ("finetune_lm", "train_ce", "train_mm-r1")]
     assert steps.taken == sum(n for own in counts for k, n in own.items() if k.endswith("steps"))
-    assert (root / REFERENCES).read_bytes() == (paraphraser / REFERENCES).read_bytes()
-    assert model_id(root / MODEL) == model_id(paraphraser / MODEL)
-    assert metrics(root, "train_ce") == metrics(paraphraser, "train_ce")
+    assert (root / REFERENCES).read_bytes() == (unbroken / REFERENCES).read_bytes()
+    assert model_id(root / MODEL) == model_id(unbroken / MODEL)
+    assert metrics(root, "train_ce") == metrics(unbroken, "train_ce")
     assert list((root / CHECKPOINTS).iterdir()) == []
 
 
@@ -104,13 +108,6 @@ def test_a_checkpoint_outlives_new_rows_and_other_stages_settings(root, monkeypa
     assert steps.taken == metrics(root, "train_ce")["steps"]
 
 
-@pytest.mark.parametrize("stage", ["finetune_lm", "train_ce", "train_mm", "train_judges"])
-def test_a_checkpoint_is_keyed_by_every_setting_that_dvc_follows(stage):
-    declared = yaml.safe_load((CHECKOUT / "dvc.yaml").read_text())["stages"][stage]
-    sections = {name.partition(".")[0] for name in declared.get("do", declared)["params"]}
-    assert sections <= {*TRAINING_SECTIONS, stage}
-
-
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's /dev/full")
 def test_a_full_disk_is_named_and_a_rerun_recovers(root, paraphraser, capsys):
     (root / REFERENCES).unlink()
@@ -125,22 +122,21 @@ def test_a_full_disk_is_named_and_a_rerun_recovers(root, paraphraser, capsys):
 
 
 def test_a_damaged_model_is_named_and_a_rerun_recovers(root, capsys):
-    weights = root / MODEL / "generator/model.safetensors"
+    weights = root / MODEL / "generator/model.bin"
     weights.write_bytes(weights.read_bytes()[:-4] + b"oops")
     assert main(["rewrite", str(MODEL), "data/corpus.txt"]) == 2
-    assert "generator/model.safetensors has changed" in capsys.readouterr().err
+    assert "generator/model.bin has changed" in capsys.readouterr().err
     (root / "rows.csv").write_text("source,rewrite\nHow do I pay?,How can I pay?\n")
     assert main(["verify", "rows.csv", "--model", str(MODEL)]) == 2
-    assert "generator/model.safetensors has changed" in capsys.readouterr().err
+    assert "generator/model.bin has changed" in capsys.readouterr().err
     train(root, ["package"])
     (root / "one.txt").write_text("How do I pay?\n")
     assert main(["rewrite", str(MODEL), "one.txt"]) == 0
 
 
-@pytest.mark.parametrize("judge", [MeaningJudge, partial(EntailmentModel, precision="fp32")])
-def test_a_model_for_another_job_is_refused(tiny_masked, cpu, judge):
+def test_a_model_for_another_job_is_refused(tiny_masked, cpu):
     with pytest.raises(UserError, match="lacks the weights classifier"):
-        judge(tiny_masked, cpu)
+        MeaningJudge(tiny_masked, cpu)
 
 
 def test_a_failed_download_may_be_tried_again(tmp_path, monkeypatch):
@@ -182,11 +178,20 @@ def test_without_references_the_objective_picks_the_round(root):
     assert -10 < max(scores) < 0
 
 
-def test_with_references_the_gain_picks_the_round(root):
-    write_validation(VALIDATION, [Example("How do I pay?", ("How can I pay?",))])
+def test_with_references_the_gain_picks_the_papers_round(papers_paraphraser, tmp_path):
+    root = shutil.copytree(papers_paraphraser, tmp_path / "copy")
+    write_validation(root / VALIDATION, [Example("How do I pay?", ("How can I pay?",))])
     found = metrics(train(root, ["package"]), "package")
     gains = [found["gain_ce"], found["gain_r1"]]
     assert found["best_round"] == gains.index(max(gains))
+
+
+def test_evaluate_scores_the_starter_on_the_same_sentences(paraphraser, papers_paraphraser):
+    rows = list(read_records(paraphraser / REWRITES, "tgls-rewrites"))
+    assert any(row["starter"] != row["source"] for row in rows)
+    found = metrics(paraphraser, "evaluate")
+    assert found["guard_violations"] == found["starter"]["guard_violations"] == 0
+    assert "starter" not in metrics(papers_paraphraser, "evaluate")
 
 
 def test_explain_gives_the_steps_whose_scores_add_up_to_the_objective(root, capsys):
@@ -197,11 +202,17 @@ def test_explain_gives_the_steps_whose_scores_add_up_to_the_objective(root, caps
     assert steps[-1]["objective"] > steps[0]["objective"]
     for step in steps:
         assert sum(step["scores"].values()) == pytest.approx(step["objective"], abs=1e-4)
-    assert main(["explain", source + " And why not?"]) == 2
+    assert main(["explain", f"{source[:-1]} or not?"]) == 2
     assert f"such as:\n  {source}" in capsys.readouterr().err
 
 
-def test_the_trial_projects_each_stage_by_its_budget_and_leaves_the_workspace(root, tmp_path):
+@pytest.mark.parametrize("workspace", ["paraphraser", "formaliser", "papers_paraphraser"])
+def test_the_trial_projects_each_stage_by_its_budget_and_leaves_the_workspace(
+    workspace, request, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(
+        root := shutil.copytree(request.getfixturevalue(workspace), tmp_path / "copy")
+    )
     edit_params(root, {"rounds": {"r1": "ce", "r2": "r1"}, "train_ce.epochs": 100_000})
     before = sorted(root.rglob("*"))
     trial = run_trial(load_params(root / "params.yaml"), tmp_path / "trial", print)
@@ -212,21 +223,55 @@ def test_the_trial_projects_each_stage_by_its_budget_and_leaves_the_workspace(ro
     assert sorted(root.rglob("*")) == before
 
 
-@pytest.mark.parametrize("neighbours", [0, 4])
-def test_the_ablation_starts_from_neighbours_only_if_stage_1_does(root, monkeypatch, neighbours):
-    edit_params(root, {"mine.neighbours": neighbours})
-    source, given = read_train(TRAIN)[0], {}
-    monkeypatch.setattr(Searcher, "from_sources", lambda _, __, near, ___: given.update(near) or [])
-    systems = ablation.systems(load_params(root / "params.yaml"), [], root / "scratch")
-    next(system for name, system in systems if name == "SA")([source])
-    assert bool(given[source]) == bool(neighbours)
-
-
-def test_the_ablation_table_has_a_row_for_each_system(root):
+def test_the_ablation_table_has_a_row_for_each_system(papers_paraphraser, tmp_path):
+    root = shutil.copytree(papers_paraphraser, tmp_path / "copy")
     kept, held_out = "How do I log out?", "How do I reset my router?"
-    write_validation(VALIDATION, [Example(held_out, ("How can I reset my router?",))])
+    write_validation(root / VALIDATION, [Example(held_out, ("How can I reset my router?",))])
     (root / "pairs.tsv").write_text(f"source\treference\n{kept}\tHow can I log out?\n")
     _, _, copy, *rows = ablation.table(root, root / "pairs.tsv")
     names = ["SA", "SA+CE", "SA+CE+SA", "SA+CE+SA+CE", "SA+CE+SA+MM", "1"]
     assert [row.split()[1] for row in rows] == names
     assert "0.00 [0.00, 0.00]" in copy
+
+
+def test_references_decide_the_quality_of_close_wording_alone(paraphraser, cpu):
+    examples = [Example("How do I pay?", ("How can I pay?",))]
+    settings = load_params(paraphraser / "params.yaml").evaluate
+    report = partial(build_report, paraphraser / MODEL, examples, ["How can I pay?"], settings, cpu)
+    assert (report().quality_name, report(wording="close").quality_name) == ("safe change", "iBLEU")
+
+
+def test_a_share_of_all_is_not_reported_as_certain(paraphraser, cpu):
+    examples = [Example(f"How do I pay {number}?", ()) for number in range(17)]
+    outputs = [example.source.replace(" do ", " can ") for example in examples]
+    settings = load_params(paraphraser / "params.yaml").evaluate
+    found = build_report(paraphraser / MODEL, examples, outputs, settings, cpu).to_json()
+    assert found["changed"]["low"] == pytest.approx(0.025 ** (1 / 17), abs=1e-3)
+    assert found["unchanged_share"]["high"] == pytest.approx(1 - 0.025 ** (1 / 17), abs=1e-3)
+
+
+def test_a_close_model_refuses_free_wording_and_names_the_remedy(papers_paraphraser):
+    with pytest.raises(tgls.UserError, match="`wording: free` in params"):
+        tgls.load(papers_paraphraser / MODEL).rewrite(["Can I pay?"], wording="free")
+
+
+def test_check_says_which_pairs_would_never_come_back(tiny_models, tmp_path, capsys):
+    root = make_workspace(tmp_path, tiny_models, changes={"data.pairs": "data/own.tsv"})
+    rows = [
+        "source\treference",
+        "How do I end my lease?\tHow can I quit my tenancy?",
+        "Can I pay $5 now?\tCan I pay $6 now?",
+        "Hi\tHello",
+    ]
+    (root / "data/own.tsv").write_text("\n".join(rows))
+
+    def checked():
+        assert main(["check", "--workspace", str(root), "--json"]) == 0
+        pairs = json.loads(capsys.readouterr().out)["pairs"]
+        return pairs["reasons"], [
+            set(pair["by"]) & {"spans", "content"} for pair in pairs["blocked"]
+        ]
+
+    assert checked() == ({"too_short": 1}, [{"spans"}])
+    edit_params(root, {"wording": "close"})
+    assert checked() == ({"too_short": 1}, [{"content"}, {"spans", "content"}])

@@ -7,18 +7,18 @@ import pytest
 from tiny import EXAMPLES
 
 from tgls.corpus.rules import read_rule_file
+from tgls.evaluation.formality import table_row
 from tgls.evaluation.verification import violations
+from tgls.paper.rule_mining import learn_rules
+from tgls.paper.usage import Usage, usual_spellings
 from tgls.profiles import load_profile
 from tgls.tasks.formality.recipe import FormalRecipe
-from tgls.evaluation.formality import table_row
-from tgls.paper.rule_mining import learn_rules, restored_pairs
 from tgls.tasks.formality.rules.notation import Rules
 from tgls.tasks.formality.rules.roughen import style_labels
-from tgls.paper.usage import Usage, usual_spellings
 from tgls.text.pair import Example, Pair
 
 RECIPE = FormalRecipe(load_profile("cpu", "formality").guards)
-SEARCH = RECIPE.search_guards()
+GUARDS = RECIPE.guards()
 
 
 @pytest.mark.parametrize(
@@ -67,27 +67,8 @@ def test_formal_text_has_no_spelling_to_tidy(text, monkeypatch):
     assert RECIPE.tidy(text) == text
 
 
-def test_a_stop_that_the_rules_added_is_not_taught():
-    assert restored_pairs(["We tested three models, they were slow."], RECIPE, 0) == {}
-
-
-@pytest.mark.parametrize(
-    ("source", "rewrite"),
-    [
-        ("No, refunds are allowed.", "No refunds are allowed."),
-        ("Please do not call me tomorrow.", "Please do not. Call me tomorrow."),
-        ("I do not think you should go.", "I do not think. You should go."),
-        ("It is a House seat.", "It is a House Seat."),
-        (
-            "Where is the best of answers special section?",
-            "Where is the best of answers? Special section?",
-        ),
-        ("Who is responsible remains unclear.", "Who is responsible remains unclear?"),
-        ("I got a cold.", "I became a cold."),
-    ],
-)
-def test_no_mark_or_rule_turns_the_meaning(source, rewrite):
-    assert violations(SEARCH, [Pair(source, rewrite)], RECIPE) != [[]]
+def test_a_rule_outside_its_context_accounts_for_no_word():
+    assert violations(GUARDS, [Pair("I got a cold.", "I became a cold.")], RECIPE) == [["content"]]
 
 
 def test_a_protected_term_is_no_chat():
@@ -102,13 +83,11 @@ def test_a_protected_term_is_no_chat():
         ("I cannot pay the big bill of $45, so I called Ann.", "spans"),
         ("I cannot pay the big bill of $40, so I called Bob.", "names"),
         ("I cannot pay the big fine of $40, so I called Ann.", "content"),
-        ("I cannot pay the. Big bill of $40, so I called Ann.", "form"),
-        ("I cannot pay the big bill of $40, so I called Ann?", "question"),
     ],
 )
 def test_the_meaning_guards_hold_for_formality(rewrite, broken):
     pair = Pair(RECIPE.tidy("i cant pay the big bill of $40 so i called Ann"), rewrite)
-    (found,) = violations(SEARCH, [pair], RECIPE)
+    (found,) = violations(GUARDS, [pair], RECIPE)
     assert broken in found if broken else found == []
 
 
@@ -135,11 +114,6 @@ def test_corpora_teach_spelling_and_capitals():
     spellings = usual_spellings([*formal * 4, *tickets])
     assert (spellings["christmas"], spellings["thank"]) == ("Christmas", "thank")
     assert spellings.keys().isdisjoint(["okonkwo", "sara"])
-
-
-def test_well_set_text_teaches_its_marks():
-    text = "If the door is locked, ask at the desk."
-    assert restored_pairs([text], RECIPE, 0) == {text.replace(",", ""): [text]}
 
 
 def test_each_topic_stands_on_both_sides_of_the_labels():

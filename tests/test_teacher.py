@@ -13,24 +13,58 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from services import chat_server, dead_address
-from tiny import edit_params, metrics, train
+from tiny import edit_params, make_workspace, metrics, train
 
 from tgls.cli.main import main
-from tgls.config import load_params
+from tgls.config import Pretrained, load_params
 from tgls.errors import Unavailable, UserError
 from tgls.models import endpoint
 from tgls.models.pretrained import locate
-from tgls.profiles import load_profile, profile_text
-from tgls.runtime.files import digest, read_header
+from tgls.profiles import profile_text
+from tgls.runtime.files import read_header
 from tgls.stages import teach
+from tgls.stages.trial import TAUGHT, run_trial
 from tgls.store.forgotten import add_forgotten, phrase
-from tgls.store.layout import FORGOTTEN, LEDGER, PROPOSALS
-from tgls.store.proposals import read_proposals, rewrite_in
-from tgls.tasks.protocol import TEACHING
+from tgls.store.layout import FORGOTTEN, LEDGER, MINED, PROPOSALS, RULES, SNAPSHOT
+from tgls.store.mined import read_offers
+from tgls.store.prepared import write_rules, write_train
+from tgls.store.proposals import read_proposals, rewrite_in, write_proposals
 from tgls.text.rewording import distance
 
 KEY = "sk-only-for-this-test"
 SECRET_HEADERS = ("Authorization", "X-Api-Key", "OpenAI-Organization")
+SMALLEST = Pretrained(
+    name="HuggingFaceTB/SmolLM2-135M-Instruct", revision="12fd25f77366fa6b3b4b768ec3050bf629380bac"
+)
+SMALL = Pretrained(
+    name="HuggingFaceTB/SmolLM2-360M-Instruct", revision="a10cc1512eabd3dde888204e902eca88bddb4951"
+)
+# What release 1cf0c48 stored: the keys of two teachers, and the sources of the texts in TYPED.
+TEACHERS = (
+    {"name": "wise", "url": "http://127.0.0.1:9/v1"},
+    {"name": "some/model", "revision": "abc"},
+)
+TYPED = [
+    "i dunno lol, u should just ask her",
+    "my dog is sooo cute",
+    "hi, how do i pay by card",
+    "It broke. Can I get a refund?",
+]
+RELEASED_KEYS = {
+    "paraphrase": ("83eae40b55326b8b", "b698331587160890"),
+    "formality": ("ceebdfd09f8f6cf2", "87a9c2bde93eb2e0"),
+}
+RELEASED_SOURCES = {
+    "paraphrase": [*TYPED[:3], "It broke.", "Can I get a refund?"],
+    "formality": [
+        "I do not know.",
+        "You should ask her.",
+        "My dog is so cute.",
+        "Hello, how do I pay by card?",
+        "It broke.",
+        "Can I get a refund?",
+    ],
+}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -351,16 +385,32 @@ def test_an_option_that_the_server_refuses_is_named_and_never_dropped(root, serv
         taught(root)
 
 
-def test_stored_replies_keep_their_key_until_options_are_set(root):
+@pytest.mark.parametrize("task", RELEASED_KEYS)
+@pytest.mark.parametrize("number", [0, 1], ids=["served", "local"])
+def test_the_replies_of_an_earlier_release_are_offered_and_not_paid_for_again(
+    tmp_path, monkeypatch, task, number
+):
+    monkeypatch.setattr(teach, "load_teacher", lambda *_: pytest.fail("The teacher was asked."))
+    (tmp_path / "params.yaml").write_text(profile_text("cpu", task))
+    edit_params(tmp_path, {"teacher": TEACHERS[number], "mine.neighbours": 0})
+    write_train(tmp_path / SNAPSHOT, TYPED)
+    write_rules(tmp_path / RULES, ())
+    add_forgotten(tmp_path / FORGOTTEN, phrase("Ada Quill"))  # Replies to unknown sources then go.
+    replies = {source: ["Some other words.", ""] for source in RELEASED_SOURCES[task]}
+    write_proposals(tmp_path / PROPOSALS, RELEASED_KEYS[task][number], replies)
+    before = (tmp_path / PROPOSALS).read_bytes()
+    train(tmp_path, ["teach", "mine"])
+    assert (tmp_path / PROPOSALS).read_bytes() == before
+    assert len(read_offers(tmp_path / MINED)) == 5
+
+
+def test_options_give_the_replies_another_key(root):
     def key():
         return read_header(train(root, ["prepare", "teach"]) / PROPOSALS, "tgls-proposals")["key"]
 
-    params = load_params(root / "params.yaml")
-    settings = {"name": "wise", "revision": None, "url": params.teacher.url}
-    released = digest([settings, TEACHING.of(params).PROMPT])
-    assert key() == released
+    before = key()
     edit_params(root, {"teacher.options": {"top_p": 0.5}})
-    assert key() != released
+    assert key() != before
 
 
 @pytest.mark.parametrize(
@@ -442,13 +492,12 @@ def test_what_is_forgotten_leaves_the_replies_of_every_teacher(root, server):
     assert source not in stored(root)
 
 
-def test_check_says_that_the_corpus_is_thin_and_what_is_left_to_pay(root, capsys):
+def test_check_says_what_is_left_to_pay(root, capsys):
     def checked(*options):
         assert main(["check", "--workspace", str(root), *options]) == 0
         return capsys.readouterr().out
 
     report = json.loads(checked("--json"))
-    assert report["too_thin_to_mine"]
     assert (report["teacher"]["replies"], report["teacher"]["seconds"]) == (20, None)
     assert "20 requests to http://127.0.0.1" in checked()
     taught(root)
@@ -456,16 +505,24 @@ def test_check_says_that_the_corpus_is_thin_and_what_is_left_to_pay(root, capsys
     assert json.loads(checked("--json"))["teacher"]["replies"] == 4
     assert "At its speed so far" in checked()
     edit_params(root, {"teacher.sentences": 0})
-    assert "Raise teacher.sentences" in checked()
+    assert json.loads(checked("--json"))["teacher"] is None
 
 
-def test_a_graph_without_the_stage_is_named(root):
-    with pytest.raises(UserError, match="no stage `teach`"):
-        train(root, ["prepare", "mine"])
+def test_the_trial_asks_about_a_few_sentences_and_the_run_reuses_the_replies(
+    tiny_models, server, tmp_path, monkeypatch
+):
+    teacher = {"name": "wise", "url": f"http://127.0.0.1:{server.server_port}/v1", "sentences": 30}
+    root = make_workspace(tmp_path / "own", tiny_models, changes={"teacher": teacher, "rounds": {}})
+    monkeypatch.chdir(root)
+    trial = run_trial(load_params(root / "params.yaml"), tmp_path / "trial", print)
+    assert (len(server.paid), trial.teacher.replies) == (2 * TAUGHT, 60 - 2 * TAUGHT)
+    assert trial.seconds["teach"] > trial.teacher.seconds > 0
+    taught(root)
+    assert len(server.paid) == len(set(server.paid)) == 60
 
 
 def test_a_real_server_teaches(root):
-    model = locate(load_profile("cpu", small=True).models.causal)
+    model = locate(SMALLEST)
     with chat_server(model) as url:
         edit_params(root, {"teacher.url": url, "teacher.name": str(model), "teacher.sentences": 1})
         ((source, replies),) = taught(root).items()
@@ -473,8 +530,7 @@ def test_a_real_server_teaches(root):
 
 
 def test_a_real_local_teacher_keeps_to_the_sentence(root):
-    model = load_profile("quick").teacher
-    edit_params(root, {"teacher": model.model_dump() | {"sentences": 4, "proposals": 3}})
+    edit_params(root, {"teacher": SMALL.model_dump() | {"sentences": 4, "proposals": 3}})
     found = taught(root)
     assert all(len(replies) == 3 for replies in found.values())
     near = [s for s, own in found.items() if any(0 < distance(s, text) < 0.7 for text in own)]
