@@ -61,7 +61,7 @@ def load_plugins(task: str, params: "PluginParams") -> Task:
         for part in objects:
             _check(kind, part)
     for guard in found.guards:
-        if guard.name in (*get_args(GuardName), "entailment", "critic", "feedback"):
+        if guard.name in (*get_args(GuardName), "critic", "feedback"):
             raise UserError(f'A built-in guard is named "{guard.name}" too.\nRename yours.')
     return found
 
