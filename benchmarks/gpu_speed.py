@@ -23,7 +23,7 @@ from tgls.models.device import announce_device
 from tgls.models.language_losses import cross_entropy_loss
 from tgls.models.pretrained import locate
 from tgls.models.probe import probe_precision
-from tgls.models.training import fit
+from tgls.models.training import Run
 from tgls.paper.learning import encode_lesson
 from tgls.profiles import load_profile
 from tgls.stages.search import untrained_search
@@ -40,7 +40,7 @@ def works(params: Params, device: torch.device) -> Iterator[tuple[str, Work]]:
     lm = CausalModel(locate(params.models.causal), device)
     loss = partial(cross_entropy_loss, lm, lm.commonest(params.models.vocabulary))
     settings = params.train_ce.model_copy(update={"epochs": 1})
-    train = partial(fit, lm.model, precision=params.precision.training, seed=0, label="training")
+    train = partial(Run("training", None, params.precision.training, 0, device).fit, lm.model)
 
     def learn_to_copy(texts: Sequence[str]) -> list[float]:
         return train([encode_lesson(lm, Lesson(text, text)) for text in texts], loss, settings)
