@@ -1,6 +1,7 @@
 """`tgls upgrade`: a workspace, or a model, in today's format."""
 
 import argparse
+import json
 import sys
 from pathlib import Path
 
@@ -34,12 +35,23 @@ def _model(model: str, out: Path) -> str:
 
 
 def _workspace(folder: Path) -> str:
-    with options.in_workspace(folder, "upgrade") as (root, _):
+    with options.in_workspace(folder, "upgrade") as (root, params):
         from tgls.ops.workspace.upgrading import BEFORE, upgrade_workspace
 
-        if not (changed := upgrade_workspace(root)):
-            return f"{root} is up to date."
-    return (
-        f"Upgraded and committed {' and '.join(changed)}. The old text is in {root / BEFORE}.\n"
-        "The champion serves as before. The next `tgls run` trains a new model."
-    )
+        files, retuned = upgrade_workspace(root)
+    if not files:
+        return f"{root} is up to date."
+    lines = [f"Upgraded and committed {' and '.join(files)}. The old text is in {root / BEFORE}."]
+    if "params.yaml" in files and not params.paper:
+        lines.append(
+            "Training now starts from the starter, and the settings of search and learning are at "
+            "their defaults."
+        )
+    if retuned:
+        lines.append("These changed to suit it. You may set them back in params.yaml:")
+    for key, (old, new) in retuned.items():
+        lines.append(f"  {key}: {json.dumps(old)} -> {json.dumps(new)}")
+    if "dvc.yaml" in files:
+        lines.append("Your own stages stay. If you had edited one of TGLS's, edit it again.")
+    lines.append("The champion serves as before. The next `tgls run` trains a new model.")
+    return "\n".join(lines)

@@ -6,17 +6,22 @@ from typing import Any
 _LEFT_TO_THE_CRITIC = ("roles", "logic", "form")
 
 
-def is_papers(guards: Any) -> bool:
-    """Only the paper's settings checked neither content nor meaning."""
-    return "content" not in guards.get("rules", ["content"]) and not guards.get("min_entailment")
+def checks_no_meaning(guards: Any) -> bool:
+    """As in the paper's settings, which checked neither content nor entailment."""
+    return _has_rules(guards) and not ("content" in guards["rules"] or guards.get("min_entailment"))
 
 
 def migrate_guards(guards: Any) -> None:
     """In place. Quotations are kept wherever spans were."""
-    if not isinstance(guards, MutableMapping) or not isinstance(rules := guards.get("rules"), list):
+    if not _has_rules(guards):
         return  # Validation will name the fault.
-    if is_papers(guards):
-        guards["critic"] = None
     guards.pop("min_entailment", None)
-    added = ["quotations"] if "spans" in rules and "quotations" not in rules else []
-    guards["rules"] = [*(rule for rule in rules if rule not in _LEFT_TO_THE_CRITIC), *added]
+    rules = guards["rules"]
+    for rule in [rule for rule in rules if rule in _LEFT_TO_THE_CRITIC]:
+        rules.remove(rule)
+    if "spans" in rules and "quotations" not in rules:
+        rules.insert(rules.index("spans") + 1, "quotations")
+
+
+def _has_rules(guards: Any) -> bool:
+    return isinstance(guards, MutableMapping) and isinstance(guards.get("rules"), list)

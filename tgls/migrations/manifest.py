@@ -3,7 +3,7 @@
 from copy import deepcopy
 from typing import Any
 
-from tgls.migrations.guards import migrate_guards
+from tgls.migrations.guards import checks_no_meaning, migrate_guards
 
 _LIKELIHOOD = 4.0  # the starter's, when format 3 came
 
@@ -15,7 +15,10 @@ def migrate_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
     beams = manifest["decoding"]["beams"]
     widths = sorted({min(tried, beams) for tried in manifest.get("tries") or [beams]})
     wordings = ["free", "close"] if manifest.get("free") else ["close"]
-    migrate_guards(guards := deepcopy(manifest["guards"]))
+    guards = deepcopy(manifest["guards"])
+    if checks_no_meaning(guards) and "free" not in wordings:
+        guards["critic"] = None
+    migrate_guards(guards)
     kept = ("format", "task", "precision", "bans", "plugins", "files")
     return {key: manifest[key] for key in kept if key in manifest} | {
         "generator": "causal",

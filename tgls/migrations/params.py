@@ -7,7 +7,7 @@ the settings of the methods that are gone.
 from collections.abc import MutableMapping
 from typing import Any
 
-from tgls.migrations.guards import is_papers, migrate_guards
+from tgls.migrations.guards import checks_no_meaning, migrate_guards
 
 Document = MutableMapping[str, Any]
 
@@ -39,31 +39,49 @@ _GONE = """
     train_ce.relatives train_ce.max_fluency_loss train_ce.vocabulary
     train_mm.vocabulary train_mm.energy
 """.split()  # noqa: SIM905
-_OF_OTHER_METHODS = ("train_ce", "train_mm", "search_sa", "search_beam")
-# A sentence takes today's search several times as long, so a budget is kept only up to this.
-_BUDGETS = {"search_sa.sentences": 1200, "search_beam.sentences": 600}
+
+# A sentence now takes several times as long, so a budget is kept only up to its profile's.
+_CPU_BUDGETS = {
+    "finetune_lm.causal.sentences": 3000,
+    "mine.sentences": 20_000,
+    "search_sa.sentences": 1200,
+    "search_beam.sentences": 600,
+}
+_GPU_BUDGETS = {
+    "mine.sentences": 20_000,
+    "search_sa.sentences": 20_000,
+    "search_beam.sentences": 5000,
+}
+_GPU_SHARD = 4096  # Only the gpu profiles had shards so large.
+# The profiles' floors were for models with no critic, and would hold most of today's.
+_OLD_FLOORS, _FLOOR = {"gate.min_changed": (0.3, 0.5), "gate.min_reworded": (0.4,)}, 0.2
+_SMOL = "HuggingFaceTB/SmolLM2-"  # The profiles took their generators and teachers from these.
+# What a user may have chosen, and yet may change. `tgls upgrade` names each one that does.
+RETUNED = (*_CPU_BUDGETS, *_OLD_FLOORS, "rounds", "models.causal.name", "teacher.sentences")
 
 
 def migrate_params(params: Document) -> Document:
     """In place, so that a document that knows its comments keeps them."""
     if params.get("version") not in (1, 2):
         return params
-    guards, is_free = params.get("guards"), params.get("wording") == "free"
+    is_free = params.get("wording") == "free"
     _copy(params, "finetune_lm.causal.vocabulary", "models.vocabulary")
-    if isinstance(guards, MutableMapping) and is_papers(guards) and not is_free:
+    # Only the paper's profiles divided fluency by the candidate's length.
+    if _get(params, "objective.fluency_length") == "candidate" and not is_free:
         _keep_the_papers_method(params)
     else:
         _take_the_default_method(params)
     for path in _GONE:
-        section, key = _place(params, path)
-        section.pop(key, None)
-    migrate_guards(guards)
+        _drop(params, path)
+    migrate_guards(params.get("guards"))
+    if _get(params, "teacher.sentences") == 0 and _is_smol(params, "teacher"):
+        params["teacher"] = None
     if not is_free:  # A teacher was asked only in free wording.
-        params.pop("teacher", None)
-    for key in [key for key in ("teacher", "train_judges") if params.get(key, True) is None]:
-        del params[key]
-    section, key = _place(params, "gate.min_reworded")
-    section.setdefault(key, 0.0)
+        _set(params, "teacher.sentences", 0)
+    if params.get("train_judges", True) is None:
+        del params["train_judges"]
+    if _get(params, "gate.min_reworded") is None:
+        _set(params, "gate.min_reworded", 0.0)
     params.update({"version": 3, "wording": params.get("wording", "close")})
     return params
 
@@ -72,24 +90,38 @@ def _keep_the_papers_method(params: Document) -> None:
     params["paper"] = {"objective": {}, "glance": None}
     for old, new in _PAPERS.items():
         _copy(params, old, f"paper.{new}")
-    _place(params, "paper.edits.gaps")[0].setdefault("gaps", 1)
-    if params["paper"].get("entailment", True) is None:
-        del params["paper"]["entailment"]
+    _copy(params, "search_sa.keep", "search_beam.keep")
+    if _get(params, "paper.edits.gaps") is None:
+        _set(params, "paper.edits.gaps", 1)
+    if _get(params, "paper.entailment") is None:
+        _drop(params, "paper.entailment")
+    if checks_no_meaning(params.get("guards")):
+        _set(params, "guards.critic", None)
 
 
 def _take_the_default_method(params: Document) -> None:
-    _copy(params, "free.encoder", "models.encoder")
-    section, key = _place(params, "models.encoder")
-    if section.get(key) == "tfidf":
-        del section[key]
-    budgets = {path: _place(params, path)[0].get("sentences") for path in _BUDGETS}
-    for name in _OF_OTHER_METHODS:
+    if _get(params, "free.encoder") != "tfidf":
+        _copy(params, "free.encoder", "models.encoder")
+    if _is_smol(params, "models.causal"):  # It only scores fluency now, which a smaller one can.
+        _drop(params, "models.causal")
+    is_gpu = _get(params, "search_sa.shard_size") == _GPU_SHARD
+    for name in ("search_sa", "search_beam"):
+        params[name] = {"sentences": _get(params, f"{name}.sentences")}
+    for name in ("train_ce", "train_mm"):
         params.pop(name, None)
-    for path, most in _BUDGETS.items():
-        count = budgets[path]
-        params[path.partition(".")[0]] = {
-            "sentences": min(count, most) if isinstance(count, int) else most
-        }
+    for path, most in (_GPU_BUDGETS if is_gpu else _CPU_BUDGETS).items():
+        if (count := _get(params, path)) is None or (isinstance(count, int) and count > most):
+            _set(params, path, most)
+    for path, floors in _OLD_FLOORS.items():
+        if _get(params, path) in floors:
+            _set(params, path, _FLOOR)
+    if params.get("rounds") == {}:  # Some profiles left out stage 2.
+        params["rounds"]["r1"] = "ce"
+
+
+def _is_smol(params: Document, model: str) -> bool:
+    name, url = _get(params, f"{model}.name"), _get(params, f"{model}.url")
+    return str(name).startswith(_SMOL) and not url
 
 
 def _place(params: Document, path: str) -> tuple[Document, str]:
@@ -101,7 +133,22 @@ def _place(params: Document, path: str) -> tuple[Document, str]:
     return section if isinstance(section, MutableMapping) else {}, key
 
 
+def _get(params: Document, path: str) -> Any:
+    section, key = _place(params, path)
+    return section.get(key)
+
+
+def _set(params: Document, path: str, value: object) -> None:
+    section, key = _place(params, path)
+    section[key] = value
+
+
+def _drop(params: Document, path: str) -> None:
+    section, key = _place(params, path)
+    section.pop(key, None)
+
+
 def _copy(params: Document, old: str, new: str) -> None:
-    (source, key), (target, name) = _place(params, old), _place(params, new)
-    if key in source:
-        target[name] = source[key]
+    section, key = _place(params, old)
+    if key in section:
+        _set(params, new, section[key])

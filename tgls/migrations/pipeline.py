@@ -8,8 +8,11 @@ Document = MutableMapping[str, Any]
 
 def migrate_pipeline(old: Document, todays: Document) -> Document:
     """Today's stages take the place of ours. The user's own stages and sections stay."""
-    variables = [v for v in old.get("vars", ()) if "pipeline_version" not in v]
-    todays["vars"] += variables
+    for entry in old.get("vars", ()):  # a file's name, or some variables
+        if isinstance(entry, MutableMapping):
+            entry.pop("pipeline_version", None)
+        if entry:
+            todays["vars"].append(entry)
     for name, stage in old.get("stages", {}).items():
         todays["stages"].setdefault(name, stage)
     for name, section in old.items():

@@ -1,0 +1,214 @@
+# The gpu profile: the cpu profile's method with a teacher and larger models, on the whole corpus.
+# docs/parameters.md describes each key. null means all of them, or no limit.
+version: 2
+task: paraphrase
+wording: free
+seed: 0
+
+data:
+  corpus: data/corpus.txt
+  snapshot: null
+  formal: null
+  rules: null
+  text_column: null
+  references: null
+  pairs: null
+  feedback: null
+  gate: null
+  min_words: 3
+  max_words: 30
+  validation_sentences: 500
+
+precision:  # `tgls init` times this machine and fills these in
+  inference: fp32
+  training: fp32
+
+models:
+  causal:
+    name: HuggingFaceTB/SmolLM2-360M-Instruct
+    revision: a10cc1512eabd3dde888204e902eca88bddb4951
+  masked:
+    name: FacebookAI/roberta-base
+    revision: e2da8e2f811d1448a5b465c236feacd80ffbac7b
+  entailment:
+    name: cross-encoder/nli-MiniLM2-L6-H768
+    revision: b95119ce93d3e065de6214e38cd4a97b0f2f2c6d
+
+finetune_lm:
+  causal:
+    sentences: null
+    epochs: 2
+    batch_size: 64
+    learning_rate: 1.0e-4
+    vocabulary: null
+  masked:
+    sentences: null
+    epochs: 1
+    batch_size: 64
+    learning_rate: 5.0e-5
+
+mine:
+  sentences: null
+  neighbours: 8
+  relatives: 4
+  min_margin: null
+  excused: [roles, logic]
+  synonym_trials: 10000
+  min_support: 4
+
+objective:  # the first four are the exponents of Eq. 1
+  fluency: 0.8
+  keywords: 0.5
+  sentence: 0.6
+  difference: 0.1
+  doubt: 0.25
+  fluency_length: source
+  keyword_layer: 6  # the middle of RoBERTa-base's 12 layers
+  sentence_layer: 6
+  sentence_vector: mean
+  ignore_frame_words: true
+  vocabulary: null
+
+edits:  # the first four say how often each edit is drawn
+  replace: 0.0
+  insert: 0.0
+  delete: 0.0
+  phrase: 1.0
+  top_k: 50
+  masked_embedding_share: 1.0
+  gaps: 1
+
+guards:
+  rules: [spans, numbers, negation, names, roles, question, logic, terms, content, form]
+  min_entailment: 0.1
+  protected_terms: []
+  denied_terms: []
+
+search_sa:
+  sentences: null
+  neighbour_share: 0.7
+  keep: 3
+  steps: 4
+  temperature: 0.1
+  sharpness: 8.0
+  shortlist: 8
+  optimism: 0.05
+  glance: null
+  shard_size: 4096
+
+train_ce:
+  relatives: null
+  max_fluency_loss: 0.3
+  epochs: 2
+  batch_size: 64
+  learning_rate: 1.0e-4
+  vocabulary: null
+
+rounds:  # each round, and the generator that it starts from
+  r1: ce
+  r2: r1
+  r3: r2
+  r4: r3
+
+search_beam:
+  sentences: 20000
+  negatives: refused
+  steps: 10
+  temperature: 0.03
+  sharpness: 8.0
+  shortlist: 8
+  optimism: 0.05
+  glance: null
+  shard_size: 4096
+
+train_mm:
+  epochs: 1
+  batch_size: 16
+  learning_rate: 3.0e-5
+  vocabulary: null
+  negatives: 4
+  margin: 2.0
+  energy: log_probability
+  margin_weight: 0.3
+  cross_entropy_weight: 1.0
+
+decoding:
+  beams: 24
+  vocabulary: null
+
+ranking:  # how the beams of one input are ordered
+  likelihood: 0.0
+  agreement: 0.9
+  sharpness: 0.5
+  difference: 0.2
+  fluency: 1.0
+  opening: 0.0
+  doubt: 0.15
+  max_fluency_loss: 1.0
+  max_doubtful_loss: 0.07
+
+free:  # what `wording: free` adds
+  encoder:
+    name: sentence-transformers/all-MiniLM-L6-v2
+    revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+  judge:
+    name: cross-encoder/nli-deberta-v3-base
+    revision: 6c749ce3425cd33b46d187e45b92bbf96ee12ec7
+  mine:
+    neighbours: 5
+    min_similarity: 0.72
+    min_entailment: 0.5
+    min_uses: 3
+  objective:
+    fluency: 0.7
+    keywords: 1.0
+    sentence: 4.0
+    rewording: 1.6
+    likelihood: 1.0
+    way_back: 0.5
+    doubt: 0.5
+    padding: 0.15
+    min_meaning: 0.9
+    min_score: null
+    pins_rare_words: true
+  lessons:
+    disguised: 0.15
+    pair_repeats: 8
+    reversed: 1
+  serving: null
+
+teacher:  # proposes rewrites where the corpus holds too few; 0 sentences turns it off
+  name: HuggingFaceTB/SmolLM2-1.7B-Instruct
+  revision: 31b70e2e869a7173562077fd711b654946d38674
+  url: null
+  sentences: 20000
+  proposals: 10
+
+evaluate:
+  alpha: 0.9
+  resamples: 1000
+  judge:
+    name: cross-encoder/nli-deberta-v3-small
+    revision: fa2804872c3b4bd748f38c0185cc85775361e735
+
+formality: null
+train_judges: null
+
+plugins:  # your own, each as module:object
+  scorers: []
+  edits: {}
+  guards: []
+
+intake:  # where `tgls run` finds new data, and the jumps that hold it
+  source: null
+  max_volume_change: 2.0
+  max_dropped_rise: 0.15
+  max_duplicate_rise: 0.15
+
+gate:  # what a model must show to become the champion
+  model_name: tgls
+  min_meaning_kept: 0.8
+  min_changed: 0.5
+  min_reworded: 0.4
+  max_violations: 0
+  max_loss: 3.0
