@@ -26,8 +26,7 @@ def _export(tmp_path, monkeypatch):
 def test_the_counts_add_up_and_examples_are_masked(capsys):
     assert main(["check", "tickets.csv", "--text-column", "note"]) == 0
     lines = capsys.readouterr().out.splitlines()
-    assert lines[18].startswith("The corpus is too thin to mine")
-    assert lines[:18] == [
+    assert lines == [
         "corpus: tickets.csv",
         "           34  rows",
         '                 from the column "note"',

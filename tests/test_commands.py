@@ -21,7 +21,7 @@ def tiny_params(tiny_causal, tiny_masked, tmp_path):
     raw["models"]["causal"] = {"name": str(tiny_causal), "revision": None}
     raw["models"]["masked"] = {"name": str(tiny_masked), "revision": None}
     # To a tiny model any new word is a change of meaning, so a high weight would allow no move.
-    raw["objective"] |= {"keyword_layer": 3, "keywords": 1.0}
+    raw["paper"]["objective"] |= {"keyword_layer": 3, "keywords": 1.0}
     raw["search_sa"]["steps"] = 5
     (tmp_path / "tiny.yaml").write_text(yaml.safe_dump(raw, sort_keys=False))
     return tmp_path / "tiny.yaml"
@@ -44,7 +44,7 @@ def test_search_gives_a_line_for_each_line_and_counts_its_skips(tiny_params, tmp
 
 def test_the_techniques_of_the_speed_benchmark_that_are_exact_change_nothing(tiny_params):
     rungs = search_speed.ladder(load_params(tiny_params), "fp32")
-    found = [s.from_sources(["Where is my new order now?"], {}, 1)[0].positives for _, s in rungs]
+    found = [s.search(["Where is my new order now?"], [()])[0].positives for _, s in rungs]
     assert found[0] == found[1] != []
 
 

@@ -1,9 +1,9 @@
 import re
 
 import pytest
-import yaml
+from workspace_params import change_params
 
-from tgls.config import Pretrained, load_params
+from tgls.config import PaperObjectiveParams, Pretrained, load_params
 from tgls.errors import UserError
 from tgls.models.causal import CausalModel
 from tgls.models.device import find_device
@@ -23,25 +23,27 @@ from tgls.runtime.files import read_records, write_records
         ("precision.inference", "int4", "'fp32', 'bf16' or 'int8'"),
         ("data.min_words", 31, "min_words is above max_words"),
         ("rounds.r2", "ce", "r2 must start from the one before it, r1"),
-        ("models.entailment", None, "needs models.entailment"),
+        ("data.formal", "data/formal.txt", "must be null unless the task is formality"),
+        ("task", "formality", "the formality task needs data.formal"),
         ("guards.rules", ["spelling"], "guards.rules.0"),
-        ("models.causal.revision", None, "needs a revision"),
+        ("models.causal", {"name": "nobody/nothing", "revision": None}, "needs a revision"),
         ("data.references", "../valid.tsv", "must be under data/"),
         ("version", 4, "format version 4"),
-        ("free", None, "needs the section `free`"),
-        ("teacher.revision", None, "needs a revision or a url"),
-        ("teacher.url", "localhost:8000", "teacher.url: give an address"),
-        ("teacher.url", "http://localhost:11434:v1", "teacher.url: give an address"),
+        ("free", {}, "free: unknown key"),
+        ("paper", {}, "the paper's method needs `wording: close`"),
+        ("teacher", {"name": "large"}, "needs a revision or a url"),
+        ("teacher", {"name": "large", "url": "localhost:8000"}, "teacher.url: give an address"),
+        (
+            "teacher",
+            {"name": "a", "url": "http://localhost:11434:v1"},
+            "teacher.url: give an address",
+        ),
         ("wording", "loose", "'close' or 'free'"),
     ],
 )
 def test_an_unusable_setting_is_refused_by_name(tmp_path, key, value, message):
-    raw = section = yaml.safe_load(profile_text("cpu"))
-    *parents, last = key.split(".")
-    for parent in parents:
-        section = section[parent]
-    section[last] = value
-    (tmp_path / "params.yaml").write_text(yaml.safe_dump(raw))
+    (tmp_path / "params.yaml").write_text(profile_text("cpu"))
+    change_params(tmp_path / "params.yaml", {key: value})
     with pytest.raises(UserError, match=re.escape(message)):
         load_params(tmp_path / "params.yaml")
 
@@ -75,6 +77,6 @@ def test_an_absent_device_is_refused():
         find_device("cuda:99")
 
 
-def test_a_layer_that_the_model_lacks_is_refused(tiny_masked, quick):
+def test_a_layer_that_the_model_lacks_is_refused(tiny_masked):
     with pytest.raises(UserError, match="only 3 layers"):
-        check_layers(tiny_masked, quick.objective.model_copy(update={"keyword_layer": 4}))
+        check_layers(tiny_masked, PaperObjectiveParams(keyword_layer=4))

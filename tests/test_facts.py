@@ -2,14 +2,15 @@
 
 import pytest
 
+from tgls.config import GuardsParams
 from tgls.guards.applying import refusals
 from tgls.models.prompts import FORMALITY
 from tgls.models.starter.examples import EXAMPLES, demonstrations
-from tgls.tasks.recipe import Recipe
-from tgls.store.starter import GUARDS
 from tgls.tasks.formality.recipe import FormalRecipe
+from tgls.tasks.recipe import Recipe
 from tgls.text.pair import Pair
 
+GUARDS = GuardsParams()
 PARAPHRASING, FORMALISING = Recipe(GUARDS, wording="free"), FormalRecipe(GUARDS, wording="free")
 EMAIL = 'The email says "My parcel arrived damaged. I want a refund."'
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tgls.guards import fact_rules
-from tgls.guards.cautions import close_cautions
+from tgls.guards.content import KeepsContent
 from tgls.guards.reading import read
 from tgls.guards.terms import term_pattern
 from tgls.text.language import is_english
@@ -19,9 +19,9 @@ DENIED = {"denied": ["guarantee", "money back"]}
 
 
 def refusals(source, candidate, protected=(), denied=(), synonyms=None):
-    """By the rules of search in close wording, which are the strictest."""
-    rules = [*fact_rules(protected, denied).items(), *close_cautions(synonyms or {}).items()]
-    return [name for name, rule in rules if not rule(read(source), read(candidate))]
+    """By the rules of close wording, which are the strictest."""
+    rules = fact_rules(protected, denied) | {"content": KeepsContent(synonyms or {})}
+    return [name for name, rule in rules.items() if not rule(read(source), read(candidate))]
 
 
 def table(path):
@@ -29,14 +29,9 @@ def table(path):
         return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
-@pytest.mark.parametrize(
-    "row", [row for row in table(PAIRS) if row["kind"] != "critic"], ids=lambda row: row["rewrite"]
-)
-def test_search_refuses_each_fault_and_no_sound_rewrite(row):
-    refused = set(refusals(row["source"], row["rewrite"], **DENIED))
-    if row["kind"] == "slip":
-        refused &= {"content", "form"}
-    assert bool(refused) == (row["verdict"] == "bad")
+@pytest.mark.parametrize("row", table(PAIRS), ids=lambda row: row["rewrite"])
+def test_the_rules_refuse_each_fault_and_no_sound_rewrite(row):
+    assert bool(refusals(row["source"], row["rewrite"], **DENIED)) == (row["verdict"] == "bad")
 
 
 def test_a_name_written_in_lower_case_is_not_brought_in():
@@ -84,10 +79,11 @@ def test_hard_inputs_are_english_and_hold_what_they_must_keep():
 
 
 def test_dropping_what_a_hard_input_must_keep_is_refused():
-    for row in table(HARD_INPUTS):
-        for part in row["keep"].split("|"):
+    """Words such as "if", "off" and "nor" are for the critic to judge."""
+    for row in (row for row in table(HARD_INPUTS) if row["kind"] not in ("polarity", "condition")):
+        for part in set(row["keep"].split("|")) - {"nor"}:
             damaged = " ".join(row["source"].replace(part, "").split()).replace(" ?", "?")
-            assert set(refusals(row["source"], damaged)) - {"form"}, (row, part)
+            assert refusals(row["source"], damaged), (row, part)
 
 
 def test_a_term_of_hyphens_is_matched_without_backtracking():

@@ -10,8 +10,8 @@ from tgls.evaluation.verification import violations
 from tgls.profiles import load_profile
 from tgls.results import Result, Rewrite
 from tgls.rewriter import Rewriter
-from tgls.tasks.recipe import Recipe
 from tgls.store.forgotten import Forgotten
+from tgls.tasks.recipe import Recipe
 from tgls.text.feedback import Feedback
 from tgls.text.pair import Pair
 from tgls.text.plain import plain

@@ -1,25 +1,19 @@
-"""Workspaces and model folders that earlier releases really trained, on tiny networks.
+"""Model folders that earlier releases really trained, on tiny networks.
 
 samples/releases/ has a folder for each release, and the base models that their settings name.
 """
 
 import json
-import shutil
-from contextlib import chdir
 from pathlib import Path
 
 import pytest
-from dvc.repo import Repo
-from tiny import train
 from toy import files_under
 
 import tgls
 from tgls.cli.main import main
-from tgls.config import load_params
-from tgls.migrations.settings import migrate_manifest
-from tgls.ops.workspace.graph import stages_in_order
+from tgls.migrations.manifest import migrate_manifest
 from tgls.store.layout import MODEL
-from tgls.store.manifest import read_manifest, stored_version
+from tgls.store.manifest import Manifest, read_manifest, stored_version
 
 pytestmark = pytest.mark.usefixtures("tiny_starter_critic")
 
@@ -86,17 +80,7 @@ def test_a_model_of_the_papers_method_gets_no_critic_and_plug_ins_are_kept():
     assert (migrated["guards"]["critic"], migrated["plugins"]["guards"]) == (None, ["own:guard"])
 
 
-@pytest.mark.parametrize("name", GIVEN)
-def test_an_old_workspace_opens_and_packs_what_it_trained_in_todays_format(name, tmp_path):
-    shutil.copytree(RELEASES / "models", tmp_path / "models")
-    root, (source, rewrite) = shutil.copytree(RELEASES / name, tmp_path / name), GIVEN[name]
-    settings = (root / "params.yaml").read_bytes()
-    (root / "pipeline.yaml").rename(root / "dvc.yaml")
-    Repo.init(str(root), no_scm=True).close()
-    with chdir(root):
-        assert load_params(Path("params.yaml")).guards.critic == "starter"
-        assert stages_in_order(root)[-1].name == "evaluate"
-    train(root, ["package"])
-    assert stored_version(root / MODEL) == 3
-    assert rewrite in rewrites(root / MODEL, source)
-    assert (root / "params.yaml").read_bytes() == settings
+def test_a_model_of_free_wording_always_gets_the_critic():
+    stored = json.loads((RELEASES / "1cf0c48/free" / MODEL / "tgls.json").read_text())
+    stored["guards"] |= {"rules": ["spans", "terms"], "min_entailment": 0}
+    assert Manifest.model_validate(migrate_manifest(stored)).guards.critic == "starter"

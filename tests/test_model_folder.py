@@ -16,10 +16,8 @@ from transformers import AutoModelForCausalLM
 import tgls
 from tgls.models import precision
 from tgls.models.causal import CausalModel, FrozenCausalModel
-from tgls.models.entailment import EntailmentModel
 from tgls.models.networks import load_network
 from tgls.models.pretrained import locate
-from tgls.profiles import load_profile
 from tgls.store.layout import MODEL
 
 TEXTS = [
@@ -56,15 +54,6 @@ def test_eight_bits_take_a_quarter_and_score_much_the_same(rounded, cpu, kind, n
     assert found == pytest.approx(exact, abs=nats)
 
 
-def test_the_served_judge_keeps_its_verdicts_in_eight_bits(cpu, tmp_path):
-    source = locate(load_profile("quick").free.judge)
-    pairs = [(TEXTS[0], "How can I settle my bill?"), (TEXTS[0], "How do I cancel my bill?")]
-    exact = EntailmentModel(source, cpu, "fp32").probabilities(pairs)
-    found = EntailmentModel(stored(source, tmp_path, "int8", cpu), cpu, "int8").probabilities(pairs)
-    assert exact[0] > 0.9 > 0.1 > exact[1]
-    assert found == pytest.approx(exact, abs=0.08)
-
-
 def test_weights_rounded_for_another_processor_do_not_overflow(monkeypatch):
     """Without VNNI, two products of the largest values would not fit in 16 bits."""
     inputs, layer = torch.ones(2, 64), precision.Linear(weight=torch.ones(16, 64))
@@ -88,19 +77,26 @@ def test_a_rounded_model_can_be_trained_further(tiny_causal, cpu, tmp_path):
     assert thawed == whole
 
 
-def test_the_folder_holds_two_networks_and_any_user_may_read_the_folder(tiny_models, tmp_path):
+@pytest.mark.parametrize(
+    ("workspace", "networks"),
+    [("paraphraser", {"generator", "critic"}), ("papers_paraphraser", {"generator"})],
+)
+def test_the_folder_holds_only_what_rewrites_and_any_user_may_read_it(
+    workspace, networks, request, tmp_path
+):
     mask = os.umask(0o022)
     try:
-        root = make_workspace(tmp_path, tiny_models, changes={"precision.inference": "int8"})
-        model = train(root) / MODEL
+        root = shutil.copytree(request.getfixturevalue(workspace), tmp_path / "copy")
+        edit_params(root, {"precision.inference": "int8", "rounds": {}})
+        model = train(root, ["package"]) / MODEL
     finally:
         os.umask(mask)
-    assert {path.name for path in model.iterdir() if path.is_dir()} == {"generator", "critic"}
+    assert {path.name for path in model.iterdir() if path.is_dir()} == networks
     assert all(path.stat().st_mode & 0o004 for path in model.rglob("*"))
     assert "$5" in tgls.load(model).rewrite(["Can I pay $5?"])[0].text
 
 
-@pytest.mark.parametrize("name", ["tgls.json", "model.safetensors"])
+@pytest.mark.parametrize("name", ["tgls.json", "model.bin"])
 def test_a_file_that_may_not_be_read_is_named_with_the_remedy(paraphraser, monkeypatch, name):
     """Root may read any file, so the refusal is simulated."""
     real = Path.open
@@ -129,19 +125,19 @@ def test_no_file_but_the_weights_depends_on_a_rare_word(tiny_models, tmp_path, t
         edit_params(root, {"data.references": "data/held.tsv"})
         train(root, ["prepare", "finetune_lm", "teach", "mine", "search_sa", "train_ce", "package"])
         manifest = json.loads((root / MODEL / "tgls.json").read_text())
-        assert manifest["bans"] and manifest["files"].pop("generator/model.safetensors")
+        assert manifest["bans"] and manifest["files"].pop("generator/model.bin")
         return manifest
 
     assert files("okonkwo", "zqxvlorp") == files("vrabel", "jjwumbik")
 
 
-def test_rewriting_imports_no_heavy_library_but_torch(paraphraser):
+def test_rewriting_imports_no_heavy_library(paraphraser):
     program = (
         "import json, sys, tgls; tgls.load(sys.argv[1]).rewrite(['How do I pay?']);"
         "print(json.dumps(list(sys.modules)))"
     )
     found = subprocess.check_output([sys.executable, "-c", program, paraphraser / MODEL])
-    heavy = {"transformers", "torch._dynamo", "sklearn", "pandas", "nltk", "mlflow", "sympy"}
+    heavy = {"transformers", "torch", "sklearn", "pandas", "nltk", "mlflow", "sympy"}
     assert heavy.isdisjoint(json.loads(found))
 
 

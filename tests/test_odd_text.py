@@ -19,7 +19,7 @@ from tgls.guards.reading import read
 from tgls.models.generator import MAX_TOKENS, Generator
 from tgls.profiles import load_profile
 from tgls.store.forgotten import Forgotten
-from tgls.tasks.protocol import GUARDING
+from tgls.tasks.choosing import recipe_of
 from tgls.text import memory
 from tgls.text.pair import Pair
 
@@ -63,7 +63,7 @@ def check(text, data=load_profile("cpu").data):  # noqa: B008
 @pytest.fixture(scope="module")
 def commands():
     profiles = [load_profile("cpu", task, "close") for task in ("paraphrase", "formality")]
-    recipes = [GUARDING.of(params).plain_recipe(params) for params in profiles]
+    recipes = list(map(recipe_of, profiles))
     return [
         check,
         *(lambda text, f=f, r=r: f(r, text) for f in (rewrite, verify_it) for r in recipes),
@@ -127,8 +127,8 @@ def test_no_cache_of_text_is_bounded_by_its_count_alone():
     assert [path.name for path in source.rglob("*.py") if "lru_cache" in path.read_text()] == []
 
 
-def test_a_sentence_of_very_many_tokens_is_not_decoded(tiny_causal, quick, cpu):
-    generator, asked = Generator(tiny_causal, cpu, "fp32", quick.decoding), []
+def test_a_sentence_of_very_many_tokens_is_not_decoded(tiny_causal, cpu):
+    generator, asked = Generator(tiny_causal, cpu, "fp32", 4, None), []
     generator._search._run = lambda _, requests: [asked.append(one) or [] for one in requests]
     codes = "Cancel " + " ".join(f"KX-{number}Q" for number in range(40))
     assert generator.drafts([codes, "Can I pay?"]) == [[], []]

@@ -65,7 +65,7 @@ def rewritten_by(draft, part, rewriter, monkeypatch):
     """A tiny model may offer no rewrite at all, so here the draft is given."""
     lines = [f"How do I reset my {part} password? i dont know."]
     monkeypatch.setattr(
-        rewriter._writers["close"].generator,
+        rewriter._writers[rewriter.wording].generator,
         "drafts",
         lambda sources, *_: [[Draft(draft(source), -1.0)] for source in sources],
     )
@@ -77,13 +77,15 @@ def rewritten_by(draft, part, rewriter, monkeypatch):
 @pytest.mark.parametrize("rewriter", ["paraphraser"], indirect=True)
 @pytest.mark.parametrize("part", [*SPECIAL, *CONTROLS], ids=ascii)
 def test_a_rewrite_keeps_an_odd_part(rewriter, part, monkeypatch):
-    assert rewritten_by(lambda text: text.replace(" do ", " can "), part, rewriter, monkeypatch)
+    assert rewritten_by(
+        lambda text: text.replace(" do I reset ", " can I change "), part, rewriter, monkeypatch
+    )
 
 
 @pytest.mark.parametrize("part", [*SPECIAL, *CONTROLS], ids=ascii)
 def test_a_draft_that_loses_an_odd_part_is_refused(rewriter, part, monkeypatch):
     def draft(text):
-        return text.replace(" do ", " can ").replace(f"{part} ", "")
+        return text.replace(" do I reset ", " can I change ").replace(f"{part} ", "")
 
     rewritten_by(draft, part, rewriter, monkeypatch)
 

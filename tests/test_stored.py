@@ -7,9 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-import yaml
 from dvc.repo import Repo
-from tiny import make_workspace, train
 
 import tgls
 from tgls.config import load_params
@@ -24,21 +22,20 @@ from tgls.store import prepared
 from tgls.store.forgotten import read_forgotten
 from tgls.store.judges import has_judges
 from tgls.store.manifest import read_manifest
-from tgls.store.mined import read_rules, read_vocabulary
+from tgls.store.mined import read_style, read_synonyms, read_vocabulary
 from tgls.store.outcomes import read_outcomes
 from tgls.store.proposals import read_proposals
 
 SAMPLES = Path(__file__).parent / "samples" / "1"
 READERS = {
-    "paraphrase/params.yaml": lambda path: load_params(path).search_sa.steps,
-    "formality/params.yaml": lambda path: load_params(path).formality,
-    "paraphrase/model/tgls.json": lambda path: read_manifest(path.parent).decoding.beams,
+    "paraphrase/params.yaml": lambda path: load_params(path).search_sa.sentences,
+    "formality/params.yaml": lambda path: load_params(path).train_judges.sentences == 60,
+    "paraphrase/model/tgls.json": lambda path: read_manifest(path.parent).beams,
     "pseudo_references.jsonl": lambda path: [o["path"][-1][1] for o in read_outcomes(path)],
     "train.jsonl": prepared.read_train,
     "validation.jsonl": prepared.read_validation,
     "relatives.jsonl": prepared.read_pairs,
     "offered_rules.jsonl": lambda path: dict(prepared.read_offered_rules(path))["fix"] == "repair",
-    "rules.jsonl": lambda path: read_rules(path.parent),
     "validation_rewrites.jsonl": lambda path: list(read_records(path, "tgls-rewrites")),
     "forgotten.jsonl": lambda path: read_forgotten(path).holds("where is MY parcel"),
     "intake.json": lambda path: read_counts(path).read == 120,
@@ -59,6 +56,12 @@ def test_a_sample_opens_and_a_newer_version_is_refused_by_name(name, tmp_path):
         READERS[name](newer)
 
 
+def test_a_saved_models_word_lists_are_read():
+    spellings, learned = read_style(SAMPLES / "formality/model")
+    assert (bool(spellings), learned) == (True, [])
+    assert read_synonyms(SAMPLES / "paraphrase/model") == {}
+
+
 def test_format_1_means_close_wording():
     assert load_params(SAMPLES / "paraphrase/params.yaml").wording == "close"
     assert read_manifest(SAMPLES / "paraphrase/model").wording == "close"
@@ -66,7 +69,7 @@ def test_format_1_means_close_wording():
 
 def test_the_samples_of_free_wording_open():
     folder = SAMPLES.with_name("2")
-    assert load_params(folder / "params.yaml").freedom.mine.neighbours == 5
+    assert load_params(folder / "params.yaml").wording == "free"
     assert read_manifest(folder).wording == "free"
     assert read_vocabulary(folder) == {"card", "fee"}
     assert read_proposals(folder / "proposals.jsonl") == {"can i pay": ["May I pay?"]}
@@ -88,16 +91,3 @@ def test_dvc_plans_a_saved_pipeline(tmp_path):
     Repo.init(str(tmp_path), no_scm=True).close()
     names = [stage.name for stage in stages_in_order(tmp_path)]
     assert (names[0], names[-1], len(names)) == ("code", "evaluate", 11)
-
-
-@pytest.mark.parametrize("task", ["paraphrase", "formality"])
-def test_a_saved_workspace_trains(task, tiny_models, tmp_path):
-    profile = (SAMPLES / task / "params.yaml").read_text()
-    root = make_workspace(tmp_path, tiny_models, task, profile=profile)
-    train(root)
-    for name, stage in yaml.safe_load((SAMPLES / "pipeline.yaml").read_text())["stages"].items():
-        stage = stage.get("do", stage)
-        files = [*stage["outs"], *(file for entry in stage.get("metrics", ()) for file in entry)]
-        if name != "code":
-            assert stage["cmd"].startswith(f"tgls stage {name}")
-            assert all((root / file.replace("${key}", "r1")).exists() for file in files)

@@ -4,15 +4,16 @@ from dataclasses import replace
 
 import pytest
 
+from tgls.config import GuardsParams
 from tgls.guards.critic import CriticGuard
 from tgls.models.draft import Draft
-from tgls.tasks.recipe import Recipe
 from tgls.store.manifest import Attempt
-from tgls.store.starter import GUARDS
 from tgls.tasks.formality.recipe import FormalRecipe
+from tgls.tasks.recipe import Recipe
 from tgls.writing.tidying import Tidying, protecting
 from tgls.writing.writer import Writer
 
+GUARDS = GuardsParams()
 SOURCE, SLIGHT = "How do I close my 2 accounts?", "How can I close my 2 accounts?"
 SHUT, END, OPEN = (f"How can I {verb} my 2 accounts?" for verb in ("shut", "end", "open"))
 MISCOUNTED = "How can I shut my 3 accounts?"

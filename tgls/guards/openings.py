@@ -13,15 +13,14 @@ YES_NO = "yes or no"
 
 
 class Opening(NamedTuple):
-    """words[start:end] ask a question of this kind, of `subject` if it is a generic pronoun."""
+    """words[start:end] ask a question of this kind."""
 
     kind: str
     start: int
     end: int
-    subject: str | None
 
 
-_SUBJECT = r"(?P<subject>i|you|we|one|someone|anyone) (?!of )"
+_SUBJECT = r"(?:i|you|we|one|someone|anyone) (?!of )"
 _MODAL = r"(?:do|does|can|could|should|would|shall|might) "
 _WHAT_IS = (
     r"(?:what|which|which one) (?:is|are|would be) "
@@ -35,17 +34,17 @@ _NOT_OPINION = r"(?!you (?:feel|like|think|view|rate) )"
 _PHRASES = (
     (HOW_TO, rf"how (?:best )?{_MODAL}{_NOT_OPINION}{_SUBJECT}(?:best )?"),
     (HOW_TO, r"how (?:best )?to "),
-    (HOW_TO, rf"{_WHAT_IS}{_MEANS}(?:for (?P<subject>me|us|one|someone) )?{_TO_VERB}"),
+    (HOW_TO, rf"{_WHAT_IS}{_MEANS}(?:for (?:me|us|one|someone) )?{_TO_VERB}"),
     (HOW_TO, rf"{_WHAT_IS}{_MEANS}(?:for|of|on) (?=\S+ing )"),
     (HOW_TO, rf"{_WHAT_IS}{_MEANS}(?:that |in which )?{_SUBJECT}(?:can|could|should) "),
     (HOW_TO, rf"{_WHAT_IS}{_MEANS}on how to "),
     (HOW_TO, rf"what {_MODAL}{_SUBJECT}do (?:in order )?{_TO_VERB}(?!(?:him|her|them|it) )"),
     (HOW_TO, rf"what steps {_MODAL}{_SUBJECT}take to "),
     (HOW_TO, rf"in what ways? {_MODAL}{_SUBJECT}"),
-    (POSSIBLE, r"is it possible (?:for (?P<subject>me|us|one|someone) )?to "),
+    (POSSIBLE, r"is it possible (?:for (?:me|us|one|someone) )?to "),
     (POSSIBLE, rf"(?:is|are) there (?:a|any|some) (?:possible )?ways? {_TO_VERB}"),
     (POSSIBLE, rf"is there (?:a|any) way (?:that )?{_SUBJECT}(?:can|could) "),
-    (POSSIBLE, r"(?:can|could) (?P<subject>i|one) (?!of )"),  # "Can you" asks a favour.
+    (POSSIBLE, r"(?:can|could) (?:i|one) (?!of )"),  # "Can you" asks a favour.
     ("why", rf"{_WHAT_IS}reasons? (?:(?:why|that|for|behind) )?|why "),
     ("where", rf"where (?:do|does|can|could) {_SUBJECT}(?=(?:find|get|buy|purchase|learn) )"),
     ("how many", r"how many "),
@@ -88,8 +87,7 @@ def _opening_at(words: Sequence[str], start: int) -> Opening:
     ahead = " ".join(words[start : start + _LONGEST]) + " "
     for kind, pattern in _PATTERNS:
         if match := pattern.match(ahead):
-            subject = match.groupdict().get("subject")
-            return Opening(kind, start, start + match[0].count(" "), subject)
+            return Opening(kind, start, start + match[0].count(" "))
     if words[start] in AUXILIARIES:
-        return Opening(YES_NO, start, start, None)
-    return Opening(words[start], start, start + 1, None)
+        return Opening(YES_NO, start, start)
+    return Opening(words[start], start, start + 1)
