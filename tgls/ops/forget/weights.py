@@ -3,7 +3,7 @@
 Weights cannot be searched. They are cleared only by a dvc.lock whose texts all prove free of it.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import yaml
@@ -58,12 +58,13 @@ def suspect_objects(repo: Repo, names: Mapping[str, str], holds: Holds) -> dict[
     }
 
 
-def model_folders(place: Path) -> Iterator[Path]:
-    """Each folder with weights in it. A packaged model counts as one, whatever its parts."""
-    for file in place.rglob("*"):
-        if file.name.endswith(LEARNED_FILES):
-            above = (folder for folder in file.parents if folder.is_relative_to(place))
-            yield next((one for one in above if (one / MANIFEST_FILE).exists()), file.parent)
+def model_folders(place: Path) -> list[Path]:
+    """Each folder with weights in it. A model counts as one, whatever folders its parts are in."""
+    files = [file for file in place.rglob("*") if file.name.endswith(LEARNED_FILES)]
+    folders = {file.parent for file in files}
+    above = {one for file in files for one in file.parents if one.is_relative_to(place)}
+    folders |= {folder for folder in above if (folder / MANIFEST_FILE).exists()}
+    return [folder for folder in folders if folders.isdisjoint(folder.parents)]
 
 
 def _present_lock(root: Path) -> str:

@@ -195,7 +195,10 @@ def _judge(
     score: Scorer,
     override: str | None,
 ) -> Decision:
-    """Scores the challenger in `folder` against the floors, the champion and the best so far."""
+    """Scores the challenger in `folder` against the floors, the champion and the best so far.
+
+    Where no champion sets the bar, the starter does.
+    """
     champion, task = history.champion, read_manifest(folder).task
     examples, forgotten = gate_examples(root, params), read_forgotten(root / FORGOTTEN)
     fetch = cache(lambda which: fetch_version(registry, registry.get(which)))
@@ -230,9 +233,14 @@ def _judge(
     if theirs is None and read_manifest(folder).generator == "seq2seq":
         from tgls.store.model_folder import untrained  # brings in torch
 
-        with untrained(folder, params) as starter:
-            baseline = score(starter, examples, root, strict)
-        objections += gate.behind_starter(ours, baseline, params.evaluate.resamples)
+        try:
+            with untrained(folder, params) as starter:
+                baseline = score(starter, examples, root, strict)
+            objections += gate.behind_starter(ours, baseline, params.evaluate.resamples)
+        except UserError as error:
+            if not override:  # With one, a machine that cannot fetch the starter can promote.
+                raise
+            objections.append(f"The starter could not be scored: {str(error).splitlines()[0]}")
     if (best := _best(rivals)) and best != champion:
         objections += gate.sliding(ours, rivals[best], best, params.gate, params.evaluate.resamples)
     if not objections:

@@ -13,7 +13,7 @@ from typing import Any
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
 
-from tgls.config import DataParams
+from tgls.config import DataParams, load_params
 from tgls.errors import UserError
 from tgls.ops.registry.connection import (
     afterthought,
@@ -29,7 +29,6 @@ from tgls.ops.workspace.root import INPUTS, LOCAL
 from tgls.reporting.measurements import read_curve
 from tgls.reporting.quotes import without_quotes
 from tgls.runtime.files import write_text
-from tgls.runtime.safe_yaml import safe_load
 from tgls.stages.algorithm import STAGES
 
 # Tells this workspace's runs from those of others in the same store, whatever the host's name.
@@ -69,8 +68,11 @@ class Run:
                     child._log_curve(path)
 
     def log_params(self, sections: Sequence[str] | None = None) -> None:
-        """Logs all of params.yaml, or what is at and under the dotted keys in `sections`."""
-        settings = safe_load((self.root / "params.yaml").read_text(encoding="utf-8"))
+        """Logs every setting, or those at and under the dotted keys in `sections`.
+
+        A key that params.yaml leaves out is logged with its default.
+        """
+        settings = load_params(self.root / "params.yaml").model_dump(mode="json")
         params = [
             Param(_key(name), str(value)[:_LONGEST_VALUE])
             for name, value in flatten(settings, ".")
