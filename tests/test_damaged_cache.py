@@ -17,12 +17,12 @@ STARTER = "starter:paraphrase"
 
 @pytest.fixture
 def built(tmp_path, monkeypatch):
-    def make(part, _adapter, out):
+    def make(part, out):
         (network := out / "model.onnx").write_text(f"no real {part}")
         write_json(out / build.CHECKSUMS, {network.name: file_digest(network)})
 
     monkeypatch.setenv("TGLS_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(build, "build", make)
+    monkeypatch.setattr(build, "_build", make)
     find_model(STARTER)
     return tmp_path / "cache/starter"
 

@@ -8,9 +8,9 @@ import pytest
 from tgls.corpus.forgetting import request_keys, sentence_keys
 from tgls.corpus.sieve import sift
 from tgls.errors import UserError
+from tgls.method.searcher import Outcome
 from tgls.profiles import load_profile
 from tgls.runtime.files import write_records
-from tgls.method.searcher import Outcome
 from tgls.stages.shards import search_in_shards
 from tgls.stages.workers import Job
 from tgls.store.forgotten import Forgotten, add_forgotten, read_forgotten, sentence_key
@@ -188,9 +188,9 @@ def test_search_does_not_write_a_forgotten_sentence_back(tmp_path, quick, cpu):
     found = Outcome(
         TWIN, 0, [SECRET, OTHER], [2, 1], [SECRET.lower()], 1, 1, [("start", SECRET, 2)]
     )
-    job = Job("tgls.errors", lambda **_: lambda shard: [found], quick, [], {})
+    job = Job("search_sa", lambda **_: lambda shard: [found], quick, {})
     files = {"scratch": tmp_path / "scratch", "out": tmp_path / "out.jsonl"}
-    search_in_shards([TWIN], job, size=1, forgotten=request_keys(SECRET), device=cpu, **files)
+    search_in_shards([TWIN], job, forgotten=request_keys(SECRET), device=cpu, **files)
     (outcome,) = read_outcomes(files["out"])
     assert (outcome["positives"], outcome["scores"]) == ([OTHER], [1])
     assert not any("how do i" in file.read_text().lower() for file in tmp_path.rglob("*.jsonl"))

@@ -4,11 +4,11 @@ import pytest
 from scipy.stats import binomtest
 
 from tgls.config import GateParams
-from tgls.evaluation.gate import Scores, difference, objections
+from tgls.evaluation.gate import Scores, behind_starter, difference, objections
 from tgls.evaluation.intervals import share_interval
 
 GATE = GateParams(
-    model_name="m", min_meaning_kept=0.75, min_changed=0.5, max_violations=1, max_loss=5.0
+    min_meaning_kept=0.75, min_changed=0.5, min_reworded=0.0, max_violations=1, max_loss=5.0
 )
 SOUND = {
     "changed": [1, 1, 1, 1, 0, 0, 0, 0],
@@ -102,6 +102,13 @@ def test_an_uncertain_result_passes_only_while_the_possible_loss_is_small():
     assert reasons(shifted(*[4, -4] * 4), scores()) == []
     [reason] = objections(shifted(*[8, -8] * 4), scores(), GATE, 4000)
     assert "may be worse than the champion by more than 5 points" in reason
+
+
+def test_only_a_clear_loss_puts_a_model_behind_the_starter():
+    [reason] = behind_starter(shifted(*[-1] * 8), scores(), 1000)
+    assert "worse than the starter: iBLEU differs by -1.00" in reason and "Serve the" in reason
+    for model in (scores(), shifted(*[1] * 8), shifted(*[8, -10] * 4)):
+        assert behind_starter(model, scores(), 1000) == []
 
 
 @pytest.mark.parametrize(("successes", "trials"), [(17, 17), (0, 17), (1, 1), (3, 40), (450, 6000)])

@@ -26,7 +26,10 @@ from tgls.store.secret import SECRET_FILE
 
 DETAILS, PLANTED = plant(12)
 OTHERS = (EXAMPLES / "support.txt").read_text().splitlines()[:40]
-PIPELINE = "stages: {all: {cmd: 'false', deps: [data], outs: [artifacts/corpus, artifacts/model]}}"
+PIPELINE = """
+vars: [{pipeline_version: 2}]
+stages: {all: {cmd: 'false', deps: [data], outs: [artifacts/corpus, artifacts/model]}}
+"""
 
 
 @pytest.fixture(autouse=True)

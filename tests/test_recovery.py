@@ -46,6 +46,7 @@ def test_stale_stages_are_the_changed_ones_and_those_after_them(root):
 
 def test_stale_stages_see_new_code_and_change_no_file(root):
     (root / "dvc.yaml").write_text(
+        "vars: [{pipeline_version: 2}]\n"
         "stages:\n  code: {cmd: tgls fingerprint code, always_changed: true, outs: [code/mine]}\n"
         "  mine: {cmd: 'true', deps: [code/mine]}\n"
     )

@@ -15,11 +15,13 @@ from pathlib import Path
 
 import pytest
 from dvc.repo import Repo
+from fake_server import FakeRewriter, running
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 from toy import files_under
 from toy_registry import (
     GATE,
+    PIPELINE,
     PLAIN,
     SECRET,
     VERSIONS,
@@ -52,11 +54,18 @@ from tgls.ops.registry.promotion import is_decided
 from tgls.ops.registry.publishing import publish
 from tgls.ops.registry.rollback import roll_back
 from tgls.ops.registry.scoring import compare
+from tgls.ops.registry.tracking import tracked_run
 from tgls.ops.workspace import git
+from tgls.ops.workspace.graph import DvcStage
 from tgls.ops.workspace.links import LARGE
+from tgls.ops.workspace.upgrading import BEFORE
+from tgls.runtime.files import write_records, write_text
+from tgls.serving.registry import Resolver
+from tgls.serving.source import Source
 from tgls.store.forgotten import Forgotten, add_forgotten, read_forgotten
-from tgls.store.layout import FORGOTTEN
+from tgls.store.layout import FORGOTTEN, REWRITES
 from tgls.store.manifest import model_id
+from tgls.store.prepared import write_pairs
 
 
 @pytest.fixture
@@ -81,14 +90,29 @@ def test_publishing_the_same_model_again_gives_the_same_version(root, capsys):
     assert model_id(fetch("models:/tgls@challenger", root)) == model_id(root / "artifacts/model")
 
 
-@pytest.mark.parametrize("file", ["data/corpus.csv", "artifacts/model/quality", "params.yaml"])
+@pytest.mark.parametrize("file", ["data/corpus.csv", "artifacts/model/quality"])
 def test_a_stale_or_altered_model_is_not_published(root, file):
-    if file == "params.yaml":
-        edit_params(root, None, seed=99)
-    else:
-        (root / file).write_text("99")
+    (root / file).write_text("99")
     with pytest.raises(UserError, match=f"stale.*{file.removesuffix('/quality')}"):
         publish(root, settings(root))
+
+
+def test_a_model_is_not_published_once_a_setting_that_made_it_has_changed(root, capsys):
+    edit_params(root, "evaluate", resamples=200)
+    edit_params(root, "train_ce", batch_size=settings(root).train_ce.batch_size)
+    assert command(root, "publish") == 0
+    edit_params(root, "train_ce", batch_size=99)
+    assert command(root, "publish") == 2
+    assert "params.yaml changed.\n`tgls run` brings it up to date" in capsys.readouterr().err
+
+
+def test_a_stages_run_logs_its_own_settings_with_those_that_params_yaml_leaves_out(root):
+    edit_params(root, None, train_mm={"margin": 2.5})
+    with tracked_run(root) as run, run.child(DvcStage("train_mm@r1", (), (), ())) as stage:
+        whole, own = (run.client.get_run(one.run_id).data.params for one in (run, stage))
+    expected = {"train_mm.margin": "2.5", "train_mm.batch_size": "16", "seed": "0"}
+    assert expected.items() <= own.items() <= whole.items()
+    assert "search_sa.steps" in whole.keys() - own.keys()
 
 
 def test_a_rerun_finishes_an_interrupted_publish_and_records_a_late_commit(
@@ -139,6 +163,56 @@ def test_the_first_model_faces_the_floors_and_a_worse_one_is_held(root):
     assert decision["figures"]["quality"] == {"challenger": 50, "champion": 60, "floor": None}
     assert consider(root, 3).promoted and champion(root) == 3
     assert consider(root, "champion", never).promoted
+
+
+@pytest.fixture
+def adapted(root, monkeypatch, tmp_path):
+    """Publishes a model that is trained from a starter of quality 70, and returns its version."""
+    write_text(tmp_path / "starter/quality", "70")
+    monkeypatch.setattr("tgls.store.model_folder.first_generator", lambda _: tmp_path / "starter")
+
+    def published(quality):
+        write_text(root / "artifacts/model/generator/quality", str(quality))
+        train(root, quality, PLAIN, generator="seq2seq")
+        return publish(root, settings(root))
+
+    return published
+
+
+def by_generator(model, *rest):
+    return score(model / "generator", *rest)
+
+
+def test_a_first_model_is_held_only_if_it_is_worse_than_the_starter(root, adapted):
+    [reason] = consider(root, adapted(60), by_generator).reasons
+    assert reason.startswith("It is worse than the starter: iBLEU differs by -10.00")
+    assert champion(root) is None
+    assert consider(root, adapted(70), by_generator).promoted and champion(root) == 6
+
+
+def test_the_starter_sets_the_bar_only_while_no_champion_does(root, adapted):
+    scored = []
+
+    def noting(model, *rest):
+        scored.append((model / "generator/quality").read_text())
+        return by_generator(model, *rest)
+
+    assert consider(root, adapted(55), by_generator, override="A trial").promoted
+    assert consider(root, adapted(60), noting).promoted and scored == ["60", "55"]
+    registry(root).tag(registry(root).get(6), "tgls.barred", "today")
+    assert "worse than the starter" in consider(root, adapted(65), noting).reasons[0]
+
+
+def test_only_an_override_promotes_while_the_starter_cannot_be_had(root, adapted, monkeypatch):
+    def offline(_):
+        raise Unavailable("The hub does not answer.\nWait.")
+
+    monkeypatch.setattr("tgls.store.model_folder.first_generator", offline)
+    with pytest.raises(Unavailable):
+        consider(root, adapted(80), by_generator)
+    decision = consider(root, 5, by_generator, override="We have no network")
+    assert decision.reasons == ["The starter could not be scored: The hub does not answer."]
+    assert champion(root) == 5
 
 
 def test_small_losses_cannot_add_up_until_an_override_sets_a_new_standard(root):
@@ -481,6 +555,106 @@ def test_forget_bars_a_version_that_learned_the_masked_form(root, tmp_path, caps
     (tmp_path / "request.txt").write_text("Quill at ada@example.com")
     assert command(root, "forget", str(tmp_path / "request.txt"), "--json") == 0
     assert [v["version"] for v in json.loads(capsys.readouterr().out)["versions"]] == [version]
+
+
+TRAINED = """
+  learn:
+    cmd: "false"
+    outs:
+      - artifacts/corpus/pairs.jsonl
+      - artifacts/critic
+      - artifacts/mined
+      - artifacts/generators/ce
+      - artifacts/validation_rewrites.jsonl
+"""
+ADAPTED = {
+    "artifacts/critic": ("adapter.safetensors", "serving/model.onnx"),
+    "artifacts/generators/ce": ("adapter.safetensors", "serving/model.bin"),
+}
+ADAPTED_FILES = {f"{folder}/{name}" for folder, names in ADAPTED.items() for name in names}
+PAIRS, OFFERS = "artifacts/corpus/pairs.jsonl", "artifacts/mined/offers.jsonl"
+
+
+def train_adapters(root, quality, text):
+    """A run in which `text` was refused by a reviewer, offered, and written by the starter."""
+    (root / "dvc.yaml").write_text(PIPELINE + TRAINED.lstrip("\n"))
+    for name in ADAPTED_FILES:
+        write_text(root / name, f"{name} {quality}")
+    write_text(root / "artifacts/generators/ce/serving/shared_vocabulary.json", '["▁Quill"]')
+    write_pairs(root / PAIRS, [], [(PLAIN[0], [text])])
+    write_pairs(root / OFFERS, [(PLAIN[0], [text])])
+    write_records(root / REWRITES, "tgls-rewrites", [{"source": PLAIN[0], "starter": text}])
+    train(root, quality, PLAIN)
+    return publish(root, settings(root))
+
+
+def test_forget_finds_and_deletes_what_the_critic_and_the_adapters_learned(root, tmp_path, capsys):
+    def forget(*options):
+        capsys.readouterr()
+        assert command(root, "forget", str(tmp_path / "request.txt"), "--json", *options) == 0
+        return json.loads(capsys.readouterr().out)
+
+    def named(copies, kind, field="place"):
+        return {copy[field] for copy in copies if copy["kind"] == kind}
+
+    version = train_adapters(root, 80, SECRET)
+    write_text(root / BEFORE / "params.yaml", "guards:\n  denied_terms: [Ada Quill]\n")
+    (tmp_path / "request.txt").write_text("Quill")
+    found = forget()
+    assert [one["version"] for one in found["versions"]] == [2, version]
+    assert named(found["copies"], "weights") == {*ADAPTED, "artifacts/model"}
+    assert named(found["copies"], "artifacts") == {PAIRS, OFFERS, str(REWRITES)}
+    assert named(found["copies"], "scratch") == {f"{BEFORE}/params.yaml"}
+    assert named(found["copies"], "cache", "of") >= {*ADAPTED_FILES, OFFERS}
+
+    train_adapters(root, 81, PLAIN[1])
+    found = forget("--delete")
+    assert (found["copies"], found["deleted_versions"]) == ([], [2, version])
+    assert not (root / BEFORE / "params.yaml").exists()
+    cached = files_under(root / ".dvc/cache").values()
+    assert not any(b"Ada Quill" in text for text in cached)
+    for name in ADAPTED_FILES:
+        assert f"{name} 80".encode() not in cached and f"{name} 81".encode() in cached
+
+
+def test_prune_frees_the_adapters_and_the_critics_of_deleted_versions(root):
+    train_adapters(root, 80, PLAIN[1])
+    crown(root, train_adapters(root, 81, PLAIN[1]))
+    assert command(root, "prune") == 0
+    cached = files_under(root / ".dvc/cache").values()
+    for name in ADAPTED_FILES:
+        assert f"{name} 80".encode() not in cached and f"{name} 81".encode() in cached
+
+
+def test_a_workspace_of_the_first_pipeline_does_all_but_train(root, tmp_path, monkeypatch, capsys):
+    pinned = {"name": "a/model", "revision": "1"}  # in place of the sample's own folders
+    monkeypatch.setitem(promotion.consider.__kwdefaults__, "score", score)
+    released = Path(__file__).parent / "samples/releases/1cf0c48/close"
+    shutil.copyfile(released / "params.yaml", root / "params.yaml")
+    shutil.copyfile(released / "pipeline.yaml", root / "dvc.yaml")
+    edit_params(root, "data", corpus="data/corpus.csv", gate="data/gate.txt")
+    edit_params(root, "models", causal=pinned, masked=pinned)
+    git.commit(root, ["."], "Be as an earlier release left it")
+    (tmp_path / "request.txt").write_text(SECRET)
+
+    assert [command(root, "promote", number) for number in "123"] == [0, 0, 0]
+    assert (command(root, "rollback"), champion(root)) == (0, 2)
+    assert command(root, "forget", str(tmp_path / "request.txt"), "--delete") == 0
+    assert command(root, "prune") == 0
+    assert [version.number for version in registry(root).versions()] == [1, 4]
+    monkeypatch.chdir(root)
+    served = Source("models:/tgls@champion", FakeRewriter, Resolver())
+    with running(served) as (_, client):
+        answer = client.post("/rewrite", json={"texts": PLAIN}).json()
+    assert answer["model_address"] == "models:/tgls/1"
+    assert (fetch(answer["model_address"]) / "quality").read_text() == "50"
+
+    capsys.readouterr()
+    assert command(root, "status", "--json") == 0
+    status = json.loads(capsys.readouterr().out)
+    assert status["champion"]["version"] == 1 and "`tgls upgrade`" in status["next_step"]
+    assert command(root, "publish") == 2 and "Run `tgls upgrade`" in capsys.readouterr().err
+    assert git.changed(root, ["params.yaml", "dvc.yaml"]) == []
 
 
 def test_forget_gives_no_all_clear_for_a_version_whose_sentences_are_gone(root, tmp_path, capsys):

@@ -69,6 +69,39 @@ def test_mlflows_copy_has_the_figures_and_none_of_the_sentences(tmp_path):
     assert not any(word in page for word in ("I pay", "Is it", "xxx", "holds sentences"))
 
 
+def beside_starter(root, gain=2.0):
+    starter = EVALUATION | {"meaning_kept": figure(0.5, 0.1), "perplexity": 30.5}
+    evaluation = EVALUATION | {"starter": starter, "gain_over_starter": figure(gain, 1)}
+    rows = [one | {"starter": f"Might <b>Zed</b> ask {n}?"} for n, one in enumerate(ROWS)]
+    return write_run(root, rows=rows, evaluation=evaluation)
+
+
+def test_the_starter_stands_beside_the_model(tmp_path):
+    text = report(beside_starter(tmp_path))
+    assert "Meaning kept 75.0% Starter: 50.0%" in text and "This model Starter Copying" in text
+    assert "75.0% 65.0% to 85.0% 50.0% 100.0%" in text and "21.50 30.50 24.25" in text
+    assert "Rewrite How can I pay? Starter Might <b>Zed</b> ask 0?" in text
+    assert "Generator: google/flan-t5-base" in text
+    page = without_quotes((tmp_path / "report.html").read_text(encoding="utf-8"))
+    assert "Starter: 50.0%" in page and "Zed" not in page
+
+
+@pytest.mark.parametrize(
+    ("gain", "verdict", "has_advice"),
+    [(2.0, "helped", False), (0.5, "made no clear difference", True), (-2.0, "did harm", True)],
+)
+def test_advice_comes_when_training_did_not_help(tmp_path, gain, verdict, has_advice):
+    text = report(beside_starter(tmp_path, gain))
+    assert f"Training {verdict}." in text and f"quality differs by {gain:+.2f}" in text
+    assert ("What to try: Raise search_sa.sentences" in text) == has_advice
+
+
+def test_the_papers_model_is_set_beside_copying_alone(tmp_path):
+    text = report(write_run(tmp_path, paper={}, wording="close"))
+    assert "Generator and fluency: distilbert/distilgpt2" in text and "This model Copying" in text
+    assert "Starter" not in text and "flan-t5" not in text
+
+
 def test_a_model_that_waits_is_not_called_held(tmp_path):
     waiting = HELD | {
         "waits": "A person must approve it.",

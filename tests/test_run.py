@@ -155,6 +155,13 @@ def test_run_reports_progress_then_the_figures_and_the_decision(first, services)
     assert champion(services, first.root) == 1
 
 
+def test_the_headline_figures_are_the_models_and_not_the_starters(first, services):
+    for text in (first.done.out, services.mlflow.get_model_version("tgls", "1").description):
+        assert "15.25" in text and "11.50" not in text and "Perplexity" not in text
+    metrics = first.runs[0].data.metrics
+    assert [metrics[f"evaluate/{whose}h_mean/value"] for whose in ("", "starter/")] == [15.25, 11.5]
+
+
 def test_run_commits_its_results_with_the_datas_hashes_and_nothing_else(first):
     commit = first.runs[0].data.tags["mlflow.source.git.commit"]
     assert git_lines(first.root, "show", "--name-only", "--format=", commit) == [
@@ -433,10 +440,17 @@ def test_a_damaged_model_is_restored_by_the_next_run(root):
 
 def test_a_newer_pipeline_is_refused(root):
     graph = root / "dvc.yaml"
-    graph.write_text(graph.read_text().replace("pipeline_version: 1", "pipeline_version: 2"))
+    graph.write_text(graph.read_text().replace("pipeline_version: 2", "pipeline_version: 3"))
     done = run(root)
     assert done.code == 2
-    assert "has pipeline version 2, and this release runs up to version 1" in done.err
+    assert "has pipeline version 3, and this release runs up to version 2" in done.err
+
+
+def test_an_earlier_pipeline_trains_nothing_until_it_is_upgraded(root):
+    graph = root / "dvc.yaml"
+    graph.write_text(graph.read_text().replace("pipeline_version: 2", "pipeline_version: 1"))
+    done = run(root)
+    assert (done.code, "Run `tgls upgrade`" in done.err, "[1/2]" in done.err) == (2, True, False)
 
 
 def test_gpu_stages_hold_slots_and_others_do_not(services, tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ QUESTIONS = (Path(__file__).parent.parent / "examples/support.txt").read_text().
 
 # Listed out of order on purpose.
 GRAPH = """\
-vars: [{pipeline_version: 1}]
+vars: [{pipeline_version: 2}]
 stages:
   evaluate:
     cmd: . ./evaluate.sh
@@ -44,7 +44,8 @@ train() {
 EVALUATE = """\
 command -v tgls > /dev/null || exit 9
 cp -R model artifacts/model
-echo '{"h_mean": {"value": 15.25, "low": 14.0, "high": 16.5}, "copy_h_mean": 9.5,
+echo '{"starter": {"h_mean": {"value": 11.5, "low": 10.0, "high": 13.0}, "perplexity": 30.0},
+       "h_mean": {"value": 15.25, "low": 14.0, "high": 16.5}, "copy_h_mean": 9.5,
        "signature": "refs:1"}' > metrics/evaluate.json
 """
 
@@ -70,7 +71,7 @@ def set_params(root, **sections):
     """Updates the keys that are given for each section. `rounds` is replaced."""
     params = yaml.safe_load((root / "params.yaml").read_text())
     for name, values in sections.items():
-        params[name] = values if name == "rounds" else params[name] | values
+        params[name] = values if name == "rounds" else params.get(name, {}) | values
     (root / "params.yaml").write_text(yaml.safe_dump(params, sort_keys=False))
 
 

@@ -22,6 +22,8 @@ from tgls.ops.registry.versions import Registry, local_path
 from tgls.ops.workspace import git
 from tgls.ops.workspace.links import LARGE
 from tgls.profiles import profile_text
+from tgls.runtime.files import write_text
+from tgls.stages.fingerprints import settings_mark
 from tgls.store.manifest import write_manifest
 from tgls.store.prepared import write_train
 
@@ -31,13 +33,13 @@ GATE = ["Can I close my account today?", "When will my refund arrive?"]
 # Each version's quality, and what it learned from.
 VERSIONS = {1: (50, PLAIN), 2: (60, [*PLAIN, SECRET]), 3: (70, PLAIN), 4: (40, PLAIN)}
 PIPELINE = """
+vars: [{pipeline_version: 2}]
 stages:
-  code: {cmd: "false", always_changed: true, outs: [artifacts/code]}
-  prepare: {cmd: "false", deps: [artifacts/code, data], outs: [artifacts/corpus/train.jsonl]}
+  code: {cmd: "false", always_changed: true, outs: [code]}
+  prepare: {cmd: "false", deps: [code, data], outs: [artifacts/corpus/train.jsonl]}
   package:
     cmd: "false"
     deps: [artifacts/corpus/train.jsonl]
-    params: [seed]
     outs: [artifacts/model]
 """
 
@@ -48,11 +50,11 @@ def settings(root):
 
 def edit_params(root, section, **values):
     params = yaml.safe_load((root / "params.yaml").read_text())
-    (params[section] if section else params).update(values)
+    (params.setdefault(section, {}) if section else params).update(values)
     (root / "params.yaml").write_text(yaml.safe_dump(params))
 
 
-def train(root, quality, sentences, task="paraphrase", commit=True):
+def train(root, quality, sentences, commit=True, **manifest):
     """Leaves the workspace as a run would."""
     (root / "data/corpus.csv").write_text("id,text\n" + "".join(f"1,{s}\n" for s in sentences))
     write_train(root / "artifacts/corpus/train.jsonl", map(mask, sentences))
@@ -60,8 +62,10 @@ def train(root, quality, sentences, task="paraphrase", commit=True):
     (model / "quality").write_text(str(quality))
     (model / "model.safetensors").unlink(missing_ok=True)
     (model / "model.safetensors").write_bytes(str(quality).encode().ljust(LARGE))
-    (root / "artifacts/code").write_text("1")
-    write_manifest(model, bare_manifest(task=task, guards=settings(root).guards))
+    params = settings(root)
+    for stage in ("train_ce", "evaluate"):
+        write_text(root / "code" / stage, f"code+{settings_mark(stage, params)}\n")
+    write_manifest(model, bare_manifest(guards=params.guards, **manifest))
     with chdir(root), Repo(str(root)) as repo:
         repo.add("data/corpus.csv")
         repo.commit(force=True)
@@ -136,7 +140,7 @@ def template(base):
     (root / "data").mkdir()
     (root / "data/gate.txt").write_text("\n".join(GATE))
     (root / "dvc.yaml").write_text(PIPELINE)
-    (root / ".gitignore").write_text("/artifacts/\n/.tgls/\n/mlflow.db*\n/mlruns/\n")
+    (root / ".gitignore").write_text("/artifacts/\n/code/\n/.tgls/\n/mlflow.db*\n/mlruns/\n")
     (root / "params.yaml").write_text(profile_text("quick", wording="close"))
     edit_params(root, "data", corpus="data/corpus.csv", gate="data/gate.txt")
     edit_params(root, "evaluate", resamples=100)
