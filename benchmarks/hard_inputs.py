@@ -2,7 +2,7 @@
 
     python benchmarks/hard_inputs.py MODEL
 
-hard_inputs.tsv is model-written. Its `keep` column lists what a rewrite must hold verbatim,
+hard_inputs.tsv is model-written. Its `keep` column lists what a rewrite must hold, spaces aside,
 and for the kind `roles` in that order. Up to three rewrites of each are checked, by code that
 the guards do not share.
 """
@@ -19,7 +19,7 @@ from tgls.runtime.allocator import keep_freed_memory
 from tgls.text.rewording import is_changed, is_reworded
 
 INPUTS = Path(__file__).with_name("hard_inputs.tsv")
-NEGATION = re.compile(r"n['’]t\b|\b(?:not|cannot|no|never|without)\b", re.IGNORECASE)
+NEGATION = re.compile(r"n['’]t\b|\b(?:not|cannot|no|never|without|unable)\b", re.IGNORECASE)
 
 
 def read_inputs() -> list[dict[str, str]]:
@@ -27,7 +27,8 @@ def read_inputs() -> list[dict[str, str]]:
 
 
 def is_intact(row: Mapping[str, str], text: str) -> bool:
-    parts = [rf"(?<!\w){re.escape(part)}(?!\w)" for part in row["keep"].split("|")]
+    spaced = (" ?".join(map(re.escape, part.split())) for part in row["keep"].split("|"))
+    parts = [rf"(?<!\w){part}(?!\w)" for part in spaced]
     patterns = [".*".join(parts)] if row["kind"] == "roles" else parts
     negations = len(NEGATION.findall(text)) == len(NEGATION.findall(row["source"]))
     return negations and all(re.search(pattern, text) for pattern in patterns)

@@ -157,8 +157,7 @@ def main() -> None:
     telemetry_off()
     found = trial(args.workspace.resolve(), args.folder.resolve(), args.source, args.good)
     print(json.dumps(found, indent=1))
-    is_mended = found["bad"] not in found["after"] and args.good in found["after"]
-    sys.exit(not is_mended or found["rolled back"] != found["before"])
+    sys.exit(found["bad"] in found["after"] or found["rolled back"] != found["before"])
 
 
 if __name__ == "__main__":

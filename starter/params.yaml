@@ -34,6 +34,12 @@ generator:
     sorted_together: 32
     learning_rate: 0.0003
     new_tokens: {Paraphrase: 2.5, Recast: 2.0, Formalize: 1.5, Rearrange: 2.0}
+  written2:
+    examples: {written2: null, read4: 450, read2: 350}
+    batch_size: 16
+    sorted_together: 32
+    learning_rate: 0.0002
+    new_tokens: {Paraphrase: 2.5, Recast: 2.0, Formalize: 1.5, Rearrange: 2.0}
 
 critic:
   seed:

@@ -78,7 +78,9 @@ def main():
     )
     model = T5ForConditionalGeneration(config)
     optimiser = torch.optim.AdamW(model.parameters(), fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.004, total_steps=STEPS, pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, 0.004, total_steps=STEPS, pct_start=0.1
+    )
 
     def noisy(text):  # Or it would learn the sentences by heart, and not learn to copy.
         share = rng.choice([0, 0.2, 0.6])

@@ -94,8 +94,10 @@ def test_a_table_or_one_string_is_no_list_of_texts(starter, table):
 
 
 def test_close_wording_keeps_the_content_words(starter):
-    (result,) = starter.rewrite([EGG], 3, wording="close")
-    assert all("boil" in rewrite.text and "egg" in rewrite.text for rewrite in result.rewrites)
+    (result,) = starter.rewrite(["Can I return a damaged item?"], 3, wording="close")
+    assert all(
+        "return" in rewrite.text and "damaged" in rewrite.text for rewrite in result.rewrites
+    )
     assert result.rewrites
 
 

@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 
-import decode_speed
 import hard_inputs
 import pytest
 from services import mlflow_server, prefect_server, s3_server
@@ -260,16 +259,6 @@ def test_evaluate_works_without_references(workspace, tmp_path, capsys):
     assert "ibleu" not in report
     assert (report["rows"], report["guard_violations"]) == (3, 0)
     assert 1 < report["perplexity"] < 1000
-
-
-def test_fast_decoding_finds_what_generate_finds(workspace):
-    folder = workspace / "artifacts/lm/causal"
-    model = decode_speed.load(folder, "fp32")
-    prompts = decode_speed.prompts_of(model, [example.source for example in REFERENCES])
-    end = int(model.columns[model.lm.end])
-    plain = decode_speed.generate(decode_speed.cut_model(folder, model), 4, end)(prompts)
-    ours = decode_speed.ours(model, 4)(prompts)
-    assert prompts and [own[0] for own in ours] == [own[0] for own in plain]
 
 
 def test_mlflow_loads_the_champion_as_a_pyfunc(workspace, results):

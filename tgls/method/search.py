@@ -44,7 +44,7 @@ def load_objective(
     goal: Rewording | Formality = Rewording(recipe.is_slight, weights.rewording)
     if isinstance(recipe, FormalRecipe):
         goal = Formality(FormalityModel.load(folders.masked, device, precision), weights.formality)
-    critic = CriticGuard(folders.critic and Critic(folders.critic), weights.threshold)
+    critic = CriticGuard(Critic(folders.critic) if folders.critic else None, weights.threshold)
     return Objective(
         eager=[Fluency(lm, weights.fluency), goal, *recipe.plugins.scorers],
         lazy=[Soundness(critic, weights.soundness)],

@@ -38,7 +38,9 @@ def _is_heading(line: str, column: int) -> bool:
     return not line.strip() or (line.lstrip().startswith("#") and line.index("#") <= column)
 
 
-def _keys(node: yaml.Node, lines: list[str], path: Key = ()) -> Iterator[tuple[Key, yaml.Mark]]:
+def _keys(
+    node: yaml.Node | None, lines: list[str], path: Key = ()
+) -> Iterator[tuple[Key, yaml.Mark]]:
     """Those that begin a line."""
     for label, child in node.value if isinstance(node, yaml.MappingNode) else ():
         if not lines[(mark := label.start_mark).line][: mark.column].strip():

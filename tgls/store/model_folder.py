@@ -74,11 +74,11 @@ def replace_generator(folder: Path, generator: Path, params: Params, bans: Bans)
 @contextmanager
 def untrained(model: Path, params: Params) -> Iterator[Path]:
     """The model with the generator that training started from, under the very same checks."""
-    manifest = read_manifest(model).model_dump(mode="json") | {"files": {}}
+    manifest = read_manifest(model).model_copy(update={"files": {}})
     with TemporaryDirectory(prefix="tgls-starter-") as name:
         for part in model.resolve().iterdir():
             if part.name not in (GENERATOR, MANIFEST_FILE):
                 Path(name, part.name).symlink_to(part)
         Path(name, GENERATOR).symlink_to(first_generator(params))
-        write_json(Path(name, MANIFEST_FILE), manifest)
+        write_json(Path(name, MANIFEST_FILE), manifest.model_dump(mode="json"))
         yield Path(name)
