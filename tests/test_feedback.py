@@ -6,7 +6,8 @@ from tiny import edit_params, metrics, train
 
 import tgls
 from tgls.cli.main import main
-from tgls.config import load_params
+from tgls.config import DataParams, load_params
+from tgls.corpus.cleaning import load_split
 from tgls.corpus.feedback import read_verdicts
 from tgls.corpus.forgetting import request_keys
 from tgls.method import learning
@@ -187,3 +188,13 @@ def test_a_model_that_is_trained_on_feedback_no_longer_repeats_it(formaliser, tm
     assert not among.text.startswith("u r")
     assert repeated_lines(root / MODEL, root, params) == []
     assert "know" not in (root / MODEL / "tgls.json").read_text()
+
+
+def test_a_good_rewrite_that_is_later_marked_bad_is_not_learned(tmp_path, questions, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/corpus.txt").write_text("\n".join(questions))
+    rows = [(TWO, f"{CAN} I lost it.", "good"), (ASKED, GOOD, "good"), (ASKED, CAN, "bad")]
+    table(tmp_path / "data/feedback.tsv", *rows)
+    data = DataParams(corpus="data/corpus.txt", feedback="data/feedback.tsv")
+    assert load_split(data).pairs == [(ASKED, (GOOD,))]

@@ -11,7 +11,7 @@ from tiny import EXAMPLES, edit_params, make_workspace, metrics, train
 import tgls
 from tgls.cli.main import main
 from tgls.method.style import learn_style
-from tgls.models.adapting import Adapter
+from tgls.models.adapting import Tuner
 from tgls.models.formality import FormalityModel
 from tgls.models.training import Run
 from tgls.store.layout import MINED, MODEL, REFERENCES
@@ -42,7 +42,7 @@ def test_for_the_papers_generator_tidied_text_is_a_candidate_and_must_pass_the_c
 def test_the_scorer_learns_style_with_masked_words(tiny_masked, tmp_path, quick, cpu):
     labelled = [pair for text in FORMAL[:80] for pair in ((text, 1.0), (f"lol {text}!!!", 0.0))]
     settings = quick.train_ce.model_copy(update={"epochs": 6, "learning_rate": 0.001})
-    adapt = Adapter(tmp_path, Run("test", tmp_path / "checkpoints", "fp32", 0, cpu))
+    adapt = Tuner(tmp_path, Run("test", tmp_path / "checkpoints", "fp32", 0, cpu))
     masked = quick.models.masked.model_copy(update={"name": str(tiny_masked)})
     params = quick.model_copy(update={"models": quick.models.model_copy(update={"masked": masked})})
     learn_style(adapt, labelled, params, settings, mask=True)
@@ -54,13 +54,13 @@ def test_the_scorer_learns_style_with_masked_words(tiny_masked, tmp_path, quick,
 
 def test_judges_and_scorers_learn_from_different_sentences(tiny_models, tmp_path, monkeypatch):
     seen = {}
-    real = Adapter.causal
+    real = Tuner.causal
 
     def noting(self, base, sentences, *rest):
         seen[self.run.label] = set(sentences)
         return real(self, base, sentences, *rest)
 
-    monkeypatch.setattr(Adapter, "causal", noting)
+    monkeypatch.setattr(Tuner, "causal", noting)
     root = make_workspace(tmp_path, tiny_models, "formality")
     train(root, ["prepare", "finetune_lm", "train_judges"])
     assert set() < seen["train_judges"] <= set(FORMAL) - seen["finetune_lm"]

@@ -11,10 +11,11 @@ import pytest
 import torch
 from tiny import GENERATOR
 
-from tgls.config import CrossEntropyParams, MaxMarginParams, Pretrained, SearchParams
+from tgls.config import CriticParams, CrossEntropyParams, MaxMarginParams, Pretrained, SearchParams
 from tgls.guards.critic import CriticGuard
 from tgls.method import learning, search
 from tgls.method.edits import Graft, State, grafts
+from tgls.method.learning import rehearsed_judgements
 from tgls.method.lessons import Lesson, first_lessons, read_taught, second_lessons
 from tgls.method.losses import Target, max_margin_loss
 from tgls.method.scorers import Rewording, Soundness
@@ -23,12 +24,13 @@ from tgls.models.draft import Draft
 from tgls.models.hiding import hide, hide_like, restore
 from tgls.models.prompts import CLOSE, FORMALITY, PARAPHRASE, RECAST, prompted
 from tgls.models.seq2seq import Seq2Seq
-from tgls.models.starter.examples import Demonstration
+from tgls.models.starter.examples import Demonstration, Judgement
 from tgls.models.starter.networks import load_adapted
 from tgls.models.tokenizer import read_tokenizer
 from tgls.models.training import Run
 from tgls.store.generators import ADAPTER, SERVING
 from tgls.store.prepared import write_pairs
+from tgls.tasks.formality.recipe import FormalRecipe
 from tgls.tasks.recipe import Recipe
 from tgls.text.feedback import Feedback, Verdict
 from tgls.text.pair import Pair
@@ -165,6 +167,12 @@ def test_a_beam_is_a_negative_if_it_breaks_a_guard_or_is_likelier_wrong_than_rig
     assert (outcome.positives, outcome.negatives) == ([BOTH], [wrong, NEGATED])
 
 
+def test_a_source_that_the_model_would_leave_alone_teaches_nothing(searched, monkeypatch):
+    assert searched([SOURCE, BOTH, NEGATED], steps=0).positives == [BOTH]
+    monkeypatch.setattr(Recipe, "reason_to_keep", FormalRecipe.reason_to_keep)
+    assert searched([SOURCE, BOTH, NEGATED], steps=0)[2:5] == ([], [], [])
+
+
 def test_no_beam_is_both_a_positive_and_a_negative(searched):
     outcome = searched([OTHER], WordCritic(shut=-0.1), steps=0, threshold=0.4)
     assert (outcome.positives, outcome.negatives) == ([OTHER], [])
@@ -195,7 +203,7 @@ def outcome(source, positives, negatives=()):
 
 @pytest.fixture
 def taught(tmp_path):
-    def read(good=(), refused=(), banned=(), shown=str):
+    def read(good=(), refused=(), banned=(), shown=lambda pair: pair):
         verdicts = [Verdict(s, text, False) for s, own in (*refused, *banned) for text in own]
         write_pairs(tmp_path / "pairs.jsonl", good, refused, Feedback.of(verdicts).bans)
         return read_taught(tmp_path / "pairs.jsonl", shown)
@@ -230,6 +238,19 @@ def test_every_refused_rewrite_loses_to_the_users_own_or_else_to_a_copy(taught):
     ]
 
 
+def test_a_pair_with_a_greeting_is_learned_as_search_meets_its_source(taught, recipe):
+    own = taught([(f"Hi Ana, {SOURCE}", [f"Hi Ana, {OTHER}"])], shown=recipe.shown_pair)
+    assert first_lessons([outcome(SOURCE, [BOTH])], own) == [Lesson(SOURCE, OTHER)]
+
+
+@pytest.mark.parametrize("bad", [1, 300])
+def test_bad_verdicts_alone_are_balanced_by_sound_examples(bad, cpu):
+    verdicts = [Judgement(SOURCE, f"{FIRST} {number}", False) for number in range(bad)]
+    rehearsed = rehearsed_judgements(verdicts, CriticParams(), Run("t", None, "fp32", 0, cpu))
+    assert len(rehearsed) == max(64, bad // 2) + bad
+    assert 0.4 < sum(one.is_sound for one in rehearsed) / (len(rehearsed) + bad) < 0.75
+
+
 def test_several_verdicts_on_one_source_are_all_learned(taught):
     good = [("fee", [text]) for text in ("price", "rate", "price")]
     own = taught(good, [("fee", ["fine"]), ("fee", ["tax"])])
@@ -239,7 +260,7 @@ def test_several_verdicts_on_one_source_are_all_learned(taught):
 def test_feedback_follows_a_source_that_the_generator_meets_tidied(taught):
     good = [("thank u", ["Thanks."]), ("thank you", ["I am grateful."])]
     refused = [("can u pay", ["Will you pay?"])]
-    own = taught(good, refused, shown=lambda text: text.replace(" u", " you"))
+    own = taught(good, refused, shown=lambda pair: Pair(pair[0].replace(" u", " you"), pair[1]))
     assert first_lessons([outcome("can you pay", ["Will you pay?", "Can you pay?"])], own) == [
         Lesson("can you pay", "Can you pay?"),
         Lesson("thank you", "Thanks."),

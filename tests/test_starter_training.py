@@ -16,7 +16,7 @@ from tgls.method import learning, priming
 from tgls.method.losses import cross_entropy_loss
 from tgls.method.priming import Round
 from tgls.models.critic import Critic, encode_pair
-from tgls.models.export import Soundness
+from tgls.models.export import CriticNetwork
 from tgls.models.prompts import FORMALITY, PARAPHRASE, RECAST
 from tgls.models.starter import build
 from tgls.models.starter.examples import EXAMPLES, Demonstration, demonstrations, judgements
@@ -186,7 +186,9 @@ def test_a_trained_critic_is_served_with_the_scores_that_it_learned(
     model = load_adapted("critic", base, torch.float32, cpu)
     model.load(primed)
     rows = (map(torch.tensor, ([row] for row in encode_pair(tokenizer, *pair))) for pair in pairs)
-    assert served == pytest.approx([Soundness(model.network)(*row).item() for row in rows], abs=0.3)
+    assert served == pytest.approx(
+        [CriticNetwork(model.network)(*row).item() for row in rows], abs=0.3
+    )
 
 
 def test_the_critic_learns_a_refused_pair_and_keeps_what_it_rehearses(

@@ -1,4 +1,4 @@
-"""Rewrites whole texts with a model folder, sentence by sentence."""
+"""Rewrites whole texts with a model folder. writing/writer.py rewrites each sentence."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace

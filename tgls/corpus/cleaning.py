@@ -93,6 +93,7 @@ def survey(params: DataParams) -> Split:
     verdicts = remembered_verdicts(Path(params.feedback), forgotten) if params.feedback else []
     feedback = Feedback.of(verdicts)
     good = [pair for verdict in verdicts if verdict.is_good for pair in _by_sentence(verdict)]
+    good = [pair for pair in good if not feedback.is_bad(pair.source, *pair.references)]
     bad = [pair for verdict in verdicts if not verdict.is_good for pair in _by_sentence(verdict)]
     own = _own_pairs(Path(params.pairs), feedback) if params.pairs else []
     pairs, reasons = _usable([*own, *good], params, reserved, forgotten)

@@ -41,7 +41,7 @@ class Report:
     sentences: Columns
     quality_name: str
     shares: Mapping[str, Figure]  # those of the task's that were measured
-    starter: "Report | None" = None  # on the same sentences, under the same checks
+    starter: "Report | None" = None  # on the same sentences, under the same rules
 
     @property
     def guard_violations(self) -> int:

@@ -74,7 +74,7 @@ def acceptance_floor(current: float, heat: float, uniform: float) -> float:
 
 
 class Glance(Protocol):
-    """Quicker stand-ins for the eager scorers, which follow each chain's sentence."""
+    """Quicker stand-ins for the eager scorers. Only the paper's search has them."""
 
     rough: Sequence[Scorer]
     exact: Sequence[Scorer]

@@ -14,7 +14,14 @@ from peft.helpers import disable_input_dtype_casting
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from tgls.config import CrossEntropyParams, MaxMarginParams, Params, TrainParams, built_in
+from tgls.config import (
+    CriticParams,
+    CrossEntropyParams,
+    MaxMarginParams,
+    Params,
+    TrainParams,
+    built_in,
+)
 from tgls.method.lessons import Lesson, Taught
 from tgls.method.losses import Labelled, Target, critic_loss, cross_entropy_loss, max_margin_loss
 from tgls.models.critic import encode_pair
@@ -29,6 +36,8 @@ from tgls.models.tokenizer import read_tokenizer
 from tgls.models.training import Run
 from tgls.store.generators import ADAPTER, SERVING
 from tgls.text.alignment import changed
+
+LEAST_REHEARSED = 4  # batches, for the critic
 
 Row = TypeVar("Row")
 Loss = Callable[[Adapted, Sequence[Any]], Tensor]
@@ -71,13 +80,28 @@ def train_critic(taught: Taught, out: Path, params: Params, run: Run) -> list[fl
         for source, texts in pairs.items()
         for text in texts
     ]
-    verdicts += _sample(every(judgements), settings.rehearsal * len(verdicts), run)
+    verdicts += rehearsed_judgements(verdicts, settings, run)
     tokenizer, adapter = read_tokenizer(base), out / ADAPTER
     rows = [encode_judgement(tokenizer, verdict) for verdict in verdicts]
     before = starter.adapter("critic")
     losses = train_adapter("critic", base, before, adapter, rows, critic_loss, settings, run)
     export("critic", base, adapter, out / SERVING)
     return losses
+
+
+def rehearsed_judgements(
+    verdicts: Sequence[Judgement], settings: CriticParams, run: Run
+) -> list[Judgement]:
+    """Several batches at least, and a sound one for each bad verdict that no good one balances.
+
+    Reviewers mostly mark what is wrong, from which the critic would learn to refuse everything.
+    """
+    if not settings.rehearsal:
+        return []
+    known = every(judgements)
+    count = max(settings.rehearsal * len(verdicts), LEAST_REHEARSED * settings.batch_size)
+    surplus = max(0, sum(-1 if verdict.is_sound else 1 for verdict in verdicts))
+    return _sample(known, count, run) + _sample([j for j in known if j.is_sound], surplus, run)
 
 
 def train_adapter(

@@ -7,6 +7,9 @@ from typing import NamedTuple
 from tgls.runtime.files import Record
 from tgls.store.prepared import Pairs, read_bans, read_pairs
 from tgls.text.feedback import Feedback, Verdict
+from tgls.text.pair import Pair
+
+Shown = Callable[[Pair], Pair]
 
 
 class Lesson(NamedTuple):
@@ -32,19 +35,19 @@ class Taught(NamedTuple):
         return [text for text in outcome["positives"] if not self.bans.is_bad(source, text)]
 
 
-def read_taught(pairs: Path, shown: Callable[[str], str] = str) -> Taught:
-    """`shown` gives a source as the generator meets it."""
+def read_taught(pairs: Path, shown: Shown) -> Taught:
+    """`shown` gives a pair as the models meet it, without its greeting for instance."""
     good, refused = (_by_source(read_pairs(pairs, kind), shown) for kind in ("targets", "refused"))
     # The stored bans know a source only as the reviewer saw it.
     verdicts = [Verdict(source, text, False) for source, own in refused.items() for text in own]
     return Taught(good, refused, Feedback.of(verdicts).with_bans(read_bans(pairs)))
 
 
-def _by_source(pairs: Pairs, shown: Callable[[str], str]) -> dict[str, list[str]]:
+def _by_source(pairs: Pairs, shown: Shown) -> dict[str, list[str]]:
     """Each verdict is a pair of its own, so a source may come more than once."""
     found: dict[str, list[str]] = {}
-    for source, texts in pairs:
-        found.setdefault(shown(source), []).extend(texts)
+    for source, text in (shown(Pair(source, text)) for source, own in pairs for text in own):
+        found.setdefault(source, []).append(text)
     return {source: list(dict.fromkeys(texts)) for source, texts in found.items()}
 
 

@@ -81,10 +81,10 @@ def max_margin_loss(params: MaxMarginParams, model: "Adapted", batch: Sequence[T
 
 
 def critic_loss(model: "Adapted", batch: Sequence[Labelled]) -> Tensor:
-    from tgls.models.export import Soundness  # brings in transformers
+    from tgls.models.export import CriticNetwork  # brings in transformers
 
     tokens, marks = (_padded([row[i] for row in batch], model) for i in range(2))
-    sound = Soundness(model.network)(tokens, marks)
+    sound = CriticNetwork(model.network)(tokens, marks)
     return binary_cross_entropy_with_logits(sound, sound.new_tensor([r.is_sound for r in batch]))
 
 

@@ -68,29 +68,34 @@ def load_search(
     if isinstance(recipe, FormalRecipe):
         edits.append((ApplyRule(recipe.choices), 1.0))
     annealer = Annealer(objective, edits, recipe.own_guards(), schedule)
-    return _Search(
+    return _FromBeams(
         Seq2Seq(generator, "cpu", "int8"),
         attempts_of(params.task)[params.wording],
         offers,
         Searcher(annealer, [soundness], recipe.is_slight, schedule.keep, stream),
         soundness,
+        recipe,
     )
 
 
 @dataclass(frozen=True)
-class _Search:
+class _FromBeams:
     generator: Drafter
     attempts: Sequence[Attempt]
     offers: Mapping[str, Sequence[str]]
     searcher: Searcher
     soundness: Soundness
+    recipe: Recipe
 
     def __call__(self, sources: Sequence[str]) -> list[Outcome]:
         self.soundness.known.clear()
         beams = self._beams(sources)
-        starts = [[*own, *self.offers.get(s, ())] for s, own in zip(sources, beams, strict=True)]
+        starts = [
+            [text for text in (*own, *self.offers.get(source, ())) if text != source]
+            for source, own in zip(sources, beams, strict=True)
+        ]
         return [
-            outcome._replace(negatives=self._wrong(outcome, own))
+            self._settled(outcome, own)
             for outcome, own in zip(self.searcher.search(sources, starts), beams, strict=True)
         ]
 
@@ -98,16 +103,23 @@ class _Search:
         """What the generator writes in all its attempts, the likeliest of the first one first."""
         found = [self.generator.drafts(sources, one.prompt, one.beams) for one in self.attempts]
         return [
-            list(dict.fromkeys(d.text for drafts in own for d in drafts if d.text != source))
-            for source, *own in zip(sources, *found, strict=True)
+            list(dict.fromkeys(draft.text for drafts in own for draft in drafts))
+            for own in zip(*found, strict=True)
         ]
+
+    def _settled(self, outcome: Outcome, beams: Sequence[str]) -> Outcome:
+        """A source that the model would leave alone, as it does formal text, teaches nothing."""
+        if beams and self.recipe.reason_to_keep(outcome.source, beams[0]):
+            return outcome._replace(positives=[], scores=[], path=[])
+        return outcome._replace(negatives=self._wrong(outcome, beams))
 
     def _wrong(self, outcome: Outcome, beams: Sequence[str]) -> list[str]:
         """The beams that break a guard, or that the critic takes to be likelier wrong than right.
 
         The paper has every other beam as a negative, but most of a primed generator's are right.
         """
-        pairs = [Pair(outcome.source, text) for text in beams if text not in outcome.positives]
+        source = outcome.source
+        pairs = [Pair(source, text) for text in beams if text not in (source, *outcome.positives)]
         broken = refusals(self.searcher.annealer.guards, pairs)
         return [
             pair.candidate

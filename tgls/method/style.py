@@ -7,7 +7,7 @@ from functools import partial
 from statistics import fmean
 
 from tgls.config import Params, TrainParams
-from tgls.models.adapting import Adapter
+from tgls.models.adapting import Tuner
 from tgls.models.encoder import Encoder
 from tgls.models.formality import FormalityModel, Styled, add_head, formality_loss, joint_loss
 from tgls.models.pretrained import locate
@@ -18,31 +18,29 @@ HELD_OUT = 200  # sentences of each corpus, or a quarter of the judges' own if t
 
 
 def adapt(
-    adapter: Adapter, corpus: Sequence[str], formal: Sequence[str], params: Params
+    tuner: Tuner, corpus: Sequence[str], formal: Sequence[str], params: Params
 ) -> dict[str, list[float]]:
     """The causal model learns from the formal side alone. Only the paper's edits need masking."""
     causal, masked = params.finetune_lm.causal, params.finetune_lm.masked
     fluent = for_scorers(formal)
     sides = for_scorers(corpus)[: masked.sentences], fluent[: masked.sentences]
     labelled = style_labels(*sides, random.Random(params.seed))
-    masked_losses = learn_style(adapter, labelled, params, masked, mask=params.paper is not None)
+    masked_losses = learn_style(tuner, labelled, params, masked, mask=params.paper is not None)
     base, texts = locate(params.models.causal), fluent[: causal.sentences]
-    causal_losses = adapter.causal(
-        base, texts, causal, params.models.vocabulary, [*corpus, *fluent]
-    )
+    causal_losses = tuner.causal(base, texts, causal, params.models.vocabulary, [*corpus, *fluent])
     return {"causal": causal_losses, "masked": masked_losses}
 
 
 def train_judges(
-    adapter: Adapter, corpus: Sequence[str], formal: Sequence[str], params: Params
+    tuner: Tuner, corpus: Sequence[str], formal: Sequence[str], params: Params
 ) -> dict[str, float]:
     settings, rng = params.train_judges, random.Random(params.seed)
     informal_test, informal = _divide(for_judges(corpus), settings.sentences)
     formal_test, fluent = _divide(for_judges(formal), settings.sentences)
-    learn_style(adapter, style_labels(informal, fluent, rng), params, settings, mask=False)
-    adapter.causal(locate(params.models.causal), fluent, settings, params.models.vocabulary, fluent)
+    learn_style(tuner, style_labels(informal, fluent, rng), params, settings, mask=False)
+    tuner.causal(locate(params.models.causal), fluent, settings, params.models.vocabulary, fluent)
 
-    judge = FormalityModel.load(adapter.out / "masked", adapter.run.device, "fp32")
+    judge = FormalityModel.load(tuner.out / "masked", tuner.run.device, "fp32")
     roughened = [roughen(text, rng) for text in formal_test]
     on_formal, on_informal, on_roughened = (
         fmean(log_p >= math.log(0.5) for log_p in judge.log_probabilities(texts))
@@ -61,7 +59,7 @@ def _divide(sentences: Sequence[str], count: int) -> tuple[Sequence[str], Sequen
 
 
 def learn_style(
-    adapter: Adapter,
+    tuner: Tuner,
     labelled: Sequence[tuple[str, float]],
     params: Params,
     schedule: TrainParams,
@@ -69,12 +67,12 @@ def learn_style(
     mask: bool,
 ) -> list[float]:
     """With `mask`, the model learns masked words and formality together."""
-    encoder = Encoder(locate(params.models.masked), adapter.run.device)
-    add_head(encoder, adapter.run.seed)
+    encoder = Encoder(locate(params.models.masked), tuner.run.device)
+    add_head(encoder, tuner.run.seed)
     texts, labels = [text for text, _ in labelled], [label for _, label in labelled]
     examples, rng = list(map(Styled, encoder.encode(texts), labels)), random.Random()
     loss = partial(joint_loss, encoder, rng) if mask else partial(formality_loss, encoder)
-    return adapter.encoder(encoder, examples, loss, schedule, rng)
+    return tuner.encoder(encoder, examples, loss, schedule, rng)
 
 
 def for_judges(sentences: Sequence[str]) -> list[str]:

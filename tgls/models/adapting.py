@@ -17,7 +17,7 @@ from tgls.models.training import Run
 
 
 @dataclass(frozen=True)
-class Adapter:
+class Tuner:
     """Each method saves its model under `out`, and returns the losses."""
 
     out: Path

@@ -31,7 +31,7 @@ class _LoadedT5(Converter):
         return T5Loader()(*self._parts)
 
 
-class Soundness(torch.nn.Module):
+class CriticNetwork(torch.nn.Module):
     """An entailment network as the critic: the logit of entailment against its other classes."""
 
     def __init__(self, network: Any) -> None:
@@ -59,7 +59,7 @@ def export_critic(network: Any, tokenizer: Path, out: Path) -> None:
     try:
         with warnings.catch_warnings(action="ignore"):
             torch.onnx.export(
-                Soundness(network).eval(),
+                CriticNetwork(network).eval(),
                 (example, torch.zeros_like(example)),
                 traced,  # type: ignore[arg-type]
                 input_names=list(INPUTS),

@@ -1,4 +1,4 @@
-# The cpu profile: real use without a GPU, in about an hour on two cores.
+# The cpu profile: real use without a GPU, in an hour or two on two cores.
 # Each other profile is one file, laid over this one.
 version: 3
 task: paraphrase  # or formality, or your own as module:object

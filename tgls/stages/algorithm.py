@@ -63,7 +63,7 @@ STAGES = {
         },
         settings=("data",),
     ),
-    # Fit the scorers of the objective s(y | x) (Eq. 1): fluency to X,      models.adapting.Adapter
+    # Fit the scorers of the objective s(y | x) (Eq. 1): fluency to X,        models.adapting.Tuner
     "finetune_lm": Stage(
         "tgls.stages.finetune_lm:finetune_lm",
         reads={"snapshot": SNAPSHOT, "formal": FORMAL},
@@ -75,7 +75,7 @@ STAGES = {
         "tgls.stages.train_critic:train_critic",
         reads={"pairs": PAIRS},
         writes={"out": CRITIC},
-        settings=("seed", "precision.training", "guards.critic", "train_critic"),
+        settings=("task", "seed", "precision.training", "guards.critic", "train_critic"),
     ),
     # Not in the paper: a teacher offers rewrites of some of X,       stages.teach.Teacher.replies
     "teach": Stage(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tgls.config import Params
 from tgls.method import style
-from tgls.models.adapting import Adapter
+from tgls.models.adapting import Tuner
 from tgls.models.causal import CausalModel
 from tgls.models.preflight import check_models
 from tgls.models.pretrained import locate
@@ -18,14 +18,12 @@ def finetune_lm(
     """Returns each model's losses. Only formality and the paper's scorers have a masked model."""
     check_models(params)
     CausalModel(base := locate(params.models.causal), run.device).check()
-    adapter, corpus, losses = Adapter(out, run), read_train(snapshot), {}
+    tuner, corpus, losses = Tuner(out, run), read_train(snapshot), {}
     if params.task == "formality":
-        return style.adapt(adapter, corpus, read_train(formal), params)
+        return style.adapt(tuner, corpus, read_train(formal), params)
     causal, masked = params.finetune_lm.causal, params.finetune_lm.masked
     if params.paper:
         texts = corpus[: masked.sentences]
-        losses["masked"] = adapter.masked(locate(params.models.masked), texts, masked)
+        losses["masked"] = tuner.masked(locate(params.models.masked), texts, masked)
     texts = corpus[: causal.sentences]
-    return {
-        "causal": adapter.causal(base, texts, causal, params.models.vocabulary, corpus)
-    } | losses
+    return {"causal": tuner.causal(base, texts, causal, params.models.vocabulary, corpus)} | losses

@@ -10,6 +10,7 @@ from tgls.models.training import Run
 from tgls.paper import learning as paper
 from tgls.store.outcomes import read_outcomes
 from tgls.tasks.choosing import recipe_of
+from tgls.text.pair import Pair
 
 
 def train_ce(
@@ -22,7 +23,7 @@ def train_ce(
     if not (lessons := first_lessons(outcomes, _taught(pairs, mined, params))):
         raise UserError(
             "Search found no safe rewrite of any sentence, so there is nothing to learn from.\n"
-            "Add sentences, raise search_sa.steps or loosen `guards` in params.yaml."
+            "Add sentences, or in params.yaml raise search_sa.steps or lower objective.threshold."
         )
     if params.paper:
         return paper.train_generator(lessons, causal, out, params.train_ce, params, run)
@@ -41,4 +42,10 @@ def train_mm(
 
 
 def _taught(pairs: Path, mined: Path, params: Params) -> Taught:
-    return read_taught(pairs, recipe_of(params, mined).tidy) if params.paper else read_taught(pairs)
+    recipe = recipe_of(params, mined)
+
+    def shown(pair: Pair) -> Pair:
+        source, text = recipe.shown_pair(pair)
+        return Pair(recipe.tidy(source) if params.paper else source, text)
+
+    return read_taught(pairs, shown)

@@ -51,12 +51,12 @@ def mine(
         offers = twins(sources, near, recipe, params.mine.neighbours)
     figures = {"share_with_twins": len(offers) / max(1, len(sources))}
     asked = texts[: params.teaching.sentences] if params.teaching else []
-    taught = _taught(asked, read_proposals(proposals), recipe)
+    taught = _teachers_offers(asked, read_proposals(proposals), recipe)
     write_offers(out, {s: [*offers.get(s, ()), *taught.get(s, ())] for s in taught | offers})
     return figures | ({"sentences_taught": len(taught)} if params.teaching else {})
 
 
-def _taught(
+def _teachers_offers(
     texts: Sequence[str], proposals: Mapping[str, Sequence[str]], recipe: Recipe
 ) -> dict[str, list[str]]:
     """The teacher's rewrites of each sentence, set as a model's own would be.

@@ -8,6 +8,7 @@ from tgls.models.training import Run
 from tgls.runtime.files import write_json
 from tgls.stages.metrics import loss_summary
 from tgls.store.starter import critic_digest
+from tgls.tasks.choosing import recipe_of
 
 
 def train_critic(*, pairs: Path, out: Path, params: Params, run: Run) -> dict[str, float]:
@@ -15,7 +16,7 @@ def train_critic(*, pairs: Path, out: Path, params: Params, run: Run) -> dict[st
 
     Good rewrites alone would teach it to pass anything.
     """
-    critic, taught = params.guards.critic, read_taught(pairs)
+    critic, taught = params.guards.critic, read_taught(pairs, recipe_of(params).shown_pair)
     # Later stages watch this folder, and so must see when the critic that it stands for changes.
     start = {"format": "tgls-critic", "version": 1, "from": critic and critic_digest(critic)}
     write_json(out / "critic.json", start)

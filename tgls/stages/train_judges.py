@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tgls.config import Params
 from tgls.method import style
-from tgls.models.adapting import Adapter
+from tgls.models.adapting import Tuner
 from tgls.models.training import Run
 from tgls.store.judges import write_judges
 from tgls.store.prepared import read_train
@@ -17,6 +17,6 @@ def train_judges(
     figures = {}
     if params.task == "formality":
         corpora = read_train(snapshot), read_train(formal)
-        figures = style.train_judges(Adapter(out, run), *corpora, params)
+        figures = style.train_judges(Tuner(out, run), *corpora, params)
     write_judges(out, trained=bool(figures))
     return figures

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from tgls.config import Params
+from tgls.config import STARTER, Params
 from tgls.models.file_names import RANKING_FILE
 from tgls.models.networks import load_network
 from tgls.models.starter.settings import LIKELIHOOD
@@ -25,7 +25,7 @@ from tgls.store.manifest import (
     write_manifest,
 )
 from tgls.store.prepared import read_pairs
-from tgls.store.starter import copy_critic, packed, seq2seq_manifest
+from tgls.store.starter import copy_critic, critic_folder, packed, seq2seq_manifest
 from tgls.text.feedback import Bans
 from tgls.text.vocabulary import allowed_stems
 
@@ -73,12 +73,14 @@ def replace_generator(folder: Path, generator: Path, params: Params, bans: Bans)
 
 @contextmanager
 def untrained(model: Path, params: Params) -> Iterator[Path]:
-    """The model with the generator that training started from, under the very same checks."""
+    """The model with the generator and the critic that training started from, and its own rules."""
     manifest = read_manifest(model).model_copy(update={"files": {}})
+    parts = {part.name: part for part in model.resolve().iterdir() if part.name != MANIFEST_FILE}
+    parts[GENERATOR] = first_generator(params)
+    if CRITIC in parts and params.guards.critic == STARTER:  # No other critic is trained.
+        parts[CRITIC] = critic_folder(STARTER)
     with TemporaryDirectory(prefix="tgls-starter-") as name:
-        for part in model.resolve().iterdir():
-            if part.name not in (GENERATOR, MANIFEST_FILE):
-                Path(name, part.name).symlink_to(part)
-        Path(name, GENERATOR).symlink_to(first_generator(params))
+        for part, target in parts.items():
+            Path(name, part).symlink_to(target)
         write_json(Path(name, MANIFEST_FILE), manifest.model_dump(mode="json"))
         yield Path(name)
