@@ -113,7 +113,7 @@ def test_a_verdict_on_several_sentences_is_learned_sentence_by_sentence():
     ("options", "message"),
     [
         ("train.csv --text-column text", "a file to write"),
-        ("train.csv", "Add --text-column C -o OUT"),
+        ("train.csv", "with --text-column C -o OUT"),
         ("-o out.csv", "a file to read"),
         ("train.csv --text-column body -o out.csv", 'no column "body"'),
         ("train.csv -o train.csv", "would change the input"),
