@@ -9,7 +9,7 @@ import search_speed
 import yaml
 from plain_search import PlainSearch
 
-from tgls.cli.main import main
+from tgls.cli.main import COMMANDS, main, parse
 from tgls.config import load_params
 from tgls.profiles import profile_text
 from tgls.text.pair import Pair
@@ -115,3 +115,22 @@ def test_help_does_not_import_torch():
 def test_an_impossible_n_is_refused_before_the_model_is_looked_for(n, capsys):
     assert main(["rewrite", "no-such-model", "-n", n]) == 2
     assert "Ask for 1 to 64" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("place", [1, 2, 3])
+def test_an_option_may_stand_before_between_or_after_the_arguments(place):
+    argv = ["rewrite", "MODEL", "FILE"]
+    argv[place:place] = ["--wording", "close"]
+    args = parse(argv)
+    assert (str(args.model), args.file, args.wording) == ("MODEL", "FILE", "close")
+
+
+def test_a_file_after_two_hyphens_may_look_like_an_option():
+    assert parse(["rewrite", "-n", "2", "--", "MODEL", "-x"]).file == "-x"
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_has_its_own_help(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        parse([command, "--help"])
+    assert capsys.readouterr().out.startswith(f"usage: tgls {command} ")
