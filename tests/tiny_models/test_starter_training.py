@@ -27,7 +27,7 @@ from tgls.stages.train_critic import train_critic
 from tgls.store.generators import SERVING, chosen_critic
 from tgls.store.prepared import write_pairs
 
-CHECKOUT = Path(__file__).parent.parent
+CHECKOUT = Path(__file__).parents[2]
 PARAMS = yaml.safe_load((CHECKOUT / "starter/params.yaml").read_text())
 ROUNDS = [path for path in EXAMPLES.iterdir() if path.is_dir()]
 WORDS = "[PAD] [CLS] [SEP] [UNK] the fee fine charge is high low : Paraphrase"

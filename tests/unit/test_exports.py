@@ -15,7 +15,7 @@ from tgls.profiles import load_profile
 from tgls.store.forgotten import Forgotten
 
 DATA = load_profile("cpu").data
-FORMALITY = Path(__file__).parent.parent / "examples/formality"
+FORMALITY = Path(__file__).parents[2] / "examples/formality"
 ASKED = "I can’t open the parcel that came to the café, and the driver would not take it back."
 
 

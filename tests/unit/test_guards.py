@@ -12,9 +12,9 @@ from tgls.guards.terms import term_pattern
 from tgls.text.language import is_english
 from tgls.text.lexicon import stem
 
-HARD_INPUTS = Path(__file__).parents[1] / "benchmarks" / "hard_inputs.tsv"
+HARD_INPUTS = Path(__file__).parents[2] / "benchmarks" / "hard_inputs.tsv"
 
-PAIRS = Path(__file__).parent / "guard_pairs.tsv"  # model-written
+PAIRS = Path(__file__).parents[1] / "guard_pairs.tsv"  # model-written
 DENIED = {"denied": ["guarantee", "money back"]}
 
 

@@ -629,7 +629,7 @@ def test_prune_frees_the_adapters_and_the_critics_of_deleted_versions(root):
 def test_a_workspace_of_the_first_pipeline_does_all_but_train(root, tmp_path, monkeypatch, capsys):
     pinned = {"name": "a/model", "revision": "1"}  # in place of the sample's own folders
     monkeypatch.setitem(promotion.consider.__kwdefaults__, "score", score)
-    released = Path(__file__).parent / "samples/releases/1cf0c48/close"
+    released = Path(__file__).parents[1] / "samples/releases/1cf0c48/close"
     shutil.copyfile(released / "params.yaml", root / "params.yaml")
     shutil.copyfile(released / "pipeline.yaml", root / "dvc.yaml")
     edit_params(root, "data", corpus="data/corpus.csv", gate="data/gate.txt")

@@ -17,7 +17,7 @@ from tgls.store.manifest import Manifest, read_manifest, stored_version
 
 pytestmark = pytest.mark.usefixtures("tiny_starter_critic")
 
-RELEASES = Path(__file__).parent / "samples" / "releases"
+RELEASES = Path(__file__).parents[1] / "samples" / "releases"
 CLOSE = "How do I cancel my card?", "How can I cancel my card?"
 FORMAL = "can u fix my card", "Can you fix my card?"
 GIVEN = {  # a source, and a rewrite that its own release gave

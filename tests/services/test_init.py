@@ -21,7 +21,7 @@ from tgls.ops.workspace.graph import stages_in_order
 from tgls.ops.workspace.template import fill_params
 from tgls.profiles import profile_text
 
-CHECKOUT = Path(__file__).resolve().parent.parent
+CHECKOUT = Path(__file__).resolve().parents[2]
 CORPUS = CHECKOUT / "examples/support.txt"
 
 

@@ -319,7 +319,7 @@ def test_openapi_describes_the_request_and_its_refusals(client):
 
 
 def test_the_manual_states_every_limit():
-    manual = (Path(__file__).parent.parent / "docs" / "serving.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "serving.md").read_text(encoding="utf-8")
     stated = {name: value for name, value in vars(limits).items() if name.isupper()}
     assert [name for name, value in stated.items() if f" {value:,} " not in manual] == []
 

@@ -32,7 +32,7 @@ SENTENCES = [
     "Call me on {phone}.",
     "Is it lost now?",
 ]
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 OUTPUTS = ("train", "snapshot", "formal", "validation", "pairs", "rules")
 
 

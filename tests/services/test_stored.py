@@ -26,7 +26,7 @@ from tgls.store.mined import read_style, read_synonyms, read_vocabulary
 from tgls.store.outcomes import read_outcomes
 from tgls.store.proposals import read_proposals
 
-SAMPLES = Path(__file__).parent / "samples" / "1"
+SAMPLES = Path(__file__).parents[1] / "samples" / "1"
 READERS = {
     "paraphrase/params.yaml": lambda path: load_params(path).search_sa.sentences,
     "formality/params.yaml": lambda path: load_params(path).train_judges.sentences == 60,

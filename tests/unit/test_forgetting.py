@@ -114,7 +114,7 @@ def test_a_released_request_holds_whatever_is_now_masked_or_split(text, key):
 def test_a_released_file_keeps_its_keys_when_a_request_is_added(tmp_path, monkeypatch):
     monkeypatch.setenv(SECRET_VARIABLE, "s" * 32)
     path = tmp_path / "forgotten.jsonl"
-    path.write_bytes((Path(__file__).parent / "samples/1/forgotten.jsonl").read_bytes())
+    path.write_bytes((Path(__file__).parents[1] / "samples/1/forgotten.jsonl").read_bytes())
     add_forgotten(path, request_keys("Ada Quill"))
     assert kept(["Where is my parcel?", "Is Ada Quill here?", OTHER], read_forgotten(path)) == {
         OTHER

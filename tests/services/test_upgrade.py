@@ -33,9 +33,9 @@ from tgls.store.prepared import read_train
 from tgls.store.proposals import read_proposals, write_proposals
 from tgls.tasks.choosing import recipe_of
 
-RELEASES = Path(__file__).parent / "samples" / "releases"
+RELEASES = Path(__file__).parents[1] / "samples" / "releases"
 WORKSPACES = sorted(str(p.parent.relative_to(RELEASES)) for p in RELEASES.glob("*/*/params.yaml"))
-RELEASED = Path(__file__).parent / "released_profiles"
+RELEASED = Path(__file__).parents[1] / "released_profiles"
 PROFILES = sorted(f"{path.parent.name}/{path.stem}" for path in RELEASED.glob("*/*.yaml"))
 TEACHER = {"name": "large", "revision": None, "url": "http://teacher.invalid/v1", "proposals": 1}
 KEYS = {  # under which release 1cf0c48 filed that teacher's replies
