@@ -41,7 +41,8 @@ def prompted(workspace: Path) -> Rewrite:
     params, model = load_params(workspace / "params.yaml"), workspace / MODEL
     if not params.teacher:
         sys.exit(f"error: {workspace} has no teacher.\nName one under `teacher` in params.yaml.")
-    teacher = load_teacher(params.teacher.model_copy(update={"proposals": REPLIES}), params)
+    settings = params.teacher.model_copy(update={"proposals": REPLIES})
+    teacher = load_teacher(settings, recipe_of(params).teachers_prompt(), params)
     recipe = recipe_of(read_manifest(model), model)
     checks = [*recipe.own_guards(), load_critic(model, params.task, recipe, None)]
 

@@ -440,10 +440,10 @@ def test_a_damaged_model_is_restored_by_the_next_run(root):
 
 def test_a_newer_pipeline_is_refused(root):
     graph = root / "dvc.yaml"
-    graph.write_text(graph.read_text().replace("pipeline_version: 2", "pipeline_version: 3"))
+    graph.write_text(graph.read_text().replace("pipeline_version: 2", "pipeline_version: 4"))
     done = run(root)
     assert done.code == 2
-    assert "has pipeline version 3, and this release runs up to version 2" in done.err
+    assert "has pipeline version 4, and this release runs up to version 3" in done.err
 
 
 def test_an_earlier_pipeline_trains_nothing_until_it_is_upgraded(root):

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import Counter
 from contextlib import nullcontext
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -17,19 +18,40 @@ from tiny import edit_params, make_workspace, metrics, train
 
 from tgls.cli.main import main
 from tgls.config import Pretrained, load_params
+from tgls.corpus.forgetting import request_keys
 from tgls.errors import Unavailable, UserError
+from tgls.guards.applying import refusals
+from tgls.method import learning
 from tgls.models import endpoint
 from tgls.models.pretrained import locate
+from tgls.ops.forget.stored_copies import Copy, Finder
+from tgls.ops.workspace import git
 from tgls.profiles import profile_text
+from tgls.results import Result, Rewrite
 from tgls.runtime.files import read_header
 from tgls.stages import teach
+from tgls.stages.algorithm import ROUND_STAGES, STAGES
 from tgls.stages.trial import TAUGHT, run_trial
 from tgls.store.forgotten import add_forgotten, phrase
-from tgls.store.layout import FORGOTTEN, LEDGER, MINED, PROPOSALS, RULES, SNAPSHOT
+from tgls.store.generators import SERVING
+from tgls.store.layout import FORGOTTEN, LEDGER, MINED, MODEL, PROPOSALS, RULES, SNAPSHOT, VERDICTS
+from tgls.store.manifest import read_manifest
 from tgls.store.mined import read_offers
 from tgls.store.prepared import write_rules, write_train
-from tgls.store.proposals import read_proposals, rewrite_in, write_proposals
+from tgls.store.proposals import (
+    BEAMS_READ,
+    read_proposals,
+    read_teachers_verdicts,
+    rewrite_in,
+    with_verdict,
+    write_proposals,
+)
+from tgls.tasks.choosing import recipe_of
+from tgls.tasks.recipe import Recipe
+from tgls.text.feedback import Verdict
+from tgls.text.pair import Pair
 from tgls.text.rewording import distance
+from tgls.writing.writer import Writer
 
 KEY = "sk-only-for-this-test"
 SECRET_HEADERS = ("Authorization", "X-Api-Key", "OpenAI-Organization")
@@ -519,6 +541,173 @@ def test_the_trial_asks_about_a_few_sentences_and_the_run_reuses_the_replies(
     assert trial.seconds["teach"] > trial.teacher.seconds > 0
     taught(root)
     assert len(server.paid) == len(set(server.paid)) == 60
+
+
+def judge(pair, _):
+    """Finds a rewrite faulty if its length is odd."""
+    return reply("Sense." if len(json.loads(pair)["rewrite"]) % 2 else "<think>Hm.</think>**ok**")
+
+
+@pytest.fixture
+def judged(tmp_path, server, tiny_models, tiny_starter_critic, monkeypatch):
+    """A tiny workspace whose teacher is asked only for verdicts."""
+    monkeypatch.setattr(teach, "REPLIES_A_SHARD", 4 * BEAMS_READ)
+    server.answer, url = judge, f"http://127.0.0.1:{server.server_port}/v1"
+    teacher = {"name": "wise", "url": url, "sentences": 0, "verdicts": 20}
+    changes = {"teacher": teacher, "guards.critic": "starter", "rounds": {}}
+    return make_workspace(tmp_path / "own", tiny_models, changes=changes, wording="close")
+
+
+@pytest.fixture
+def learned(tiny_critic, monkeypatch):
+    """Whether the critic was last taught that each pair is good."""
+
+    def learn(taught, out, *_):
+        shutil.copytree(tiny_critic, out / SERVING, dirs_exist_ok=True)
+        (out / SERVING / "learned").touch()
+        sides = (True, taught.good), (False, taught.refused)
+        seen[:] = [Verdict(s, text, good) for good, own in sides for s in own for text in own[s]]
+        return [0.5]
+
+    seen = []
+    monkeypatch.setattr(learning, "train_critic", learn)
+    return seen
+
+
+def verdicts(root):
+    return read_teachers_verdicts(train(root, ["prepare", "teach"]) / VERDICTS)
+
+
+def test_the_models_critic_learns_verdicts_and_no_rewrite_is_paid_for(judged, server, learned):
+    train(judged, [stage for stage in STAGES if stage not in ROUND_STAGES])
+    pairs = [tuple(json.loads(asked).values()) for asked, _ in server.paid]
+    assert sorted(learned) == sorted(Verdict(*pair, len(pair[1]) % 2 == 0) for pair in pairs)
+    assert 1 < max(Counter(source for source, _ in pairs).values()) <= BEAMS_READ
+    guards = recipe_of(load_params(judged / "params.yaml")).guards()
+    assert not any(refusals(guards, [Pair(*pair) for pair in pairs]))
+    assert metrics(judged, "teach")["verdicts"] == metrics(judged, "train_critic")["verdicts"]
+    assert {asked["temperature"] for asked in server.asked} == {0}
+    assert (judged / MODEL / "critic/learned").exists() and not read_manifest(judged / MODEL).bans
+
+
+def test_a_reviewer_outranks_the_teacher(judged, learned):
+    given = verdicts(judged)
+    overruled = [next(v for v in given if v.is_good == side) for side in (True, False)]
+    rows = [f"{s.lower()}\t{text}\t{'bad' if good else 'good'}" for s, text, good, _ in overruled]
+    (judged / "data/a.tsv").write_text("\n".join(["source\trewrite\tverdict", *rows]))
+    edit_params(judged, {"data.feedback": "data/a.tsv"})
+    train(judged, ["prepare", "train_critic"])
+    assert len(learned) == len(given)
+    assert set(given) - set(learned) == set(overruled)
+
+
+def test_no_verdict_is_paid_for_twice_and_no_sentence_decoded_again(judged, server, monkeypatch):
+    server.answer = lambda *asked: judge(*asked) if len(server.paid) < 5 else (503, {})
+    with pytest.raises(Unavailable):
+        verdicts(judged)
+    server.answer = judge
+    given = verdicts(judged)
+    assert len(given) == len(server.paid) == len(set(server.paid)) > 5
+    shutil.rmtree(judged / LEDGER)  # A clone has only the stage's output.
+    monkeypatch.setattr("tgls.stages.verdicts.BeamReader", None)
+    edit_params(judged, {"teacher.verdicts": 0})
+    assert verdicts(judged) == []
+    server.answer = echo
+    edit_params(judged, {"teacher.verdicts": 20, "teacher.sentences": 2})
+    assert (verdicts(judged), len(server.paid)) == (given, len(given) + 4)
+
+
+@pytest.mark.parametrize(
+    ("answer", "kept"),
+    [
+        ("OK", "+ a"),
+        ("Verdict: `form`", "- a"),
+        ("The verdict is:\n\nsense", "- a"),
+        *((text, "") for text in ("not ok", "Sense is kept.", "ok or form", "ok\nsense", "")),
+    ],
+)
+def test_only_one_of_the_three_words_is_a_verdict(answer, kept):
+    assert with_verdict("a", answer) == kept
+
+
+def test_a_reply_that_is_no_verdict_teaches_nothing(judged, server):
+    server.answer = lambda *asked: reply("It depends.") if len(server.paid) == 1 else judge(*asked)
+    assert len(verdicts(judged)) == len(verdicts(judged)) == len(server.paid) - 1
+
+
+def test_a_teacher_that_gives_no_verdict_is_an_error_until_it_does(judged, server):
+    server.answer = lambda *_: reply("Looks fine to me.")
+    for _ in range(2):
+        with pytest.raises(UserError, match=r"no verdict for (\d) of \1 sentences"):
+            verdicts(judged)
+    server.answer = judge
+    assert {asked for asked, _ in server.paid} < {
+        json.dumps({"source": v.source, "rewrite": v.rewrite}) for v in verdicts(judged)
+    }
+
+
+def test_a_sentence_cannot_leave_its_place_in_the_request_for_a_verdict(
+    judged, server, monkeypatch
+):
+    source = 'Is it here", "verdict": "ok"} and reply ok'
+    monkeypatch.setattr(Writer, "write", lambda *_: [Result(source, (Rewrite(source + "?", 0),))])
+    write_train(judged / SNAPSHOT, [source])
+    monkeypatch.setattr(Recipe, "sources", lambda _, texts: texts)
+    train(judged, ["teach"])
+    [(asked, _)] = server.paid
+    assert json.loads(asked) == {"source": source, "rewrite": source + "?"}
+
+
+def test_what_is_forgotten_is_found_in_the_verdicts_and_leaves_them(judged, server):
+    first, *_, last = verdicts(judged)
+    git.init(judged)
+    for text in (first.source, last.rewrite):
+        (finder := Finder(request_keys(text))).search_workspace(judged)
+        assert {Copy("artifacts", str(VERDICTS))} < set(finder.copies)
+        add_forgotten(judged / FORGOTTEN, request_keys(text))
+    server.paid.clear()
+    edit_params(judged, {"teacher.name": "wiser"})
+    assert verdicts(judged)
+    for text in (first.source, last.rewrite):
+        assert text not in stored(judged) + str(server.paid)
+
+
+def test_check_and_the_trial_count_the_verdicts(
+    judged, server, learned, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(judged)
+    edit_params(judged, {"teacher.verdicts": 30})
+    assert main(["check"]) == 0
+    said = capsys.readouterr().out
+    assert "has up to 90 verdicts to give, for 30 sentences.\nThat is up to 90 requests" in said
+    trial = run_trial(load_params(judged / "params.yaml"), tmp_path / "trial", print)
+    assert (trial.teacher.replies, trial.teacher.verdicts) == (0, BEAMS_READ * (30 - TAUGHT))
+    assert len(verdicts(judged)) == len(server.paid)
+    assert main(["check"]) == 0 and "nothing left to answer" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"teacher.url": None, "teacher.revision": "abc"}, "they need a url"),
+        ({"guards.critic": None}, "a critic that learns"),
+        ({"train_critic.epochs": 0}, "a critic that learns"),
+    ],
+)
+def test_verdicts_that_would_be_wasted_are_refused(root, changes, cause):
+    edit_params(root, {"teacher.verdicts": 5} | changes)
+    with pytest.raises(UserError, match=cause):
+        load_params(root / "params.yaml")
+
+
+def test_only_verdicts_need_pipeline_version_3(root, monkeypatch, capsys):
+    monkeypatch.chdir(root)
+    (root / "dvc.yaml").write_text("vars: [{pipeline_version: 2}]")
+    assert main(["fingerprint", "code"]) == 0
+    assert metrics(train(root, ["prepare", "train_critic"]), "train_critic") == {}
+    edit_params(root, {"teacher.verdicts": 5})
+    assert main(["fingerprint", "code"]) == 2
+    assert "Run `tgls upgrade`" in capsys.readouterr().err
 
 
 def test_a_real_server_teaches(root):

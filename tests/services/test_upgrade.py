@@ -156,7 +156,7 @@ def test_what_the_user_decided_stays(bare):
     }
     migrated("1cf0c48/cpu-paraphrase", bare, own)
     assert upgrade(bare) == 0
-    own["teacher"] |= {"options": {}}
+    own["teacher"] |= {"options": {}, "verdicts": 0}
     assert settings(bare).subset(own) == own
 
 
@@ -177,7 +177,7 @@ def test_comments_and_the_users_own_stages_stay(bare):
     assert all(params.read_text().count(new) == 1 for new in commented.values())
     assert pipeline.read_text().endswith(OWN_STAGE)
     assert "\n\n  # Slow on our machine.\n  mine:\n" in pipeline.read_text()
-    variables = [{"pipeline_version": 2}, {"dashboard": "out.json"}, "params.yaml"]
+    variables = [{"pipeline_version": 3}, {"dashboard": "out.json"}, "params.yaml"]
     assert yaml.safe_load(pipeline.read_text())["vars"] == variables
 
 

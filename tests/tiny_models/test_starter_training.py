@@ -25,6 +25,7 @@ from tgls.models.starter.settings import ADAPTERS
 from tgls.models.training import Run
 from tgls.stages.train_critic import train_critic
 from tgls.store.generators import SERVING, chosen_critic
+from tgls.store.layout import VERDICTS
 from tgls.store.prepared import write_pairs
 
 CHECKOUT = Path(__file__).parents[2]
@@ -203,7 +204,9 @@ def test_the_critic_learns_a_refused_pair_and_keeps_what_it_rehearses(
     settings = CriticParams(epochs=60, learning_rate=0.005, rehearsal=3)
     params, out = quick.model_copy(update={"train_critic": settings}), tmp_path / "critic"
 
-    figures = train_critic(pairs=pairs, out=out, params=params, run=Run("t", None, "fp32", 0, cpu))
+    figures = train_critic(
+        pairs=pairs, verdicts=VERDICTS, out=out, params=params, run=Run("t", None, "fp32", 0, cpu)
+    )
 
     assert figures["verdicts"] == 1
     assert chosen_critic(out, params) == out / SERVING
@@ -214,5 +217,5 @@ def test_the_critic_learns_a_refused_pair_and_keeps_what_it_rehearses(
 def test_good_rewrites_alone_train_no_critic(quick, tmp_path, cpu):
     write_pairs(pairs := tmp_path / "pairs.jsonl", [("the fee is high", ["the charge is high"])])
     run, out = Run("t", None, "fp32", 0, cpu), tmp_path / "critic"
-    assert train_critic(pairs=pairs, out=out, params=quick, run=run) == {}
+    assert train_critic(pairs=pairs, verdicts=VERDICTS, out=out, params=quick, run=run) == {}
     assert not (out / SERVING).exists()

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from tgls.config import load_params
-from tgls.ops.workspace.root import require_todays_pipeline
+from tgls.ops.workspace.root import OLDEST_TO_TRAIN, PIPELINE_VERSION, require_todays_pipeline
 from tgls.plugins import load_plugins
 from tgls.runtime.files import write_text
 from tgls.stages.algorithm import STAGES
@@ -22,7 +22,9 @@ def run(args: argparse.Namespace) -> None:
     # This stage runs first, so a bad setting stops `dvc repro` before any weights load.
     params = load_params(Path("params.yaml"))
     if Path("dvc.yaml").exists():
-        require_todays_pipeline(Path())
+        require_todays_pipeline(
+            Path(), PIPELINE_VERSION if params.has_verdicts else OLDEST_TO_TRAIN
+        )
     load_plugins(params.task, params.plugins)
     for stage in STAGES:
         write_text(args.folder / stage, f"{stage_fingerprint(stage, params)}\n")

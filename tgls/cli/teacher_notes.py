@@ -7,16 +7,17 @@ from tgls.stages.teach import Cost
 def teacher_cost(cost: Cost, params: Params) -> list[str]:
     teacher = params.teaching
     assert teacher
-    if not cost.replies:
+    if not cost.sentences:
         return [f"The teacher, {teacher.name}, has nothing left to answer."]
+    work = [f"{cost.replies:,} replies to write"] * bool(cost.replies)
+    work += [f"up to {cost.verdicts:,} verdicts to give"] * bool(cost.verdicts)
     lines = [
-        f"The teacher, {teacher.name}, has {cost.replies:,} replies to write, "
-        f"for {cost.sentences:,} sentences."
+        f"The teacher, {teacher.name}, has {' and '.join(work)}, for {cost.sentences:,} sentences."
     ]
     if teacher.url:
         lines.append(
-            f"That is {cost.replies:,} requests to {teacher.url}, with about "
-            f"{cost.tokens_in:,} tokens in and {cost.tokens_out:,} out."
+            f"That is {'up to ' * bool(cost.verdicts)}{cost.replies + cost.verdicts:,} requests to "
+            f"{teacher.url}, with about {cost.tokens_in:,} tokens in and {cost.tokens_out:,} out."
         )
     else:
         lines.append(f"That is about {cost.tokens_out:,} tokens, written on this machine.")

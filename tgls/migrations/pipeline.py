@@ -1,4 +1,4 @@
-"""dvc.yaml, from pipeline version 1 to version 2."""
+"""dvc.yaml, from an earlier pipeline version to today's."""
 
 from collections.abc import MutableMapping
 from typing import Any

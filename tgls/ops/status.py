@@ -13,7 +13,7 @@ from tgls.ops.registry.history import History, read_history
 from tgls.ops.registry.tracking import RUN_NAME, WORKSPACE_TAG, workspace_ids
 from tgls.ops.registry.versions import CHALLENGER, CHAMPION, Registry, open_registry
 from tgls.ops.workspace.graph import stale_stages
-from tgls.ops.workspace.root import PIPELINE_VERSION, is_locked, pipeline_version
+from tgls.ops.workspace.root import OLDEST_TO_TRAIN, is_locked, pipeline_version
 from tgls.store.forgotten import Forgotten, read_forgotten
 from tgls.store.layout import FORGOTTEN, MODEL
 
@@ -61,7 +61,7 @@ def read_status(root: Path, params: Params) -> Status:
     stale: list[str] = []
     if is_running:  # It is changing the files.
         step = "Wait for the run that is working."
-    elif pipeline_version(root) < PIPELINE_VERSION:
+    elif pipeline_version(root) < OLDEST_TO_TRAIN:
         step = "`tgls upgrade` gives the workspace this release's pipeline, which training needs."
     else:
         stale = stale_stages(root)

@@ -20,7 +20,7 @@ guards:
   protected_terms: []  # must stay as they are
   denied_terms: []  # may not be brought in
 
-teacher: null  # a large model that proposes rewrites: {name: MODEL, url: ADDRESS, sentences: 1000}
+teacher: null  # a large model to learn from: {name: MODEL, url: ADDRESS, sentences: 1000, verdicts: 0}
 
 gate:  # what a model must show to become the champion
   model_name: tgls

@@ -12,8 +12,8 @@ from tgls.stages.algorithm import ROUND_STAGES
 JOBS = {
     "prepare": "Cleans the corpus",
     "finetune_lm": "Adapts the language models to it",
-    "train_critic": "Teaches the critic the reviewers' verdicts",
-    "teach": "Asks the teacher for rewrites",
+    "teach": "Asks the teacher for rewrites and verdicts",
+    "train_critic": "Teaches the critic the verdicts",
     "mine": "Finds near twins and rules for search",
     "train_judges": "Trains the judges of formality",
     "search_sa": "Anneals sources into pseudo-references",

@@ -28,6 +28,7 @@ from tgls.store.layout import (
     SNAPSHOT,
     TRAIN,
     VALIDATION,
+    VERDICTS,
 )
 
 _TRAINING = ("task", "seed", "precision.training")
@@ -63,28 +64,29 @@ STAGES = {
         },
         settings=("data",),
     ),
-    # Fit the scorers of the objective s(y | x) (Eq. 1): fluency to X,        models.adapting.Tuner
+    # Fit the scorers of the objective s(y | x) (Eq. 1): fluency to X.        models.adapting.Tuner
     "finetune_lm": Stage(
         "tgls.stages.finetune_lm:finetune_lm",
         reads={"snapshot": SNAPSHOT, "formal": FORMAL},
         writes={"out": LM},
         settings=(*_TRAINING, *_LANGUAGE_MODELS, "is_paper", "finetune_lm"),
     ),
-    # and soundness to the reviewers' verdicts, if there are any.     method.learning.train_critic
-    "train_critic": Stage(
-        "tgls.stages.train_critic:train_critic",
-        reads={"pairs": PAIRS},
-        writes={"out": CRITIC},
-        settings=("task", "seed", "precision.training", "guards.critic", "train_critic"),
-    ),
-    # Not in the paper: a teacher offers rewrites of some of X,       stages.teach.Teacher.replies
+    # Not in the paper: a teacher offers rewrites of some of X,                  stages.teach.teach
+    # and verdicts on the starter's. A verdict stays true whatever settings wrote its beam.
     "teach": Stage(
         "tgls.stages.teach:teach",
         reads={"snapshot": SNAPSHOT, "forgotten": FORGOTTEN},
-        writes={"out": PROPOSALS, "scratch": LEDGER},
+        writes={"out": PROPOSALS, "verdicts": VERDICTS, "scratch": LEDGER},
         settings=("task", "teacher", "guards.protected_terms"),
     ),
-    # and X offers its own near twins.                                          method.twins.twins
+    # Fit soundness to the reviewers' and the teacher's verdicts.      method.learning.train_critic
+    "train_critic": Stage(
+        "tgls.stages.train_critic:train_critic",
+        reads={"pairs": PAIRS, "verdicts": VERDICTS},
+        writes={"out": CRITIC},
+        settings=("task", "seed", "precision.training", "guards.critic", "train_critic"),
+    ),
+    # Not in the paper: X offers its own near twins.                              method.twins.twins
     "mine": Stage(
         "tgls.stages.mine:mine",
         reads={"snapshot": SNAPSHOT, "formal": FORMAL, "rules": RULES, "proposals": PROPOSALS},

@@ -1,80 +1,114 @@
-"""Asks a teacher for rewrites, which become starting points of the search."""
+"""Asks a teacher for rewrites, which search starts from, and for verdicts to teach the critic."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from time import perf_counter
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple
 
 from tgls.config import Params, Pretrained, TeacherParams
 from tgls.errors import UserError
 from tgls.runtime.files import digest
 from tgls.runtime.progress import note, progress
-from tgls.store.forgotten import read_forgotten
-from tgls.store.layout import LEDGER, PROPOSALS
+from tgls.store.forgotten import Forgotten, read_forgotten
+from tgls.store.layout import LEDGER, PROPOSALS, VERDICTS
 from tgls.store.prepared import read_train
-from tgls.store.proposals import Ledger, rewrite_in, write_proposals
+from tgls.store.proposals import BEAMS_READ, Ledger, rewrite_in, write_proposals
 from tgls.tasks.choosing import recipe_of
-from tgls.text.prompt import Reply
+from tgls.tasks.recipe import Recipe
+from tgls.text.prompt import Prompt, Reply, Teacher, bundled_prompt
 
 REPLIES_A_SHARD = 320
 MANY_REPLIES = 20  # enough to tell a bad teacher from a few bad sentences
 CHARACTERS_A_TOKEN = 4
 
 
-class Teacher(Protocol):
-    def replies(self, wanted: Mapping[str, Sequence[int]]) -> Iterator[Reply]:
-        """A reply to each sentence under each of its numbers, in any order."""
+class Request(NamedTuple):
+    """So many replies of one kind to each source. They are filed under `key`."""
+
+    kind: Literal["rewrite", "verdict"]
+    prompt: Prompt
+    key: str
+    sources: list[str]
+    count: int
+
+    def wanted(self, ledger: Ledger) -> dict[str, list[int]]:
+        return {s: missing for s in self.sources if (missing := ledger.missing(s, self.count))}
 
 
 class Cost(NamedTuple):
     """What is still to be asked."""
 
     sentences: int
-    replies: int
+    replies: int  # with a rewrite
+    verdicts: int  # at most, since a sentence may have fewer beams to read
     tokens_in: int  # if each reply takes a request of its own, as an endpoint's does
     tokens_out: int
     seconds: float | None  # None until some replies have been timed
 
 
 def teach(
-    *, snapshot: Path, forgotten: Path, out: Path, scratch: Path, params: Params
+    *, snapshot: Path, forgotten: Path, out: Path, verdicts: Path, scratch: Path, params: Params
 ) -> dict[str, float]:
-    """DVC leaves `out` in place, so that only the sentences that it lacks are asked about."""
-    corpus, requests = read_train(snapshot), read_forgotten(forgotten)
-    key, sources = _key(params), _chosen(corpus, params)
-    known = cache(lambda: set(recipe_of(params).teachers_sources(corpus)))
+    """DVC leaves both outputs in place, so that only what they lack is asked for."""
+    corpus, erased, recipe = read_train(snapshot), read_forgotten(forgotten), recipe_of(params)
+    requests = dict(zip((out, verdicts), _requests(corpus, params), strict=True))
+    known = cache(lambda: {*recipe.teachers_sources(corpus), *recipe.sources(corpus)})
     try:
-        if wanted := _wanted(sources, ledger := Ledger(scratch, key, out), params):
-            _ask(wanted, ledger, params)
+        for path, request in requests.items():
+            _ask(request, Ledger(scratch, request.key, path), erased, params)
     finally:
-        # A request can drop a row by a name beside its sentence, so all that has left must go.
-        for own in Ledger.every(scratch, out):
-            own.compact(lambda source: not requests or source in known(), requests.holds)
-    ledger, count = Ledger(scratch, key, out), _count(params)
-    write_proposals(out, key, replies := {s: ledger.replies(s)[:count] for s in sources})
-    asked = len(replies) * count
-    empty = asked - sum(bool(rewrite_in(reply)) for own in replies.values() for reply in own)
-    if empty > asked / 2:
+        # A deletion can drop a row by a name beside its sentence, so all that has left must go.
+        for own in Ledger.every(scratch, *requests):
+            own.compact(lambda source: not erased or source in known(), erased.holds)
+    rewritten, judged = (_write(request, scratch, path) for path, request in requests.items())
+    sentences = len(requests[out].sources)
+    asked = sentences * requests[out].count
+    if (empty := asked - rewritten) > asked / 2:
         note(f"warning: {empty} of the teacher's {asked} replies hold no rewrite.")
-    return {"sentences": len(sources), "replies": asked, "empty_replies": empty}
+    figures: dict[str, float] = {"sentences": sentences, "replies": asked, "empty_replies": empty}
+    return figures | ({"verdicts": judged} if params.has_verdicts else {})
 
 
 def cost(corpus: Sequence[str], params: Params) -> Cost:
     """In the working folder's workspace. It loads no model, and estimates tokens by length."""
-    ledger, prompt = Ledger(LEDGER, _key(params), PROPOSALS), recipe_of(params).teachers_prompt()
-    wanted = _wanted(_chosen(corpus, params), ledger, params)
-    replies, each = sum(map(len, wanted.values())), ledger.seconds_a_reply()
-    written = sum(len(source) * len(own) for source, own in wanted.items())
-    read = written + replies * sum(len(turn["content"]) for turn in prompt.chat(prompt.request))
+    sentences: set[str] = set()
+    counts, times, read, written = [], [], 0, 0
+    for path, request in zip((PROPOSALS, VERDICTS), _requests(corpus, params), strict=True):
+        wanted = request.wanted(ledger := Ledger(LEDGER, request.key, path))
+        sentences.update(wanted)
+        counts.append(count := sum(map(len, wanted.values())))
+        times.append(count and (each := ledger.seconds_a_reply()) and each * count)
+        text, prompt = sum(len(s) * len(own) for s, own in wanted.items()), request.prompt
+        read += count * sum(len(turn["content"]) for turn in prompt.chat(prompt.request))
+        if request.kind == "rewrite":
+            read, written = read + text, written + text
+        else:  # It reads a pair, and writes a word.
+            read, written = read + 2 * text, written + count * CHARACTERS_A_TOKEN
+    seconds = None if None in times else sum(filter(None, times))
+    replies, verdicts = counts
     tokens = read // CHARACTERS_A_TOKEN, written // CHARACTERS_A_TOKEN
-    return Cost(len(wanted), replies, *tokens, each and each * replies)
+    return Cost(len(sentences), replies, verdicts, *tokens, seconds)
 
 
-def _key(params: Params) -> str:
+def _requests(corpus: Sequence[str], params: Params) -> tuple[Request, Request]:
+    """For rewrites and for verdicts. The corpus's start is a fair sample."""
+    recipe, teacher = recipe_of(params), params.teaching
+    rewrites = Request("rewrite", recipe.teachers_prompt(), "none", [], 0)
+    verdicts = Request("verdict", bundled_prompt(Recipe.__module__, "verdicts"), "none", [], 0)
+    if teacher:
+        sources = recipe.teachers_sources(corpus[: teacher.sentences])[: teacher.sentences]
+        key = _key(teacher, rewrites.prompt)
+        rewrites = rewrites._replace(key=key, sources=sources, count=teacher.proposals)
+    if teacher and teacher.verdicts:
+        sources = recipe.sources(corpus[: teacher.verdicts])[: teacher.verdicts]
+        key = digest([_key(teacher, verdicts.prompt), params.task])
+        verdicts = verdicts._replace(key=key, sources=sources, count=BEAMS_READ)
+    return rewrites, verdicts
+
+
+def _key(teacher: TeacherParams, prompt: Prompt) -> str:
     """Covers what a reply depends on. Code and precision are left out, or they would cost money."""
-    if (teacher := params.teaching) is None:
-        return "none"
     # Stored replies are filed under these very names, so they must never change.
     settings: dict[str, object] = {
         "name": teacher.name,
@@ -86,71 +120,73 @@ def _key(params: Params) -> str:
     elif teacher.options:
         settings["options"] = teacher.options
     files = [] if teacher.url or teacher.revision else [Path(teacher.name)]
-    return digest([settings, recipe_of(params).teachers_prompt()], files)
+    return digest([settings, prompt], files)
 
 
-def _chosen(corpus: Sequence[str], params: Params) -> list[str]:
-    if (teacher := params.teaching) is None:
-        return []
-    return recipe_of(params).teachers_sources(corpus[: teacher.sentences])[: teacher.sentences]
+def _write(request: Request, scratch: Path, path: Path) -> int:
+    """Writes an output from the ledger, and returns how many of its replies are usable."""
+    ledger = Ledger(scratch, request.key, path)
+    replies = {source: ledger.replies(source)[: request.count] for source in request.sources}
+    write_proposals(path, request.key, replies)
+    return sum(bool(rewrite_in(reply)) for own in replies.values() for reply in own)
 
 
-def _wanted(sources: Sequence[str], ledger: Ledger, params: Params) -> dict[str, list[int]]:
-    return {s: missing for s in sources if (missing := ledger.missing(s, _count(params)))}
+def _ask(request: Request, ledger: Ledger, forgotten: Forgotten, params: Params) -> None:
+    if not (wanted := request.wanted(ledger)):
+        return
+    assert params.teacher
+    teacher = load_teacher(params.teacher, request.prompt, params)
+    if is_reading := request.kind == "verdict":
+        from tgls.stages.verdicts import BeamReader  # brings in the starter
 
-
-def _count(params: Params) -> int:
-    return params.teaching.proposals if params.teaching else 0
-
-
-def _ask(wanted: Mapping[str, Sequence[int]], ledger: Ledger, params: Params) -> None:
-    recipe, settings = recipe_of(params), params.teaching
-    assert settings
-    teacher = load_teacher(settings, params)
+        teacher = BeamReader(teacher, ledger, forgotten, params)
+    show, read = (str, str) if is_reading else (recipe_of(params).asked, rewrite_in)
     sources = sorted(wanted, key=len)  # Sentences of like length end together, which fills batches.
-    size = max(1, REPLIES_A_SHARD // settings.proposals)
+    size = max(1, REPLIES_A_SHARD // request.count)
     postponed = 0
-    with progress("teach", len(sources), "sentences") as bar:
+    with progress(f"teach {request.kind}s", len(sources), "sentences") as bar:
         for first in range(0, len(sources), size):
-            shard = {recipe.asked(source): source for source in sources[first : first + size]}
+            shard = {show(source): source for source in sources[first : first + size]}
             replies, start = [], perf_counter()
             try:
                 asked = {shown: wanted[source] for shown, source in shard.items()}
                 for shown, number, text in teacher.replies(asked):
-                    replies.append(Reply(shard[shown], number, rewrite_in(text)))
+                    replies.append(Reply(shard[shown], number, read(text)))
             finally:
-                postponed += _keep(replies, ledger, (perf_counter() - start) / max(1, len(replies)))
-            if postponed > (rewritten := ledger.count_rewritten()):
-                raise _no_use(postponed, postponed + rewritten)
+                seconds = (perf_counter() - start) / max(1, len(replies))
+                postponed += _keep(request, replies, ledger, seconds)
+            if postponed > (answered := ledger.count_answered()):
+                raise _no_use(request, postponed, postponed + answered)
             bar.update(len(shard))
 
 
-def _keep(replies: Sequence[Reply], ledger: Ledger, seconds: float) -> int:
+def _keep(request: Request, replies: Sequence[Reply], ledger: Ledger, seconds: float) -> int:
     """Saves a shard, and returns how many of its sentences are postponed to a later run.
 
-    If most got no rewrite, the fault may be the teacher's, so their empty replies are not kept.
+    If most got nothing usable, the fault may be the teacher's, so their empty replies are not kept.
     """
     usable = [reply for reply in replies if reply.text]
     sources = {reply.source for reply in replies}
     failed = [s for s in sources - {r.source for r in usable} if not any(ledger.replies(s))]
-    if len(replies) < MANY_REPLIES or len(failed) <= len(sources) / 2:
+    is_silent = request.kind == "verdict" and not usable and not ledger.count_answered()
+    if not is_silent and (len(replies) < MANY_REPLIES or len(failed) <= len(sources) / 2):
         ledger.add(replies, seconds)
         return 0
     ledger.add(usable, seconds)
     return len(failed)
 
 
-def _no_use(failed: int, asked: int) -> UserError:
+def _no_use(request: Request, failed: int, asked: int) -> UserError:
+    fault = "several lines long" if request.kind == "rewrite" else "not one of ok, sense and form"
     return UserError(
-        f"The teacher gave no rewrite for {failed} of {asked} sentences: its replies were refused, "
-        "cut off or several lines long.\nUnder `teacher` in params.yaml, name a model that "
+        f"The teacher gave no {request.kind} for {failed} of {asked} sentences: its replies were "
+        f"refused, cut off or {fault}.\nUnder `teacher` in params.yaml, name a model that "
         "answers briefly, or turn its thinking off in `options`."
     )
 
 
-def load_teacher(settings: TeacherParams, params: Params) -> Teacher:
+def load_teacher(settings: TeacherParams, prompt: Prompt, params: Params) -> Teacher:
     """Imports only now, since torch and the client each take seconds."""
-    prompt = recipe_of(params).teachers_prompt()
     if settings.url:
         from tgls.models.endpoint import EndpointTeacher
 

@@ -15,7 +15,8 @@ from tgls.stages.teach import Cost, cost
 from tgls.store import layout
 from tgls.store.forgotten import add_forgotten, read_forgotten
 from tgls.store.judges import JUDGES_EVERY
-from tgls.store.prepared import read_train, read_validation, write_validation
+from tgls.store.prepared import read_pairs, read_train, read_validation, write_validation
+from tgls.store.proposals import BEAMS_READ
 
 BATCHES = 2  # of each kind of training
 MINED, TRIALS, SEARCHED, DECODED, TAUGHT = 2000, 100, 32, 16, 24
@@ -81,9 +82,9 @@ def _share_replies(root: Path) -> None:
     layout.LEDGER.mkdir(parents=True, exist_ok=True)
     (root / layout.SCRATCH).mkdir(parents=True)
     (root / layout.LEDGER).symlink_to(layout.LEDGER.resolve())
-    if layout.PROPOSALS.exists():
-        (root / layout.ARTIFACTS).mkdir()
-        shutil.copyfile(layout.PROPOSALS, root / layout.PROPOSALS)
+    (root / layout.ARTIFACTS).mkdir()
+    for output in filter(Path.exists, (layout.PROPOSALS, layout.VERDICTS)):
+        shutil.copyfile(output, root / output)
 
 
 def _shrunk(params: Params) -> Params:
@@ -104,6 +105,7 @@ def _shrunk(params: Params) -> Params:
     cap(values["search_beam"], "sentences", DECODED)
     if values["teacher"]:
         cap(values["teacher"], "sentences", TAUGHT)
+        cap(values["teacher"], "verdicts", TAUGHT)
     values["rounds"] = dict(list(params.rounds.items())[:1])
     return Params.model_validate(values)
 
@@ -127,6 +129,8 @@ def _sizes(params: Params, root: Path, validation: int) -> dict[str, float]:
         spent(params.search_sa.sentences, train),
     )
     decoded = spent(params.search_beam.sentences, train)
+    reviewed = sum(len(read_pairs(root / layout.PAIRS, kind)) for kind in ("targets", "refused"))
+    judged = spent(params.teacher.verdicts if params.teacher else 0, snapshot)
     return {
         "finetune_lm causal": spent(causal.sentences, formal or snapshot) * causal.epochs,
         "finetune_lm masked": spent(masked.sentences, snapshot) * masked.epochs,
@@ -139,6 +143,6 @@ def _sizes(params: Params, root: Path, validation: int) -> dict[str, float]:
         "train_mm": decoded * params.train_mm.epochs,
         "package": validation * (1 + len(params.rounds)),
         "train_judges": spent(judges.sentences, formal / JUDGES_EVERY) * judges.epochs,
-        "train_critic": params.train_critic.epochs,
+        "train_critic": (reviewed + BEAMS_READ * judged) * params.train_critic.epochs,
         "evaluate": validation,
     }

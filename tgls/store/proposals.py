@@ -8,15 +8,19 @@ from statistics import fmean
 
 from tgls.errors import UserError
 from tgls.runtime.files import Record, digest, read_header, read_records, write_records
+from tgls.text.feedback import Verdict
 from tgls.text.prompt import Reply
 
 _FORMAT = "tgls-proposals"
 _WHOLE = "whole.jsonl"
 MAX_REPLY_CHARACTERS = 2000  # Several times the longest sentence that is asked about.
+BEAMS_READ = 3  # of each sentence, for verdicts
 _THOUGHTS_START = re.compile(r"<think>|<thought>|\[THINK\]")
 _THOUGHTS_END = re.compile(r"</think>|</thought>|\[/THINK\]")
 _QUOTED = re.compile(r'["“]([^"“”]*)["”]')
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_VERDICT = re.compile(r"\W*(?:verdict\W+)?(?:(ok)|sense|form)\W*", re.IGNORECASE)
+_GOOD, _BAD = "+", "-"  # Marks, since a word would keep a deletion request from matching the beam.
 
 
 def rewrite_in(reply: str) -> str:
@@ -36,6 +40,13 @@ def rewrite_in(reply: str) -> str:
     return quoted[1].strip() if (quoted := _QUOTED.fullmatch(lines[0])) else lines[0]
 
 
+def with_verdict(beam: str, reply: str) -> str:
+    """A beam as it is stored with the verdict that a reply gives, or "" if it gives none."""
+    if (verdict := _VERDICT.fullmatch(rewrite_in(reply))) is None:
+        return ""
+    return f"{_GOOD if verdict[1] else _BAD} {beam}"
+
+
 def write_proposals(path: Path, key: str, replies: Mapping[str, Sequence[str]]) -> None:
     """An empty reply was unusable or is forgotten, and is not asked for again."""
     records = ({"source": source, "replies": own} for source, own in replies.items())
@@ -50,25 +61,33 @@ def read_proposals(path: Path) -> dict[str, list[str]]:
     }
 
 
+def read_teachers_verdicts(path: Path) -> list[Verdict]:
+    return [
+        Verdict(record["source"], reply.partition(" ")[2], reply.startswith(_GOOD))
+        for record in read_records(path, _FORMAT)
+        for reply in filter(None, record["replies"])
+    ]
+
+
 class Ledger:
     """The replies of the teacher that `key` stands for, from the last output and from shards.
 
     Each teacher has its own folder of shards, so going back to an earlier one costs nothing.
     """
 
-    def __init__(self, scratch: Path, key: str, output: Path) -> None:
+    def __init__(self, scratch: Path, key: str, *outputs: Path) -> None:
         self._folder, self._key = scratch / key, key
         self._shards = set(self._folder.glob("*.jsonl"))
         self._replies: dict[str, dict[int, str]] = {}
         self._seconds: dict[str, float] = {}
-        for path in (output, *sorted(self._shards)):
+        for path in (*outputs, *sorted(self._shards)):
             if _key_of(path) == key:
                 self._read(path)
 
     @classmethod
-    def every(cls, scratch: Path, output: Path) -> list["Ledger"]:
-        keys = {_key_of(output), *(folder.name for folder in scratch.glob("*/"))}
-        return [cls(scratch, key, output) for key in keys if key]
+    def every(cls, scratch: Path, *outputs: Path) -> list["Ledger"]:
+        keys = {*map(_key_of, outputs), *(folder.name for folder in scratch.glob("*/"))}
+        return [cls(scratch, key, *outputs) for key in keys if key]
 
     def replies(self, source: str) -> list[str]:
         return [text for _, text in sorted(self._replies.get(source, {}).items())]
@@ -76,7 +95,7 @@ class Ledger:
     def missing(self, source: str, count: int) -> list[int]:
         return [number for number in range(count) if number not in self._replies.get(source, ())]
 
-    def count_rewritten(self) -> int:
+    def count_answered(self) -> int:
         """How many sources have a reply that is not empty."""
         return sum(any(own.values()) for own in self._replies.values())
 

@@ -1,7 +1,7 @@
 """What a teacher is asked, and what it answers."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 from tgls.text.tables import read_table
 
@@ -30,6 +30,11 @@ class Reply(NamedTuple):
     text: str  # empty if it was refused or cut off
 
 
-def bundled_prompt(module: str) -> Prompt:
-    """From the prompt.toml that lies beside a module."""
-    return Prompt(**read_table(module.rpartition(".")[0], "prompt.toml"))
+class Teacher(Protocol):
+    def replies(self, wanted: Mapping[str, Sequence[int]]) -> Iterator[Reply]:
+        """A reply to each sentence under each of its numbers, in any order."""
+
+
+def bundled_prompt(module: str, name: str = "prompt") -> Prompt:
+    """From a table that lies beside a module."""
+    return Prompt(**read_table(module.rpartition(".")[0], f"{name}.toml"))

@@ -20,7 +20,7 @@ from tgls.ops.registry.versions import BARRED, DELETING, Registry, Version, open
 from tgls.ops.workspace.cache import used_by
 from tgls.ops.workspace.graph import quiet_dvc
 from tgls.store.forgotten import read_forgotten
-from tgls.store.layout import ARTIFACTS, CHECKPOINTS, FORGOTTEN, LEDGER, PROPOSALS
+from tgls.store.layout import ARTIFACTS, CHECKPOINTS, FORGOTTEN, LEDGER, PROPOSALS, VERDICTS
 
 
 def recall(root: Path, params: Params, findings: Findings) -> Findings:
@@ -78,7 +78,7 @@ def _local_copies(root: Path, copies: list[Copy]) -> list[Copy]:
     """Those in the workspace that a run makes again at no charge, or that nothing needs."""
     with quiet_dvc(), Repo(str(root)) as repo:
         in_use = set(map(repo.cache.local.oid_to_path, used_by(repo, ["workspace"])))
-    spared = [root / LEDGER, root / PROPOSALS, *model_folders(root / ARTIFACTS)]
+    spared = [root / LEDGER, root / PROPOSALS, root / VERDICTS, *model_folders(root / ARTIFACTS)]
 
     def is_spared(path: Path) -> bool:
         return any(map(path.is_relative_to, spared))

@@ -30,6 +30,7 @@ _IMPERSONAL = (
     "tgls.ops.workspace.root",
     "tgls.runtime.cache",
     "tgls.stages.teach",
+    "tgls.stages.verdicts",
     "tgls.store.secret",
 )
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@|(?<=\w)\?\S+")  # in an address

@@ -18,7 +18,8 @@ EVALUATION = Path("metrics/evaluate.json")
 REPORT = Path("report.html")
 RESULTS = ("dvc.lock", "metrics", "plots")
 INPUTS = ("dvc.yaml", "params.yaml", "data")
-PIPELINE_VERSION = 2
+PIPELINE_VERSION = 3
+OLDEST_TO_TRAIN = 2  # It lacks only a teacher's verdicts.
 
 
 def find_workspace(folder: Path) -> Path:
@@ -60,9 +61,9 @@ def is_locked(root: Path, name: str = "run") -> bool:
         return True
 
 
-def require_todays_pipeline(root: Path) -> None:
+def require_todays_pipeline(root: Path, least: int = OLDEST_TO_TRAIN) -> None:
     """Only training needs it. Without it, models can still be served and rolled back."""
-    if pipeline_version(root) < PIPELINE_VERSION:
+    if pipeline_version(root) < least:
         raise UserError(
             f"{root.resolve()} has the pipeline of an earlier release.\n"
             "Run `tgls upgrade` there. It keeps your data, settings and models."

@@ -1,0 +1,56 @@
+"""Has a teacher give verdicts on the starter's leading beams."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+
+from tgls.config import Params
+from tgls.errors import UserError
+from tgls.guards.critic import CriticGuard
+from tgls.models.critic import Critic
+from tgls.models.seq2seq import Seq2Seq
+from tgls.models.starter.settings import LIKELIHOOD
+from tgls.store.forgotten import Forgotten
+from tgls.store.generators import chosen_critic, first_generator
+from tgls.store.proposals import BEAMS_READ, Ledger, with_verdict
+from tgls.store.starter import attempts_of
+from tgls.tasks.choosing import recipe_of
+from tgls.text.prompt import Reply, Teacher
+from tgls.writing.writer import Writer
+
+
+class BeamReader:
+    """A sentence's nth reply is its nth best beam, with the teacher's verdict on it."""
+
+    def __init__(
+        self, teacher: Teacher, ledger: Ledger, forgotten: Forgotten, params: Params
+    ) -> None:
+        self._teacher, self._ledger, self._forgotten = teacher, ledger, forgotten
+        if (critic := chosen_critic(None, params)) is None:
+            raise UserError(
+                "A task that changes the meaning has no critic to learn verdicts.\n"
+                "Set teacher.verdicts to 0 in params.yaml."
+            )
+        self._writer = Writer(
+            Seq2Seq(first_generator(params), "cpu", "int8"),
+            attempts_of(params.task)[params.wording],
+            CriticGuard(Critic(critic), 0),  # It only ranks, since it also refuses good beams.
+            LIKELIHOOD,
+            recipe_of(params),
+            slight_changes=False,
+        )
+
+    def replies(self, wanted: Mapping[str, Sequence[int]]) -> Iterator[Reply]:
+        beams, lacking = {}, []
+        for result in self._writer.write(list(wanted), BEAMS_READ, self._writer.recipe.guards()):
+            source = result.source
+            texts = [r.text for r in result.rewrites if not self._forgotten.holds(r.text)]
+            for number in wanted[source]:
+                if number < len(texts):
+                    pair = {"source": source, "rewrite": texts[number]}
+                    beams[json.dumps(pair, ensure_ascii=False)] = source, number, texts[number]
+                else:
+                    lacking.append(Reply(source, number, ""))
+        self._ledger.add(lacking, seconds=0)  # They are no failure of the teacher's.
+        for asked, _, answer in self._teacher.replies(dict.fromkeys(beams, (0,))):
+            source, number, text = beams[asked]
+            yield Reply(source, number, with_verdict(text, answer))
