@@ -80,10 +80,17 @@ def test_the_starter_stands_beside_the_model(tmp_path):
     text = report(beside_starter(tmp_path))
     assert "Meaning kept 75.0% Starter: 50.0%" in text and "This model Starter Copying" in text
     assert "75.0% 65.0% to 85.0% 50.0% 100.0%" in text and "21.50 30.50 24.25" in text
-    assert "Rewrite How can I pay? Starter Might <b>Zed</b> ask 0?" in text
+    assert "Rewrite How can I pay? Starter Might <b>Zed</b> ask 0 ?" in text
     assert "Generator: google/flan-t5-base" in text
     page = without_quotes((tmp_path / "report.html").read_text(encoding="utf-8"))
     assert "Starter: 50.0%" in page and "Zed" not in page
+
+
+def test_the_samples_show_where_only_one_of_the_two_gave_a_rewrite(tmp_path):
+    rows = [ROWS[0] | {"starter": ROWS[0]["source"]}, ROWS[-1] | {"starter": "Why myself?"}]
+    text = report(write_run(tmp_path, rows=rows))
+    assert "Rewrite How can I pay? Starter None" in text
+    assert "Source Why me? Rewrite None Starter Why myself" in text
 
 
 @pytest.mark.parametrize(

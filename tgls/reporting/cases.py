@@ -18,16 +18,19 @@ REASONS = {
 
 class Case(NamedTuple):
     source: list[Fragment]
-    rewrite: list[Fragment]
+    rewrite: list[Fragment]  # empty if the model gave none
     references: Sequence[str]
     faults: list[str]
     quality: float | None
-    starter: str | None  # its output for the same source
+    starter: list[Fragment] | None  # the same, for the starter
 
 
 def samples(rows: Sequence[Record]) -> list[Case]:
-    """Picks rewrites at even intervals, so that no score has a say in the choice."""
-    changed = _changed(rows)
+    """Picks rewrites at even intervals, so that no score has a say in the choice.
+
+    Those that only the starter gave count too, or the samples would flatter the model.
+    """
+    changed = [row for row in rows if row["rewrites"] or _starters(row)]
     count = min(SHOWN, len(changed))
     return [_case(changed[index * len(changed) // count]) for index in range(count)]
 
@@ -52,16 +55,24 @@ def _changed(rows: Sequence[Record]) -> list[Record]:
     return [row for row in rows if row["rewrites"]]
 
 
+def _starters(row: Record) -> list[Fragment] | None:
+    if (text := row.get("starter")) is None:
+        return None
+    return differences(row["source"], text)[1] if text != row["source"] else []
+
+
 def _lost_meaning(row: Record) -> bool:
     return row.get("meaning_kept", 1) < 0.5
 
 
 def _case(row: Record) -> Case:
     faults = {"breaks a guard": row.get("violations"), "meaning judged lost": _lost_meaning(row)}
+    source, rewrite = differences(row["source"], row["text"])
     return Case(
-        *differences(row["source"], row["text"]),
+        source,
+        rewrite if row["rewrites"] else [],
         row.get("references", ()),
         [fault for fault, found in faults.items() if found],
         row.get("quality"),
-        row.get("starter"),
+        _starters(row),
     )
