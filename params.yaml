@@ -26,7 +26,7 @@ gate:  # what a model must show to become the champion
   model_name: tgls
   approval: automatic  # with manual, a model that passes waits for `tgls promote`
   min_meaning_kept: 0.7
-  min_reworded: 0.2
+  min_reworded: null  # null is 0.2, or less on text that the starter seldom rewords
   max_loss: 15.0
 
 intake:

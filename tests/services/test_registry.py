@@ -203,6 +203,23 @@ def test_the_starter_sets_the_bar_only_while_no_champion_does(root, adapted):
     assert "worse than the starter" in consider(root, adapted(65), noting).reasons[0]
 
 
+def test_the_starter_lowers_the_floors_of_a_first_model_and_of_its_successor(root, adapted):
+    def changing(model, *_):
+        """Its quality is also how many sentences in a thousand it changes."""
+        count = int((model / "generator/quality").read_text())
+        changed, same = [1] * count + [0] * (1000 - count), [1] * 1000
+        columns = {"meaning_kept": same, "violations": [0] * 1000, "quality": changed}
+        return Scores(columns | {"changed": changed}, "safe change")
+
+    assert consider(root, adapted(30), changing).reasons[0].startswith("It changes 3.0%")
+    first = consider(root, adapted(70), changing)
+    assert first.promoted and first.reasons[1].startswith("It holds up against the starter")
+    assert first.figures["changed"]["floor"] == pytest.approx(0.055, abs=0.001)
+    assert consider(root, adapted(71), changing).promoted
+    edit_params(root, "models", generator={"name": "own/t5", "revision": "abc"})
+    assert "asks for 20.0%" in consider(root, adapted(72), changing).reasons[0]
+
+
 def test_only_an_override_promotes_while_the_starter_cannot_be_had(root, adapted, monkeypatch):
     def offline(_):
         raise Unavailable("The hub does not answer.\nWait.")

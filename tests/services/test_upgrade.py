@@ -209,8 +209,8 @@ def test_upgrade_names_the_values_that_it_changes(bare, capsys):
         "mine.sentences: 200000 -> 20000",
         "search_sa.sentences: 12000 -> 1200",
         "search_beam.sentences: 2400 -> 600",
-        "gate.min_changed: 0.5 -> 0.2",
-        "gate.min_reworded: 0.4 -> 0.2",
+        "gate.min_changed: 0.5 -> null",
+        "gate.min_reworded: 0.4 -> null",
         'rounds: {} -> {"r1": "ce"}',
         'models.causal.name: "HuggingFaceTB/SmolLM2-135M-Instruct" -> "distilbert/distilgpt2"',
     ]
@@ -233,7 +233,7 @@ def test_a_released_profile_takes_todays_method_at_no_more_than_todays_cost(prof
     assert params.subset(same) == todays.subset(same)
     assert set(params.guards.rules) == set(todays.guards.rules)
     assert params.rounds and "Instruct" not in params.models.causal.name
-    assert params.gate.min_reworded <= todays.gate.min_reworded
+    assert params.gate.min_reworded in (0, todays.gate.min_reworded)
     budgets = ["mine.sentences", "search_sa.sentences", "search_beam.sentences"]
     assert all(params.subset(budgets)[key] <= most for key, most in todays.subset(budgets).items())
     assert (params.search_sa.sentences > 1200) == ("gpu" in profile)

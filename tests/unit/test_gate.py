@@ -40,6 +40,29 @@ def test_meaning_counts_among_changed_outputs_and_violations_by_output():
     }
 
 
+@pytest.mark.parametrize(
+    ("model", "starter", "floor", "passes"),
+    [
+        (30, 30, None, True),
+        (26, 30, None, True),  # as chance may have it
+        (10, 30, None, False),
+        (39, 150, None, False),
+        (40, 150, None, True),
+        (39, None, None, False),
+        (30, 30, 0.2, False),
+    ],
+)
+def test_an_unset_floor_falls_where_the_starter_seldom_rewords(model, starter, floor, passes):
+    def rewording(count):
+        own = [1] * count + [0] * (200 - count)
+        rest = {"meaning_kept": [1] * 200, "violations": [0] * 200}
+        return scores(changed=own, reworded=own, quality=own, **rest)
+
+    gate = GateParams(min_reworded=floor)
+    found = objections(rewording(model), None, gate, 100, starter and rewording(starter))
+    assert (not found) == passes
+
+
 def test_a_first_model_passes_exactly_at_the_floors():
     assert reasons(scores()) == []
 

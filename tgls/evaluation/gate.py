@@ -17,6 +17,7 @@ LABELS = {
     "quality": "Quality",
 }
 SHARES = ("meaning_kept", "changed", "reworded")
+USUAL_FLOOR = 0.2  # of the shares changed and reworded
 _TEACH_IT_MORE = (
     "Train on more sentences, with a larger profile or with a teacher. The report says why "
     "inputs got no rewrite."
@@ -57,15 +58,32 @@ class Scores:
         }
 
 
-def floors(params: GateParams) -> dict[str, float | None]:
-    """The gate's limits: a maximum for `violations`, and a minimum for the others."""
+def floors(params: GateParams, starter: Scores | None = None) -> dict[str, float]:
+    """The gate's limits: a maximum for `violations`, and a minimum for the others.
+
+    A floor on change that is not set gives way on text that the starter seldom changes. It is then
+    the lower end of the starter's interval, so that chance seldom holds the starter's equal.
+    """
+    shares = starter.shares() if starter else {}
+
+    def floor(name: str, given: float | None) -> float:
+        if given is not None:
+            return given
+        return min(USUAL_FLOOR, shares[name].low) if name in shares else USUAL_FLOOR
+
     return {
         "meaning_kept": params.min_meaning_kept,
-        "changed": params.min_changed,
-        "reworded": params.min_reworded,
+        "changed": floor("changed", params.min_changed),
+        "reworded": floor("reworded", params.min_reworded),
         "violations": params.max_violations,
-        "quality": None,
     }
+
+
+def needs_starter(challenger: Scores, params: GateParams) -> bool:
+    """Whether it misses a floor that the starter's scores could lower."""
+    given = {"changed": params.min_changed, "reworded": params.min_reworded}
+    shares = challenger.shares()
+    return any(given[n] is None and shares[n].value < USUAL_FLOOR for n in given.keys() & shares)
 
 
 def difference(challenger: Scores, champion: Scores, resamples: int) -> Figure | None:
@@ -77,10 +95,14 @@ def difference(challenger: Scores, champion: Scores, resamples: int) -> Figure |
 
 
 def objections(
-    challenger: Scores, champion: Scores | None, params: GateParams, resamples: int
+    challenger: Scores,
+    champion: Scores | None,
+    params: GateParams,
+    resamples: int,
+    starter: Scores | None = None,
 ) -> list[str]:
     """Why the challenger must be held; none if it may be promoted."""
-    found = list(_below_floors(challenger, params))
+    found = list(_below_floors(challenger, floors(params, starter)))
     if champion is None or not challenger.column("quality"):
         return found
     gap, name = difference(challenger, champion, resamples), challenger.quality_name
@@ -132,35 +154,31 @@ def show(name: str, value: float | None) -> str:
     return f"{value:{'.1%' if name in SHARES else '.0f' if name == 'violations' else '.2f'}}"
 
 
-def _below_floors(scores: Scores, params: GateParams) -> Iterator[str]:
+def _below_floors(scores: Scores, limits: Mapping[str, float]) -> Iterator[str]:
     figures = scores.figures()
     ranges = {
         name: f"(95% interval {s.low:.1%} to {s.high:.1%})" for name, s in scores.shares().items()
     }
     kept, changed, violations = (figures[n] for n in ("meaning_kept", "changed", "violations"))
-    if kept is not None and kept < params.min_meaning_kept:
+    if kept is not None and kept < limits["meaning_kept"]:
         yield (
             f"It keeps the meaning in {kept:.1%} of its changed outputs {ranges['meaning_kept']}, "
-            f"and gate.min_meaning_kept asks for {params.min_meaning_kept:.1%}. Read the report's "
+            f"and gate.min_meaning_kept asks for {limits['meaning_kept']:.1%}. Read the report's "
             "worst cases, and mark the bad rewrites in data.feedback."
         )
-    if changed is not None and changed < params.min_changed:
-        yield (
-            f"It changes {changed:.1%} of the sentences {ranges['changed']}, and "
-            f"gate.min_changed asks for {params.min_changed:.1%}. {_TEACH_IT_MORE}"
-        )
-    if (reworded := figures["reworded"]) is not None and reworded < params.min_reworded:
-        yield (
-            f"It rewords {reworded:.1%} of the sentences {ranges['reworded']}, and "
-            f"gate.min_reworded asks for {params.min_reworded:.1%}. {_TEACH_IT_MORE}"
-        )
-    if violations is not None and violations > params.max_violations:
+    for name, verb in (("changed", "changes"), ("reworded", "rewords")):
+        if (share := figures[name]) is not None and share < limits[name]:
+            yield (
+                f"It {verb} {share:.1%} of the sentences {ranges[name]}, and "
+                f"gate.min_{name} asks for {limits[name]:.1%}. {_TEACH_IT_MORE}"
+            )
+    if violations is not None and violations > limits["violations"]:
         yield (
             f"It breaks a guard in {violations} of its outputs, and gate.max_violations allows "
-            f"{params.max_violations}. `tgls run` trains a model under today's guards."
+            f"{limits['violations']}. `tgls run` trains a model under today's guards."
         )
     for name in (name for name, value in figures.items() if value is None):
-        if name == "reworded" and not params.min_reworded:  # Not every task has this figure.
+        if name == "reworded" and not limits[name]:  # Not every task has this figure.
             continue
         if name != "meaning_kept":
             yield f"{LABELS[name]} could not be measured."

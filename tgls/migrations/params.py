@@ -54,7 +54,7 @@ _GPU_BUDGETS = {
 }
 _GPU_SHARD = 4096  # Only the gpu profiles had shards so large.
 # The profiles' floors were for models with no critic, and would hold most of today's.
-_OLD_FLOORS, _FLOOR = {"gate.min_changed": (0.3, 0.5), "gate.min_reworded": (0.4,)}, 0.2
+_OLD_FLOORS = {"gate.min_changed": (0.3, 0.5), "gate.min_reworded": (0.4,)}
 _SMOL = "HuggingFaceTB/SmolLM2-"  # The profiles took their generators and teachers from these.
 # What a user may have chosen, and yet may change. `tgls upgrade` names each one that does.
 RETUNED = (*_CPU_BUDGETS, *_OLD_FLOORS, "rounds", "models.causal.name", "teacher.sentences")
@@ -65,6 +65,8 @@ def migrate_params(params: Document) -> Document:
     if params.get("version") not in (1, 2):
         return params
     is_free = params.get("wording") == "free"
+    if _get(params, "gate.min_reworded") is None:
+        _set(params, "gate.min_reworded", 0.0)
     _copy(params, "finetune_lm.causal.vocabulary", "models.vocabulary")
     # Only the paper's profiles divided fluency by the candidate's length.
     if _get(params, "objective.fluency_length") == "candidate" and not is_free:
@@ -80,8 +82,6 @@ def migrate_params(params: Document) -> Document:
         _set(params, "teacher.sentences", 0)
     if params.get("train_judges", True) is None:
         del params["train_judges"]
-    if _get(params, "gate.min_reworded") is None:
-        _set(params, "gate.min_reworded", 0.0)
     params.update({"version": 3, "wording": params.get("wording", "close")})
     return params
 
@@ -114,7 +114,7 @@ def _take_the_default_method(params: Document) -> None:
             _set(params, path, most)
     for path, floors in _OLD_FLOORS.items():
         if _get(params, path) in floors:
-            _set(params, path, _FLOOR)
+            _set(params, path, None)
     if params.get("rounds") == {}:  # Some profiles left out stage 2.
         params["rounds"]["r1"] = "ce"
 

@@ -229,37 +229,44 @@ def _judge(
         if not override:  # With one, a champion that is lost or damaged can still be replaced.
             raise
         objections.append(f"A champion could not be scored: {str(error).splitlines()[0]}")
-    objections += gate.objections(ours, theirs, params.gate, params.evaluate.resamples)
-    if theirs is None and read_manifest(folder).generator == "seq2seq":
+    starter, resamples = None, params.evaluate.resamples
+    needs_starter = theirs is None or gate.needs_starter(ours, params.gate)
+    if needs_starter and read_manifest(folder).generator == "seq2seq":
         from tgls.store.model_folder import untrained  # brings in torch
 
         try:
-            with untrained(folder, params) as starter:
-                baseline = score(starter, examples, root, strict)
-            objections += gate.behind_starter(ours, baseline, params.evaluate.resamples)
+            with untrained(folder, params) as start:
+                starter = score(start, examples, root, strict)
         except UserError as error:
             if not override:  # With one, a machine that cannot fetch the starter can promote.
                 raise
             objections.append(f"The starter could not be scored: {str(error).splitlines()[0]}")
+    # A generator of the user's own may start by only copying, so it lowers no floor.
+    yardstick = None if params.models.generator else starter
+    objections += gate.objections(ours, theirs, params.gate, resamples, yardstick)
+    if starter and not theirs:
+        objections += gate.behind_starter(ours, starter, resamples)
     if (best := _best(rivals)) and best != champion:
-        objections += gate.sliding(ours, rivals[best], best, params.gate, params.evaluate.resamples)
+        objections += gate.sliding(ours, rivals[best], best, params.gate, resamples)
     if not objections:
         best = _best({number: ours} | rivals)
     elif override:  # The user has set a new standard.
         best = number
-    gap = gate.difference(ours, theirs, params.evaluate.resamples) if theirs else None
+    gap = gate.difference(ours, theirs, resamples) if theirs else None
     merit = "There is no champion that it has to match."
     if gap:
         merit = f"It holds up against the champion: {gate.describe(gap, ours.quality_name)}."
-    own, other = ours.figures(), theirs.figures() if theirs else {}
+    elif starter and (lead := gate.difference(ours, starter, resamples)):
+        merit = f"It holds up against the starter: {gate.describe(lead, ours.quality_name)}."
+    other, floors = theirs.figures() if theirs else {}, gate.floors(params.gate, yardstick)
     return Decision(
         promoted=bool(override) or not objections,
         reasons=objections or ["It meets the floors.", merit],
         challenger=number,
         champion=champion,
         figures={
-            name: {"challenger": own[name], "champion": other.get(name), "floor": floor}
-            for name, floor in gate.floors(params.gate).items()
+            name: {"challenger": own, "champion": other.get(name), "floor": floors.get(name)}
+            for name, own in ours.figures().items()
         },
         difference={"name": ours.quality_name, **gap.to_json()} if gap else None,
         override=override if objections else None,
