@@ -7,7 +7,6 @@ import subprocess
 import sys
 import threading
 import time
-from collections import Counter
 from contextlib import nullcontext
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -582,7 +581,6 @@ def test_the_models_critic_learns_verdicts_and_no_rewrite_is_paid_for(judged, se
     train(judged, [stage for stage in STAGES if stage not in ROUND_STAGES])
     pairs = [tuple(json.loads(asked).values()) for asked, _ in server.paid]
     assert sorted(learned) == sorted(Verdict(*pair, len(pair[1]) % 2 == 0) for pair in pairs)
-    assert 1 < max(Counter(source for source, _ in pairs).values()) <= BEAMS_READ
     guards = recipe_of(load_params(judged / "params.yaml")).guards()
     assert not any(refusals(guards, [Pair(*pair) for pair in pairs]))
     assert metrics(judged, "teach")["verdicts"] == metrics(judged, "train_critic")["verdicts"]
@@ -602,12 +600,16 @@ def test_a_reviewer_outranks_the_teacher(judged, learned):
 
 
 def test_no_verdict_is_paid_for_twice_and_no_sentence_decoded_again(judged, server, monkeypatch):
+    def write(_, sources, n, guards):
+        return [Result(s, tuple(Rewrite(f"{s} {k}", 0) for k in range(n))) for s in sources]
+
+    monkeypatch.setattr(Writer, "write", write)  # The outage then falls within a sentence.
     server.answer = lambda *asked: judge(*asked) if len(server.paid) < 5 else (503, {})
     with pytest.raises(Unavailable):
         verdicts(judged)
     server.answer = judge
     given = verdicts(judged)
-    assert len(given) == len(server.paid) == len(set(server.paid)) > 5
+    assert len(given) == len(server.paid) == len(set(server.paid)) == 20 * BEAMS_READ
     shutil.rmtree(judged / LEDGER)  # A clone has only the stage's output.
     monkeypatch.setattr("tgls.stages.verdicts.BeamReader", None)
     edit_params(judged, {"teacher.verdicts": 0})

@@ -24,16 +24,16 @@ CHARACTERS_A_TOKEN = 4
 
 
 class Request(NamedTuple):
-    """So many replies of one kind to each source. They are filed under `key`."""
+    """`each` replies of one kind to every source. They are filed under `key`."""
 
     kind: Literal["rewrite", "verdict"]
     prompt: Prompt
     key: str
     sources: list[str]
-    count: int
+    each: int
 
     def wanted(self, ledger: Ledger) -> dict[str, list[int]]:
-        return {s: missing for s in self.sources if (missing := ledger.missing(s, self.count))}
+        return {s: missing for s in self.sources if (missing := ledger.missing(s, self.each))}
 
 
 class Cost(NamedTuple):
@@ -63,7 +63,7 @@ def teach(
             own.compact(lambda source: not erased or source in known(), erased.holds)
     rewritten, judged = (_write(request, scratch, path) for path, request in requests.items())
     sentences = len(requests[out].sources)
-    asked = sentences * requests[out].count
+    asked = sentences * requests[out].each
     if (empty := asked - rewritten) > asked / 2:
         note(f"warning: {empty} of the teacher's {asked} replies hold no rewrite.")
     figures: dict[str, float] = {"sentences": sentences, "replies": asked, "empty_replies": empty}
@@ -78,7 +78,7 @@ def cost(corpus: Sequence[str], params: Params) -> Cost:
         wanted = request.wanted(ledger := Ledger(LEDGER, request.key, path))
         sentences.update(wanted)
         counts.append(count := sum(map(len, wanted.values())))
-        times.append(count and (each := ledger.seconds_a_reply()) and each * count)
+        times.append(count and (pace := ledger.seconds_a_reply()) and pace * count)
         text, prompt = sum(len(s) * len(own) for s, own in wanted.items()), request.prompt
         read += count * sum(len(turn["content"]) for turn in prompt.chat(prompt.request))
         if request.kind == "rewrite":
@@ -99,11 +99,11 @@ def _requests(corpus: Sequence[str], params: Params) -> tuple[Request, Request]:
     if teacher:
         sources = recipe.teachers_sources(corpus[: teacher.sentences])[: teacher.sentences]
         key = _key(teacher, rewrites.prompt)
-        rewrites = rewrites._replace(key=key, sources=sources, count=teacher.proposals)
+        rewrites = rewrites._replace(key=key, sources=sources, each=teacher.proposals)
     if teacher and teacher.verdicts:
         sources = recipe.sources(corpus[: teacher.verdicts])[: teacher.verdicts]
         key = digest([_key(teacher, verdicts.prompt), params.task])
-        verdicts = verdicts._replace(key=key, sources=sources, count=BEAMS_READ)
+        verdicts = verdicts._replace(key=key, sources=sources, each=BEAMS_READ)
     return rewrites, verdicts
 
 
@@ -126,7 +126,7 @@ def _key(teacher: TeacherParams, prompt: Prompt) -> str:
 def _write(request: Request, scratch: Path, path: Path) -> int:
     """Writes an output from the ledger, and returns how many of its replies are usable."""
     ledger = Ledger(scratch, request.key, path)
-    replies = {source: ledger.replies(source)[: request.count] for source in request.sources}
+    replies = {source: ledger.replies(source)[: request.each] for source in request.sources}
     write_proposals(path, request.key, replies)
     return sum(bool(rewrite_in(reply)) for own in replies.values() for reply in own)
 
@@ -142,7 +142,7 @@ def _ask(request: Request, ledger: Ledger, forgotten: Forgotten, params: Params)
         teacher = BeamReader(teacher, ledger, forgotten, params)
     show, read = (str, str) if is_reading else (recipe_of(params).asked, rewrite_in)
     sources = sorted(wanted, key=len)  # Sentences of like length end together, which fills batches.
-    size = max(1, REPLIES_A_SHARD // request.count)
+    size = max(1, REPLIES_A_SHARD // request.each)
     postponed = 0
     with progress(f"teach {request.kind}s", len(sources), "sentences") as bar:
         for first in range(0, len(sources), size):
