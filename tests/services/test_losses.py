@@ -47,7 +47,7 @@ from tgls.ops.workspace.remotes import require_answer
 from tgls.ops.workspace.root import locked
 from tgls.runtime.files import write_records
 from tgls.store.forgotten import Forgotten, add_forgotten, read_forgotten, sentence_key
-from tgls.store.layout import FORGOTTEN, LEDGER, PROPOSALS
+from tgls.store.layout import FORGOTTEN, LEDGER, PROPOSALS, VERDICTS
 from tgls.store.secret import SECRET_FILE
 
 
@@ -249,7 +249,9 @@ def test_forget_deletes_all_but_what_is_in_use_and_then_the_rest(root, answer):
     crown(root, 2, publish(root, settings(root)))
     client, experiment = open_experiment(root)
     client.log_text(client.create_run(experiment).info.run_id, SECRET, "report.html")
-    for file in (root / ".tgls/shard.jsonl", root / LEDGER / "replies.jsonl", root / PROPOSALS):
+    for file in map(
+        root.joinpath, (".tgls/shard.jsonl", LEDGER / "replies.jsonl", PROPOSALS, VERDICTS)
+    ):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(json.dumps({"source": SECRET}))
     cached, name = fetch("models:/tgls/2", root), request(root, "Ada Quill")
@@ -258,6 +260,7 @@ def test_forget_deletes_all_but_what_is_in_use_and_then_the_rest(root, answer):
     assert (found["deleted_versions"], champion(root), cached.exists()) == ([2, 5], None, False)
     assert sorted((copy["kind"], copy["of"] or copy["place"]) for copy in found["copies"]) == [
         ("artifacts", str(PROPOSALS)),
+        ("artifacts", str(VERDICTS)),
         ("cache", "artifacts/model/model.safetensors"),
         ("cache", "data/corpus.csv"),
         ("data", "data/corpus.csv"),
@@ -268,6 +271,7 @@ def test_forget_deletes_all_but_what_is_in_use_and_then_the_rest(root, answer):
 
     shutil.rmtree(root / LEDGER)
     (root / PROPOSALS).unlink()
+    (root / VERDICTS).unlink()
     train(root, 81, PLAIN)
     crown(root, publish(root, settings(root)))
     assert answer(root, "forget", name, "--delete")["copies"] == []
