@@ -46,7 +46,7 @@ objective:  # the exponents of Eq. 1
   soundness: 1.0
   fluency: 0.1
   rewording: 0.25
-  threshold: 0.9  # how sure the critic must be of a rewrite that is learned
+  threshold: 0.93  # how sure the critic must be of a rewrite that is learned
 
 search_sa:  # stage 1
   sentences: 100

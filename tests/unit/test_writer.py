@@ -61,6 +61,12 @@ def test_a_slight_change_comes_last_and_must_pass_the_same_check():
     assert write(script, critic=CriticGuard(script, 0.9999)) == ("no_safe_rewrite", "critic")
 
 
+def test_in_close_wording_a_spelt_out_contraction_is_only_a_slight_change():
+    recipe = Recipe(GUARDS, wording="close")
+    assert recipe.is_slight("Why isn't it here?", "Why is it not here?")
+    assert not recipe.is_slight(SOURCE, SLIGHT)
+
+
 def test_a_model_may_refuse_slight_changes():
     assert write(Scripted([SLIGHT], [SLIGHT]), slight_changes=False) == ("no_safe_rewrite", None)
 

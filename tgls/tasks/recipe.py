@@ -112,9 +112,8 @@ class Recipe:
 
     def is_slight(self, source: str, candidate: str) -> bool:
         """Whether a candidate is too near its source to be what the task asks for."""
-        if self.wording == "close":
-            return self.is_copy(source, candidate)
-        return not is_reworded(source, candidate)
+        is_enough = is_changed if self.wording == "close" else is_reworded
+        return not is_enough(source, candidate)
 
     def word_limits(self) -> WordLimits:
         """What keeps a generator to the words that the content guard would allow."""

@@ -19,13 +19,13 @@ HUB_MODELS: dict[Part, Pretrained] = {
     ),
 }
 
-THRESHOLDS = {"paraphrase": 0.9, "formality": 0.8}  # the least chance that a rewrite is sound
+THRESHOLDS = {"paraphrase": 0.92, "formality": 0.8}  # the least chance that a rewrite is sound
 LIKELIHOOD = 4.0  # the weight of a beam's mean log-probability beside the critic's logit
 _FORMAL = ({"prompt": FORMALITY, "beams": 1}, {"prompt": FORMALITY, "beams": 4})
 ATTEMPTS: dict[str, dict[Wording, tuple[dict[str, Any], ...]]] = {
     "paraphrase": {
         "free": ({"prompt": PARAPHRASE, "beams": 8}, {"prompt": RECAST, "beams": 4}),
-        "close": ({"prompt": CLOSE, "beams": 4},),
+        "close": ({"prompt": CLOSE, "beams": 4}, {"prompt": CLOSE, "beams": 16}),
     },
     "formality": {"free": _FORMAL, "close": _FORMAL},
 }
