@@ -22,6 +22,7 @@ from tgls.store.forgotten import Forgotten
 from tgls.tasks.choosing import recipe_of
 from tgls.text import memory
 from tgls.text.pair import Pair
+from tgls.text.words import split_words
 
 SMALL, LARGE = 2_000, 16_000  # characters
 PROTECT = ["- " * 12 + "END", "a a a b"]
@@ -108,6 +109,17 @@ def test_text_that_invites_backtracking_takes_linear_time(commands, unit):
 @given(unit=st.lists(st.sampled_from(PIECES), min_size=1, max_size=3).map("".join))
 def test_odd_text_takes_linear_time(commands, unit):
     assert all(is_linear(command, unit) for command in commands)
+
+
+@pytest.mark.parametrize(
+    "unit",
+    [
+        *["a", "a.", "a-", "{", "[a", "<a", "a@", "`", "1,", "www.", " "],
+        *["[a](", "[a]{", "[a][{", "&a", "&#1", "a&amp;"],
+    ],
+)
+def test_a_huge_line_splits_in_linear_time(unit):
+    assert is_linear(split_words, unit)
 
 
 def test_memory_stays_flat_under_distinct_long_texts(monkeypatch):

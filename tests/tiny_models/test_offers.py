@@ -17,6 +17,8 @@ from tgls.store.layout import MINED, MODEL
 from tgls.store.mined import read_offers
 from tgls.text.prompt import Reply
 
+WITH_SUMS = ["can u refund $5", "How do I pay $5?", "How do I cancel my order of $5?"]
+
 TO_LEARN = list(STAGES)[: list(STAGES).index("train_ce") + 1]
 TWINS = "Who pays for the 2 broken chairs?", "Who covers the cost of the 2 broken chairs?"
 FALSE_TWIN = "Who meets the cost of the 3 broken chairs?"
@@ -103,8 +105,9 @@ def test_a_teachers_rewrites_are_learned_but_for_those_that_break_a_fact(
     assert len(offered & set(lessons)) >= 15
     assert not any("77" in text for _, text in lessons)
     for wording in ("free", "close"):
-        (result,) = tgls.load(root / MODEL).rewrite(["can u refund $5"], wording=wording)
-        assert "$5" in result.text
+        results = tgls.load(root / MODEL).rewrite(WITH_SUMS, 4, wording=wording)
+        rewrites = [rewrite.text for result in results for rewrite in result.rewrites]
+        assert rewrites and all("$5" in text for text in rewrites)
 
 
 @pytest.mark.parametrize(

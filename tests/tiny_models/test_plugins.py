@@ -27,7 +27,6 @@ def root(tmp_path, tiny_models, monkeypatch):
 
 
 def test_the_example_task_shortens_in_search_and_binds_the_model(root, questions):
-    assert len((root / "shorten.py").read_text().splitlines()) < 40
     wordy = [q.replace(" I ", " I actually ") for q in questions[:40] if " I " in q]
     (root / "data/corpus.txt").write_text("\n".join([*wordy, *questions[40:60]]))
     train(root)

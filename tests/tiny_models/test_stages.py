@@ -19,6 +19,7 @@ from tgls.evaluation.report import build_report
 from tgls.models import pretrained, training
 from tgls.models.judge import MeaningJudge
 from tgls.models.networks import load_network
+from tgls.results import Result, Rewrite
 from tgls.runtime.files import read_records
 from tgls.stages.algorithm import STAGES
 from tgls.stages.trial import run_trial
@@ -169,21 +170,36 @@ def test_a_download_that_broke_off_is_finished_and_a_damaged_one_is_named(
         load_network(found, cpu)
 
 
-def test_without_references_the_objective_picks_the_round(root):
-    sources = ["How do I rename a folder?", "Can I pause a download?", "word " * 3000]
+def package_with(root, outputs, monkeypatch):
+    """Packages generators that give these outputs in turn, and returns the metrics and the id."""
+    turns = iter([Result("", (Rewrite(text, 0.0),))] for text in outputs)
+    monkeypatch.setattr("tgls.stages.package.rewrite_all", lambda *_: next(turns))
+    found = metrics(train(root, ["package"]), "package")
+    return found, model_id(root / MODEL)
+
+
+@pytest.mark.parametrize(
+    ("workspace", "measure", "references"),
+    [("paraphraser", "objective", ()), ("papers_paraphraser", "gain", ("Where do I settle it?",))],
+)
+def test_the_round_that_rewrites_better_is_shipped(
+    workspace, measure, references, request, tmp_path, monkeypatch
+):
+    root = shutil.copytree(request.getfixturevalue(workspace), tmp_path / "copy")
+    source, better = "How can I pay the bill?", "Where do I settle it?"
+    write_validation(root / VALIDATION, [Example(source, references)])
+    early, first = package_with(root, [better, source], monkeypatch)
+    late, second = package_with(root, [source, better], monkeypatch)
+    assert (early["best_round"], late["best_round"]) == (0, 1)
+    assert early[f"{measure}_ce"] == late[f"{measure}_r1"] > late[f"{measure}_ce"]
+    edit_params(root, {"rounds": {}})
+    assert model_id(train(root, ["package"]) / MODEL) == first != second
+
+
+def test_a_validation_sentence_that_is_too_long_to_score_is_passed_over(root):
+    sources = ["How do I rename a folder?", "word " * 3000]
     write_validation(VALIDATION, [Example(source, ()) for source in sources])
-    found = metrics(train(root, ["package"]), "package")
-    scores = [found["objective_ce"], found["objective_r1"]]
-    assert found["best_round"] == scores.index(max(scores))
-    assert -10 < max(scores) < 0
-
-
-def test_with_references_the_gain_picks_the_papers_round(papers_paraphraser, tmp_path):
-    root = shutil.copytree(papers_paraphraser, tmp_path / "copy")
-    write_validation(root / VALIDATION, [Example("How do I pay?", ("How can I pay?",))])
-    found = metrics(train(root, ["package"]), "package")
-    gains = [found["gain_ce"], found["gain_r1"]]
-    assert found["best_round"] == gains.index(max(gains))
+    assert -10 < metrics(train(root, ["package"]), "package")["objective_ce"] < 0
 
 
 def test_evaluate_scores_the_starter_on_the_same_sentences(paraphraser, papers_paraphraser):

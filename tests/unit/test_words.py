@@ -1,5 +1,3 @@
-import time
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -46,19 +44,6 @@ def test_words_cover_everything_but_white_space(text):
     words = split_words(text)
     assert all(text[word.start : word.end] == word.text for word in words)
     assert "".join("".join(word.text for word in words).split()) == "".join(text.split())
-
-
-@pytest.mark.parametrize(
-    "unit",
-    [
-        *["a", "a.", "a-", "{", "[a", "<a", "a@", "`", "1,", "www.", " "],
-        *["[a](", "[a]{", "[a][{", "&a", "&#1", "a&amp;"],
-    ],
-)
-def test_a_huge_line_splits_promptly(unit):
-    start = time.process_time()
-    split_words(unit * 20_000)
-    assert time.process_time() - start < 2
 
 
 @pytest.mark.parametrize(
