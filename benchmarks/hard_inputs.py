@@ -13,8 +13,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from columns import read_columns
+
 import tgls
-from tgls.corpus.readers import read_columns
 from tgls.runtime.allocator import keep_freed_memory
 from tgls.text.rewording import is_changed, is_reworded
 

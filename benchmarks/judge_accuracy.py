@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
-from tgls.corpus.readers import read_columns
+from columns import read_columns
+
 from tgls.models.device import find_device
 from tgls.models.judge import MeaningJudge
 from tgls.models.pretrained import locate

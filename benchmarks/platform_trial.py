@@ -22,6 +22,7 @@ from unittest.mock import patch
 
 import httpx
 from services import mlflow_server, postgres, s3_server
+from workspace_params import change_params
 
 from tgls.config import load_params
 from tgls.corpus.rows import write_rows
@@ -30,7 +31,6 @@ from tgls.ops.running.processes import tethered
 from tgls.ops.running.runner import stage_environment
 from tgls.ops.running.telemetry import telemetry_off
 from tgls.ops.workspace import git
-from tgls.ops.workspace.template import fill_params
 
 PATIENCE_SECONDS = 4 * 3600
 web = httpx.Client(trust_env=False, timeout=120)
@@ -109,8 +109,7 @@ def serving(name: str, source: str) -> Iterator[Callable[[int], list[str]]]:
 def add_feedback(root: Path, rows: list[list[str]]) -> None:
     shell(root, "git", "pull", "--quiet", "--ff-only")
     write_rows(root / "data/feedback.csv", ["source", "rewrite", "verdict"], rows)
-    settings = root / "params.yaml"
-    settings.write_text(fill_params(settings.read_text(), {"data.feedback": "data/feedback.csv"}))
+    change_params(root / "params.yaml", {"data.feedback": "data/feedback.csv"})
     shell(root, "dvc", "add", "data/feedback.csv")
     shell(root, "dvc", "push", "data/feedback.csv")
     git.commit(root, ["data", "params.yaml"], "Add the reviewers' feedback")

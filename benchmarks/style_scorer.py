@@ -10,12 +10,12 @@ rival is a word classifier that tells the workspace's two corpora apart.
 import argparse
 from pathlib import Path
 
+from columns import read_columns
 from scipy.stats import spearmanr
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from tgls.corpus.readers import read_columns
 from tgls.models.device import find_device
 from tgls.models.formality import FormalityModel
 from tgls.store.layout import FORMAL, LM, SNAPSHOT

@@ -5,7 +5,6 @@
 Only the names in `__all__` are public.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from tgls.flows.options import Options
@@ -16,12 +15,14 @@ if TYPE_CHECKING:
     from tgls.flows.stage import run_stage
 
 __all__ = ["Options", "retrain", "run_stage"]
-_MODULES = {"retrain": "retraining", "run_stage": "stage"}
 
 
 def __getattr__(name: str) -> Any:
     """Imports a flow when it is asked for, since Prefect and MLflow take seconds to load."""
-    if name not in _MODULES:
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     telemetry_off()
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    from tgls.flows.retraining import retrain
+    from tgls.flows.stage import run_stage
+
+    return retrain if name == "retrain" else run_stage

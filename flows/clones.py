@@ -17,23 +17,13 @@ from tgls.ops.running.saving import pull, push
 from tgls.ops.workspace import git
 
 
-@task(name="pull", cache_policy=NO_CACHE)
-def _pull(root: Path) -> None:
-    pull(root)
-
-
-@task(name="push", cache_policy=NO_CACHE)
-def _push(root: Path) -> None:
-    push(root)
-
-
 def pull_files(root: Path) -> None:
-    patient(_pull)(root)
+    patient(task(cache_policy=NO_CACHE)(pull))(root)
 
 
 def push_results(root: Path) -> None:
     """Pushes the files and then the commit. What an outage kept back would go with the clone."""
-    patient(_push)(root)
+    patient(task(cache_policy=NO_CACHE)(push))(root)
     if branch := git.push(root):
         say(f"The results could not go to the clone's own branch. They are on {branch}: merge it.")
 

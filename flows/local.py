@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, chdir, contextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +65,8 @@ def _own_server(root: Path) -> Iterator[str]:
         starting_server(home, "--no-services") as server,
         temporary_settings({PREFECT_HOME: home, PREFECT_LOGGING_TO_API_ENABLED: False}),
     ):
-        import_module("tgls.flows.retraining")  # While the server starts: each takes seconds.
+        # The flow loads while the server starts, since each takes seconds.
+        import tgls.flows.retraining  # noqa: F401
         from tgls.flows.connection import connected
         from tgls.flows.slots import free_all_slots
 

@@ -24,7 +24,6 @@ from tgls.ops.registry.connection import afterthought
 from tgls.ops.registry.promotion import Decision, consider
 from tgls.ops.registry.publishing import publish
 from tgls.ops.registry.tracking import Run, end_abandoned_runs, tracked_run
-from tgls.ops.running.figures import main_figures
 from tgls.ops.running.notification import Alarm, Event, alarmed
 from tgls.ops.running.readiness import NOTHING_TO_DO, UNFINISHED, is_settled, require_ready
 from tgls.ops.running.replies import restore_replies
@@ -41,6 +40,7 @@ from tgls.ops.workspace.graph import (
 )
 from tgls.ops.workspace.root import EVALUATION, REPORT, RESULTS, find_workspace, locked
 from tgls.plugins import look_in
+from tgls.reporting.figures import main_figures
 from tgls.reporting.page import write_report
 from tgls.store.forgotten import read_forgotten
 from tgls.store.layout import FORGOTTEN

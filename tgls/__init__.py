@@ -37,8 +37,8 @@ def load(
     `threshold` is the least chance, from 0 to 1, that the critic must give a rewrite of being
     sound. Above the model's own it gives fewer rewrites, and fewer wrong ones.
     """
+    from tgls.addresses import find_model
     from tgls.guards.critic import check_threshold
-    from tgls.ops.registry.addresses import find_model
     from tgls.rewriter import Rewriter
     from tgls.text.feedback import Feedback
 

@@ -103,19 +103,14 @@ class Rewriter:
 
 
 def rewrite_all(
-    rewriter: Rewriter,
-    texts: Sequence[str],
-    label: str,
-    n: int = 1,
-    protect: Sequence[str] = (),
-    wording: Wording | None = None,
+    rewriter: Rewriter, texts: Sequence[str], label: str, n: int = 1, wording: Wording | None = None
 ) -> list[Result]:
     """Rewrites the texts in batches, and shows a progress bar."""
     results: list[Result] = []
     with progress(label, len(texts), "sentences") as bar:
         for first in range(0, len(texts), TEXTS_AT_ONCE):
             batch = texts[first : first + TEXTS_AT_ONCE]
-            results += rewriter.rewrite(batch, n, protect=protect, wording=wording)
+            results += rewriter.rewrite(batch, n, wording=wording)
             bar.update(len(results) - first)
     return results
 

@@ -11,10 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import tgls
+from tgls.addresses import find_model
 from tgls.cli.main import main
 from tgls.corpus.readers import read_examples
 from tgls.models.starter import settings
-from tgls.ops.registry.addresses import find_model
 from tgls.store.layout import MODEL
 from tgls.text.rewording import is_changed, is_reworded
 

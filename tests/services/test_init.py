@@ -16,9 +16,7 @@ from tgls.corpus.readers import read_examples
 from tgls.ops.running.saving import track_data
 from tgls.ops.running.telemetry import SWITCHES, telemetry_off
 from tgls.ops.workspace import create
-from tgls.ops.workspace import tools as requirements
 from tgls.ops.workspace.graph import stages_in_order
-from tgls.ops.workspace.template import fill_params
 from tgls.profiles import profile_text
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -212,15 +210,9 @@ def test_occupied_folder_is_refused_and_untouched(capsys, files, message):
 
 
 def test_missing_extra_names_the_remedy(capsys, monkeypatch):
-    monkeypatch.setattr(requirements, "EXTRA_PACKAGES", ("dvc", "not_installed"))
+    monkeypatch.setattr("tgls.runtime.extras.PIPELINE_PACKAGES", ("dvc", "not_installed"))
     assert init("new") == 2
     assert "not installed: not_installed.\nInstall the extra tgls[all]" in capsys.readouterr().err
-
-
-def test_filling_params_keeps_comments():
-    profile = "# Top.\ndata:\n  corpus: a.txt  # Why.\n  column:\n  other: b\n"
-    filled = fill_params(profile, {"data.corpus": "1e3", "data.column": "no", "data.other": None})
-    assert filled == '# Top.\ndata:\n  corpus: "1e3"  # Why.\n  column: "no"\n  other: null\n'
 
 
 def test_checkout_params_are_the_quick_profile_on_the_example_corpus():

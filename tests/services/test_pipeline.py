@@ -96,7 +96,7 @@ def workspace(tmp_path_factory, rclone):
 
 @pytest.fixture(scope="module")
 def model(workspace):
-    from tgls.ops.registry.addresses import find_model
+    from tgls.addresses import find_model
 
     return find_model("models:/support/1")
 

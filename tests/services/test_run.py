@@ -46,6 +46,8 @@ from tgls.ops.workspace.cache import file_md5
 from tgls.ops.workspace.graph import stale_stages
 from tgls.store.layout import LEDGER
 
+H_MEAN = "15.25 (14.00 to 16.50); starter 11.50, copying 9.50"
+
 
 def score(model, examples, root, params):
     values = {"changed": 1, "meaning_kept": 1, "violations": 0}
@@ -150,14 +152,14 @@ def champion(services, root):
 def test_run_reports_progress_then_the_figures_and_the_decision(first, services):
     steps = [line for line in first.done.err.splitlines() if line.startswith(("[", "New"))]
     assert steps == ["New data: 110 read, against 100.", "[1/2] train@r1", "[2/2] evaluate"]
-    assert "H-mean           15.25 [14.00, 16.50]\n  H-mean, copying  9.50" in first.done.out
+    assert f"H-mean     {H_MEAN}" in first.done.out
     assert "tgls version 1 is the champion.\n  It meets the floors." in first.done.out
     assert champion(services, first.root) == 1
 
 
-def test_the_headline_figures_are_the_models_and_not_the_starters(first, services):
+def test_the_headline_figures_stand_beside_the_starters(first, services):
     for text in (first.done.out, services.mlflow.get_model_version("tgls", "1").description):
-        assert "15.25" in text and "11.50" not in text and "Perplexity" not in text
+        assert H_MEAN in text and "Perplexity" not in text
     metrics = first.runs[0].data.metrics
     assert [metrics[f"evaluate/{whose}h_mean/value"] for whose in ("", "starter/")] == [15.25, 11.5]
 
@@ -200,7 +202,7 @@ def test_mlflow_has_the_data_as_inputs_and_the_model_with_its_metrics(first, ser
     assert {m.key: m.value for m in model.metrics}["validation/h_mean/value"] == 15.25
     version = services.mlflow.get_model_version("tgls", "1")
     assert version.source == model.artifact_location
-    assert "| H-mean, copying | 9.50 |" in version.description
+    assert f"| H-mean | {H_MEAN} |" in version.description
 
 
 def test_prefect_has_a_subflow_for_each_stage_and_a_summary(first, services):
@@ -211,7 +213,7 @@ def test_prefect_has_a_subflow_for_each_stage_and_a_summary(first, services):
     (parent,) = [run for run in first.flow_runs if not run.parent_task_run_id]
     (summary,) = [a for a in services.prefect.read_artifacts() if a.flow_run_id == parent.id]
     assert summary.data.startswith("# tgls version 1 is the champion.\n")
-    assert "| H-mean, copying | 9.50 |" in summary.data
+    assert f"| H-mean | {H_MEAN} |" in summary.data
 
 
 def test_nothing_new_means_no_work_no_record_and_no_commit(first, services, webhook):

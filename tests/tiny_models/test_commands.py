@@ -129,7 +129,7 @@ def test_a_file_after_two_hyphens_may_look_like_an_option():
     assert parse(["rewrite", "-n", "2", "--", "MODEL", "-x"]).file == "-x"
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [module.__name__.rpartition(".")[2] for module in COMMANDS])
 def test_each_command_has_its_own_help(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         parse([command, "--help"])

@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 import tgls
+from tgls.addresses import find_model
 from tgls.cli.main import main
 from tgls.models.starter import build
-from tgls.ops.registry.addresses import find_model
 from tgls.runtime.files import file_digest, write_json
 from tgls.store.manifest import check_files, read_manifest
 

@@ -222,8 +222,8 @@ def test_damaged_and_doubtful_files_are_refused(tmp_path, name, content, message
 
 
 def test_a_missing_library_is_named(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
-    with pytest.raises(UserError, match="pip install pyarrow"):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(UserError, match="not installed: pyarrow"):
         read_rows(tmp_path / "in.parquet", ["text"])
 
 

@@ -93,3 +93,19 @@ def test_a_task_of_the_users_own_is_close_unless_they_ask(asked, wording):
 def test_a_profile_that_does_not_exist_is_refused(choice, message):
     with pytest.raises(UserError, match=message):
         load_profile(*choice)
+
+
+@pytest.mark.parametrize("column", ["no", "1e3", "a: b # c", "wörds " * 40, "\udcff\t"])
+def test_a_users_value_stays_text_and_its_key_keeps_its_comment(column):
+    text = profile_text("cpu", values={"data": {"text_column": column, "gate": None}})
+    assert yaml.safe_load(text)["data"]["text_column"] == column
+    assert "# the column that holds them" in text and "\n  gate: null\n" in text
+
+
+@pytest.mark.parametrize(
+    ("task", "goal"), [("paraphrase", "rewording"), ("formality", "formality")]
+)
+def test_the_file_is_short_and_shows_only_the_exponents_that_its_task_uses(task, goal):
+    settings = yaml.safe_load(profile_text("gpu", task))
+    assert list(settings["objective"]) == ["soundness", "fluency", goal, "threshold"]
+    assert len(list(leaves(settings))) <= 55

@@ -2,10 +2,11 @@ import csv
 import io
 
 import pytest
+from columns import read_columns
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tgls.corpus.readers import read_columns, read_examples, read_placed
+from tgls.corpus.readers import read_examples, read_placed
 from tgls.errors import UserError
 from tgls.text.pair import Example
 

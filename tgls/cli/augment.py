@@ -15,6 +15,7 @@ from tgls.corpus import rasa
 from tgls.corpus.entity_markup import without_markup
 from tgls.corpus.rows import Rows, read_rows
 from tgls.errors import UserError
+from tgls.runtime.extras import require_extra
 
 if TYPE_CHECKING:
     from tgls.augmentation.classifier import Classifier
@@ -66,13 +67,8 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "--balance", action="store_true", help="fill no class beyond the size of the largest"
     )
-    options.add_protect(parser)
-    options.add_wording(parser)
-    options.add_threshold(parser)
-    options.add_feedback(parser)
+    options.add_rewriting(parser)
     options.add_json(parser, "the counts and the measurement")
-    options.add_precision(parser, "the model's own")
-    options.add_device(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -156,7 +152,7 @@ def _rewrites(
 
 def _checked_inputs(args: argparse.Namespace) -> Inputs:
     """Reads the table, its rows and the test rows, and checks them before a model loads."""
-    jobs.require_extra("augment", "sklearn")
+    require_extra("`tgls augment`", "sklearn")
     if not 1 <= args.n <= MAX_EXTRA_ROWS:
         raise UserError(
             f"Cannot make {args.n} extra rows for each row.\nGive -n 1 to {MAX_EXTRA_ROWS}."

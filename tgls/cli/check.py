@@ -16,8 +16,8 @@ from tgls.corpus.gyafc import find_roles
 from tgls.corpus.masking import KINDS
 from tgls.corpus.sieve import Counts
 from tgls.errors import UserError
-from tgls.ops.workspace.tools import require_pipeline_tools
 from tgls.profiles import load_profile
+from tgls.runtime.extras import require_pipeline_tools
 from tgls.runtime.files import Record
 from tgls.stages.teach import cost
 from tgls.tasks.choosing import recipe_of

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
+from tgls.addresses import find_model, is_starter
 from tgls.cli import options
-from tgls.ops.registry.addresses import find_model, is_starter
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:

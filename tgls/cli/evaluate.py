@@ -4,10 +4,10 @@ import argparse
 import sys
 from pathlib import Path
 
+from tgls.addresses import find_model
 from tgls.cli import options
 from tgls.corpus.readers import read_examples
 from tgls.errors import UserError
-from tgls.ops.registry.addresses import find_model
 from tgls.runtime.files import write_text
 
 
@@ -30,7 +30,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     options.add_wording(parser)
     options.add_threshold(parser)
     options.add_json(parser, "the scores")
-    options.add_precision(parser, "the model's own")
+    options.add_precision(parser)
     options.add_device(parser)
 
 

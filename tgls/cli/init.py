@@ -5,7 +5,7 @@ import re
 import shlex
 import sys
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,8 +21,8 @@ from tgls.corpus.readers import read_examples
 from tgls.corpus.rows import write_rows
 from tgls.corpus.rules import read_rule_file
 from tgls.errors import UserError
-from tgls.ops.workspace.tools import require_pipeline_tools
 from tgls.profiles import PROFILES, load_profile, profile_text
+from tgls.runtime.extras import require_pipeline_tools
 from tgls.text.pair import Example
 
 FILE_OPTIONS = {
@@ -70,7 +70,6 @@ def run(args: argparse.Namespace) -> None:
     require_pipeline_tools("init")
     from tgls.ops.intake.counts import ACCEPTED, count, write_counts
     from tgls.ops.workspace.create import create_workspace, data_paths, require_vacant
-    from tgls.ops.workspace.template import fill_params
 
     require_vacant(args.folder)
     choice = args.profile, args.task, args.wording
@@ -88,17 +87,15 @@ def run(args: argparse.Namespace) -> None:
         write_counts(scratch / ACCEPTED, count(files["corpus"], data))
         precision = _precision(args.precision)
         copies = data_paths(files)
-        values = {f"data.{role}": copy for role, copy in copies.items()} | {
-            "task": args.task,
-            "data.text_column": args.text_column,
-            "precision.inference": precision["inference"],
-            "precision.training": precision["training"],
-            "intake.source": args.data if args.data.startswith("s3://") else None,
-            "gate.model_name": args.name or _usable_name(args.folder.resolve().name),
+        values: dict[str, Mapping[str, str | None]] = {
+            "data": copies | {"text_column": args.text_column},
+            "precision": precision,
+            "intake": {"source": args.data if args.data.startswith("s3://") else None},
+            "gate": {"model_name": args.name or _usable_name(args.folder.resolve().name)},
         }
         create_workspace(
             args.folder,
-            fill_params(profile_text(*choice), values),
+            profile_text(*choice, values),
             {copies[role]: files[role] for role in files},
             [scratch / ACCEPTED, *modules],
             args.remote,

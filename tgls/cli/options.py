@@ -15,8 +15,8 @@ from tgls.config import Params, Precision, Wording, load_params
 from tgls.corpus.folders import TABLES, format_suffix
 from tgls.corpus.lines import read_ready_lines
 from tgls.errors import UserError
-from tgls.ops.workspace.tools import require_pipeline_tools
 from tgls.profiles import PROFILES, load_profile
+from tgls.runtime.extras import require_pipeline_tools
 from tgls.runtime.files import json_line
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_precision(parser: argparse.ArgumentParser, default: str) -> None:
+def add_precision(parser: argparse.ArgumentParser, default: str = "the model's own") -> None:
     parser.add_argument("--precision", choices=get_args(Precision), help=f"(default: {default})")
 
 
@@ -62,6 +62,16 @@ def add_protect(parser: argparse.ArgumentParser) -> None:
         metavar="TERM",
         help="a term that must stay as it is; may be repeated",
     )
+
+
+def add_rewriting(parser: argparse.ArgumentParser) -> None:
+    """What `load_rewriter` and a call of `rewrite` take."""
+    add_protect(parser)
+    add_wording(parser)
+    add_threshold(parser)
+    add_feedback(parser)
+    add_precision(parser)
+    add_device(parser)
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -158,19 +168,11 @@ def print_figures(
     figures: Mapping[str, Mapping[str, float | None]], headings: Mapping[str, str]
 ) -> None:
     """Prints the gate's figures as a table. `headings` maps each column's key to its title."""
-    from tgls.evaluation.gate import LABELS
+    from tgls.evaluation.gate import LABELS, show
 
-    formats = {
-        "meaning_kept": ".1%",
-        "changed": ".1%",
-        "reworded": ".1%",
-        "violations": ".0f",
-        "quality": ".2f",
-    }
     rows = [["", *headings.values()]]
     for name, values in figures.items():
-        cells = (values[key] for key in headings)
-        rows.append([LABELS[name], *("-" if c is None else f"{c:{formats[name]}}" for c in cells)])
+        rows.append([LABELS[name], *(show(name, values[key]) for key in headings)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for label, *texts in rows:
         print(label.ljust(widths[0]), *map(str.rjust, texts, widths[1:]), sep="  ")

@@ -17,13 +17,8 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     options.add_model(parser)
     parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="(default: stdin)")
     parser.add_argument("-n", type=int, default=1, help="up to this many rewrites, tab-separated")
-    options.add_protect(parser)
-    options.add_wording(parser)
-    options.add_threshold(parser)
-    options.add_feedback(parser)
+    options.add_rewriting(parser)
     options.add_json(parser, "each line's rewrites, scores and status")
-    options.add_precision(parser, "the model's own")
-    options.add_device(parser)
     rewrite_table.add_arguments(parser)
 
 

@@ -12,6 +12,7 @@ from tgls.corpus.entity_markup import without_word_markup
 from tgls.errors import Held, UserError
 from tgls.jobs.tables import read_texts
 from tgls.jobs.targets import load_target
+from tgls.runtime.extras import require_extra
 from tgls.text.limits import check_count
 
 if TYPE_CHECKING:
@@ -48,17 +49,12 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         metavar="SHARE",
         help="exit with 3 if more than this share of the tested texts flip, such as 0.05",
     )
-    options.add_protect(parser)
-    options.add_wording(parser)
-    options.add_threshold(parser)
-    options.add_feedback(parser)
+    options.add_rewriting(parser)
     options.add_json(parser, "the rates and every case")
-    options.add_precision(parser, "the model's own")
-    options.add_device(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    jobs.require_extra("robustness", "jinja2")
+    require_extra("`tgls robustness`", "jinja2")
     from tgls.jobs.robustness import measure
     from tgls.jobs.robustness_page import write_page
 

@@ -13,7 +13,7 @@ from tgls.cli.options import add_workspace
 from tgls.errors import Held
 from tgls.ops.running.causes import StageFailed
 from tgls.ops.running.summary import RunSummary
-from tgls.ops.workspace.tools import require_pipeline_tools
+from tgls.runtime.extras import require_pipeline_tools
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:

@@ -6,11 +6,11 @@ import math
 import os
 import signal
 from functools import partial
-from importlib.util import find_spec
 
 import tgls
 from tgls.cli import options
 from tgls.errors import UserError
+from tgls.runtime.extras import require_extra
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -34,7 +34,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     )
     options.add_threshold(parser)
     options.add_feedback(parser)
-    options.add_precision(parser, "the model's own")
+    options.add_precision(parser)
     options.add_device(parser)
 
 
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
         raise UserError(
             f"The deadline cannot be {args.deadline:g}.\nGive a number of seconds above 0."
         )
-    _require("serve", "fastapi", "prometheus_client", "uvicorn")
+    require_extra("`tgls serve`", "fastapi", "prometheus_client", "uvicorn", extra="serve")
     from tgls.serving.access import read_token
     from tgls.serving.server import Server, bind, listen
     from tgls.serving.source import Source
@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> None:
     token = read_token(os.environ)
     open_source = partial(Source, resolve=None)
     if args.model.startswith("models:/"):
-        _require("all", "mlflow")
+        require_extra("Serving from the registry", "mlflow")
         from tgls.ops.registry.fetch import is_recalled
         from tgls.serving.registry import Resolver
 
@@ -73,14 +73,6 @@ def run(args: argparse.Namespace) -> None:
     if not server.join():
         # Nobody awaits that work, and Python aborts if it exits with a thread inside torch.
         os._exit(0)
-
-
-def _require(extra: str, *packages: str) -> None:
-    if missing := [name for name in packages if find_spec(name) is None]:
-        raise UserError(
-            f"Serving this model needs packages that are not installed: {', '.join(missing)}.\n"
-            f"Install tgls[{extra}]: in the source folder, run `pip install '.[{extra}]'`."
-        )
 
 
 def _log_to_stderr() -> None:

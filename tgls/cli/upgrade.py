@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _model(model: str, out: Path) -> str:
-    from tgls.ops.registry.addresses import find_model
+    from tgls.addresses import find_model
     from tgls.store.upgrading import upgrade_model
 
     upgrade_model(find_model(model), out)

@@ -6,11 +6,11 @@ from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from tgls.addresses import find_model
 from tgls.cli import options
 from tgls.corpus.readers import open_table
 from tgls.corpus.rows import require_writable, write_rows
 from tgls.errors import UserError
-from tgls.ops.registry.addresses import find_model
 from tgls.text.pair import Pair
 
 COLUMNS = ("source", "rewrite")
@@ -73,6 +73,5 @@ def _read_pairs(file: Path) -> list[Pair]:
     """Reads the columns source and rewrite, or source and reference in a file of pairs."""
     table = open_table(file, {"source", "rewrite", "reference"}.__contains__)
     is_training = table.find("rewrite") is None and table.find("reference") is not None
-    remedy = "Give it a header row with the columns source, rewrite."
-    columns = [table.require(n, remedy) for n in (PAIR_COLUMNS if is_training else COLUMNS)]
+    columns = table.require_each(PAIR_COLUMNS if is_training else COLUMNS)
     return [Pair(*(row.cells[column].strip() for column in columns)) for row in table.rows]

@@ -31,8 +31,7 @@ def read_feedback(path: Path) -> tuple[list[Verdict], dict[int, str]]:
     A row with no verdict, or with no change, says nothing. A misspelt verdict counts as bad.
     """
     table = open_table(path, COLUMNS.__contains__)
-    remedy = f"Give it a header row with the columns {', '.join(COLUMNS)}."
-    columns = [table.require(name, remedy) for name in COLUMNS]
+    columns = table.require_each(COLUMNS)
     verdicts: dict[tuple[str, str], Verdict] = {}
     faults = {}
     for row in table.rows:

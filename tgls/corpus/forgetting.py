@@ -1,13 +1,12 @@
 """Turns a line of a deletion request into keys, and looks for keys in text as it was exported."""
 
-import re
 from collections import Counter
 
 from tgls.corpus.entity_markup import without_markup
 from tgls.corpus.masking import MASKINGS
 from tgls.corpus.messages import own_words, unaddressed, unescaped
 from tgls.corpus.normal import normalise, split_message, unmasked
-from tgls.corpus.readings import readings
+from tgls.corpus.readings import STOP, readings
 from tgls.store.forgotten import (
     LEAST_WORDS_OF_A_PART,
     Forgotten,
@@ -20,8 +19,6 @@ from tgls.text.limits import MAX_TEXT_CHARACTERS
 from tgls.text.markup import without_inline_markup
 from tgls.text.pair import Example
 from tgls.text.sentences import sentences_of
-
-_STOP = re.compile(r"[.?!…][\"'”’)\]*]* ")
 
 
 def request_keys(line: str) -> Forgotten:
@@ -41,8 +38,8 @@ def request_keys(line: str) -> Forgotten:
 def sentence_keys(text: str) -> set[str]:
     """Of the text and of each sentence in it. A model version keeps those of all it learned."""
     whole, parts = normalise(text), []
-    if _STOP.search(whole) or not text.isprintable():
-        parts = [*split_message(text), *_STOP.split(whole)]
+    if STOP.search(whole) or not text.isprintable():
+        parts = [*split_message(text), *STOP.split(whole)]
     return {sentence_key(p) for p in (whole, *filter(_is_part, parts)) if folded_words(p)}
 
 

@@ -71,7 +71,7 @@ def open_bytes(path: Path) -> io.BufferedReader:
 
 
 def decoded(data: bytes) -> str:
-    """Reads UTF-8 or Windows-1252."""
+    """Reads UTF-8 if it is valid, even by chance, and otherwise all of it as Windows-1252."""
     return data.decode(_encoding(data, _NARROW), "replace")
 
 

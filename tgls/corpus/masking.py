@@ -1,4 +1,8 @@
-"""Contact, card, bank and identity details become placeholders, which no edit may change."""
+"""Contact, card, bank and identity details become placeholders, which no edit may change.
+
+The phonenumbers library needs to know a number's country, and when it is lenient enough to find
+these it also takes dates and sums for phones.
+"""
 
 import re
 from collections import Counter

@@ -6,10 +6,13 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import pyarrow as arrow
+from pyarrow import compute, parquet
+
 from tgls.corpus.limits import check_columns, check_line, check_unpacked
 from tgls.corpus.lines import open_bytes
 from tgls.corpus.tables import Row, Table
-from tgls.corpus.typed import Typed, as_text, as_value, library, parsing
+from tgls.corpus.typed import Typed, as_text, as_value, parsing
 
 _BYTES_FOR_A_VALUE = 4  # A run of equal values takes no room in the file, but does once read.
 _ROWS_AT_ONCE, _DELTA_ROWS_AT_ONCE = 1024, 64
@@ -17,7 +20,6 @@ _DELTA_TEXT = frozenset(("DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"))
 
 
 def read_parquet(path: Path) -> Table:
-    parquet = library("pyarrow.parquet", path)
     with open_bytes(path) as file, parsing(path, "Parquet"):
         metadata = parquet.read_metadata(file)
         schema = metadata.schema.to_arrow_schema()
@@ -31,24 +33,17 @@ def read_parquet(path: Path) -> Table:
 
 
 def write_parquet(
-    path: Path,
-    shown: Path,
-    names: Sequence[str],
-    rows: Sequence[Sequence[str]],
-    types: Mapping[str, object],
+    path: Path, names: Sequence[str], rows: Sequence[Sequence[str]], types: Mapping[str, object]
 ) -> None:
-    arrow, parquet = library("pyarrow", shown), library("pyarrow.parquet", shown)
     columns = [
-        _column([row[index] for row in rows], types.get(name), shown)
-        for index, name in enumerate(names)
+        _column([row[index] for row in rows], types.get(name)) for index, name in enumerate(names)
     ]
     with path.open("wb") as file:
         parquet.write_table(arrow.table(columns, names=list(names)), file)
 
 
-def _column(cells: Sequence[str], own_type: object, path: Path) -> Any:
+def _column(cells: Sequence[str], own_type: object) -> Any:
     """Makes a column of the type that it had, or else of one that fits its cells, or of text."""
-    arrow, parquet = library("pyarrow", path), library("pyarrow.parquet", path)
     values = list(map(as_value, cells))
     attempts = [] if own_type is None else [(values, own_type)]
     if {type(cell) for cell in cells if cell} == {Typed}:
@@ -66,8 +61,8 @@ def _column(cells: Sequence[str], own_type: object, path: Path) -> Any:
 def _rows(path: Path, chunks: Sequence[Any]) -> Iterator[Row]:
     line, size = 0, 0
     with open_bytes(path) as file, parsing(path, "Parquet"):
-        for batch in _batches(file, path, chunks):
-            size += sum(_full_size(column, path) for column in batch.columns)
+        for batch in _batches(file, chunks):
+            size += sum(_full_size(column) for column in batch.columns)
             check_unpacked(size, path)
             for start in range(0, len(batch), _ROWS_AT_ONCE):
                 columns = batch.slice(start, _ROWS_AT_ONCE).columns
@@ -77,7 +72,7 @@ def _rows(path: Path, chunks: Sequence[Any]) -> Iterator[Row]:
                     yield Row(line, cells)
 
 
-def _batches(file: BinaryIO, path: Path, chunks: Sequence[Any]) -> Iterator[Any]:
+def _batches(file: BinaryIO, chunks: Sequence[Any]) -> Iterator[Any]:
     """Streams batches with each distinct text stored once, so that they can be measured safely.
 
     One long text may fill every row. Arrow cannot store delta-encoded text in this way, so that
@@ -85,7 +80,7 @@ def _batches(file: BinaryIO, path: Path, chunks: Sequence[Any]) -> Iterator[Any]
     """
     is_delta = any(_DELTA_TEXT.intersection(chunk.encodings) for chunk in chunks)
     leaves = None if is_delta else list({chunk.path_in_schema for chunk in chunks})
-    reader = library("pyarrow.parquet", path).ParquetFile(file, read_dictionary=leaves)
+    reader = parquet.ParquetFile(file, read_dictionary=leaves)
     for index in range(reader.num_row_groups):
         if is_delta:
             yield from reader.iter_batches(_DELTA_ROWS_AT_ONCE, [index], use_threads=False)
@@ -93,18 +88,17 @@ def _batches(file: BinaryIO, path: Path, chunks: Sequence[Any]) -> Iterator[Any]
             yield from reader.read_row_group(index, use_threads=False).to_batches()
 
 
-def _full_size(array: Any, path: Path) -> int:
+def _full_size(array: Any) -> int:
     """An array's size with its dictionaries spelt out."""
-    types, compute = library("pyarrow", path).types, library("pyarrow.compute", path)
-    if types.is_struct(array.type):
-        return sum(_full_size(field, path) for field in array.flatten())
-    if types.is_nested(array.type):
-        return _full_size(array.values, path)
-    if not types.is_dictionary(array.type) or types.is_primitive(array.type.value_type):
+    if arrow.types.is_struct(array.type):
+        return sum(_full_size(field) for field in array.flatten())
+    if arrow.types.is_nested(array.type):
+        return _full_size(array.values)
+    if not arrow.types.is_dictionary(array.type) or arrow.types.is_primitive(array.type.value_type):
         return array.nbytes
     return compute.sum(compute.binary_length(array.dictionary).take(array.indices)).as_py() or 0
 
 
 def _values(array: Any) -> list[object]:
-    is_dictionary = str(array.type).startswith("dictionary")
+    is_dictionary = arrow.types.is_dictionary(array.type)
     return (array.dictionary_decode() if is_dictionary else array).to_pylist()

@@ -23,11 +23,11 @@ from tgls.corpus.json_lines import read_json_lines
 from tgls.corpus.lines import read_lines
 from tgls.corpus.mail import read_mail
 from tgls.corpus.normal import collapse
-from tgls.corpus.parquet import read_parquet
 from tgls.corpus.rasa import read_rasa, require_examples
 from tgls.corpus.tables import HEADER_WITHIN_ROWS, IsWanted, Row, Table, name_key
 from tgls.corpus.workbooks import read_workbook
 from tgls.errors import UserError
+from tgls.runtime.extras import require_extra
 from tgls.text.pair import Example
 
 _TEXT_NAME = re.compile("(text|question|sentence|utterance|message|prompt|body)s?|query|source")
@@ -85,14 +85,6 @@ def read_placed(
             yield from ((cells[index], file, line) for index in others if cells[index])
 
 
-def read_columns(path: Path, required: Sequence[str]) -> list[dict[str, str]]:
-    """Reads the `required` columns of a table, as a dictionary for each row."""
-    table = open_table(path, set(map(name_key, required)).__contains__)
-    remedy = f"Give it a header row with the columns {', '.join(required)}."
-    indices = {name: table.require(name, remedy) for name in required}
-    return [{name: row.cells[i].strip() for name, i in indices.items()} for row in table.rows]
-
-
 def read_examples(path: Path) -> list[Example]:
     """Reads sources and their references. Either every source has some, or none has."""
     if references := gyafc.reference_files(path):
@@ -119,6 +111,9 @@ def open_table(path: Path, is_wanted: IsWanted) -> Table:
     if suffix in WORKBOOKS:
         return read_workbook(path, is_wanted)
     if suffix in PARQUET:
+        require_extra(path, "pyarrow")
+        from tgls.corpus.parquet import read_parquet
+
         return read_parquet(path)
     if suffix in JSON_LINES:
         return read_json_lines(path)

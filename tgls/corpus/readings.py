@@ -14,7 +14,7 @@ from tgls.corpus.masking import MASKINGS
 from tgls.corpus.messages import own_words, unaddressed, without_html
 from tgls.corpus.normal import unmasked
 
-_STOP = re.compile(r"[.?!…][\"'”’)\]*]* ")
+STOP = re.compile(r"[.?!…][\"'”’)\]*]* ")
 _DETAIL = re.compile(r"[\d@]")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 
@@ -43,7 +43,7 @@ def _encoded(raw: str) -> Iterator[str]:
 def _masked(form: str) -> Iterator[str]:
     """What is masked depends on the words before it, and so on where the text was split."""
     lines = form.split("\n")
-    sentences = [sentence for line in lines for sentence in _STOP.split(line)]
+    sentences = [sentence for line in lines for sentence in STOP.split(line)]
     for pieces in {(" ".join(lines),), tuple(lines), tuple(sentences)}:
         for masked in {pieces, *(tuple(map(masking, pieces)) for masking in MASKINGS)}:
             yield "\n".join(masked)

@@ -10,13 +10,13 @@ from tempfile import TemporaryDirectory
 from tgls.corpus.folders import JSON_LINES, PARQUET, RASA, data_files, format_suffix
 from tgls.corpus.formulas import defuse
 from tgls.corpus.json_lines import write_json_lines
-from tgls.corpus.parquet import write_parquet
 from tgls.corpus.rasa import require_examples
 from tgls.corpus.readers import open_table
 from tgls.corpus.tables import Table, name_key
 from tgls.corpus.typed import NULL
 from tgls.corpus.workbooks import write_workbook
 from tgls.errors import UserError
+from tgls.runtime.extras import require_extra
 from tgls.runtime.files import replacing
 
 WRITTEN = (".csv", ".tsv", *JSON_LINES, *PARQUET, ".xlsx")
@@ -45,15 +45,13 @@ def read_rows(path: Path, required: Sequence[str], remedy: str = "") -> Rows:
     names: dict[tuple[str, int], str] = {}
     types: dict[str, object] = {}
     parts = []
-    remedy = remedy or f"Give it a header row with the columns {', '.join(required)}."
     for file in data_files(path):
         table = open_table(file, keys.__contains__)
         if format_suffix(file) in RASA:
             if file != path and not table.names:
                 continue  # It holds stories or rules.
             require_examples(table)
-        for name in required:
-            table.require(name, remedy)
+        table.require_each(required, remedy)
         types.update(table.types)
         own = list(map(name_key, table.names))
         places = {(key, own[:index].count(key)): index for index, key in enumerate(own)}
@@ -120,7 +118,10 @@ def _write(
     if suffix in JSON_LINES:
         write_json_lines(file, names, rows)
     elif suffix in PARQUET:
-        write_parquet(file, named, names, rows, types)
+        require_extra(named, "pyarrow")
+        from tgls.corpus.parquet import write_parquet
+
+        write_parquet(file, names, rows, types)
     elif suffix == ".xlsx":
         write_workbook(file, named, names, rows)
     else:

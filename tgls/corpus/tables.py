@@ -56,6 +56,10 @@ class Table:
             raise self.column_error(f'no column "{name}"', remedy)
         return index
 
+    def require_each(self, names: Sequence[str], remedy: str = "") -> list[int]:
+        remedy = remedy or f"Give it a header row with the columns {', '.join(names)}."
+        return [self.require(name, remedy) for name in names]
+
     def require_all(self, name: str, remedy: str) -> list[int]:
         """Accepts a name that is repeated exactly, as Jira repeats "Comment" for each comment."""
         found = [i for i, own in enumerate(self.names) if name_key(own) == name_key(name)]

@@ -1,4 +1,4 @@
-"""What JSONL, Parquet and Excel files share: cells that have types, and a library to read them."""
+"""What JSONL, Parquet and Excel files share: cells that have types, and their readers' errors."""
 
 import json
 import math
@@ -7,9 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, time
 from decimal import Decimal
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 from tgls.errors import UserError
 
@@ -72,17 +70,6 @@ def as_json(cell: str) -> object:
         case None | int() | float():
             return value
     return str(cell)
-
-
-def library(name: str, path: Path) -> ModuleType:
-    try:
-        return import_module(name)
-    except ImportError:
-        package = name.partition(".")[0]
-        raise UserError(
-            f"{path} needs {package}, which is not installed.\n"
-            f"Run `pip install {package}`, or use CSV."
-        ) from None
 
 
 @contextmanager

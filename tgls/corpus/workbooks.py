@@ -25,8 +25,9 @@ from tgls.corpus.tables import (
     header_by_shape,
     is_data,
 )
-from tgls.corpus.typed import NULL, as_text, as_value, library, parsing
+from tgls.corpus.typed import NULL, as_text, as_value, parsing
 from tgls.errors import UserError
+from tgls.runtime.extras import require_extra
 
 _MAX_ROWS, _MAX_CELL_CHARACTERS = 1_048_576, 32_767  # Excel's own
 _MAX_EXACT_NUMBER = 1e15  # Excel keeps 15 digits.
@@ -65,7 +66,9 @@ def read_workbook(path: Path, is_wanted: IsWanted) -> Table:
 def write_workbook(
     path: Path, shown: Path, names: Sequence[str], rows: Sequence[Sequence[str]]
 ) -> None:
-    openpyxl = library("openpyxl", shown)
+    require_extra(shown, "openpyxl")
+    import openpyxl
+
     texts = [[_TO_ESCAPE.sub(_escape, text) for text in row] for row in (names, *rows)]
     if len(texts) > _MAX_ROWS or any(len(text) > _MAX_CELL_CHARACTERS for text in chain(*texts)):
         raise UserError(
@@ -97,12 +100,15 @@ def _has_excel_type(value: object) -> bool:
 
 
 def _xlsx_sheets(content: BytesIO, path: Path) -> Sheets:
+    require_extra(path, "openpyxl")
+    import openpyxl
+
     # `zipfile` reads no more of a member than the size that it declares.
     size = sum(member.file_size for member in zipfile.ZipFile(content).infolist())
     check_unpacked(size, path, is_workbook=True)
     # It warns of each style and feature that it could not write back.
     warnings.filterwarnings("ignore", module="openpyxl")
-    book = library("openpyxl", path).load_workbook(content, read_only=True, data_only=True)
+    book = openpyxl.load_workbook(content, read_only=True, data_only=True)
     visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     for sheet in visible:
         sheet.reset_dimensions()  # Many programs write wrong ones.
@@ -110,8 +116,10 @@ def _xlsx_sheets(content: BytesIO, path: Path) -> Sheets:
 
 
 def _xls_sheets(content: BytesIO, path: Path) -> Sheets:
-    library("xlrd", path)
-    frames = library("pandas", path).read_excel(
+    require_extra(path, "pandas", "xlrd")
+    import pandas as pd
+
+    frames = pd.read_excel(
         content, sheet_name=None, header=None, dtype=object, na_filter=False, engine="xlrd"
     )
     return {title: frame.to_numpy().tolist() for title, frame in frames.items()}

@@ -51,11 +51,6 @@ def steps_of(outcome: Record, objective: Objective) -> list[Step]:
         name = type(scorer).__name__.lower()
         columns[f"{name}{number}" if name in columns else name] = scorer.log_scores(pairs)
     return [
-        Step(
-            edit,
-            text,
-            total,
-            {name: values[row] for name, values in columns.items()},
-        )
+        Step(edit, text, total, {name: values[row] for name, values in columns.items()})
         for row, (edit, text, total) in enumerate(moves)
     ]

@@ -1,5 +1,6 @@
 """Table 2 of the paper: formality accuracy, corpus BLEU, and their harmonic and geometric means."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from pathlib import Path
@@ -10,7 +11,8 @@ from sacrebleu.metrics import BLEU
 
 from tgls.config import Wording
 from tgls.evaluation.measures import Columns, Measures
-from tgls.evaluation.style_judges import Judges
+from tgls.models.formality import FormalityModel
+from tgls.runtime.progress import progress
 from tgls.store.judges import has_judges
 from tgls.tasks.recipe import Recipe
 from tgls.text.bleu import tokens
@@ -46,11 +48,12 @@ def measure(
 
     Here an output is reworded if any word has changed, as "u" does to "you".
     """
-    panel = Judges(judges, device) if judges and has_judges(judges) else None
+    judges = judges if judges and has_judges(judges) else None
     sources = [example.source for example in examples]
     tidied = [recipe.tidy(s) if len(s) <= MAX_TEXT_CHARACTERS else s for s in sources]
     systems = {"copy_": sources, "rules_": tidied, "": outputs}
-    chances = {prefix: panel.formality(texts) if panel else [] for prefix, texts in systems.items()}
+    judged = _judge(judges, [*sources, *tidied, *outputs], device) if judges else {}
+    chances = {name: [judged[t] for t in texts if judged] for name, texts in systems.items()}
     figures = {
         prefix + name: value
         for prefix, texts in systems.items()
@@ -59,9 +62,10 @@ def measure(
     reworded = {
         "reworded": [float(is_changed(*pair)) for pair in zip(sources, outputs, strict=True)]
     }
-    if panel is None:
+    if judges is None:
         return Measures(reworded, figures, summary(figures))
-    return Measures({"formality": chances[""], **reworded}, figures, summary(figures), panel.causal)
+    own = {"formality": chances[""], **reworded}
+    return Measures(own, figures, summary(figures), judges / "causal")
 
 
 def quality(columns: Columns, wording: Wording) -> tuple[str, Sequence[float]]:
@@ -94,6 +98,16 @@ def summary(figures: Mapping[str, float]) -> list[str]:
         for name, label in LABELS.items()
         if name in figures
     ]
+
+
+def _judge(judges: Path, texts: Sequence[str], device: torch.device) -> dict[str, float]:
+    """The chance that each text is formal. In fp32, whatever the precision of the model judged."""
+    judge = FormalityModel.load(judges / "masked", device, "fp32")
+    distinct = list(dict.fromkeys(texts))
+    with progress("judge formality", len(distinct), "sentences") as bar:
+        chances = list(map(math.exp, judge.log_probabilities(distinct)))
+        bar.update(len(distinct))
+    return dict(zip(distinct, chances, strict=True))
 
 
 def _spaced(text: str) -> str:

@@ -24,31 +24,26 @@ def refusals(guards: Sequence[Guard], pairs: Sequence[Pair]) -> list[str | None]
     return found
 
 
-def _allowed(guards: Sequence[Guard], pairs: Sequence[Pair]) -> list[int]:
-    return [row for row, name in enumerate(refusals(guards, pairs)) if name is None]
-
-
-def permitted(guards: Sequence[Guard], source: str, texts: Iterable[str], count: int) -> list[str]:
-    """The first `count` distinct texts that every guard allows. It takes no more than it needs."""
-    found: dict[str, None] = {}
-    remaining = iter(texts)
-    while batch := [Pair(source, text) for text in islice(remaining, count - len(found))]:
-        found |= dict.fromkeys(batch[row].candidate for row in _allowed(guards, batch))
-    return list(found)
-
-
 def first_permitted(
-    guards: Sequence[Guard], sources: Sequence[str], rankings: Sequence[Sequence[str]], count: int
+    guards: Sequence[Guard], sources: Sequence[str], rankings: Sequence[Iterable[str]], count: int
 ) -> list[list[str]]:
-    """`permitted` for many sources together, which suits guards that need a model."""
-    found: list[list[str]] = [[] for _ in sources]
-    remaining = [iter(ranking) for ranking in rankings]
+    """The first `count` distinct texts of each source's ranking that every guard allows.
+
+    It takes no more than it needs, and asks about all the sources at once, as suits a model.
+    """
+    found: list[dict[str, None]] = [{} for _ in sources]
+    remaining = list(map(iter, rankings))
     while batch := [
         (row, text)
         for row, texts in enumerate(remaining)
         for text in islice(texts, count - len(found[row]))
     ]:
-        for index in _allowed(guards, [Pair(sources[row], text) for row, text in batch]):
-            row, text = batch[index]
-            found[row].append(text)
-    return found
+        refused = refusals(guards, [Pair(sources[row], text) for row, text in batch])
+        for (row, text), name in zip(batch, refused, strict=True):
+            if name is None:
+                found[row][text] = None
+    return list(map(list, found))
+
+
+def permitted(guards: Sequence[Guard], source: str, texts: Iterable[str], count: int) -> list[str]:
+    return first_permitted(guards, [source], [texts], count)[0]

@@ -31,7 +31,6 @@ class Reading:
     words: tuple[str, ...]
     initials: frozenset[int]  # Tokens that begin a sentence or a quotation.
     openings: tuple[Opening, ...]
-    body: tuple[Token, ...]
     body_words: tuple[str, ...]
     stems: tuple[str, ...]
 
@@ -57,7 +56,6 @@ def read(text: str) -> Reading:
         words=words,
         initials=_initials(words),
         openings=tuple(openings),
-        body=tuple(body),
         body_words=tuple([token.word for token in body]),
         stems=tuple([token.stem for token in body if token.stem]),
     )

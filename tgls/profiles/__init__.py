@@ -13,8 +13,9 @@ import yaml
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.representer import RoundTripRepresenter, SafeRepresenter
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from tgls.config import TASKS, Params, Wording
+from tgls.config import TASKS, ObjectiveParams, Params, Wording
 from tgls.errors import UserError
 
 PROFILES = ("quick", "cpu", "paper", "gpu")
@@ -29,8 +30,16 @@ def load_profile(name: str, task: str = "paraphrase", wording: Wording | None = 
     return Params.model_validate(yaml.safe_load(profile_text(name, task, wording)))
 
 
-def profile_text(name: str, task: str = "paraphrase", wording: Wording | None = None) -> str:
-    """A profile as a params.yaml, with its comments. A user's own task starts in close wording."""
+def profile_text(
+    name: str,
+    task: str = "paraphrase",
+    wording: Wording | None = None,
+    values: Mapping[str, Mapping[str, str | None]] | None = None,
+) -> str:
+    """A profile as a params.yaml, with its comments. A user's own task starts in close wording.
+
+    `values` go into their sections in quotes, since a column may be called `no` or `1e3`.
+    """
     if name not in PROFILES:
         raise UserError(f'There is no profile "{name}".\nChoose one of {", ".join(PROFILES)}.')
     if name == "paper" and wording == "free":
@@ -42,9 +51,15 @@ def profile_text(name: str, task: str = "paraphrase", wording: Wording | None = 
     _merge(settings, {"task": task} | (_FORMALITY if task == "formality" else {}))
     if wording == "close" or (wording is None and task not in TASKS):
         _merge(settings, _CLOSE)
+    if task == "formality":  # Its exponent takes the place of the one that it ignores.
+        del settings["objective"]["rewording"]
+        settings["objective"].insert(2, "formality", ObjectiveParams().formality)
     for path in _NOT_THE_PAPERS if name == "paper" else ():
         section, _, key = path.rpartition(".")
         del (settings[section] if section else settings)[key]
+    for section, given in (values or {}).items():
+        for key, value in given.items():
+            settings[section][key] = value and DoubleQuotedScalarString(value)
     return f"{overlay.splitlines()[0]}\n{LEGEND}\n{_format(settings)}"
 
 

@@ -1,7 +1,10 @@
 """An evaluation's figures, each beside what copying the input and the starter score."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
+
+from tgls.reporting.measurements import read_metrics
 
 
 class Measure(NamedTuple):
@@ -69,6 +72,15 @@ def quality_rows(evaluation: Mapping[str, Any]) -> list[FigureRow]:
         value, *baselines = (show(side, measure.is_share) for side in sides)
         rows.append(FigureRow(measure.label, measure.meaning, value, interval, *baselines))
     return rows
+
+
+def main_figures(path: Path) -> dict[str, str]:
+    """The evaluation in this file as lines of text, by their labels. Empty if there is none."""
+    evaluation, lines = read_metrics(path), {}
+    for row in quality_rows(evaluation):
+        interval = f" ({row.interval})" if row.interval else ""
+        lines[row.label] = f"{row.value}{interval}; starter {row.starter}, copying {row.copy}"
+    return lines | ({"Signature": evaluation["signature"]} if "signature" in evaluation else {})
 
 
 def label(name: str) -> str:

@@ -18,6 +18,7 @@ from tgls.method.searcher import Outcome, Search
 from tgls.models.device import announce_device, leave_device
 from tgls.plugins import look_in
 from tgls.runtime.allocator import keep_freed_memory
+from tgls.runtime.extras import require_extra
 from tgls.runtime.files import digest
 from tgls.stages.algorithm import STAGES
 from tgls.stages.fingerprints import code_mark
@@ -71,10 +72,9 @@ def _worker_count() -> int:
 
 @contextmanager
 def _client(scheduler: str | None, workers: int) -> Iterator[Any]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise UserError("Workers need Dask.\nInstall TGLS with the extra `all`.") from None
+    require_extra("Search on workers", "distributed")
+    from distributed import Client
+
     if scheduler:
         try:
             client = Client(scheduler, timeout=WAIT_SECONDS)
@@ -89,7 +89,7 @@ def _client(scheduler: str | None, workers: int) -> Iterator[Any]:
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address=None,
-            memory_limit=0,
+            memory_limit=0,  # Or a worker gets only one core's share, and is killed.
             silence_logs=logging.CRITICAL,
         )
     with client:

@@ -6,19 +6,18 @@ The data, git, DVC's remotes, a teacher's paid replies and the workspace's own m
 from dataclasses import replace
 from pathlib import Path
 
-from dvc.repo import Repo
-
 from tgls.config import Params
 from tgls.ops.forget.request import REGISTRY, Findings
 from tgls.ops.forget.stored_copies import Copy
 from tgls.ops.forget.weights import model_folders
 from tgls.ops.registry.connection import has_store
-from tgls.ops.registry.deleting import delete_files, delete_path, delete_version, may_delete
+from tgls.ops.registry.deleting import delete_files, delete_version, may_delete
 from tgls.ops.registry.fetch import cached_folder
 from tgls.ops.registry.recall import recall_barred
 from tgls.ops.registry.versions import BARRED, DELETING, Registry, Version, open_registry
 from tgls.ops.workspace.cache import used_by
-from tgls.ops.workspace.graph import quiet_dvc
+from tgls.ops.workspace.disk import delete_path
+from tgls.ops.workspace.graph import open_repo
 from tgls.store.forgotten import read_forgotten
 from tgls.store.layout import ARTIFACTS, CHECKPOINTS, FORGOTTEN, LEDGER, PROPOSALS, VERDICTS
 
@@ -76,7 +75,7 @@ def _is_at_hand(registry: Registry, version: Version, root: Path) -> bool:
 
 def _local_copies(root: Path, copies: list[Copy]) -> list[Copy]:
     """Those in the workspace that a run makes again at no charge, or that nothing needs."""
-    with quiet_dvc(), Repo(str(root)) as repo:
+    with open_repo(root) as repo:
         in_use = set(map(repo.cache.local.oid_to_path, used_by(repo, ["workspace"])))
     spared = [root / LEDGER, root / PROPOSALS, root / VERDICTS, *model_folders(root / ARTIFACTS)]
 

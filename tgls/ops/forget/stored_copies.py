@@ -23,7 +23,7 @@ from tgls.ops.registry.leftovers import unregistered
 from tgls.ops.registry.versions import PUBLISHED, Lost, Registry, side_folder_beside
 from tgls.ops.workspace import git
 from tgls.ops.workspace.cache import WEIGHTS, cached_names, file_md5
-from tgls.ops.workspace.graph import quiet_dvc
+from tgls.ops.workspace.graph import open_repo
 from tgls.ops.workspace.remotes import require_answer
 from tgls.ops.workspace.root import LOCAL, REPORT
 from tgls.store.forgotten import Forgotten, sentence_key
@@ -81,7 +81,7 @@ class Finder:
 
     def search_dvc(self, root: Path) -> None:
         """Searches DVC's cache, and each remote for the objects that the cache or git knows of."""
-        with quiet_dvc(), Repo(str(root)) as repo:
+        with open_repo(root) as repo:
             cache, names = repo.cache.local, {}
             try:
                 names = _object_names(repo)

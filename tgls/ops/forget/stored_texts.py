@@ -16,7 +16,7 @@ from tgls.corpus.lines import read_lines
 from tgls.corpus.mail import mail_texts
 from tgls.corpus.parquet import read_parquet
 from tgls.corpus.rasa import read_rasa
-from tgls.corpus.typed import library, parsing
+from tgls.corpus.typed import parsing
 from tgls.errors import UserError
 
 _DELIMITERS = ",;\t|"
@@ -98,8 +98,10 @@ def _rasa_texts(path: Path) -> Iterator[str]:
 
 def _workbook_texts(path: Path) -> Iterator[str]:
     """Yields the texts of every sheet, although a corpus is read from only one."""
+    import pandas as pd
+
     with parsing(path, "an Excel workbook"), path.open("rb") as file:
-        sheets = library("pandas", path).read_excel(file, sheet_name=None, header=None)
+        sheets = pd.read_excel(file, sheet_name=None, header=None)
     for sheet in sheets.values():
         yield from strings_in(sheet.to_numpy().tolist())
 

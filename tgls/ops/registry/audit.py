@@ -6,8 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dvc.repo import Repo
-
 from tgls.ops.registry.history import read_history
 from tgls.ops.registry.origin import read_origin
 from tgls.ops.registry.versions import (
@@ -18,7 +16,7 @@ from tgls.ops.registry.versions import (
     open_registry,
     parse_address,
 )
-from tgls.ops.workspace.graph import quiet_dvc
+from tgls.ops.workspace.graph import open_repo
 from tgls.runtime.safe_yaml import safe_load
 from tgls.store.forgotten import read_forgotten
 from tgls.store.layout import FORGOTTEN
@@ -62,7 +60,7 @@ def audit(root: Path, address: str) -> dict[str, Any]:
 def _restoring(root: Path, version: Version, commit: str) -> list[str]:
     """Commands that fill a new folder, and leave the workspace's own files as they are."""
     folder = f"{version.name}-{version.number}"
-    with quiet_dvc(), Repo(str(root)) as repo:
+    with open_repo(root) as repo:
         cache, remote = repo.cache.local_cache_dir, repo.config["core"].get("remote")
         url = repo.config["remote"].get(remote, {}).get("url")
     commands = [

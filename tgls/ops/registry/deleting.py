@@ -1,14 +1,13 @@
 """Deletes versions and their files from the registry, but never another workspace's files."""
 
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from tgls.errors import UserError
 from tgls.ops.registry.connection import DOES_NOT_EXIST, sqlite_file, tolerating
 from tgls.ops.registry.history import now
 from tgls.ops.registry.lease import leased
 from tgls.ops.registry.versions import CHAMPION, DELETING, Lost, Registry, Version, local_path
+from tgls.ops.workspace.disk import delete_path
 
 
 def may_delete(registry: Registry, uri: str, root: Path) -> bool:
@@ -49,18 +48,6 @@ def delete_files(registry: Registry, uri: str) -> None:
     else:
         above, _, name = uri.rpartition("/")
         registry.storage(above).delete_artifacts(name)
-
-
-def delete_path(path: Path) -> None:
-    try:
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
-    except OSError as error:
-        raise UserError(
-            f"Cannot delete {path}: {error.strerror}.\nRun the command as its owner."
-        ) from None
 
 
 def _workspace_of(path: Path) -> Path | None:

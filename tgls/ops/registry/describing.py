@@ -13,9 +13,9 @@ from tgls.ops.registry.connection import DOES_NOT_EXIST, tolerating
 from tgls.ops.registry.history import Event
 from tgls.ops.registry.origin import Origin
 from tgls.ops.registry.versions import Registry
-from tgls.ops.running.figures import main_figures
 from tgls.ops.running.summary import plain, table
 from tgls.ops.workspace.root import EVALUATION
+from tgls.reporting.figures import main_figures
 from tgls.store.manifest import Manifest
 
 if TYPE_CHECKING:
@@ -35,24 +35,19 @@ def describe_model(name: str, manifest: Manifest) -> str:
 
 def describe_version(root: Path, manifest: Manifest, origin: Origin) -> str:
     """Its first line stands alone in MLflow's list of versions."""
-    figures = main_figures(root / EVALUATION) if (root / EVALUATION).exists() else {}
     parts = [
         f"{plain(manifest.task.capitalize())} in {manifest.wording} wording, learned from "
         f"{origin.sentences:,} sentences at commit {(origin.commit or 'none')[:8]}.",
-        table(("Validation figure", "Value"), figures.items()),
+        table(("Validation figure", "Value"), main_figures(root / EVALUATION).items()),
     ]
     return "\n\n".join(filter(None, parts))
-
-
-def describe_event(registry: Registry, event: Event, reasons: Sequence[str]) -> None:
-    _announce(registry, event, event.action, reasons)
 
 
 def describe_verdict(registry: Registry, event: Event, decision: "Decision") -> None:
     """Shows the gate's verdict as the version's description, tag and metrics."""
     notes = [decision.waits, decision.override and f"Override: {decision.override}"]
     reasons = [*filter(None, notes), *decision.reasons]
-    _announce(registry, event, decision.verdict, reasons, _figure_table(decision))
+    announce(registry, event, decision.verdict, reasons, _figure_table(decision))
     version = registry.get(event.subject)
     values = {
         f"gate/{name}/{side}": value
@@ -85,15 +80,11 @@ def _figure_table(decision: "Decision") -> str:
     for name, figure in decision.figures.items():
         interval = " to ".join(show(name, end) for end in decision.intervals.get(name, ()))
         own, other, limit = (show(name, figure[s]) for s in ("challenger", "champion", "floor"))
-        rows.append(f"| {LABELS[name]} | {own} | {interval or '-'} | {other} | {limit} |")
-    heading = [
-        "| On the gate's set | This model | 95% interval | Champion | Limit |",
-        "|---" * 5 + "|",
-    ]
-    return "\n".join([*heading, *rows]) if rows else ""
+        rows.append((LABELS[name], own, interval or "-", other, limit))
+    return table(("On the gate's set", "This model", "95% interval", "Champion", "Limit"), rows)
 
 
-def _announce(
+def announce(
     registry: Registry, event: Event, verdict: str, reasons: Sequence[str], figures: str = ""
 ) -> None:
     """Puts it above the version's description, which keeps whatever a person has added."""

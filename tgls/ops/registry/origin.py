@@ -8,7 +8,7 @@ from pathlib import Path
 
 import networkx
 from dvc.exceptions import OutputNotFoundError
-from dvc.repo import Repo, lock_repo
+from dvc.repo import lock_repo
 from dvc.utils.serialize import load_yaml
 
 from tgls.config import Section, load_params
@@ -17,7 +17,8 @@ from tgls.errors import UserError
 from tgls.ops.forget.stored_texts import strings_in
 from tgls.ops.registry.versions import ORIGIN, Version, read_tag
 from tgls.ops.workspace import git
-from tgls.ops.workspace.graph import data_hashes, quiet_dvc
+from tgls.ops.workspace.cache import file_md5
+from tgls.ops.workspace.graph import data_hashes, open_repo
 from tgls.ops.workspace.root import INPUTS, require_todays_pipeline
 from tgls.stages.algorithm import STAGES
 from tgls.stages.fingerprints import settings_mark
@@ -37,7 +38,7 @@ class Origin(Section):
 def require_current(root: Path) -> None:
     """Refuses a model that `dvc repro` would make again, or that is not the one in dvc.lock."""
     require_todays_pipeline(root)
-    with quiet_dvc(), chdir(root), Repo(str(root)) as repo, lock_repo(repo):
+    with chdir(root), open_repo(root) as repo, lock_repo(repo):
         try:
             last = repo.find_outs_by_path(str(root / MODEL))[0].stage
         except OutputNotFoundError:
@@ -86,7 +87,7 @@ def trace(root: Path, learned: Sequence[str]) -> Origin:
         if "md5" in entry
         and (Path(entry["path"]) == MODEL or Path(entry["path"]).is_relative_to("data"))
     }
-    hashes[lock.name] = hashlib.md5(lock.read_bytes(), usedforsecurity=False).hexdigest()
+    hashes[lock.name] = file_md5(lock)
     return Origin(
         commit=git.head(root),
         uncommitted=tuple(git.changed(root, [*INPUTS, lock.name, *_plugin_files(root)])),

@@ -3,17 +3,10 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dvc.repo import Repo
-
 from tgls.config import Params
 from tgls.ops.registry.champions import record_holders, standing
 from tgls.ops.registry.connection import has_store
-from tgls.ops.registry.deleting import (
-    delete_files,
-    delete_path,
-    delete_version,
-    may_delete,
-)
+from tgls.ops.registry.deleting import delete_files, delete_version, may_delete
 from tgls.ops.registry.fetch import is_stored_whole, release_cached
 from tgls.ops.registry.history import History, read_history
 from tgls.ops.registry.leftovers import abandoned
@@ -28,7 +21,8 @@ from tgls.ops.registry.versions import (
 )
 from tgls.ops.workspace import git
 from tgls.ops.workspace.cache import unused_weights
-from tgls.ops.workspace.graph import quiet_dvc
+from tgls.ops.workspace.disk import delete_path
+from tgls.ops.workspace.graph import open_repo
 from tgls.ops.workspace.root import PUBLISHING
 from tgls.store.forgotten import Forgotten, read_forgotten
 from tgls.store.layout import FORGOTTEN
@@ -53,7 +47,7 @@ def prune(root: Path, params: Params, rollbacks: int, *, dry_run: bool) -> Prune
             kept = _prune_versions(registry, root, rollbacks, pruned, dry_run)
             pruned.leftovers = _prune_leftovers(registry, root, dry_run)
     commits = {read_origin(version).commit for version in kept}
-    with quiet_dvc(), Repo(str(root)) as repo:
+    with open_repo(root) as repo:
         weights = unused_weights(repo, [c for c in commits if c and git.has_commit(root, c)])
     pruned.cache_bytes = sum(file.stat().st_size for file in weights)
     for path in () if dry_run else (*weights, root / PUBLISHING):

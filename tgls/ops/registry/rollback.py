@@ -5,7 +5,7 @@ from pathlib import Path
 from tgls.errors import UserError
 from tgls.ops.registry.champions import standing
 from tgls.ops.registry.connection import afterthought
-from tgls.ops.registry.describing import describe_event
+from tgls.ops.registry.describing import announce
 from tgls.ops.registry.fetch import is_stored_whole
 from tgls.ops.registry.history import Event, History, read_history, record
 from tgls.ops.registry.versions import CHAMPION, WITHDRAWN, Registry, Version, open_registry
@@ -36,7 +36,7 @@ def roll_back(root: Path, name: str) -> tuple[Event, list[str]]:
         record(registry, history, event)
     with afterthought("the tag"):  # For people who browse MLflow. The gate goes by the history.
         registry.tag(champion, WITHDRAWN, f"{event.when} by {event.who}")
-        describe_event(registry, event, [f"Version {earlier.number} took its place."])
+        announce(registry, event, event.action, [f"Version {earlier.number} took its place."])
     return event, passed_over
 
 

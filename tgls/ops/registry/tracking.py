@@ -22,11 +22,10 @@ from tgls.ops.registry.connection import (
     our_experiments,
     reaching_mlflow,
 )
-from tgls.ops.running.figures import flat_metrics, flatten
 from tgls.ops.workspace import git
 from tgls.ops.workspace.graph import DvcStage, data_hashes
 from tgls.ops.workspace.root import INPUTS, LOCAL
-from tgls.reporting.measurements import read_curve
+from tgls.reporting.measurements import read_curve, read_metrics
 from tgls.reporting.quotes import without_quotes
 from tgls.runtime.files import write_text
 from tgls.stages.algorithm import STAGES
@@ -75,7 +74,7 @@ class Run:
         settings = load_params(self.root / "params.yaml").model_dump(mode="json")
         params = [
             Param(_key(name), str(value)[:_LONGEST_VALUE])
-            for name, value in flatten(settings, ".")
+            for name, value in _flatten(settings, ".")
             if sections is None or any(f"{name}.".startswith(f"{key}.") for key in sections)
         ]
         self._log(params=params)
@@ -110,7 +109,7 @@ class Run:
 
     def _log_metrics(self, prefix: str, path: Path) -> None:
         self._log(metrics=metrics_in(path, prefix))
-        values = flat_metrics(path).items()
+        values = _flat_metrics(path).items()
         self.log_tags({prefix + name: value for name, value in values if isinstance(value, str)})
 
     def _log_curve(self, path: Path) -> None:
@@ -127,7 +126,7 @@ class Run:
 def metrics_in(path: Path, prefix: str, model_id: str | None = None) -> list[Metric]:
     return [
         Metric(_key(prefix + name), float(value), _now(), 0, model_id=model_id)
-        for name, value in flat_metrics(path).items()
+        for name, value in _flat_metrics(path).items()
         if isinstance(value, int | float)
     ]
 
@@ -200,3 +199,17 @@ def _key(name: str) -> str:
 
 def _now() -> int:
     return int(time.time() * 1000)
+
+
+def _flatten(value: Any, separator: str, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The leaves of nested dictionaries, each under its joined keys."""
+    if isinstance(value, dict) and (value or not prefix):
+        for key, child in value.items():
+            yield from _flatten(child, separator, f"{prefix}{separator}{key}" if prefix else key)
+    else:
+        yield prefix, value
+
+
+def _flat_metrics(path: Path) -> dict[str, Any]:
+    """Reads a metrics file, and joins nested names with slashes."""
+    return dict(_flatten(read_metrics(path), "/"))

@@ -7,11 +7,9 @@ import shutil
 from contextlib import chdir
 from pathlib import Path
 
-from dvc.repo import Repo
-
 from tgls.ops.running.saving import push
 from tgls.ops.workspace import git
-from tgls.ops.workspace.graph import quiet_dvc
+from tgls.ops.workspace.graph import open_repo
 from tgls.store.layout import LEDGER
 
 CARRIED = Path("data/teacher-replies")
@@ -23,7 +21,7 @@ def save_replies(root: Path) -> str | None:
     if not any((root / LEDGER).glob("*/*.jsonl")):
         return None
     shutil.copytree(root / LEDGER, root / CARRIED, dirs_exist_ok=True)
-    with quiet_dvc(), chdir(root), Repo(str(root)) as repo:
+    with chdir(root), open_repo(root) as repo:
         repo.add(str(CARRIED))
     push(root, _POINTER)
     git.commit(root, [_POINTER, "data/.gitignore"], "Keep the teacher's replies from a failed run")
@@ -34,5 +32,5 @@ def restore_replies(root: Path) -> None:
     """Moves them back to the scratch folder. The run's own commit then drops their hash."""
     if (root / _POINTER).exists() and (root / CARRIED).exists():
         shutil.copytree(root / CARRIED, root / LEDGER, dirs_exist_ok=True)
-        with quiet_dvc(), chdir(root), Repo(str(root)) as repo:
+        with chdir(root), open_repo(root) as repo:
             repo.remove(_POINTER, outs=True)

@@ -5,14 +5,12 @@ import sys
 from contextlib import chdir
 from pathlib import Path
 
-from dvc.repo import Repo
-
 from tgls.config import DataParams
 from tgls.errors import UserError
 from tgls.ops.intake.counts import ACCEPTED
 from tgls.ops.running.processes import tethered
 from tgls.ops.workspace import git
-from tgls.ops.workspace.graph import quiet_dvc
+from tgls.ops.workspace.graph import open_repo
 from tgls.ops.workspace.remotes import default_remote, require_answer
 from tgls.ops.workspace.root import RESULTS
 from tgls.store.layout import FORGOTTEN
@@ -22,7 +20,7 @@ def track_data(root: Path, data: DataParams) -> None:
     """`dvc add` for the data that has changed, and for files newly named in params.yaml."""
     files = (data.corpus, data.snapshot, data.formal, data.rules, data.references, data.pairs)
     named = {root / file for file in (*files, data.feedback, data.gate, FORGOTTEN) if file}
-    with quiet_dvc(), chdir(root), Repo(str(root)) as repo:
+    with chdir(root), open_repo(root) as repo:
         sources = [stage for stage in repo.index.stages if not stage.cmd and not stage.deps]
         outs = {Path(out.fs_path): out for stage in sources for out in stage.outs}
         if missing := sorted(path for path in outs if not path.exists()):
@@ -60,7 +58,7 @@ def push(root: Path, *targets: str) -> None:
 
 def pull(root: Path) -> None:
     """`dvc pull` for the files that are missing, so that new data in the workspace stays."""
-    with quiet_dvc(), chdir(root), Repo(str(root)) as repo:
+    with chdir(root), open_repo(root) as repo:
         stored = (out for out in repo.index.outs if out.use_cache and out.hash_info)
         missing = [out.fs_path for out in stored if not out.exists]
     if missing:

@@ -40,9 +40,9 @@ def describe_time(seconds: float | None) -> str:
     return "up to date" if seconds is None else f"done in {seconds:.0f} s"
 
 
-def table(names: tuple[str, str], rows: Iterable[tuple[str, str]]) -> str:
-    lines = [f"| {plain(name)} | {plain(value)} |" for name, value in rows]
-    return "\n".join([f"| {names[0]} | {names[1]} |", "|---|---|", *lines]) if lines else ""
+def table(names: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    heading, *lines = (f"| {' | '.join(map(plain, row))} |" for row in (names, *rows))
+    return "\n".join([heading, "|---" * len(names) + "|", *lines]) if lines else ""
 
 
 def plain(text: str) -> str:

@@ -1,4 +1,7 @@
-"""Keeps the tools that TGLS drives from reporting their use."""
+"""Keeps the tools that TGLS drives from reporting their use.
+
+A workspace's .dvc/config does the same for a `dvc` that the user runs.
+"""
 
 import os
 

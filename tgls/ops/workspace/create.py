@@ -12,6 +12,7 @@ from dvc.repo import Repo
 from tgls.errors import UserError
 from tgls.ops.workspace import git
 from tgls.ops.workspace.data_files import copy_data
+from tgls.ops.workspace.disk import delete_path
 from tgls.ops.workspace.graph import quiet_dvc
 from tgls.ops.workspace.remotes import OBJECTS, require_driver
 from tgls.ops.workspace.template import DVCIGNORE, GITIGNORE, shipped
@@ -110,10 +111,7 @@ def _undone_on_error(root: Path) -> Iterator[None]:
         yield
     except BaseException:
         for path in root.glob("*"):
-            if path.is_dir():
-                shutil.rmtree(path)
-            else:
-                path.unlink()
+            delete_path(path)
         for folder in filter(Path.exists, new_folders):
             folder.rmdir()
         raise

@@ -55,6 +55,18 @@ def require_writable(root: Path) -> None:
             )
 
 
+def delete_path(path: Path) -> None:
+    try:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+    except OSError as error:
+        raise UserError(
+            f"Cannot delete {path}: {error.strerror}.\nRun the command as its owner."
+        ) from None
+
+
 @contextmanager
 def naming_full_disk(root: Path) -> Iterator[None]:
     """Turns a full disk, or a file that the system refuses, into a UserError."""

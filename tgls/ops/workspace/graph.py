@@ -1,13 +1,11 @@
 """What DVC knows about a workspace: its stages, the stale ones, and what removed ones left."""
 
 import logging
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from hashlib import md5
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,7 +16,8 @@ from dvc.stage import PipelineStage
 from dvc.utils.serialize import load_yaml, modify_yaml
 
 from tgls.errors import UserError
-from tgls.ops.workspace.disk import raising_failed_copies
+from tgls.ops.workspace.cache import file_md5
+from tgls.ops.workspace.disk import delete_path, raising_failed_copies
 
 CODE = "code"
 
@@ -48,6 +47,12 @@ def quiet_dvc() -> Iterator[None]:
         logger.setLevel(level)
 
 
+@contextmanager
+def open_repo(root: Path) -> Iterator[Repo]:
+    with quiet_dvc(), Repo(str(root)) as repo:
+        yield repo
+
+
 def data_hashes(root: Path) -> dict[str, str]:
     """DVC's hash of each file or folder that it keeps under data/."""
     return {
@@ -60,7 +65,7 @@ def data_hashes(root: Path) -> dict[str, str]:
 
 def stages_in_order(root: Path, last: str | None = None) -> list[DvcStage]:
     """The stages of dvc.yaml, or `last` and what it needs, each after those it depends on."""
-    with quiet_dvc(), Repo(str(root)) as repo:
+    with open_repo(root) as repo:
         return [
             DvcStage(
                 name=stage.name,
@@ -79,7 +84,7 @@ def stale_stages(root: Path) -> list[str]:
     same, or if DVC's cache has its outputs from an earlier run.
     """
     root = root.resolve()
-    with quiet_dvc(), Repo(str(root)) as repo:
+    with open_repo(root) as repo:
         stages = _ordered(repo)
         code = _code_hashes(root) if any(stage.name == CODE for stage in stages) else {}
         stale: list[PipelineStage] = []
@@ -121,10 +126,7 @@ def _code_hashes(root: Path) -> dict[Path, str]:
         )
         if done.returncode:
             raise UserError(done.stderr.strip().removeprefix("error: "))
-        return {
-            root / CODE / path.name: md5(path.read_bytes(), usedforsecurity=False).hexdigest()
-            for path in Path(folder).iterdir()
-        }
+        return {root / CODE / path.name: file_md5(path) for path in Path(folder).iterdir()}
 
 
 def forget_removed_rounds(root: Path, stages: list[DvcStage]) -> list[Path]:
@@ -143,10 +145,7 @@ def forget_removed_rounds(root: Path, stages: list[DvcStage]) -> list[Path]:
         and not any(path.is_relative_to(out) or out.is_relative_to(path) for out in claimed)
     )
     for path in leftovers:
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
+        delete_path(path)
     return leftovers
 
 

@@ -7,17 +7,16 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from dvc.fs import RemoteMissingDepsError, known_implementations, registry
-from dvc.repo import Repo
 
 from tgls.errors import UserError
-from tgls.ops.workspace.graph import quiet_dvc
+from tgls.ops.workspace.graph import open_repo
 
 Remote = Mapping[str, Any]  # its section of DVC's config
 OBJECTS = "files"  # DVC's folder in a remote
 
 
 def default_remote(root: Path) -> Remote | None:
-    with quiet_dvc(), Repo(str(root)) as repo:
+    with open_repo(root) as repo:
         name = repo.config["core"].get("remote")
         return name and {"url": "", **repo.config["remote"].get(name.lower(), {}), "name": name}
 

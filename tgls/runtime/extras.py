@@ -1,0 +1,23 @@
+"""Checks for the packages and programs that rewriting alone does not need."""
+
+import shutil
+from importlib.util import find_spec
+
+from tgls.errors import UserError
+
+PIPELINE_PACKAGES = ("boto3", "dvc", "httpx", "mlflow", "prefect", "usearch")
+
+
+def require_extra(what: object, *packages: str, extra: str = "all") -> None:
+    if missing := [name for name in packages if find_spec(name) is None]:
+        raise UserError(
+            f"{what} needs packages that are not installed: {', '.join(missing)}.\n"
+            f"Install the extra tgls[{extra}]: in the source folder, run "
+            f"`pip install '.[{extra}]'`."
+        )
+
+
+def require_pipeline_tools(command: str) -> None:
+    require_extra(f"`tgls {command}`", *PIPELINE_PACKAGES)
+    if shutil.which("git") is None:
+        raise UserError(f"`tgls {command}` needs git.\nInstall it and put it on your PATH.")
