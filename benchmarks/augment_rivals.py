@@ -12,8 +12,8 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from torch import Tensor, nn
 from transformers import AttentionInterface, AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
+from tgls.models.device import fastest_precision
 from tgls.models.pretrained import locate
-from tgls.models.probe import probe_precision
 from tgls.models.sentence_encoder import SentenceEncoder
 from tgls.profiles import load_profile
 
@@ -35,7 +35,7 @@ SPARE_TOKENS = 4  # beyond the longest source and the six tokens that end its tu
 def nearest_sentences(corpus: Sequence[str]) -> Generate:
     """The corpus's own sentences, by the encoder that finds twins, with no guard and no critic."""
     folder = locate(load_profile("cpu").models.encoder)
-    encoder = SentenceEncoder(folder, torch.device("cpu"), probe_precision("cpu")["inference"])
+    encoder = SentenceEncoder(folder, torch.device("cpu"), fastest_precision("cpu")["inference"])
 
     def encoded(texts: Sequence[str]) -> Tensor:
         return torch.from_numpy(encoder.vectors(texts))
@@ -83,7 +83,9 @@ class ChatParaphraser:
 
     def __init__(self) -> None:
         self._tokenizer = AutoTokenizer.from_pretrained(CHAT_MODEL, revision=CHAT_REVISION)
-        dtype = {"bf16": torch.bfloat16, "fp32": torch.float32}[probe_precision("cpu")["training"]]
+        dtype = {"bf16": torch.bfloat16, "fp32": torch.float32}[
+            fastest_precision("cpu")["training"]
+        ]
         self._model = AutoModelForCausalLM.from_pretrained(
             CHAT_MODEL, revision=CHAT_REVISION, dtype=dtype
         )

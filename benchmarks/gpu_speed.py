@@ -17,13 +17,12 @@ import torch
 from tgls.config import Params
 from tgls.corpus.lines import read_lines
 from tgls.method.lessons import Lesson
-from tgls.models.beam import BeamSearch, Request
-from tgls.models.causal import CausalModel, FrozenCausalModel
-from tgls.models.device import announce_device
+from tgls.models.causal import CausalModel
+from tgls.models.device import announce_device, fastest_precision
 from tgls.models.language_losses import cross_entropy_loss
 from tgls.models.pretrained import locate
-from tgls.models.probe import probe_precision
 from tgls.models.training import Run
+from tgls.paper.causal import LoadedGenerator
 from tgls.paper.learning import encode_lesson
 from tgls.profiles import load_profile
 from tgls.stages.search import untrained_search
@@ -40,23 +39,20 @@ def works(params: Params, device: torch.device) -> Iterator[tuple[str, Work]]:
     lm = CausalModel(locate(params.models.causal), device)
     loss = partial(cross_entropy_loss, lm, lm.commonest(params.models.vocabulary))
     settings = params.train_ce.model_copy(update={"epochs": 1})
-    train = partial(Run("training", None, params.precision.training, 0, device).fit, lm.model)
+    train = partial(Run("training", None, params.precision.training, 0, device).fit, lm)
 
     def learn_to_copy(texts: Sequence[str]) -> list[float]:
         return train([encode_lesson(lm, Lesson(text, text)) for text in texts], loss, settings)
 
     yield "training", learn_to_copy
 
-    model = FrozenCausalModel(
-        locate(params.models.causal), device, params.precision.inference, params.models.vocabulary
-    )
-    search = BeamSearch(model, params.paper.beams)
-    yield "decoding", lambda texts: search([Request(lm.prompt(t), t) for t in lm.encode(texts)])
+    generator = LoadedGenerator(locate(params.models.causal), device, params.precision.inference)
+    yield "decoding", lambda texts: generator.drafts(texts, "close", params.paper.beams)
 
 
 def rates(params: Params, device: torch.device, count: int) -> dict[str, float]:
     """Sentences a second, in the device's best precision."""
-    precision = params.precision.model_copy(update=probe_precision(str(device)))
+    precision = params.precision.model_copy(update=fastest_precision(str(device)))
     first, *texts = islice(cycle(read_lines(QUESTIONS)), count + 1)
     found = {}
     for name, work in works(params.model_copy(update={"precision": precision}), device):

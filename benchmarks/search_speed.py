@@ -23,12 +23,11 @@ from tgls.method.objective import Objective
 from tgls.method.scorers import Fluency
 from tgls.method.search import Scorers
 from tgls.method.searcher import Search, Searcher
-from tgls.models.device import find_device
-from tgls.models.masked import MaskedModel
+from tgls.models.device import fastest_precision, find_device
 from tgls.models.pretrained import locate
-from tgls.models.probe import probe_precision
 from tgls.paper.edits import word_edits
 from tgls.paper.glance import Glance
+from tgls.paper.masked import MaskedModel
 from tgls.paper.search import load_objective
 from tgls.profiles import load_profile
 from tgls.runtime.allocator import keep_freed_memory
@@ -89,7 +88,7 @@ def ladder(params: Params, precision: str) -> Iterator[tuple[str, Searcher]]:
     every = {"shortlist": top_k, "optimism": None}
     unshared = Objective([difference, Unshared(fluency), *objective.lazy])
     glancing = replace(full, annealer=replace(full.annealer, edits=edits))
-    yield "no padding, early exit, memory", rung(unshared, **every)
+    yield "early exit, memory", rung(unshared, **every)
     yield "+ shared prefixes", rung(Objective([*objective.eager, *objective.lazy]), **every)
     yield "+ threshold first, lazy semantics", rung(objective, shortlist=top_k)
     yield "+ shortlist", rung(objective)
@@ -116,7 +115,7 @@ def main() -> None:
     keep_freed_memory()
     questions = [example.source for example in read_examples(args.questions)[: args.count]]
     three = [sorted(questions, key=len)[len(questions) * k // 4] for k in (1, 2, 3)]
-    params, precision = load_profile("paper"), probe_precision("cpu")["inference"]
+    params, precision = load_profile("paper"), fastest_precision("cpu")["inference"]
     plain = PlainSearch(params)
     search = untrained_search(with_precision(params, precision), find_device("cpu"))
     runs = [timed(lambda own: list(map(plain.search, own)), [question]) for question in three]

@@ -30,9 +30,8 @@ def load(
 ) -> "Rewriter":
     """Loads "starter:paraphrase", "starter:formality", a folder, or "models:/name@alias".
 
-    `device` is "cpu", "cuda" or "cuda:N"; by default, a trained model takes the best found, and
-    the starter the CPU.
-    The default `precision` is the one that was fastest where the model was trained.
+    `device` is "cpu", which is the default, "cuda" or "cuda:N".
+    The default `precision` is int8, but fp32 for a GPT-2 or a Llama, which int8 makes worse.
     `feedback` is a table of reviewers' verdicts, with the columns source, rewrite and verdict.
     `threshold` is the least chance, from 0 to 1, that the critic must give a rewrite of being
     sound. Above the model's own it gives fewer rewrites, and fewer wrong ones.

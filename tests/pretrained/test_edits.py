@@ -5,9 +5,9 @@ import random
 import pytest
 
 from tgls.method.edits import State
-from tgls.models.masked import MaskedModel
 from tgls.models.pretrained import locate
 from tgls.paper.edits import Delete, Insert, Replace
+from tgls.paper.masked import MaskedModel
 
 
 @pytest.fixture(scope="module")

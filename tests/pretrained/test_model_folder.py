@@ -10,14 +10,12 @@ from pathlib import Path
 import pytest
 import service_speed
 import torch
-from tiny import edit_params, make_workspace, train
+from tiny import CHECKOUT, edit_params, make_workspace, train
 from transformers import AutoModelForCausalLM
 
 import tgls
-from tgls.models import precision
-from tgls.models.causal import CausalModel, FrozenCausalModel
-from tgls.models.networks import load_network
-from tgls.models.pretrained import locate
+from tgls.models.causal import CausalModel
+from tgls.runtime.extras import BUILD_PACKAGES
 from tgls.store.layout import MODEL
 
 TEXTS = [
@@ -25,43 +23,8 @@ TEXTS = [
     "Where is the parcel that I ordered from Leeds?",
     "I want to pay.",
 ]
+OLD_MODEL = CHECKOUT / "tests/samples/releases/1cf0c48/free" / MODEL
 VERBS, THINGS = ["see", "get", "use", "keep", "try"], ["card", "bill", "plan", "app", "box"]
-
-
-def stored(source, folder, kind, cpu):
-    load_network(source, cpu).save_for_inference(folder, kind)
-    return folder
-
-
-def weights_size(folder):
-    return (folder / "model.safetensors").stat().st_size
-
-
-@pytest.fixture(scope="module")
-def rounded(quick, cpu, tmp_path_factory):
-    """distilgpt2, and the same in eight bits."""
-    source, folder = locate(quick.models.causal), tmp_path_factory.mktemp("rounded")
-    (exact,) = FrozenCausalModel(source, cpu, "fp32", 4096).mean_log_probabilities([TEXTS])
-    yield source, stored(source, folder, "int8", cpu), exact
-    shutil.rmtree(folder)
-
-
-@pytest.mark.parametrize(("kind", "nats"), [("int8", 0.2), ("fp32", 0.12)])
-def test_eight_bits_take_a_quarter_and_score_much_the_same(rounded, cpu, kind, nats):
-    source, folder, exact = rounded
-    assert weights_size(folder) < 0.26 * weights_size(source)
-    (found,) = FrozenCausalModel(folder, cpu, kind, 4096).mean_log_probabilities([TEXTS])
-    assert found == pytest.approx(exact, abs=nats)
-
-
-def test_weights_rounded_for_another_processor_do_not_overflow(monkeypatch):
-    """Without VNNI, two products of the largest values would not fit in 16 bits."""
-    inputs, layer = torch.ones(2, 64), precision.Linear(weight=torch.ones(16, 64))
-    with monkeypatch.context() as patch, torch.no_grad():
-        patch.setattr(precision, "_largest_weight", lambda: 127)
-        wide = precision.RoundedLinear.of(layer, torch.stack([inputs[0], -inputs[0]]))
-    monkeypatch.setattr(precision, "_largest_weight", lambda: 63)
-    assert wide.frozen("int8")(inputs).flatten().tolist() == pytest.approx([64] * 32, rel=0.01)
 
 
 @pytest.mark.parametrize("model", ["tiny_causal", "tiny_llama"])
@@ -69,12 +32,6 @@ def test_transformers_loads_what_training_saves(model, request, cpu, tmp_path):
     CausalModel(source := request.getfixturevalue(model), cpu).save(tmp_path)
     old, new = (AutoModelForCausalLM.from_pretrained(f).state_dict() for f in (source, tmp_path))
     assert all(torch.equal(old[name].half().float(), new[name]) for name in old)
-
-
-def test_a_rounded_model_can_be_trained_further(tiny_causal, cpu, tmp_path):
-    folders = tiny_causal, stored(tiny_causal, tmp_path, "int8", cpu)
-    whole, thawed = (sum(w.numel() for w in load_network(f, cpu).trainable()) for f in folders)
-    assert thawed == whole
 
 
 @pytest.mark.parametrize(
@@ -131,14 +88,34 @@ def test_no_file_but_the_weights_depends_on_a_rare_word(tiny_models, tmp_path, t
     assert files("okonkwo", "zqxvlorp") == files("vrabel", "jjwumbik")
 
 
-def test_rewriting_imports_no_heavy_library(paraphraser):
+@pytest.mark.parametrize("workspace", ["paraphraser", "papers_paraphraser"])
+def test_rewriting_imports_no_heavy_library(workspace, request):
+    model = request.getfixturevalue(workspace) / MODEL
     program = (
         "import json, sys, tgls; tgls.load(sys.argv[1]).rewrite(['How do I pay?']);"
         "print(json.dumps(list(sys.modules)))"
     )
-    found = subprocess.check_output([sys.executable, "-c", program, paraphraser / MODEL])
-    heavy = {"transformers", "torch", "sklearn", "pandas", "nltk", "mlflow", "sympy"}
+    found = subprocess.check_output([sys.executable, "-c", program, model])
+    heavy = {*BUILD_PACKAGES, "sklearn", "pandas", "nltk", "mlflow", "sympy"}
     assert heavy.isdisjoint(json.loads(found))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "work"),
+    [
+        (["rewrite", "starter:paraphrase", "in.txt"], "Building the starter"),
+        (["upgrade", OLD_MODEL, "-o", "new"], "Converting the older model"),
+        (["search", "in.txt"], "`tgls search`"),
+    ],
+)
+def test_a_plain_installation_names_the_extra(arguments, work, tmp_path):
+    (tmp_path / "in.txt").write_text(TEXTS[0])
+    program = f"import sys; sys.modules |= dict.fromkeys({BUILD_PACKAGES}); import tgls.__main__"
+    variables = os.environ | {"TGLS_CACHE": str(tmp_path / "cache")}
+    command = [sys.executable, "-c", program, *arguments]
+    done = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
+    assert done.returncode == 2 and work in done.stderr and "tgls[build]" in done.stderr
+    assert not (tmp_path / "new").exists()
 
 
 def test_the_benchmark_of_service_runs(paraphraser, tmp_path, capsys):

@@ -10,12 +10,13 @@ from tgls.config import PaperObjectiveParams
 from tgls.method.objective import Objective
 from tgls.method.scorers import Fluency
 from tgls.models.causal import FrozenCausalModel
-from tgls.models.device import Batcher
-from tgls.models.masked import Gap, MaskedModel
-from tgls.models.packing import pack_trees, tree_size
-from tgls.models.precision import fast_linear
+from tgls.models.device import Batcher, is_int8
+from tgls.models.networks import linear_layer
 from tgls.models.pretrained import locate
-from tgls.models.probe import choose, probe_precision
+from tgls.models.rows import prefix_trees, tree_size
+from tgls.paper.causal import load_fluency_model
+from tgls.paper.int8 import Int8Linear
+from tgls.paper.masked import Gap, MaskedModel
 from tgls.paper.scorers import Difference, masked_semantics
 from tgls.text.pair import Pair
 
@@ -47,7 +48,7 @@ def fluencies(model):
 def test_fluency_over_shared_prefixes(quick, cpu, precision, nats):
     folder = locate(quick.models.causal)
     expected = [plain_fluency(folder, text) for text in TEXTS]
-    found = fluencies(FrozenCausalModel(folder, cpu, precision, None))
+    found = fluencies(load_fluency_model(folder, cpu, precision, None))
     assert found == pytest.approx(expected, abs=nats)
 
 
@@ -104,18 +105,20 @@ def test_batched_scores_equal_scores_taken_one_at_a_time(tiny_causal, tiny_maske
     assert len(set(singly)) == len(set(pairs))
 
 
+@pytest.mark.skipif(not is_int8("int8", torch.device("cpu")), reason="int8 needs AVX2.")
 def test_an_int8_row_does_not_depend_on_its_batch_mates():
     torch.manual_seed(0)
     rows = torch.randn(40, 64) * torch.logspace(-2, 2, 40)[:, None]
-    layer = fast_linear(torch.randn(32, 64), torch.randn(32), torch.randn(50, 64), "int8")
+    layer = Int8Linear(linear_layer(torch.randn(32, 64), torch.randn(32)), torch.randn(50, 64))
     assert torch.equal(layer(rows)[:3], layer(rows[:3]))
 
 
 def test_a_shared_prefix_is_held_once(cpu):
     family = [[1, 2, 4], [1, 2, 3], [1, 5]]
-    packing = pack_trees([family], cpu)
-    assert packing.ids[:5].tolist() == [1, 2, 3, 4, 5]
-    assert packing.paths == [[0, 1, 3], [0, 1, 2], [0, 4]]
+    trees = prefix_trees([family], cpu)
+    assert trees.ids.tolist() == [[1, 2, 4, 3, 5]]
+    assert trees.paths == [[0, 1, 2], [0, 1, 3], [0, 4]]
+    assert trees.mask[0, 0, 3].tolist() == [True, True, False, True, False]
     assert tree_size(family) == 5
 
 
@@ -128,14 +131,3 @@ def test_a_batch_is_halved_when_memory_runs_out():
     batcher, items = Batcher(1000), [9, 1, 8, 2, 7, 3, 6, 4, 5]
     assert batcher.map(work, items, lambda item: item) == [-item for item in items]
     assert batcher.tokens <= 22
-
-
-def test_a_coarser_precision_must_earn_its_place():
-    assert choose({"fp32": 1.0, "bf16": 0.9, "int8": 20.0}) == "fp32"
-    assert choose({"fp32": 1.0, "bf16": 0.3, "int8": 0.28}) == "bf16"
-    assert choose({"fp32": 1.0, "bf16": 3.0, "int8": 0.4}) == "int8"
-
-
-def test_the_probe_gives_values_that_params_accept(quick):
-    found = probe_precision("cpu")
-    assert type(quick.precision).model_validate(found).model_dump() == found

@@ -17,8 +17,8 @@ from tgls.method.objective import Objective
 from tgls.method.scorers import Fluency
 from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.language_losses import Continuations, cross_entropy_loss, mask_tokens
-from tgls.models.masked import Features
 from tgls.paper.learning import max_margin_loss
+from tgls.paper.masked import Features
 from tgls.paper.scorers import (
     Difference,
     keyword_similarity,

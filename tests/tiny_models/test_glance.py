@@ -86,13 +86,13 @@ def test_the_beginning_is_not_run_again(fluency, monkeypatch):
     glance.follow([Pair(source, source)])
     hidden = lm.hidden
     monkeypatch.setattr(
-        lm, "hidden", lambda ids, *rest: sizes.append(len(ids)) or hidden(ids, *rest)
+        lm, "hidden", lambda trees, cache: sizes.append(trees.ids.numel()) or hidden(trees, cache)
     )
     glance.follow([Pair(source, source)])
     for scorer in (*glance.exact, fluency):
         scorer.log_scores([Pair(source, f"{source} now")])
     resumed, plain = sizes
-    assert resumed == 16 < 48 < plain
+    assert resumed < 5 and plain > 48
 
 
 def test_a_search_that_glances_reports_whole_scores(fluency):

@@ -10,15 +10,13 @@ from tiny import make_workspace, train
 
 import tgls
 from tgls.config import load_params
-from tgls.evaluation.report import load_beside_judges
 from tgls.models import device
-from tgls.models.beam import BeamSearch, Request
-from tgls.models.causal import FrozenCausalModel
-from tgls.models.precision import Linear
+from tgls.models.networks import linear_layer, set_precision
 from tgls.ops.registry.scoring import score_model
+from tgls.paper.causal import LoadedGenerator
 from tgls.runtime import gpus
 from tgls.runtime.gpus import claim
-from tgls.store.layout import MODEL
+from tgls.store.layout import GENERATORS, MODEL
 from tgls.text.pair import Example
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="CUDA needs Linux.")
@@ -35,7 +33,7 @@ def test_a_tensor_left_behind_is_caught(gpu, slip):
 @pytest.mark.parametrize("profile", ["quick", "paper"])
 @pytest.mark.parametrize("task", ["paraphrase", "formality"])
 def test_each_stage_runs_there_and_says_so(
-    gpu, cpu, tiny_models, tiny_encoder, tmp_path, task, profile, capsys
+    gpu, tiny_models, tiny_encoder, tmp_path, task, profile, capsys
 ):
     changes = {
         "models.encoder": {"name": str(tiny_encoder), "revision": None},
@@ -46,17 +44,14 @@ def test_each_stage_runs_there_and_says_so(
     said = capsys.readouterr().err
     for stage in ("finetune_lm", "mine", "search_sa", "train_mm-r1", "package", "evaluate"):
         assert f"{stage} runs on cuda:" in said
-    texts = ["how do i pay for order 4471?", "Can I change my address?"]
-    there, here = (load_beside_judges(root / MODEL, where) for where in (gpu, cpu))
-    assert [r.text for r in there.rewrite(texts)] == [r.text for r in here.rewrite(texts)]
+    assert tgls.load(root / MODEL, device="cpu").rewrite(["Can I change my address?"])
 
 
-def test_a_llama_decodes_there_as_on_the_cpu(gpu, cpu, tiny_llama):
+def test_a_generator_decodes_there_as_on_the_cpu(gpu, cpu, papers_paraphraser):
     def scores(where):
-        model = FrozenCausalModel(tiny_llama, where, "fp32", None)
-        lm, search = model.lm, BeamSearch(model, 3, free=[])
-        found = search([Request(lm.prompt(own), own) for own in lm.encode(["Can I pay?", "Hi"])])
-        return [beam.log_probability for beams in found for beam in beams]
+        generator = LoadedGenerator(papers_paraphraser / GENERATORS / "ce", where, "fp32")
+        found = generator.drafts(["Can I pay?", "Hi"], "close", 3)
+        return [draft.log_probability for drafts in found for draft in drafts]
 
     assert scores(cpu) and scores(gpu) == pytest.approx(scores(cpu), abs=1e-3)
 
@@ -156,4 +151,6 @@ def test_one_that_torch_has_no_code_for_is_named(monkeypatch):
 @pytest.mark.parametrize(("major", "kind"), [(7, torch.float32), (8, torch.bfloat16)])
 def test_one_that_only_emulates_bf16_gets_fp32(major, kind):
     with stand_in_gpus(major=major):
-        assert Linear(weight=torch.ones(2, 2, device="cuda")).frozen("int8").weight.dtype == kind
+        layer = linear_layer(torch.ones(2, 2, device="cuda"))
+        set_precision(layer, "int8", torch.device("cuda"))
+        assert layer.weight.dtype == kind

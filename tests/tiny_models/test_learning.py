@@ -9,13 +9,15 @@ from transformers import AutoModelForCausalLM
 
 from tgls.config import MaxMarginParams, TrainParams
 from tgls.method.lessons import Lesson
-from tgls.models.beam import BeamSearch, Request
-from tgls.models.causal import CausalModel, FrozenCausalModel
+from tgls.models.causal import CausalModel
+from tgls.models.causal_generator import CausalGenerator
 from tgls.models.encoder import Encoder
-from tgls.models.generator import Generator
+from tgls.models.export import export_causal_generator
 from tgls.models.language_losses import cross_entropy_loss, masked_lm_loss, score_targets
 from tgls.models.training import Run
+from tgls.paper.causal import LoadedGenerator
 from tgls.paper.learning import encode_lesson, max_margin_loss
+from tgls.writing.token_limits import TokenLimits
 
 LESSONS = {
     "How do I pay?": ["How can I pay?", "How should I pay?", "How do you pay?"],
@@ -36,7 +38,7 @@ def lessons_for(lm):
 @pytest.fixture(scope="module")
 def trained(tiny_causal, cpu, tmp_path_factory):
     lm, folder = CausalModel(tiny_causal, cpu), tmp_path_factory.mktemp("trained")
-    train(lm.model, lessons_for(lm), partial(cross_entropy_loss, lm, lm.commonest(None)), 400)
+    train(lm, lessons_for(lm), partial(cross_entropy_loss, lm, lm.commonest(None)), 400)
     lm.save(folder)
     return folder
 
@@ -47,7 +49,7 @@ def plain_log_probability(model, prompt, target):
     return log_p[-len(target) :].sum()
 
 
-def test_the_packed_loss_has_the_plain_value_and_gradient(tiny_causal, cpu):
+def test_the_loss_over_trees_has_the_plain_value_and_gradient(tiny_causal, cpu):
     lm, plain = CausalModel(tiny_causal, cpu), AutoModelForCausalLM.from_pretrained(tiny_causal)
     rows = [(one.prompt, [*target, lm.end]) for one in lessons_for(lm) for target in one.targets]
     expected = -sum(plain_log_probability(plain, *row) for row in rows)
@@ -55,8 +57,8 @@ def test_the_packed_loss_has_the_plain_value_and_gradient(tiny_causal, cpu):
     found = cross_entropy_loss(lm, lm.commonest(None), lessons_for(lm))
     (expected + found).backward()
     assert found.item() == pytest.approx(expected.item(), abs=1e-3)
-    ours, theirs = (b.attn.c_attn.weight.grad for b in (lm.model.blocks[0], plain.transformer.h[0]))
-    assert torch.allclose(ours.T, theirs, atol=1e-3)
+    ours, theirs = (one.transformer.h[0].attn.c_attn.weight.grad for one in (lm.module, plain))
+    assert torch.allclose(ours, theirs, atol=1e-3)
 
 
 @pytest.mark.parametrize("device", ["cpu", "gpu"])
@@ -67,7 +69,7 @@ def test_mixed_precision_follows_fp32_within_two_percent(tiny_causal, request, d
     def losses(precision):
         lm = CausalModel(tiny_causal, request.getfixturevalue(device))
         loss = partial(cross_entropy_loss, lm, lm.commonest(None))
-        return train(lm.model, lessons_for(lm), loss, 5, 0.002, precision)
+        return train(lm, lessons_for(lm), loss, 5, 0.002, precision)
 
     assert losses("bf16") == pytest.approx(losses("fp32"), rel=0.02)
 
@@ -87,14 +89,14 @@ def test_a_max_margin_step_widens_the_margin(tiny_causal, cpu, energy):
 
     before = margins()
     loss = partial(max_margin_loss, lm, common, params, energy)
-    assert len(train(lm.model, [lesson], loss, 1, 0.001)) == 1
+    assert len(train(lm, [lesson], loss, 1, 0.001)) == 1
     assert (margins() > before).all()
 
 
 def test_masked_fine_tuning_lowers_its_loss(tiny_masked, cpu, questions):
     encoder = Encoder(tiny_masked, cpu)
     loss = partial(masked_lm_loss, encoder, random.Random(0))
-    losses = train(encoder.model, encoder.encode(questions[:200]), loss, 2)
+    losses = train(encoder, encoder.encode(questions[:200]), loss, 2)
     assert sum(losses[-20:]) < 0.95 * sum(losses[:20])
 
 
@@ -107,55 +109,65 @@ def test_training_goes_on_in_smaller_pieces_when_memory_runs_out(cpu, tiny_causa
                 raise torch.OutOfMemoryError
             return -score_targets(lm, batch, lm.commonest(None)).log_probability.sum() / len(batch)
 
-        return train(lm.model, lessons_for(lm), loss, 3)
+        return train(lm, lessons_for(lm), loss, 3)
 
     assert weights(fits=1) == pytest.approx(weights(fits=4), rel=1e-3)
 
 
-def test_the_generator_gives_back_what_it_learned(trained, cpu):
-    generator = Generator(trained, cpu, "fp32", 4, None)
-    for targets, drafts in zip(LESSONS.values(), generator.drafts(list(LESSONS)), strict=True):
+@pytest.fixture(scope="module")
+def served(trained, tmp_path_factory):
+    export_causal_generator(trained, folder := tmp_path_factory.mktemp("served"), None)
+    return CausalGenerator(folder, "cpu")
+
+
+@pytest.fixture(params=["CTranslate2", "fp32", "int8"])
+def generator(request, served, trained, cpu):
+    """The one that is served, or the one of the paper's search in some precision."""
+    is_served = request.param == "CTranslate2"
+    return served if is_served else LoadedGenerator(trained, cpu, request.param)
+
+
+def test_the_generator_gives_back_what_it_learned(generator):
+    found = generator.drafts(list(LESSONS), "close", 4)
+    for targets, drafts in zip(LESSONS.values(), found, strict=True):
         assert {draft.text for draft in drafts[: len(targets)]} == set(targets)
 
 
-def test_beams_are_those_of_transformers(trained, cpu):
-    model = FrozenCausalModel(trained, cpu, "fp32", None)
-    plain, lm = AutoModelForCausalLM.from_pretrained(trained), model.lm
-    requests = [Request(lm.prompt(tokens), tokens[:1]) for tokens in lm.encode(list(LESSONS))]
-    for request, beams in zip(requests, BeamSearch(model, 3)(requests), strict=True):
-        expected = plain.generate(
-            torch.tensor([request.prompt]),
-            attention_mask=torch.ones(1, len(request.prompt)),
-            num_beams=3,
-            num_return_sequences=3,
-            length_penalty=0.0,
-            early_stopping="never",
-            max_new_tokens=16,
-            eos_token_id=lm.end,
-            pad_token_id=lm.end,
-        )[:, len(request.prompt) :].tolist()
-        assert [beam.tokens for beam in beams] == [row[: row.index(lm.end)] for row in expected]
-        for beam in beams:
-            score = plain_log_probability(plain, request.prompt, [*beam.tokens, lm.end]).item()
-            assert beam.log_probability == pytest.approx(score, abs=0.01)
+@pytest.mark.parametrize("generator", ["CTranslate2", "fp32"], indirect=True)
+@pytest.mark.parametrize("beams", [1, 2])
+def test_a_beam_in_a_batch_has_its_plain_log_probability(generator, beams, trained, cpu):
+    lm, plain = CausalModel(trained, cpu), AutoModelForCausalLM.from_pretrained(trained)
+    found = generator.drafts(list(LESSONS), "close", beams)
+    for source, (draft, *others) in zip(LESSONS, found, strict=True):
+        source, target = lm.encode([source, draft.text])
+        score = plain_log_probability(plain, lm.prompt(source), [*target, lm.end]).item()
+        assert draft.log_probability == pytest.approx(score, abs=0.01)
+        assert (draft.tokens, len(others)) == (len(target) + 1, beams - 1)
 
 
-def test_beams_do_not_depend_on_batch_mates(trained, cpu, questions):
-    generator = Generator(trained, cpu, "int8", 4, 400)
-    together = generator.drafts(questions[:12])
-    assert together == [generator.drafts([question])[0] for question in questions[:12]]
+@pytest.mark.parametrize("vocabulary", [None, 400])
+def test_served_beams_do_not_depend_on_batch_mates(served, questions, vocabulary):
+    def texts(sources):
+        found = served.drafts(sources, "close", 4, TokenLimits(served, vocabulary).allowed())
+        return [[draft.text for draft in drafts] for drafts in found]
+
+    together = texts(questions[:12])
+    assert any(together) and together == [texts([question])[0] for question in questions[:12]]
 
 
-def test_a_grounded_generator_brings_in_no_content_word_but_a_synonym(tiny_causal, cpu, tmp_path):
+def test_a_limited_generator_brings_in_only_the_words_that_it_may(tiny_causal, cpu, tmp_path):
     lm = CausalModel(tiny_causal, cpu)
     lesson = encode_lesson(lm, Lesson("Where is my order?", "Where is my account?"))
-    train(lm.model, [lesson], partial(cross_entropy_loss, lm, lm.commonest(None)), 100)
-    lm.save(tmp_path)
+    train(lm, [lesson], partial(cross_entropy_loss, lm, lm.commonest(None)), 100)
+    lm.save(tmp_path / "trained")
+    export_causal_generator(tmp_path / "trained", tmp_path / "served", None)
+    generator = CausalGenerator(tmp_path / "served", "cpu")
 
-    def texts(synonyms):
-        generator = Generator(tmp_path, cpu, "fp32", 4, None, synonyms)
-        return " ".join(draft.text for draft in generator.drafts(["Where is my order?"])[0])
+    def has_it(vocabulary=None, synonyms=None, new_words=None):
+        allowed = TokenLimits(generator, vocabulary).allowed((synonyms, new_words))
+        (drafts,) = generator.drafts(["Where is my order?"], "close", 4, allowed)
+        return any("account" in draft.text for draft in drafts)
 
-    assert "account" in texts(None)
-    assert "account" not in texts({})
-    assert "account" in texts({"order": ["account"]})
+    assert has_it() and not has_it(vocabulary=10)
+    assert has_it(synonyms={"order": ["account"]}) and not has_it(synonyms={})
+    assert has_it(new_words=lambda _: ["account"]) and not has_it(new_words=lambda _: [])

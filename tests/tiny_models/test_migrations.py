@@ -4,16 +4,19 @@ samples/releases/ has a folder for each release, and the base models that their 
 """
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
+import torch
 from toy import files_under
 
 import tgls
 from tgls.cli.main import main
 from tgls.migrations.manifest import migrate_manifest
-from tgls.store.layout import MODEL
-from tgls.store.manifest import Manifest, read_manifest, stored_version
+from tgls.models.causal import CausalModel
+from tgls.store.layout import GENERATORS, MODEL
+from tgls.store.manifest import Manifest, read_manifest, stored_version, write_manifest
 
 pytestmark = pytest.mark.usefixtures("tiny_starter_critic")
 
@@ -56,6 +59,23 @@ def test_an_upgraded_model_gives_the_same_and_needs_nothing_else(name, tmp_path,
     assert (stored_version(model) < 3, stored_version(out)) == (True, 3)
     tokens = json.loads((out / "generator/token_ranking.json").read_text())["tokens"]
     assert tokens == sorted(tokens) != []
+
+
+@pytest.mark.parametrize("name", ["close", "free"])
+def test_weights_in_eight_bits_or_borrowed_are_those_that_were_trained(name, cpu):
+    """The free model is in eight bits, and both borrow the embeddings of their fluency model."""
+    stored, trained = (
+        CausalModel(RELEASES / "1cf0c48" / name / folder, cpu).module(torch.arange(9)[None]).logits
+        for folder in (MODEL / "generator", GENERATORS / "ce")
+    )
+    assert (stored - trained).abs().max() < 0.05 * trained.abs().max()
+
+
+def test_a_causal_generator_of_format_3_that_is_not_converted_opens(tmp_path):
+    old, model = RELEASES / "063ffbb/close" / MODEL, tmp_path / "model"
+    shutil.copytree(old, model, ignore=shutil.ignore_patterns("fluency"))
+    write_manifest(model, read_manifest(old))
+    assert stored_version(model) == 3 and CLOSE[1] in rewrites(model, CLOSE[0])
 
 
 def test_upgrade_replaces_nothing(tmp_path, capsys):

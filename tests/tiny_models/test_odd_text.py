@@ -16,7 +16,8 @@ from tgls.corpus.sieve import sift
 from tgls.evaluation.verification import verify
 from tgls.guards.critic import CriticGuard
 from tgls.guards.reading import read
-from tgls.models.generator import MAX_TOKENS, Generator
+from tgls.models.frames import Frame, causal_drafts
+from tgls.models.tokenizer import read_tokenizer
 from tgls.profiles import load_profile
 from tgls.store.forgotten import Forgotten
 from tgls.tasks.choosing import recipe_of
@@ -139,9 +140,12 @@ def test_no_cache_of_text_is_bounded_by_its_count_alone():
     assert [path.name for path in source.rglob("*.py") if "lru_cache" in path.read_text()] == []
 
 
-def test_a_sentence_of_very_many_tokens_is_not_decoded(tiny_causal, cpu):
-    generator, asked = Generator(tiny_causal, cpu, "fp32", 4, None), []
-    generator._search._run = lambda _, requests: [asked.append(one) or [] for one in requests]
+def test_a_sentence_of_very_many_tokens_is_not_decoded(tiny_causal):
+    def search(sources, *_):
+        asked.extend(map(tokenizer.decode, sources))
+        return [[] for _ in sources]
+
+    tokenizer, frame, asked = read_tokenizer(tiny_causal), Frame([0], [0], 1), []
     codes = "Cancel " + " ".join(f"KX-{number}Q" for number in range(40))
-    assert generator.drafts([codes, "Can I pay?"]) == [[], []]
-    assert len(asked) == 1 and len(asked[0].prompt) < MAX_TOKENS
+    assert causal_drafts(search, tokenizer, frame, [codes, "Can I pay?"], 4) == [[], []]
+    assert asked == ["Can I pay?"]

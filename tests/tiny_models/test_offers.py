@@ -25,7 +25,7 @@ FALSE_TWIN = "Who meets the cost of the 3 broken chairs?"
 
 
 @pytest.mark.parametrize("kind", [BertModel, BertForMaskedLM])
-def test_the_packed_encoder_gives_the_mean_that_transformers_gives(
+def test_a_padded_batch_gives_the_mean_that_transformers_gives(
     kind, tiny_encoder, questions, tmp_path, cpu
 ):
     tokenizer = Tokenizer.from_file(str(tiny_encoder / "tokenizer.json"))

@@ -16,11 +16,11 @@ from transformers import AutoModelForCausalLM, Qwen2Config, Qwen2ForSequenceClas
 
 from tgls.config import Pretrained
 from tgls.errors import Unavailable, UserError
-from tgls.models import device, packing, pretrained
+from tgls.models import device, pretrained
+from tgls.models.causal import CausalModel
 from tgls.models.file_names import WEIGHTS
 from tgls.models.judge import MeaningJudge
-from tgls.models.networks import load_network
-from tgls.models.networks.files import write_weights
+from tgls.models.networks import write_weights
 from tgls.models.preflight import check_teacher
 from tgls.models.tokenizer import read_tokenizer
 from tgls.runtime import gpus
@@ -36,39 +36,17 @@ def configure(folder, **settings):
     config.write_text(json.dumps(json.loads(config.read_text()) | settings))
 
 
-@torch.no_grad()
-def assert_logits_match_transformers(folder, cpu):
-    ids, network = list(range(5, 25)), load_network(folder, cpu)
-    packed = packing.pack_trees([[ids]], cpu)
-    ours = network.states(packed.ids, packed.positions, packed) @ network.outputs.whole().T
-    theirs = AutoModelForCausalLM.from_pretrained(folder)(torch.tensor([ids])).logits[0]
-    torch.testing.assert_close(ours[: len(ids)], theirs, atol=1e-4, rtol=0)
-
-
 @pytest.mark.parametrize("missing", [None, "lm_head.weight", "model.embed_tokens.weight"])
-def test_a_config_that_says_tied_is_read_as_transformers_reads_it(llama, cpu, missing):
+def test_a_config_that_says_tied_is_read_and_saved_as_transformers_reads_it(llama, cpu, missing):
     configure(llama, tie_word_embeddings=True)
     weights = {name: w.clone() for name, w in load_file(llama / WEIGHTS).items() if name != missing}
     save_file(weights, llama / WEIGHTS, metadata={"format": "pt"})
-    assert_logits_match_transformers(llama, cpu)
-
-
-def test_rope_scaling_wins_over_rope_parameters(llama, cpu):
-    configure(llama, rope_scaling={"rope_type": "linear", "factor": 4.0})
-    assert_logits_match_transformers(llama, cpu)
-
-
-@pytest.mark.parametrize("mask_rows", [1, 5])
-def test_grouped_heads_reach_the_kernel_in_a_form_that_cuda_fuses(monkeypatch, mask_rows):
-    torch.manual_seed(0)
-    query, key, value = torch.randn(2, 5, 6, 8), torch.randn(2, 7, 2, 8), torch.randn(2, 7, 2, 8)
-    mask = (torch.rand(2, 1, mask_rows, 7) < 0.5) | (torch.arange(7) == 0)
-    kernel = packing.scaled_dot_product_attention
-    expected = kernel(*(x.transpose(1, 2) for x in (query, key, value)), mask, enable_gqa=True)
-    monkeypatch.setattr(packing, "scaled_dot_product_attention", spy := Mock(wraps=kernel))
-    found = packing.attention(query, key, value, mask, None)
-    torch.testing.assert_close(found, expected.transpose(1, 2))
-    assert [part.shape[1] for part in spy.call_args.args[:3]] == [2, 2, 2]
+    CausalModel(llama, cpu).save(saved := llama.with_name("saved"))
+    ids = torch.arange(5, 25)[None]
+    theirs = AutoModelForCausalLM.from_pretrained(llama)(ids).logits
+    torch.testing.assert_close(
+        CausalModel(saved, cpu).module(ids).logits, theirs, atol=0.02, rtol=0
+    )
 
 
 @pytest.mark.parametrize("pad", [3, None])
@@ -139,19 +117,16 @@ def test_a_sharded_model_is_told_how_to_join_its_shards(llama, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("instructions", "stored", "where", "suited"),
+    ("instructions", "inference", "training"),
     [
-        (["avx2"], "bf16", "cpu", "fp32"),
-        (["avx2", "amx_bf16"], "bf16", "cpu", "bf16"),
-        (["avx2"], "int8", "cpu", "int8"),
-        (["neon", "bf16"], "int8", "cpu", "fp32"),
-        (["avx2"], "fp32", "cpu", "fp32"),
-        ([], "bf16", "cuda", "bf16"),
+        (["avx2"], "int8", "fp32"),
+        (["avx2", "amx_bf16"], "int8", "bf16"),
+        (["neon", "bf16"], "fp32", "fp32"),
     ],
 )
-def test_a_cpu_gets_no_precision_that_it_lacks(monkeypatch, instructions, stored, where, suited):
+def test_a_cpu_gets_no_precision_that_it_lacks(monkeypatch, instructions, inference, training):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: dict.fromkeys(instructions, True))
-    assert device.suited_precision(stored, torch.device(where)) == suited
+    assert device.fastest_precision("cpu") == {"inference": inference, "training": training}
 
 
 def test_a_gpu_that_another_program_has_filled_is_passed_over(monkeypatch):

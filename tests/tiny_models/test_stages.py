@@ -17,8 +17,8 @@ from tgls.config import Pretrained, load_params
 from tgls.errors import Unavailable, UserError
 from tgls.evaluation.report import build_report
 from tgls.models import pretrained, training
+from tgls.models.causal import CausalModel
 from tgls.models.judge import MeaningJudge
-from tgls.models.networks import load_network
 from tgls.results import Result, Rewrite
 from tgls.runtime.files import read_records
 from tgls.stages.algorithm import STAGES
@@ -164,10 +164,10 @@ def test_a_download_that_broke_off_is_finished_and_a_damaged_one_is_named(
 
     monkeypatch.setattr(pretrained, "snapshot_download", download)
     found = pretrained.locate(Pretrained(name="some/model", revision="main"))
-    assert load_network(found, cpu)
+    assert CausalModel(found, cpu)
     (found / "model.safetensors").write_bytes(b"")
     with pytest.raises(UserError, match=r"Delete .*models--some--model, and run"):
-        load_network(found, cpu)
+        CausalModel(found, cpu)
 
 
 def package_with(root, outputs, monkeypatch):

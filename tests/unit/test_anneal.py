@@ -146,6 +146,6 @@ def test_search_keeps_the_best_that_pass_the_checks_and_beat_the_source():
 
 def test_the_papers_stage_2_makes_every_other_beam_a_negative():
     searcher = Searcher(annealer(Step(), steps=0), [Refuse("6")], str.__eq__, 1, "test")
-    generator = SimpleNamespace(drafts=lambda sources: [[Draft(text, 0) for text in "1650"]])
-    (outcome,) = _from_beams(searcher, generator, ["1"])
+    generator = SimpleNamespace(drafts=lambda *_: [[Draft(text, 0) for text in "1650"]])
+    (outcome,) = _from_beams(searcher, generator, 4, ["1"])
     assert (outcome.positives, outcome.negatives) == (["5"], ["1", "6", "0"])

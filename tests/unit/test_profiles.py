@@ -34,7 +34,7 @@ def test_a_profile_is_a_whole_commented_file_in_the_order_of_the_base(
     params = load_params(tmp_path / "params.yaml")
     assert (params.task, params.wording) == (task, wording)
     assert f"{name} profile" in text.splitlines()[0]
-    assert "\n\nprecision:  # `tgls init` times" in text
+    assert "\n\nprecision:  # `tgls init` fills" in text
     assert "\n  text_column: null  # the column" in text
     own, base = (dict(leaves(yaml.safe_load(t))) for t in (text, profile_text("cpu")))
     assert [key for key in own if key in base] == [key for key in base if key in own]

@@ -8,6 +8,7 @@ from tgls.addresses import find_model
 from tgls.cli import options
 from tgls.corpus.readers import read_examples
 from tgls.errors import UserError
+from tgls.runtime.extras import require_build
 from tgls.runtime.files import write_text
 
 
@@ -35,6 +36,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    require_build("`tgls evaluate`")
     examples, params = read_examples(args.file), options.settings(args)
     if args.outputs:
         options.require_output(args.outputs, "--outputs", [args.file])

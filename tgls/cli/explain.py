@@ -8,6 +8,7 @@ from tgls.cli import options
 from tgls.config import load_params
 from tgls.errors import UserError
 from tgls.ops.workspace.root import require_todays_pipeline
+from tgls.runtime.extras import require_build
 from tgls.store.layout import CRITIC, LM, MINED, REFERENCES
 
 
@@ -20,6 +21,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    require_build("`tgls explain`")
     if not (args.workspace / REFERENCES).exists():
         raise UserError(
             f"{args.workspace.resolve()} has no pseudo-references.\n"

@@ -3,7 +3,6 @@
 import argparse
 import re
 import shlex
-import sys
 from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -192,10 +191,9 @@ def _freeze(examples: Sequence[Example], folder: Path) -> Path:
 def _precision(chosen: str | None) -> dict[str, str]:
     if chosen:
         return {"inference": chosen, "training": "bf16" if chosen == "bf16" else "fp32"}
-    print("Timing each precision on this machine...", file=sys.stderr)
-    from tgls.models.probe import probe_precision
+    from tgls.models.device import fastest_precision  # brings in torch
 
-    return probe_precision()
+    return fastest_precision()
 
 
 def _report(

@@ -26,7 +26,9 @@ LINES_NAMED = 20  # for each reason
 
 
 def add_device(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: cuda if there is one)")
+    parser.add_argument(
+        "--device", help="cpu, cuda or cuda:N (default: cpu to rewrite, else cuda if there is one)"
+    )
 
 
 def add_feedback(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +52,9 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_precision(parser: argparse.ArgumentParser, default: str = "the model's own") -> None:
+def add_precision(
+    parser: argparse.ArgumentParser, default: str = "int8, but fp32 for a GPT-2 or a Llama"
+) -> None:
     parser.add_argument("--precision", choices=get_args(Precision), help=f"(default: {default})")
 
 

@@ -6,6 +6,7 @@ from time import perf_counter
 
 from tgls.cli import options
 from tgls.config import Params
+from tgls.runtime.extras import require_build
 from tgls.runtime.progress import progress
 from tgls.text.limits import reason_to_skip
 
@@ -20,6 +21,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    require_build("`tgls search`")
     params = options.settings(args)
     size = params.search_sa.shard_size
     every = [line for lines in options.line_batches(args.file, size) for line in lines]
@@ -53,11 +55,11 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _with_precision(params: Params, args: argparse.Namespace) -> Params:
-    from tgls.models.probe import probe_precision
+    from tgls.models.device import fastest_precision
 
     if args.params and not args.precision:
         return params
-    chosen = args.precision or probe_precision(args.device)["inference"]
+    chosen = args.precision or fastest_precision(args.device)["inference"]
     print(f"precision: {chosen}", file=sys.stderr)
     precision = params.precision.model_copy(update={"inference": chosen})
     return params.model_copy(update={"precision": precision})

@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> None:
             signal.signal(number, server.handle_exit)
         server.run([listener])
     if not server.join():
-        # Nobody awaits that work, and Python aborts if it exits with a thread inside torch.
+        # Nobody awaits that work, and Python aborts if it exits with a thread inside a model.
         os._exit(0)
 
 

@@ -16,10 +16,8 @@ from tgls.evaluation.measures import Columns, Measures, Measuring
 from tgls.evaluation.overlap import Figure, Overlap, mean_interval, overlap_scores
 from tgls.evaluation.verification import violations
 from tgls.models.causal import FrozenCausalModel
-from tgls.models.device import suited_precision
 from tgls.models.judge import MeaningJudge
 from tgls.models.pretrained import locate
-from tgls.rewriter import Rewriter
 from tgls.runtime.progress import progress
 from tgls.store.manifest import read_manifest
 from tgls.tasks.choosing import recipe_of
@@ -82,11 +80,6 @@ def measuring_of(task: str) -> Measuring:
     return formality if task == "formality" else paraphrase
 
 
-def load_beside_judges(model: Path, device: torch.device) -> Rewriter:
-    """Only a causal generator shares torch's GPU, since CTranslate2 needs other CUDA libraries."""
-    return Rewriter(model, str(device) if read_manifest(model).generator == "causal" else "cpu")
-
-
 def build_report(
     model: Path,
     examples: Sequence[Example],
@@ -131,8 +124,7 @@ def build_report(
     shares = {name: _share(columns[name]) for name in task.SHARES if name in columns}
     before = after = None
     if causal := own.causal or causal:
-        precision = precision or suited_precision(manifest.precision, device)
-        lm = FrozenCausalModel(causal, device, precision, None)
+        lm = FrozenCausalModel(causal, device, precision or manifest.precision, None)
         before, after = _perplexities(lm, pairs)
     name, quality = task.quality({**overlap.sentences, **columns}, wording)
     columns |= {"quality": quality} if quality else {}

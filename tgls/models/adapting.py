@@ -13,6 +13,7 @@ from tgls.config import TrainParams
 from tgls.models.causal import CausalModel
 from tgls.models.encoder import Encoder
 from tgls.models.language_losses import Continuations, cross_entropy_loss, masked_lm_loss
+from tgls.models.ranking import rank_tokens
 from tgls.models.training import Run
 
 
@@ -33,10 +34,10 @@ class Tuner:
     ) -> list[float]:
         """`corpus` decides which tokens a cut output layer keeps."""
         lm = CausalModel(base, self.run.device)
-        lm.rank_tokens(corpus)
+        lm.ranking = list(dict.fromkeys([*rank_tokens(lm.tokenizer, corpus), *lm.ranking]))
         lessons = [Continuations([lm.start], [tokens]) for tokens in lm.encode(sentences)]
         loss = partial(cross_entropy_loss, lm, lm.commonest(vocabulary))
-        losses = self._run("causal").fit(lm.model, lessons, loss, params)
+        losses = self._run("causal").fit(lm, lessons, loss, params)
         lm.save(self.out / "causal")
         return losses
 
@@ -54,8 +55,8 @@ class Tuner:
         rng: random.Random,
     ) -> list[float]:
         """Trains a masked model by any loss. `rng` is the one that the loss draws from."""
-        losses = self._run("masked").fit(encoder.model, examples, loss, params, rng=rng)
-        encoder.model.save(self.out / "masked")
+        losses = self._run("masked").fit(encoder, examples, loss, params, rng=rng)
+        encoder.save(self.out / "masked")
         return losses
 
     def _run(self, model: str) -> Run:

@@ -1,37 +1,31 @@
 """An instruction model on this machine, as a teacher."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from copy import deepcopy
 from pathlib import Path
-from typing import NamedTuple
 
 import torch
 from jinja2 import TemplateError
 from tokenizers.decoders import ByteLevel
-from transformers import AutoTokenizer
+from torch import Tensor
+from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoTokenizer, LogitsProcessorList
 
 from tgls.config import Precision
 from tgls.errors import UserError
-from tgls.models.beam import BeamSearch, Request
-from tgls.models.causal import CausalModel, FrozenCausalModel
-from tgls.models.packing import Tokens
-from tgls.models.tokenizer import read_tokenizer
+from tgls.models.beam_search import beam_search, search_width
+from tgls.models.device import is_bf16, to_device
+from tgls.models.frames import Beam, Frame
+from tgls.models.networks import DECODERS, Network, require_family
+from tgls.models.tokenizer import encode_plainly, read_tokenizer
 from tgls.text.lexicon import content_stems
 from tgls.text.prompt import Prompt, Reply
 
 SLOT = "\ue000"  # holds the last message's place while the chat is laid out
 
 
-class Frame(NamedTuple):
-    """The tokens that stand around the last message of a chat, and the one that ends a reply."""
-
-    before: list[int]
-    after: list[int]
-    end: int
-
-
 def read_frame(prompt: Prompt, folder: Path) -> Frame:
     """Lays the chat out, or refuses a model that cannot be a teacher. It loads no weights."""
+    require_family(folder, DECODERS)
     if not isinstance(read_tokenizer(folder).decoder, ByteLevel):
         raise _no_teacher(folder, "byte-level tokenizer")
     template = AutoTokenizer.from_pretrained(folder)
@@ -53,40 +47,46 @@ def _no_teacher(folder: Path, lack: str) -> UserError:
     )
 
 
-class ChatModel(CausalModel):
-    """Reads the instruction and the examples once, and takes each later text to follow them."""
+class LocalTeacher(Network):
+    """Its proposals are its likeliest replies, found by beam search.
 
-    def __init__(self, prompt: Prompt, folder: Path, device: torch.device) -> None:
-        super().__init__(folder, device)
-        self.check()
-        before, self._after, self.end = read_frame(prompt, folder)
-        self.start = self.model.start = before[-1]
-        with torch.no_grad():
-            self.model.read_preamble(before[:-1])
+    It reads the instruction and the examples once, and each search starts from a copy of that.
+    """
 
-    def prompt(self, source: Tokens, free: bool = False) -> list[int]:
-        return [self.start, *source, *self._after]
-
-
-class LocalTeacher:
-    """Its proposals are its likeliest replies, found by beam search."""
-
+    @torch.inference_mode()
     def __init__(
         self, folder: Path, device: torch.device, precision: Precision, prompt: Prompt, count: int
     ) -> None:
-        model = FrozenCausalModel(folder, device, precision, None, partial(ChatModel, prompt))
-        self._lm, self._prompt = model.lm, prompt
-        self._search = BeamSearch(model, count, aversion=prompt.aversion)
+        self._frame, self._prompt, self._count = read_frame(prompt, folder), prompt, count
+        dtype = torch.bfloat16 if is_bf16(precision, device) else torch.float32
+        super().__init__(MODEL_FOR_CAUSAL_LM_MAPPING, folder, device, dtype=dtype)
+        examples = to_device([self._frame.before], device)
+        self._examples = self.module.base_model(examples, use_cache=True).cache
 
     def replies(self, wanted: Mapping[str, Sequence[int]]) -> Iterator[Reply]:
-        found = self._search(list(map(self._request, wanted)))
+        found = self.batcher.map(self._search, list(wanted), self._size)
         for (sentence, numbers), beams in zip(wanted.items(), found, strict=True):
-            texts = {number: self._lm.decode(beam.tokens) for number, beam in enumerate(beams)}
+            texts = dict(enumerate(self.tokenizer.decode(b.tokens[:-1], False) for b in beams))
             yield from (Reply(sentence, number, texts.get(number, "")) for number in numbers)
 
-    def _request(self, sentence: str) -> Request:
-        lm = self._lm
-        asked, own = lm.encode([self._prompt.ask(sentence), f" {sentence}"])
-        pieces = {token: lm.decode([token]) for token in own}
-        words = [token for token, text in pieces.items() if text[0] == " " and content_stems(text)]
-        return Request(lm.prompt(asked), words)
+    def _size(self, sentence: str) -> int:
+        return self._count * len(self.tokenizer.encode(self._prompt.ask(sentence)))
+
+    @torch.inference_mode()
+    def _search(self, sentences: Sequence[str]) -> list[list[Beam]]:
+        width, cache = search_width(self._count), deepcopy(self._examples)
+        cache.batch_repeat_interleave(width * len(sentences))
+        costs = torch.stack(list(map(self._costs, sentences))).repeat_interleave(width, dim=0)
+        averse = LogitsProcessorList([lambda _, log_probabilities: log_probabilities - costs])
+        asked = encode_plainly(self.tokenizer, list(map(self._prompt.ask, sentences)))
+        return beam_search(
+            self, asked, self._frame, self._count, cache=cache, logits_processor=averse
+        )
+
+    def _costs(self, sentence: str) -> Tensor:
+        """For each token, what a reply pays to use it. Only the sentence's content words cost."""
+        costs = torch.zeros(self.module.config.vocab_size, device=self.device)
+        for token in encode_plainly(self.tokenizer, [f" {sentence}"])[0]:
+            if (text := self.tokenizer.decode([token])).startswith(" ") and content_stems(text):
+                costs[token] = self._prompt.aversion
+        return costs

@@ -6,14 +6,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
+from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
 from tgls.config import Precision
 from tgls.errors import UserError
+from tgls.models.device import to_device
 from tgls.models.encoder import Encoder
+from tgls.models.file_names import WEIGHTS
 from tgls.models.language_losses import masked_lm_loss
-from tgls.models.packing import Tokens, to_device
+from tgls.models.networks import linear_layer
+from tgls.models.tokenizer import Tokens
 
 HEAD = "formality_head"
 # <s> differs little between sentences, so with the usual 0.02 the logits take long to move.
@@ -29,10 +33,10 @@ class Styled(NamedTuple):
 
 def add_head(encoder: Encoder, seed: int) -> None:
     """The head becomes a part of the model, and is trained and saved with it."""
-    head = nn.Linear(encoder.model.config["hidden_size"], 1)
+    head = nn.Linear(encoder.module.config.hidden_size, 1)
     nn.init.normal_(head.weight, std=HEAD_SPREAD, generator=torch.Generator().manual_seed(seed))
     nn.init.zeros_(head.bias)
-    encoder.model.weights.add_module(HEAD, head.to(encoder.device))
+    encoder.module.add_module(HEAD, head.to(encoder.device))
 
 
 def formality_loss(encoder: Encoder, examples: Sequence[Styled]) -> Tensor:
@@ -53,30 +57,33 @@ def joint_loss(encoder: Encoder, rng: random.Random, examples: Sequence[Styled])
 
 
 class FormalityModel:
-    def __init__(self, encoder: Encoder, folder: Path) -> None:
-        """`encoder` is the frozen model of that folder."""
+    def __init__(self, encoder: Encoder) -> None:
+        """`encoder` is frozen, and its file has the head, which transformers passes over."""
         self._encoder = encoder
-        if not hasattr(encoder.model.weights, HEAD):
-            raise UserError(
-                f"The model in {folder} has not learned formality.\n"
-                "Train it first: `tgls init --task formality`, then `tgls run`."
-            )
+        with safe_open(encoder.folder / WEIGHTS, "pt") as file:
+            if f"{HEAD}.weight" not in set(file.keys()):
+                raise UserError(
+                    f"The model in {encoder.folder} has not learned formality.\n"
+                    "Train it first: `tgls init --task formality`, then `tgls run`."
+                )
+            parts = [file.get_tensor(f"{HEAD}.{part}").float() for part in ("weight", "bias")]
+        encoder.module.add_module(HEAD, linear_layer(*parts).to(encoder.device))
 
     @classmethod
     def load(cls, folder: Path, device: torch.device, precision: Precision) -> "FormalityModel":
         encoder = Encoder(folder, device)
-        encoder.model.freeze(precision)
-        return cls(encoder, folder)
+        encoder.freeze(precision)
+        return cls(encoder)
 
     @torch.inference_mode()
     def log_probabilities(self, texts: Sequence[str]) -> list[float]:
         """log p(formal) for each text. A long one is judged by its start."""
         encoder = self._encoder
-        longest = encoder.model.config["max_position_embeddings"] - 2
+        longest = encoder.module.config.max_position_embeddings - 2
         encoded = [tokens[:longest] for tokens in encoder.encode(texts)]
         return encoder.batcher.map(lambda b: logsigmoid(_logits(encoder, b)).tolist(), encoded, len)
 
 
 def _logits(encoder: Encoder, sequences: Sequence[Tokens]) -> Tensor:
-    states = encoder.model.first_tokens(encoder.pack(sequences))
-    return encoder.model.weights.get_submodule(HEAD)(states)[:, 0].float()
+    states = encoder.last_states(sequences, [[0]] * len(sequences))
+    return encoder.module.get_submodule(HEAD)(states)[:, 0].float()

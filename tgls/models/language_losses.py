@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy, linear
+from torch.nn.functional import cross_entropy
 
 from tgls.models.causal import CausalModel
+from tgls.models.device import to_device
 from tgls.models.encoder import Encoder
-from tgls.models.packing import Tokens, pack_trees, to_device
+from tgls.models.rows import prefix_trees
+from tgls.models.tokenizer import Tokens
 
 MASK_RATE = 0.15
 
@@ -36,15 +38,15 @@ def score_targets(lm: CausalModel, rows: Sequence[Continuations], common: Tensor
     The softmax covers the `common` tokens and those of the batch.
     """
     families = [[[*row.prompt, *target] for target in row.targets] for row in rows]
-    packing = pack_trees(families, lm.device)
+    trees = prefix_trees(families, lm.device)
     targets = [[*target, lm.end] for row in rows for target in row.targets]
-    nodes = [n for path, t in zip(packing.paths, targets, strict=True) for n in path[-len(t) :]]
+    nodes = [n for path, t in zip(trees.paths, targets, strict=True) for n in path[-len(t) :]]
     owners = to_device([i for i, target in enumerate(targets) for _ in target], lm.device)
     tokens = to_device([token for target in targets for token in target], lm.device)
 
     used, places = to_device(nodes, lm.device).unique(return_inverse=True)
     vocabulary, columns = torch.cat([tokens, common]).unique(return_inverse=True)
-    hidden = lm.hidden(packing.ids, packing.positions, packing)[used]
+    hidden = lm.hidden(trees)[used]
     logits = (hidden @ lm.output_rows(vocabulary).T).float()
     chosen = logits[places, columns[: len(tokens)]]
 
@@ -84,9 +86,6 @@ def mask_tokens(
 def masked_lm_loss(encoder: Encoder, rng: random.Random, sentences: Sequence[Tokens]) -> Tensor:
     mask, size = encoder.mask, encoder.tokenizer.get_vocab_size()
     changed, places = zip(*(mask_tokens(s, mask, size, rng) for s in sentences), strict=True)
-    packing = encoder.pack(changed)
-    at = [path[i] for path, own in zip(packing.paths, places, strict=True) for i in own]
     answers = [sentence[i] for sentence, own in zip(sentences, places, strict=True) for i in own]
-    states = encoder.model.last_states(packing, to_device(at, encoder.device))
-    logits = linear(encoder.model.before_output(states), *encoder.model.output_layer())
+    logits = encoder.module.lm_head(encoder.last_states(changed, places))
     return cross_entropy(logits.float(), to_device(answers, encoder.device))

@@ -1,11 +1,15 @@
 """Finds every base model before the first long stage, so that a mistake costs no training."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import torch
 
 from tgls.config import PaperObjectiveParams, Params, Pretrained
 from tgls.errors import UserError
-from tgls.models.networks import DECODERS, require_family
-from tgls.models.networks.files import opening, read_config
+from tgls.models.causal import CausalModel
+from tgls.models.chat import read_frame
+from tgls.models.networks import DECODERS, read_config, require_family
 from tgls.models.pretrained import locate
 from tgls.text.prompt import Prompt
 
@@ -30,16 +34,24 @@ def check_models(params: Params) -> None:
         check_teacher(locate(Pretrained(name=teacher.name, revision=teacher.revision)))
 
 
-def check_teacher(folder: Path) -> None:
-    from tgls.models.chat import read_frame  # brings in transformers
+def check_causal(params: Params) -> None:
+    """Loads the causal model. The paper's becomes the generator, so it must convert too."""
+    base = locate(params.models.causal)
+    if not params.paper:
+        CausalModel(base, torch.device("cpu"))
+        return
+    from tgls.models.export import export_causal_generator  # brings in the converters
 
-    require_family(folder, DECODERS)
+    with TemporaryDirectory(prefix="tgls-generator-") as scratch:
+        export_causal_generator(base, Path(scratch), None)
+
+
+def check_teacher(folder: Path) -> None:
     read_frame(Prompt("Reword.", "Reword this:", {"Hello.": "Hi."}), folder)
 
 
 def check_layers(masked: Path, params: PaperObjectiveParams) -> None:
-    with opening(masked):
-        depth = read_config(masked).get("num_hidden_layers", 12)
+    depth = read_config(masked).get("num_hidden_layers", 12)
     if max(params.keyword_layer, params.sentence_layer) > depth:
         raise UserError(
             f"The masked model has only {depth} layers.\n"
@@ -48,8 +60,7 @@ def check_layers(masked: Path, params: PaperObjectiveParams) -> None:
 
 
 def entailment_label(folder: Path) -> int:
-    with opening(folder):
-        labels = read_config(folder).get("id2label", {})
+    labels = read_config(folder).get("id2label", {})
     for index, name in labels.items():
         if name.lower() == "entailment":
             return int(index)

@@ -8,37 +8,37 @@ import torch
 from numpy.typing import NDArray
 from tokenizers import Encoding
 from torch.nn.functional import normalize
+from transformers import MODEL_MAPPING
 
 from tgls.config import Precision
-from tgls.models.device import BATCH_TOKENS, Batcher
-from tgls.models.networks import load_network
-from tgls.models.packing import pack_apart
+from tgls.models.networks import Network, require_family
+from tgls.models.rows import side_by_side
 from tgls.runtime.progress import progress
 
 Vectors = NDArray[np.float32]  # a unit vector for each sentence
 TEXTS_AT_ONCE = 1024
 
 
-class SentenceEncoder:
+class SentenceEncoder(Network):
     def __init__(self, folder: Path, device: torch.device, precision: Precision) -> None:
-        self._model = load_network(folder, device, ["bert"])
-        self._tokenizer = self._model.tokenizer
-        self._tokenizer.enable_truncation(self._model.config["max_position_embeddings"])
-        self._device, self._batcher = device, Batcher(2 * BATCH_TOKENS[device.type])
-        self._model.freeze(precision)
+        require_family(folder, ["bert"])
+        super().__init__(MODEL_MAPPING, folder, device, add_pooling_layer=False)
+        self.tokenizer.enable_truncation(self.module.config.max_position_embeddings)
+        self.freeze(precision)
 
     @torch.inference_mode()
     def vectors(self, texts: Sequence[str], label: str = "encode") -> Vectors:
         found = []
         with progress(label, len(texts), "sentences") as bar:
             for first in range(0, len(texts), TEXTS_AT_ONCE):
-                encodings = self._tokenizer.encode_batch(list(texts[first : first + TEXTS_AT_ONCE]))
-                found.append(torch.stack(self._batcher.map(self._read, encodings, len)).cpu())
+                encodings = self.tokenizer.encode_batch(list(texts[first : first + TEXTS_AT_ONCE]))
+                found.append(torch.stack(self.batcher.map(self._read, encodings, len)).cpu())
                 bar.update(len(encodings))
         return torch.cat(found).numpy()
 
     def _read(self, batch: Sequence[Encoding]) -> list[torch.Tensor]:
         """The mean of the last layer's vectors."""
-        packing = pack_apart([encoding.ids for encoding in batch], self._device)
-        states = self._model.last_states(packing).float()[: sum(map(len, batch))]
-        return [normalize(own.mean(0), dim=0) for own in states.split(list(map(len, batch)))]
+        rows = side_by_side([encoding.ids for encoding in batch], self.device)
+        output = self.module(rows.ids, position_ids=rows.positions, attention_mask=rows.mask)
+        states = output.last_hidden_state.flatten(0, 1)
+        return [normalize(states[path[0] : path[-1] + 1].mean(0), dim=0) for path in rows.paths]

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from tgls.config import EditsParams
 from tgls.method.edits import Edit, State
-from tgls.models.masked import Gap, MaskedModel
+from tgls.paper.masked import Gap, MaskedModel
 from tgls.text.words import splice, split_words
 
 SHORTEST = 3  # words that a deletion must leave

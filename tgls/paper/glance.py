@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from tgls.method.objective import Scorer
 from tgls.method.scorers import Fluency
-from tgls.models.packing import Tokens, shared_start
-from tgls.paper.resuming import Trace, resume
+from tgls.models.tokenizer import Tokens
+from tgls.paper.resuming import Trace, resume, shared_start
 from tgls.text.pair import Pair
 
 

@@ -35,10 +35,10 @@ def train_generator(
     common = lm.commonest(params.models.vocabulary)
     if isinstance(settings, MaxMarginParams):
         loss = partial(max_margin_loss, lm, common, settings, params.paper.energy)
-        losses = run.fit(lm.model, lessons, loss, settings)
+        losses = run.fit(lm, lessons, loss, settings)
     else:
         rows = [encode_lesson(lm, lesson) for lesson in lessons]
-        losses = run.fit(lm.model, rows, partial(cross_entropy_loss, lm, common), settings)
+        losses = run.fit(lm, rows, partial(cross_entropy_loss, lm, common), settings)
     lm.save(out)
     return losses
 

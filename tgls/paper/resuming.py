@@ -4,21 +4,15 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+from transformers import DynamicCache
 
 from tgls.models.causal import FrozenCausalModel
-from tgls.models.packing import (
-    ROW_STEP,
-    Packing,
-    Preamble,
-    Tokens,
-    pack_trees,
-    round_up,
-    shared_start,
-    to_device,
-)
+from tgls.models.device import to_device
+from tgls.models.rows import prefix_trees
+from tgls.models.tokenizer import Tokens
 
 
 class Trace(NamedTuple):
@@ -26,7 +20,7 @@ class Trace(NamedTuple):
 
     tokens: Tokens = ()
     log_probabilities: Sequence[float] = ()  # of each token but the first
-    memory: Sequence[Tensor] = ()  # for each layer: [key and value, tokens, heads, head size]
+    memory: Tensor | None = None  # [tokens, layers, key and value, heads, head size]
 
     def reusable(self, tokens: Tokens) -> int:
         """How many of the first `tokens` need not be run, since they and the next are the same."""
@@ -41,7 +35,7 @@ def resume(
     model: FrozenCausalModel, families: Sequence[Family], *, remember: bool = False
 ) -> list[list[Trace]]:
     """A trace of each sequence. Only with `remember` does it have a memory to resume from."""
-    return model.batcher.map(partial(_resume, model, remember), families, _tokens_to_run)
+    return model.lm.batcher.map(partial(_resume, model, remember), families, _tokens_to_run)
 
 
 def _tokens_to_run(family: Family) -> int:
@@ -49,75 +43,43 @@ def _tokens_to_run(family: Family) -> int:
     return sum(len(tokens) - trace.reusable(tokens) for tokens in sequences)
 
 
-class _Branch(NamedTuple):
-    """A sequence as it lies in a packing."""
-
-    trace: Trace
-    tokens: Tokens
-    reused: Sequence[int]
-    fresh: Sequence[int]
-    remembered_at: int  # where its trace begins, among those of the batch
-
-
 def _resume(
     model: FrozenCausalModel, remember: bool, families: Sequence[Family]
 ) -> list[list[Trace]]:
-    device = model.lm.device
-    packing = pack_trees([[tokens[:-1] for tokens in own] for _, own in families], device)
-    branches, paths, remembered = [], iter(packing.paths), 0
-    for trace, own in families:
-        for tokens in own:
-            path, cut = next(paths), trace.reusable(tokens)
-            branches.append(_Branch(trace, tokens, path[:cut], path[cut:], remembered))
-        remembered += len(trace.log_probabilities)
-
-    fresh = sorted({node for branch in branches for node in branch.fresh})
-    run = to_device([*fresh, *[0] * (round_up(len(fresh), ROW_STEP) - len(fresh))], device)
-    rows = np.zeros(len(packing.ids), dtype=np.int64)
-    for branch in branches:
-        rows[branch.reused] = len(run) + branch.remembered_at + np.arange(len(branch.reused))
-    rows[fresh] = np.arange(len(fresh))
-    memories = [trace.memory for trace, _ in families if trace.memory]
-    attender = _Resumer(packing, run, to_device(rows, device), memories, [] if remember else None)
-    hidden = model.lm.hidden(packing.ids[run], packing.positions[run], attender)
-
-    nodes = to_device(rows[[node for branch in branches for node in branch.fresh]], device)
-    targets = to_device([t for b in branches for t in b.tokens[len(b.reused) + 1 :]], device)
-    values = iter(model.next_log_probabilities(hidden, nodes, targets).tolist())
-    traces = (
-        Trace(
-            tokens,
-            [*trace.log_probabilities[: len(reused)], *(next(values) for _ in own)],
-            attender.memory_of([*reused, *own]),
-        )
-        for trace, tokens, reused, own, _ in branches
-    )
-    return [[next(traces) for _ in own] for _, own in families]
+    cuts = [[trace.reusable(tokens) for tokens in own] for trace, own in families]
+    trees = prefix_trees([[t[:-1] for t in own] for _, own in families], model.lm.device, cuts)
+    cache = _cache([trace for trace, _ in families], max(map(max, cuts)))
+    branches = [(trace, t, trace.reusable(t)) for trace, own in families for t in own]
+    targets = [token for _, tokens, cut in branches for token in tokens[cut + 1 :]]
+    values = iter(model.next_log_probabilities(trees, targets, cache))
+    fresh = _last_memories(cache, trees.ids.shape[1]) if remember else None
+    traces = []
+    for (trace, tokens, cut), path in zip(branches, trees.paths, strict=True):
+        memory = None if fresh is None else fresh[to_device(path, fresh.device)]
+        if memory is not None and trace.memory is not None:
+            memory = torch.cat([trace.memory[:cut], memory])
+        found = [*trace.log_probabilities[:cut], *(next(values) for _ in path)]
+        traces.append(Trace(tokens, found, memory))
+    each = iter(traces)
+    return [[next(each) for _ in own] for _, own in families]
 
 
-class _Resumer(NamedTuple):
-    """Attention over whole trees, of which the other layers see only the tokens in `run`."""
+def _cache(traces: Sequence[Trace], length: int) -> DynamicCache:
+    """A row for each trace, with the keys and values of its first so many tokens."""
+    if not length:
+        return DynamicCache()
+    nothing = next(trace.memory[:0] for trace in traces if trace.memory is not None)
+    rows = [nothing if trace.memory is None else trace.memory[:length] for trace in traces]
+    return DynamicCache(map(tuple, pad_sequence(rows).permute(2, 3, 1, 4, 0, 5)))
 
-    packing: Packing
-    run: Tensor
-    rows: Tensor  # each token's place, among those that are run and then those remembered
-    memories: Sequence[Sequence[Tensor]]
-    seen: list[Tensor] | None
 
-    def attend(
-        self, layer: int, query: Tensor, key: Tensor, value: Tensor, preamble: Preamble | None
-    ) -> Tensor:
-        parts = [torch.stack([key, value]), *(memory[layer] for memory in self.memories)]
-        whole = torch.cat(parts, dim=1).index_select(1, self.rows)
-        if self.seen is not None:
-            self.seen.append(whole)
-        # A remembered token's output is thrown away, so any query will do for it.
-        queries = query.index_select(0, self.rows.clamp(max=len(query) - 1))
-        mixed = self.packing.attend(layer, queries, whole[0], whole[1], preamble)
-        return mixed.index_select(0, self.run)
+def _last_memories(cache: DynamicCache, width: int) -> Tensor:
+    """Of the tokens that were just run, in the order of the flattened trees."""
+    parts = [part[:, :, -width:] for layer in cache.layers for part in (layer.keys, layer.values)]
+    return torch.stack(parts).unflatten(0, (-1, 2)).permute(2, 4, 0, 1, 3, 5).flatten(0, 1)
 
-    def memory_of(self, path: Sequence[int]) -> list[Tensor]:
-        if self.seen is None:
-            return []
-        nodes = to_device(path, self.run.device)
-        return [layer.index_select(1, nodes) for layer in self.seen]
+
+def shared_start(one: Tokens, other: Tokens) -> int:
+    """How many tokens two sequences have in common before they part."""
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((at for at, (ours, theirs) in pairs if ours != theirs), min(len(one), len(other)))

@@ -13,9 +13,10 @@ import torch
 from tgls.config import Params
 from tgls.guards import fact_rules, switched_on
 from tgls.guards.applying import permitted
-from tgls.models.causal import FrozenCausalModel
 from tgls.models.encoder import Encoder
+from tgls.models.judge import MeaningJudge
 from tgls.models.pretrained import locate
+from tgls.paper.causal import load_fluency_model
 from tgls.paper.usage import Usage, usual_spellings
 from tgls.runtime.progress import progress
 from tgls.store.mined import write_style
@@ -61,10 +62,8 @@ def mine_rules(
     )
     learned = {}
     if paper.rule_trials:
-        from tgls.models.judge import MeaningJudge  # brings in transformers
-
         precision, vocabulary = params.precision.inference, params.models.vocabulary
-        lm = FrozenCausalModel(locate(params.models.causal), device, precision, vocabulary)
+        lm = load_fluency_model(locate(params.models.causal), device, precision, vocabulary)
         same = MeaningJudge(locate(paper.entailment), device).same_meaning
         learned = learn_rules(offered, usage, paper.rule_trials, lm.log_probabilities, same)
     write_style(out, spellings, learned)

@@ -12,8 +12,8 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from tgls.config import PaperObjectiveParams
-from tgls.models.masked import Features, MaskedModel
-from tgls.models.packing import to_device
+from tgls.models.device import to_device
+from tgls.paper.masked import Features, MaskedModel
 from tgls.text.bleu import bleu
 from tgls.text.lexicon import STOP_WORDS
 from tgls.text.pair import Pair

@@ -14,13 +14,13 @@ from tgls.method.objective import Objective, Scorer
 from tgls.method.scorers import Fluency, Formality
 from tgls.method.search import Scorers
 from tgls.method.searcher import Outcome, Search, Searcher
-from tgls.models.causal import FrozenCausalModel
+from tgls.models.draft import Drafter
 from tgls.models.formality import FormalityModel
-from tgls.models.generator import Generator
-from tgls.models.masked import MaskedModel
 from tgls.models.preflight import check_layers
+from tgls.paper.causal import LoadedGenerator, load_fluency_model
 from tgls.paper.edits import word_edits
 from tgls.paper.glance import Glance
+from tgls.paper.masked import MaskedModel
 from tgls.paper.scorers import Difference, masked_semantics
 from tgls.tasks.formality.recipe import FormalRecipe
 from tgls.tasks.recipe import Recipe
@@ -55,14 +55,15 @@ def load_search(
     searcher = Searcher(annealer, [], recipe.is_copy, schedule.keep, stream)
     if generator is None:
         return lambda sources: searcher.search(sources, [()] * len(sources))
-    precision, vocabulary = params.precision.inference, params.models.vocabulary
-    model = Generator(generator, device, precision, paper.beams, vocabulary, *recipe.word_limits())
-    return partial(_from_beams, searcher, model)
+    model = LoadedGenerator(generator, device, params.precision.inference)
+    return partial(_from_beams, searcher, model, paper.beams)
 
 
-def _from_beams(searcher: Searcher, generator: Generator, sources: Sequence[str]) -> list[Outcome]:
+def _from_beams(
+    searcher: Searcher, generator: Drafter, count: int, sources: Sequence[str]
+) -> list[Outcome]:
     """The best sentence is the positive, and every other beam a negative."""
-    beams = [[draft.text for draft in drafts] for drafts in generator.drafts(sources)]
+    beams = [[draft.text for draft in own] for own in generator.drafts(sources, "close", count)]
     starts = [
         [beam for beam in own if not searcher.is_slight(source, beam)]
         for source, own in zip(sources, beams, strict=True)
@@ -80,12 +81,12 @@ def _load(
     assert params.paper
     precision, weights = params.precision.inference, params.paper.objective
     check_layers(folders.masked, weights)
-    lm = FrozenCausalModel(folders.causal, device, precision, params.models.vocabulary)
+    lm = load_fluency_model(folders.causal, device, precision, params.models.vocabulary)
     fluency, masked = Fluency(lm, weights.fluency), MaskedModel(folders.masked, device, precision)
     eager: list[Scorer] = [Difference(weights.difference)] if weights.difference else []
     lazy: list[Scorer] = []
     if weights.keywords or weights.sentence:
         lazy.append(masked_semantics(masked, weights))
     if isinstance(recipe, FormalRecipe):
-        lazy.append(Formality(FormalityModel(masked.encoder, folders.masked), weights.formality))
+        lazy.append(Formality(FormalityModel(masked.encoder), weights.formality))
     return Objective([*eager, fluency, *recipe.plugins.scorers], lazy), fluency, masked

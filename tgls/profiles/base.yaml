@@ -34,7 +34,7 @@ intake:
 
 seed: 0
 
-precision:  # `tgls init` times this machine and fills these in
+precision:  # `tgls init` fills these in to suit this machine
   inference: fp32
   training: fp32
 

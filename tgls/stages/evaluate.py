@@ -6,9 +6,9 @@ from pathlib import Path
 import torch
 
 from tgls.config import Params
-from tgls.evaluation.report import Report, build_report, load_beside_judges
+from tgls.evaluation.report import Report, build_report
 from tgls.results import Result
-from tgls.rewriter import rewrite_all
+from tgls.rewriter import Rewriter, rewrite_all
 from tgls.runtime.files import write_records
 from tgls.store.forgotten import read_forgotten
 from tgls.store.model_folder import untrained
@@ -30,7 +30,7 @@ def evaluate(
     sources = [example.source for example in examples]
 
     def scored(folder: Path, label: str) -> tuple[list[Result], Report]:
-        results = rewrite_all(load_beside_judges(folder, device), sources, label)
+        results = rewrite_all(Rewriter(folder, "cpu"), sources, label)
         # A model may reword a sentence into one that is forgotten, which no file may hold.
         results = [Result(r.source, (), "no_safe_rewrite") if holds(r.text) else r for r in results]
         outputs, causal = [result.text for result in results], lm / "causal"

@@ -5,8 +5,7 @@ from pathlib import Path
 from tgls.config import Params
 from tgls.method import style
 from tgls.models.adapting import Tuner
-from tgls.models.causal import CausalModel
-from tgls.models.preflight import check_models
+from tgls.models.preflight import check_causal, check_models
 from tgls.models.pretrained import locate
 from tgls.models.training import Run
 from tgls.store.prepared import read_train
@@ -17,7 +16,7 @@ def finetune_lm(
 ) -> dict[str, list[float]]:
     """Returns each model's losses. Only formality and the paper's scorers have a masked model."""
     check_models(params)
-    CausalModel(base := locate(params.models.causal), run.device).check()
+    check_causal(params)
     tuner, corpus, losses = Tuner(out, run), read_train(snapshot), {}
     if params.task == "formality":
         return style.adapt(tuner, corpus, read_train(formal), params)
@@ -25,5 +24,5 @@ def finetune_lm(
     if params.paper:
         texts = corpus[: masked.sentences]
         losses["masked"] = tuner.masked(locate(params.models.masked), texts, masked)
-    texts = corpus[: causal.sentences]
+    base, texts = locate(params.models.causal), corpus[: causal.sentences]
     return {"causal": tuner.causal(base, texts, causal, params.models.vocabulary, corpus)} | losses

@@ -9,9 +9,9 @@ import torch
 
 from tgls.config import Params
 from tgls.evaluation.overlap import overlap_scores
-from tgls.evaluation.report import load_beside_judges, measuring_of
+from tgls.evaluation.report import measuring_of
 from tgls.method.objective import Objective
-from tgls.rewriter import rewrite_all
+from tgls.rewriter import Rewriter, rewrite_all
 from tgls.runtime.progress import progress
 from tgls.stages.search import load_objective
 from tgls.store.generators import chosen_critic
@@ -51,7 +51,7 @@ def package(
     names, scores = ["ce", *params.rounds], {}
     for name in names:
         put_in(generators / name)
-        results = rewrite_all(load_beside_judges(out, device), sources, f"package {name}")
+        results = rewrite_all(Rewriter(out, "cpu"), sources, f"package {name}")
         scores[name] = measure([result.text for result in results])
     best = max(names, key=scores.__getitem__)
     if best != names[-1]:

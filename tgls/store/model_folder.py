@@ -6,11 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import torch
-
 from tgls.config import STARTER, Params
-from tgls.models.file_names import RANKING_FILE
-from tgls.models.networks import load_network
+from tgls.models.export import export_causal_generator
 from tgls.models.starter.settings import LIKELIHOOD
 from tgls.runtime.files import write_json
 from tgls.store import mined as word_lists
@@ -52,9 +49,7 @@ def replace_generator(folder: Path, generator: Path, params: Params, bans: Bans)
     if (folder / CRITIC).is_dir():
         guards = packed(params.task, params.guards)
     if params.paper:
-        network = load_network(generator, torch.device("cpu"))
-        network.save_for_inference(folder / GENERATOR, params.precision.inference)
-        shutil.copyfile(generator / RANKING_FILE, folder / GENERATOR / RANKING_FILE)
+        export_causal_generator(generator, folder / GENERATOR, params.models.vocabulary)
         manifest = Manifest(
             task=params.task,
             precision=params.precision.inference,

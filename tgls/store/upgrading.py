@@ -1,24 +1,17 @@
 """Copies a model into a folder of today's format, which holds all that it needs and no more."""
 
-import json
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
-
-from safetensors.numpy import load_file, save_file
 
 from tgls.errors import UserError
-from tgls.migrations.weights import weight_folders
-from tgls.models.file_names import CONFIG, RANKING_FILE, RANKING_FORMAT, TOKENIZER, WEIGHTS
-from tgls.models.tokenizer import read_tokenizer
-from tgls.runtime.files import read_document, write_json
+from tgls.models.file_names import WEIGHTS
+from tgls.runtime.extras import require_build
 from tgls.store import mined
-from tgls.store.manifest import GENERATOR, check_files, read_manifest, write_manifest
+from tgls.store.manifest import GENERATOR, Manifest, check_files, read_manifest, write_manifest
 from tgls.store.starter import copy_critic, critic_folder, packed
 from tgls.text.ordinary import is_calendar_name, is_ordinary, ordinary_stems
-from tgls.text.vocabulary import public_words
 
 
 def upgrade_model(model: Path, out: Path) -> None:
@@ -27,19 +20,17 @@ def upgrade_model(model: Path, out: Path) -> None:
     check_files(model, manifest)
     if out.exists() or out.resolve().is_relative_to(model.resolve()):
         raise UserError(f"{out} exists already, or is inside the model.\nGive -o a new folder.")
-    critic = manifest.guards.critic and critic_folder(manifest.guards.critic, model)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=f".{out.name}.", dir=out.parent) as scratch:
             folder = Path(scratch, "model")
-            if manifest.generator == "causal":
-                _copy_network(model / GENERATOR, folder / GENERATOR)
-                _copy_ranking(model / GENERATOR, folder / GENERATOR, manifest.vocabulary)
+            if needs_converting(model):
+                convert_generator(model, manifest, folder / GENERATOR)
             else:
                 shutil.copytree(model / GENERATOR, folder / GENERATOR)
             _copy_word_lists(model, folder)
-            if critic:
-                copy_critic(critic, folder)
+            if critic := manifest.guards.critic:
+                copy_critic(critic_folder(critic, model), folder)
                 guards = packed(manifest.task, manifest.guards)
                 manifest = manifest.model_copy(update={"guards": guards})
             write_manifest(folder, manifest)
@@ -50,23 +41,17 @@ def upgrade_model(model: Path, out: Path) -> None:
         ) from None
 
 
-def _copy_network(network: Path, to: Path) -> None:
-    config = json.loads((network / CONFIG).read_bytes())
-    weights: dict[str, Any] = {}
-    for folder in weight_folders(network, config):
-        weights |= load_file(folder / WEIGHTS)
-    write_json(to / CONFIG, config)
-    shutil.copyfile(network / TOKENIZER, to / TOKENIZER)
-    save_file(weights, to / WEIGHTS, {"format": "pt"})
-    shutil.copymode(to / CONFIG, to / WEIGHTS)  # safetensors lets only the owner read.
+def needs_converting(model: Path) -> bool:
+    """Whether its generator is stored as training left it, and not for CTranslate2."""
+    return (model / GENERATOR / WEIGHTS).exists()
 
 
-def _copy_ranking(network: Path, to: Path, count: int | None) -> None:
-    """Only the tokens of ordinary words and marks, in the order of their ids."""
-    ranking = read_document(network / RANKING_FILE, RANKING_FORMAT)
-    decode = read_tokenizer(network).decode
-    tokens = (token for token in ranking["tokens"][:count] if any(public_words(decode([token]))))
-    write_json(to / RANKING_FILE, ranking | {"tokens": sorted(tokens)})
+def convert_generator(model: Path, manifest: Manifest, out: Path) -> None:
+    elsewhere = "Or run `tgls upgrade MODEL -o DIR` on a machine that has it, and use DIR here."
+    require_build(f"Converting the older model in {model}", elsewhere)
+    from tgls.models.export import export_causal_generator
+
+    export_causal_generator(model / GENERATOR, out, manifest.vocabulary)
 
 
 def _copy_word_lists(model: Path, folder: Path) -> None:

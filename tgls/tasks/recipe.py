@@ -19,7 +19,7 @@ from tgls.text.sentences import sentence_spans
 from tgls.text.vocabulary import Vocabulary, word_stems
 from tgls.text.words import is_copy
 
-WordLimits = tuple[Synonyms | None, Callable[[str], Sequence[str]] | None]  # as `Generator` takes
+WordLimits = tuple[Synonyms | None, Callable[[str], Sequence[str]] | None]  # see `TokenLimits`
 
 
 @dataclass(frozen=True)

@@ -2,35 +2,53 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tgls.config import Precision
-from tgls.models.device import find_device, suited_precision
-from tgls.models.draft import Draft
-from tgls.models.generator import FreeGenerator, Generator, WithStandIns
-from tgls.store.manifest import Manifest
+from tgls.models.causal_generator import CausalGenerator
+from tgls.models.draft import Draft, distinct
+from tgls.store.manifest import GENERATOR, Manifest
+from tgls.store.upgrading import convert_generator, needs_converting
 from tgls.tasks.recipe import Recipe
+from tgls.text.rewording import styled_like
+from tgls.text.stand_ins import exchange, stand_in
+from tgls.writing.token_limits import TokenLimits
 
 
 class CausalDrafter:
     """Its prompts are the two wordings."""
 
-    def __init__(
-        self,
-        folder: Path,
-        manifest: Manifest,
-        recipe: Recipe,
-        device: str | None,
-        precision: Precision | None,
-    ) -> None:
-        beams, vocabulary = manifest.beams, manifest.vocabulary
-        where = find_device(device)
-        precision = precision or suited_precision(manifest.precision, where)
-        close = Generator(folder, where, precision, beams, vocabulary, *recipe.word_limits())
-        free = FreeGenerator(close.model, beams)
-        self._generators = {
-            "close": WithStandIns(close) if manifest.wording == "free" else close,
-            "free": WithStandIns(free),
-        }
+    def __init__(self, generator: CausalGenerator, manifest: Manifest, recipe: Recipe) -> None:
+        self._generator = generator
+        limits = TokenLimits(generator, manifest.vocabulary)
+        self._allowed = {"close": limits.allowed(recipe.word_limits()), "free": limits.allowed()}
+        self._is_grounded = recipe.word_limits() != (None, None)
+        self._hides = manifest.wording == "free"  # Only such a model learned to copy stand-ins.
 
     def drafts(self, sources: Sequence[str], prompt: str, beams: int) -> list[list[Draft]]:
-        return self._generators[prompt].drafts(sources, beams)
+        hidden = [stand_in(source) if self._hides else (source, {}) for source in sources]
+        shown = [text for text, _ in hidden]
+        if prompt == "close" and self._is_grounded:
+            # CTranslate2 gives a banned token's chance to the rest, so dead ends take up beams.
+            beams *= 2
+        found = self._generator.drafts(shown, prompt, beams, self._allowed[prompt])
+        return [
+            distinct(_finished(draft, text, spans, prompt) for draft in drafts)
+            for (text, spans), drafts in zip(hidden, found, strict=True)
+        ]
+
+
+def load_causal_generator(
+    model: Path, manifest: Manifest, device: str | None, precision: Precision | None
+) -> CausalGenerator:
+    """An older one is converted each time, so that no copy stays for `tgls forget` to miss."""
+    if not needs_converting(model):
+        return CausalGenerator(model / GENERATOR, device, precision)
+    with TemporaryDirectory(prefix="tgls-generator-") as scratch:
+        convert_generator(model, manifest, Path(scratch))
+        return CausalGenerator(Path(scratch), device, precision)
+
+
+def _finished(draft: Draft, source: str, spans: dict[str, str], prompt: str) -> Draft:
+    text = styled_like(source, draft.text) if prompt == "free" else draft.text
+    return draft._replace(text=exchange(text, spans))

@@ -1,4 +1,4 @@
-"""Puts a model folder's writers together. Only a causal generator brings in torch."""
+"""Puts a model folder's writers together."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,6 +7,7 @@ from tgls.config import Precision, Wording
 from tgls.errors import UserError
 from tgls.guards.critic import CriticGuard, check_threshold
 from tgls.models.draft import Drafter
+from tgls.models.seq2seq import Seq2Seq
 from tgls.store.manifest import GENERATOR, Manifest, remedy_for
 from tgls.store.starter import critic_folder, threshold_of
 from tgls.tasks.choosing import recipe_of
@@ -25,7 +26,7 @@ def load_writers(
     """One for each wording that the model has. They share its generator and its critic."""
     recipe = recipe_of(manifest, folder)
     critic = load_critic(folder, manifest.task, recipe, threshold)
-    generator = _load_generator(folder / GENERATOR, manifest, recipe, device, precision)
+    generator = _load_generator(folder, manifest, recipe, device, precision)
     return {
         wording: Writer(
             generator,
@@ -68,9 +69,8 @@ def _load_generator(
     precision: Precision | None,
 ) -> Drafter:
     if manifest.generator == "seq2seq":
-        from tgls.models.seq2seq import Seq2Seq
+        return Seq2Seq(folder / GENERATOR, device, precision or manifest.precision)
+    from tgls.writing.causal_drafter import CausalDrafter, load_causal_generator
 
-        return Seq2Seq(folder, device, precision or manifest.precision)
-    from tgls.writing.causal_drafter import CausalDrafter
-
-    return Tidying(CausalDrafter(folder, manifest, recipe, device, precision), recipe)
+    generator = load_causal_generator(folder, manifest, device, precision)
+    return Tidying(CausalDrafter(generator, manifest, recipe), recipe)

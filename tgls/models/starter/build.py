@@ -7,6 +7,7 @@ from pathlib import Path
 from tgls.errors import UserError
 from tgls.models.starter.settings import HUB_MODELS, Part, adapter
 from tgls.runtime.cache import cache_root, made_once
+from tgls.runtime.extras import require_build
 from tgls.runtime.files import digest, file_digest, write_json
 from tgls.runtime.progress import note
 
@@ -38,7 +39,7 @@ def export(part: Part, base: Path, learned: Path | None, out: Path) -> None:
     import torch
 
     from tgls.models.export import export_critic, export_generator
-    from tgls.models.networks.files import opening
+    from tgls.models.networks import opening
     from tgls.models.starter.networks import load_adapted
     from tgls.models.tokenizer import TOKENIZER
 
@@ -52,6 +53,8 @@ def export(part: Part, base: Path, learned: Path | None, out: Path) -> None:
 
 
 def _build(part: Part, out: Path) -> None:
+    elsewhere = "Or write it to a folder on a machine that has it, with `tgls upgrade`."
+    require_build("Building the starter", elsewhere)
     from tgls.models.pretrained import locate
 
     note(f"Building the starter's {part} from {HUB_MODELS[part].name}. This is done once.")

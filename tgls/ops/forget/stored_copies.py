@@ -32,7 +32,7 @@ from tgls.text.limits import MAX_TEXT_CHARACTERS
 from tgls.text.sentences import sentences_of
 
 # Weights and vocabularies hold no sentences, and take long to read.
-_NO_TEXT = (*WEIGHTS, "tokenizer.json", "shared_vocabulary.json", ".dvc", ".lock", "-shm", "-wal")
+_NO_TEXT = (*WEIGHTS, "tokenizer.json", "vocabulary.json", ".dvc", ".lock", "-shm", "-wal")
 _PREPARED = (
     b'{"format": "tgls-train"',
     b'{"format": "tgls-validation"',

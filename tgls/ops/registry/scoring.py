@@ -43,15 +43,10 @@ def repeated_lines(model: Path, root: Path, params: Params) -> list[int]:
     # A model never gives what it was trained to refuse, so it is asked only about the rest.
     if not (bad := [v for v in verdicts if not (v.is_good or known.is_bad(v.source, v.rewrite))]):
         return []
-    from tgls.evaluation.report import load_beside_judges  # brings in torch
-    from tgls.models.device import borrowed_device
-    from tgls.rewriter import rewrite_all
+    from tgls.rewriter import Rewriter, rewrite_all
 
-    with borrowed_device() as device:
-        sources = [verdict.source for verdict in bad]
-        results = rewrite_all(
-            load_beside_judges(model, device), sources, "feedback", REWRITES_CHECKED
-        )
+    sources = [verdict.source for verdict in bad]
+    results = rewrite_all(Rewriter(model, "cpu"), sources, "feedback", REWRITES_CHECKED)
     return [
         verdict.line
         for verdict, result in zip(bad, results, strict=True)
@@ -66,13 +61,13 @@ def gate_hash(examples: Sequence[Example], params: Params) -> str:
 
 
 def score_model(model: Path, examples: Sequence[Example], root: Path, params: Params) -> Scores:
-    from tgls.evaluation.report import build_report, load_beside_judges
+    from tgls.evaluation.report import build_report
     from tgls.models.device import borrowed_device  # brings in torch
-    from tgls.rewriter import rewrite_all
+    from tgls.rewriter import Rewriter, rewrite_all
 
     sources, label = [example.source for example in examples], f"rewrite with {model_id(model)}"
     with borrowed_device() as device:
-        rewriter = load_beside_judges(model, device)
+        rewriter = Rewriter(model, "cpu")
         # Every model keeps today's bans, or the one that has learned them would lose by it.
         rewriter.heed(Feedback(bans=Feedback.of(_verdicts(root, params)).bans))
         outputs = [result.text for result in rewrite_all(rewriter, sources, label)]

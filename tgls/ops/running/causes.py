@@ -18,6 +18,7 @@ _IMPERSONAL = (
     "tgls.flows",
     "tgls.models.chat",
     "tgls.models.device",
+    "tgls.models.export",
     "tgls.models.networks",
     "tgls.models.preflight",
     "tgls.models.pretrained",

@@ -12,9 +12,11 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from tgls.config import Precision
+from tgls.models.device import is_int8, to_device
 from tgls.models.encoder import Encoder
-from tgls.models.packing import to_device
-from tgls.models.precision import fast_linear
+from tgls.models.networks import linear_layer, set_precision
+from tgls.models.rows import Rows
+from tgls.paper.int8 import SAMPLE_TEXTS, quantise
 
 
 class Features(NamedTuple):
@@ -43,13 +45,16 @@ class _Query(NamedTuple):
 class MaskedModel:
     def __init__(self, folder: Path, device: torch.device, precision: Precision) -> None:
         self.encoder = encoder = Encoder(folder, device)
-        self._model = model = encoder.model
-        model.freeze(precision)
-        weight, bias = model.output_layer()
-        self._output = fast_linear(
-            weight, bias, model.before_output(model.read_sample()), precision
-        )
-        every = [[token] for token in range(len(bias))]
+        self._body, self._head = encoder.module.base_model, encoder.module.lm_head
+        # A layer of its own, so that the embeddings that it is tied to keep their precision.
+        self._head.decoder = linear_layer(self._head.decoder.weight, self._head.bias)
+        encoder.freeze(precision)
+        set_precision(self._head, precision, device)
+        if is_int8(precision, device):
+            sample = encoder.encode(SAMPLE_TEXTS)
+            places = [range(len(tokens)) for tokens in sample]
+            quantise([encoder.module], lambda: self._head(encoder.last_states(sample, places)))
+        every = [[token] for token in range(encoder.module.config.vocab_size)]
         self._pieces = encoder.tokenizer.decode_batch(every)
 
     @torch.inference_mode()
@@ -59,10 +64,10 @@ class MaskedModel:
         """The sentence's vector is that of <s>, or with `pooled` the mean of its tokens'."""
 
         def work(batch: Sequence[Encoding]) -> list[Features]:
-            packing = self.encoder.pack([encoding.ids for encoding in batch])
-            states = self._model.states(packing, {token_layer, sentence_layer})
+            rows = self.encoder.rows([encoding.ids for encoding in batch])
+            states = self._layers(rows, max(token_layer, sentence_layer))
             tokens, whole = normalize(states[token_layer], dim=1), states[sentence_layer]
-            spans = [slice(path[0] + 1, path[-1]) for path in packing.paths]
+            spans = [slice(path[0] + 1, path[-1]) for path in rows.paths]
             vectors = [whole[s].mean(0) if pooled else whole[s.start - 1] for s in spans]
             sentences = normalize(torch.stack(vectors), dim=1)
             return [
@@ -71,6 +76,13 @@ class MaskedModel:
             ]
 
         return self.encoder.batcher.map(work, self.encoder.tokenizer.encode_batch(texts), len)
+
+    def _layers(self, rows: Rows, last: int) -> list[Tensor]:
+        """The embeddings, and the states after each layer. None after the `last` is run."""
+        states = [self._body.embeddings(rows.ids, position_ids=rows.positions)]
+        for layer in self._body.encoder.layer[:last]:
+            states.append(layer(states[-1], rows.mask))
+        return [own.flatten(0, 1) for own in states]
 
     @torch.inference_mode()
     def fill(
@@ -82,18 +94,14 @@ class MaskedModel:
         """
 
         def work(batch: Sequence[_Query]) -> list[list[list[str]]]:
-            packing = self.encoder.pack([query.tokens for query in batch])
-            gaps = [gap for query in batch for gap in query.gaps]
-            slots = [
-                path[at] for path, q in zip(packing.paths, batch, strict=True) for at in q.masks
-            ]
-            embedded = self._model.words(packing.ids)
-            for slot, gap in zip(slots, gaps, strict=True):
-                if gap.seed is not None:
-                    embedded[slot] = self._partly_masked(gap, masked_share)
-            at = to_device(slots, self.encoder.device)
-            states = self._model.last_states(packing, at, embedded)
-            logits = self._output(self._model.before_output(states))
+            partly_seen = {
+                (number, at): self._partly_masked(gap, masked_share)
+                for number, query in enumerate(batch)
+                for at, gap in zip(query.masks, query.gaps, strict=True)
+                if gap.seed is not None
+            }
+            tokens, masks = [q.tokens for q in batch], [q.masks for q in batch]
+            logits = self._head(self.encoder.last_states(tokens, masks, partly_seen))
             found = iter(logits.topk(min(top_k, logits.shape[1])).indices.tolist())
             return [[self._whole_words(next(found), gap) for gap in q.gaps] for q in batch]
 
@@ -113,7 +121,7 @@ class MaskedModel:
     def _partly_masked(self, gap: Gap, share: float) -> Tensor:
         """The old word's embedding with a random `share` of its dimensions set to zero."""
         (word,) = self.encoder.encode([f" {gap.old}" if gap.before else gap.old])
-        vector = self._model.words(to_device(word[1:-1], self.encoder.device)).mean(0)
+        vector = self.encoder.words(to_device(word[1:-1], self.encoder.device)).mean(0)
         kept = np.random.default_rng(gap.seed).random(len(vector)) >= share
         return vector * to_device(kept, self.encoder.device)
 
