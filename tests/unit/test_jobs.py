@@ -75,6 +75,21 @@ def test_an_interrupted_table_resumes(rewriter):
     assert not Path(".out.jsonl.resume").exists()
 
 
+def test_a_sample_is_the_same_rows_in_every_job_and_grows_with_its_size(rewriter, router, capsys):
+    texts = [f"I lost card {number}" for number in range(40)]
+    rewriter.rewrites = {text: [text.replace("lost", "mislaid")] for text in texts}
+    write("in.csv", [("", 1), *zip(texts, range(2, 42), strict=True)], ["text", "row"])
+    assert rewrite("in.csv --sample 5 -o five.csv") == rewrite("in.csv --sample 9 -o nine.csv") == 0
+    assert rewrite("in.csv --sample 5 --review -o sheet.csv") == 0
+    five, nine, sheet = (pd.read_csv(f"{name}.csv")["row"] for name in ("five", "nine", "sheet"))
+    assert len(five) == 5 and set(five) < set(nine) != set(range(2, 11))
+    assert set(rewriter.asked) == {texts[row - 2] for row in nine}
+    capsys.readouterr()
+    assert robustness("--sample 5 --json", "in.csv") == 0
+    tested = [case["row"] for case in json.loads(capsys.readouterr().out)["cases"]]
+    assert tested == sheet.tolist() == five.tolist() == sorted(five)
+
+
 def test_a_review_sheet_has_a_row_for_each_sentence_and_becomes_feedback(rewriter, capsys):
     asked = f"@Bank {REFUND}"
     rewriter.rewrites |= {f"{LOST}.": [f"{MISLAID}."], asked: [f"@Bank {REFUND_DUE}"]}

@@ -8,6 +8,15 @@ from tgls.jobs.resuming import Job
 from tgls.runtime.files import digest
 
 
+def add_sample(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--sample",
+        type=_count,
+        metavar="N",
+        help="take only this many distinct texts: a random choice, but the same each time",
+    )
+
+
 def start_job(args: argparse.Namespace) -> Job:
     """Loads the model that the arguments name, to work towards their output file."""
     settings = digest([args.precision, args.threshold], filter(None, [args.feedback]))
@@ -16,3 +25,9 @@ def start_job(args: argparse.Namespace) -> Job:
 
 def warn(warning: str) -> None:
     print(f"warning: {warning}", file=sys.stderr)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("give a whole number above 0, such as 200")
+    return int(text)

@@ -27,10 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="make OUT a sheet for reviewers to fill in, which --feedback reads",
     )
+    jobs.add_sample(group)
 
 
 def is_asked(args: argparse.Namespace) -> bool:
-    return bool(args.out or args.text_column or args.review)
+    return bool(args.out or args.text_column or args.review or args.sample)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -39,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
             "Rewriting a table takes a file to read and a file to write.\n"
             "Run `tgls rewrite MODEL FILE --text-column C -o OUT`."
         )
-    table, texts = tables.read_texts(Path(args.file), args.text_column)
+    table, texts = tables.read_texts(Path(args.file), args.text_column, args.sample)
     options.require_output(args.out, "-o", filter(None, (table.path, args.feedback)))
     if args.review:
         _write_review(args, texts)
@@ -47,19 +48,19 @@ def run(args: argparse.Namespace) -> None:
         _write_table(args, table, texts)
 
 
-def _write_table(args: argparse.Namespace, table: Rows, texts: Sequence[str]) -> None:
+def _write_table(args: argparse.Namespace, table: Rows, texts: Mapping[int, str]) -> None:
     names = tables.rewritten_columns(table, args.n)
     require_writable(args.out, table.names, table.rows)
     job = jobs.start_job(args)
-    by_text = job.rewrite(texts, args.n)
-    results = [by_text[text] for text in texts]
+    by_text = job.rewrite(texts.values(), args.n)
+    results = {number: by_text[text] for number, text in texts.items()}
     rows = tables.rewritten_rows(table, results, args.n, job.rewriter.version)
     _write(args.out, names, rows, table.types)
     job.finish()
-    _report(args, results, "rows", len(rows))
+    _report(args, results.values(), "rows", len(rows))
 
 
-def _write_review(args: argparse.Namespace, texts: Sequence[str]) -> None:
+def _write_review(args: argparse.Namespace, texts: Mapping[int, str]) -> None:
     if args.out.exists():
         raise UserError(
             f"{args.out} exists, and may hold reviewers' verdicts.\n"

@@ -49,6 +49,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         metavar="SHARE",
         help="exit with 3 if more than this share of the tested texts flip, such as 0.05",
     )
+    jobs.add_sample(parser)
     options.add_rewriting(parser)
     options.add_json(parser, "the rates and every case")
 
@@ -61,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
     check_count(args.n)
     if args.out.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"The report is a web page, and {args.out} is not.\nEnd its name in .html.")
-    rows = _first_rows(args.file, args.text_column)
+    rows = _first_rows(args.file, args.text_column, args.sample)
     options.require_output(args.out, "-o", filter(None, (args.file, args.feedback)))
     with redirect_stdout(sys.stderr):  # What the target prints must not mix with the results.
         target = load_target(args.predict)
@@ -86,10 +87,10 @@ def _share(text: str) -> float:
     return float(text)
 
 
-def _first_rows(path: Path, column: str | None) -> dict[str, int]:
+def _first_rows(path: Path, column: str | None, sample: int | None) -> dict[str, int]:
     """Each distinct text, without its entity markup, and the first row that has it."""
     rows: dict[str, int] = {}
-    for number, text in enumerate(read_texts(path, column)[1], 1):
+    for number, text in read_texts(path, column, sample)[1].items():
         if text.strip():
             rows.setdefault(without_word_markup(text), number)
     return rows
