@@ -1,180 +1,158 @@
-"""Whether extra rows help an intent classifier that has ten examples a class, or five.
+"""Whether extra rows help a classifier that has ten examples a class, or five.
 
-    python benchmarks/augment_intents.py MODEL TRAIN --cache FOLDER [--test TEST]
+    python benchmarks/augment_intents.py MODEL TRAIN CACHE [--test TEST | --group COLUMN]
 
-TRAIN and TEST have the columns text and category, as Banking77 has. MODEL may have learnt from
-TRAIN's text, never from TEST's. Without --test, rows of TRAIN that no seed draws are scored: make
-every choice that way. Rewrites are cached by text, so a stopped run resumes.
+Each seed draws its examples from TRAIN, and the rest of TRAIN's text is the unlabelled corpus.
+The scored rows are TEST's, or those of a quarter of the values of COLUMN, such as a ticket's id.
+With neither, they are held out from TRAIN: make every choice that way. MODEL must not have learned
+from them. Rewrites are kept in the folder CACHE, so a stopped run resumes.
 
-Every method's rewrites pass the filter of `tgls augment`, and are set against duplicates of the
-same parents. Intervals resample the scored rows, each averaged over the seeds; the gain of each
-seed is shown too. Times are CPU seconds, without loading.
-
-The method `nearest` adds each row's nearest sentences of TRAIN, whatever their labels.
-
-The nlpaug method needs the packages nlpaug and textblob, and NLTK's wordnet and omw-1.4 data.
+Every method is set against duplicates of the same parents. Intervals resample the scored rows,
+each averaged over the seeds.
 """
 
 import argparse
 import random
-import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
-from augment_rivals import ChatParaphraser, Generate, nearest_sentences, wordnet_synonyms
 
 import tgls
-from tgls.augmentation.benefit import Marks, compare, doubts, mark, mark_training_sets
+from tgls.augmentation.benefit import RESAMPLES, Marks, mark, mark_training_sets
 from tgls.augmentation.classifier import Classifier
-from tgls.augmentation.labelled import Labelled, labelled_rows
+from tgls.augmentation.labelled import Extra, Labelled, labelled_rows, wording
+from tgls.augmentation.neighbours import Encode, nearest_sentences
 from tgls.augmentation.selection import OFFERED_PER_ROW, select
-from tgls.config import GuardsParams
+from tgls.augmentation.unlabelled import load_encoder, read_unlabelled
 from tgls.corpus.rows import read_rows
-from tgls.evaluation.verification import violations
-from tgls.runtime.allocator import keep_freed_memory
-from tgls.runtime.files import Record, read_records, write_records
-from tgls.runtime.progress import progress
-from tgls.store.manifest import model_id
-from tgls.tasks.recipe import Recipe
-from tgls.text.pair import Pair
+from tgls.evaluation.overlap import mean_interval
+from tgls.jobs.resuming import Job
 
 SEEDS, SHOTS = range(5), (10, 5)
 POOL = 15  # rows of each class that the seeds draw from, which bounds the texts to rewrite
 VALIDATION = 40  # rows of each class, at most
-FACT_GUARDS = ("spans", "numbers")
-TEXTS_AT_ONCE = 64
-CACHE = "tgls-benchmark-rewrites"
+OURS = "augment --unlabelled"
 
 
-def read_intents(path: Path) -> list[Labelled]:
-    return labelled_rows(read_rows(path, ["text", "category"]), "text", "category")
+def read_labelled(path: Path, column: str) -> list[Labelled]:
+    return labelled_rows(read_rows(path, ["text", column]), "text", column)
 
 
 def by_class(rows: Sequence[Labelled]) -> dict[str, list[Labelled]]:
+    """A class that is too small to draw from is left out."""
     classes = defaultdict(list)
     for row in rows:
         classes[row.label].append(row)
-    return dict(sorted(classes.items()))
+    return {label: own for label, own in sorted(classes.items()) if len(own) >= 2 * POOL}
 
 
-def split(rows: Sequence[Labelled]) -> tuple[list[list[Labelled]], list[Labelled]]:
-    """The training rows of each seed, and validation rows that are in none of them."""
-    pools = [random.Random(label).sample(own, POOL) for label, own in by_class(rows).items()]
+def split(rows: Sequence[Labelled]) -> tuple[list[list[list[Labelled]]], list[Labelled]]:
+    """Each seed's examples of each class, and validation rows that are in none of them."""
+    pools, validation = [], []
+    for label, own in by_class(rows).items():
+        pools.append(random.Random(label).sample(own, POOL))
+        rest = [row for row in own if row not in pools[-1]]
+        validation += random.Random(0).sample(rest, min(VALIDATION, len(rest)))
     generators = map(random.Random, SEEDS)
-    draws = [[row for pool in pools for row in g.sample(pool, max(SHOTS))] for g in generators]
-    pooled = {row for pool in pools for row in pool}
-    rest = by_class([row for row in rows if row not in pooled]).values()
-    samples = (random.Random(0).sample(own, min(VALIDATION, len(own))) for own in rest)
-    return draws, [row for sample in samples for row in sample]
+    return [[g.sample(pool, max(SHOTS)) for pool in pools] for g in generators], validation
 
 
-def first_of_each_class(rows: Sequence[Labelled], shots: int) -> list[Labelled]:
-    return [row for own in by_class(rows).values() for row in own[:shots]]
+def split_by_group(
+    rows: Sequence[Labelled], groups: Sequence[str]
+) -> tuple[list[Labelled], list[Labelled]]:
+    """Training rows, and the rows of a quarter of the groups."""
+    names = sorted(set(groups))
+    held_out = set(random.Random(0).sample(names, len(names) // 4))
+    train, test = [], []
+    for row, group in zip(rows, groups, strict=True):
+        (test if group in held_out else train).append(row)
+    return train, test
 
 
-def model_rewrites(model: Path) -> Generate:
-    rewriter = tgls.load(model, device="cpu")
-    return lambda texts, n: [[w.text for w in r.rewrites] for r in rewriter.rewrite(texts, n)]
+def encoded_once(texts: Sequence[str]) -> Encode:
+    vectors = dict(zip(texts, load_encoder("cpu")(texts), strict=True))
+    return lambda own: np.array([vectors[text] for text in own])
 
 
-def generated(
-    path: Path, texts: set[str], count: int, load: Callable[[], Generate]
-) -> dict[str, Record]:
-    """For each text, its rewrites and its share of its batch's CPU time."""
-    records = {r["text"]: r for r in read_records(path, CACHE)} if path.exists() else {}
-    if missing := sorted(texts - records.keys(), key=lambda text: (len(text), text)):
-        generate = load()
-        with progress(path.stem, len(missing), "texts") as bar:
-            for first in range(0, len(missing), TEXTS_AT_ONCE):
-                batch, started = missing[first : first + TEXTS_AT_ONCE], time.process_time()
-                rewrites = generate(batch, count)
-                seconds = (time.process_time() - started) / len(batch)
-                for text, own in zip(batch, rewrites, strict=True):
-                    records[text] = {"text": text, "rewrites": own, "seconds": seconds}
-                write_records(path, CACHE, records.values())
-                bar.update(len(batch))
-    return {text: records[text] for text in sorted(texts)}
-
-
-def as_results(rows: Sequence[Labelled], records: Mapping[str, Record]) -> dict[str, tgls.Result]:
+def extra_rows(
+    rows: Sequence[Labelled],
+    classifier: Classifier,
+    corpus: Sequence[str],
+    results: Mapping[str, tgls.Result],
+    encode: Encode,
+    n: int,
+) -> dict[str, list[Extra]]:
+    """What each method adds. Nearest sentences alone are taken whatever class they read as."""
+    known = {wording(row.text) for row in rows}
+    corpus = [text for text in corpus if wording(text) not in known]
+    own = {row.text: results[row.text] for row in rows}
+    found = nearest_sentences(rows, corpus, n, encode).extras
+    nearest = np.argsort(-encode([row.text for row in rows]) @ encode(corpus).T)[:, :n]
     return {
-        text: tgls.Result(text, tuple(tgls.Rewrite(w, 0.0) for w in records[text]["rewrites"]))
-        for text, _ in rows
+        OURS: found + select(rows, own, n, classifier, earlier=found).extras,
+        "its sentences alone": found,
+        "its rewrites alone": select(rows, own, n, classifier).extras,
+        "nearest sentences alone": [
+            Extra(parent, corpus[at]) for parent, places in enumerate(nearest) for at in places
+        ],
     }
 
 
-def print_accuracy(seeds: Sequence[Mapping[str, Marks]]) -> None:
-    benefit = compare({name: np.mean([s[name] for s in seeds], axis=0) for name in seeds[0]})
-    gains = (np.mean(s["augmented"] - s["duplication"]) for s in seeds)
-    print(benefit.summary())
-    print("Gain over duplication by seed:", *(f"{gain:+.2f}" for gain in gains))
-
-
-def print_violations(pairs: Sequence[Pair]) -> None:
-    """TGLS applies these very guards, so its own count is nil by construction."""
-    recipe = Recipe(GuardsParams(rules=FACT_GUARDS))
-    found = violations(recipe.guards(), pairs, recipe)
-    print(f"Extra rows that change a code or a number: {fmean(map(bool, found)):.1%}")
-
-
-def report(
-    draws: Sequence[Sequence[Labelled]],
-    classifiers: Sequence[Classifier],
-    records: Mapping[str, Record],
-    scored: Sequence[Labelled],
-    n: int,
-) -> None:
-    seeds, pairs, shortfall = [], [], Counter()
-    for rows, classifier in zip(draws, classifiers, strict=True):
-        selection = select(rows, as_results(rows, records), n, classifier)
-        marks = mark_training_sets(rows, selection.extras, scored)
-        seeds.append({"none": mark(classifier, scored), **marks})
-        pairs += [Pair(rows[parent].text, text) for parent, text in selection.extras]
-        shortfall.update(selection.shortfall)
-    per_row = len(pairs) / sum(map(len, draws))
-    seconds = 1000 * fmean(record["seconds"] for record in records.values())
-    print(f"{per_row:.2f} extra rows a row; missing {dict(shortfall.most_common())}")
-    print_accuracy(seeds)
-    print_violations(pairs)
-    print(f"CPU seconds for 1,000 rows: {seconds:.0f} in, {seconds / per_row:.0f} out", flush=True)
+def report(plain: Sequence[Marks], methods: Mapping[str, Sequence[Mapping[str, Marks]]]) -> None:
+    """`plain` has each seed's marks with no extra rows."""
+    print(f"  no extra rows: {np.mean(plain):.1f}")
+    ours = np.mean([seed["augmented"] for seed in methods[OURS]], axis=0)
+    for name, seeds in methods.items():
+        marks = np.mean([seed["augmented"] for seed in seeds], axis=0)
+        gains = np.array([seed["augmented"] - seed["duplication"] for seed in seeds])
+        print(
+            f"  {name}: {marks.mean():.1f};",
+            f"over duplication {mean_interval(gains.mean(axis=0).tolist(), RESAMPLES)};",
+            f"by seed {gains.mean(axis=1).round(1)};",
+            f"{OURS} gains {mean_interval((ours - marks).tolist(), RESAMPLES)} on it",
+            flush=True,
+        )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path)
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("model")
     parser.add_argument("train", type=Path)
-    parser.add_argument("--cache", type=Path, required=True)
-    parser.add_argument("--test", type=Path)
-    parser.add_argument("-n", type=int, default=4, help="extra rows for each row")
-    parser.add_argument(
-        "--method", action="append", choices=["tgls", "nearest", "nlpaug", "smollm2"]
-    )
+    parser.add_argument("cache", type=Path)
+    parser.add_argument("--label-column", default="category")
+    scoring = parser.add_mutually_exclusive_group()
+    scoring.add_argument("--test", type=Path)
+    scoring.add_argument("--group", metavar="COLUMN")
+    parser.add_argument("-n", type=int, default=4, help="as for `tgls augment`")
     args = parser.parse_args()
-    keep_freed_memory()
-    train = read_intents(args.train)
-    draws, scored = split(train)
-    if args.test:
-        scored = read_intents(args.test)
-        print(*(f"Against all of {args.train.name}: {d}" for d in doubts(train, scored)), sep="\n")
-    texts, offered = {row.text for rows in draws for row in rows}, OFFERED_PER_ROW * args.n
-    methods = {
-        "tgls": (f"tgls-{model_id(args.model)}", offered, lambda: model_rewrites(args.model)),
-        "nearest": ("nearest", offered, lambda: nearest_sentences([row.text for row in train])),
-        "nlpaug": ("nlpaug", offered, wordnet_synonyms),
-        "smollm2": ("smollm2", args.n, ChatParaphraser),  # Spares would double its time.
-    }
-    found = {}
-    for name, count, load in (methods[method] for method in args.method or methods):
-        found[name] = generated(args.cache / f"{name}-{count}.jsonl", texts, count, load)
+
+    train = read_labelled(args.train, args.label_column)
+    test = read_labelled(args.test, args.label_column) if args.test else []
+    if args.group:
+        groups = [row.label for row in read_labelled(args.train, args.group)]
+        train, test = split_by_group(train, groups)
+    draws, validation = split(train)
+    classes = by_class(train)
+    scored = [row for row in test or validation if row.label in classes]
+    corpus = read_unlabelled(args.train, "text", scored)
+    texts = sorted({row.text for draw in draws for own in draw for row in own})
+    job = Job(tgls.load(args.model), args.cache / "rewrites")
+    results = job.rewrite(texts, OFFERED_PER_ROW * args.n)
+    encode = encoded_once([*texts, *corpus])
     for shots in SHOTS:
-        fewer = [first_of_each_class(rows, shots) for rows in draws]
-        classifiers = list(map(Classifier, fewer))
-        for name, records in found.items():
-            print(f"\n{name}, {shots} examples a class")
-            report(fewer, classifiers, records, scored, args.n)
+        print(f"{shots} examples of each of {len(classes)} classes, {len(scored)} scored rows")
+        plain, methods = [], defaultdict(list)
+        for draw in draws:
+            rows = [row for own in draw for row in own[:shots]]
+            classifier = Classifier(rows)
+            plain.append(mark(classifier, scored))
+            for name, extras in extra_rows(
+                rows, classifier, corpus, results, encode, args.n
+            ).items():
+                methods[name].append(mark_training_sets(rows, extras, scored))
+        report(plain, methods)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ import tgls
 from tgls.augmentation import benefit
 from tgls.augmentation.classifier import Classifier
 from tgls.augmentation.labelled import Extra, Labelled
+from tgls.augmentation.neighbours import nearest_sentences
 from tgls.augmentation.selection import Selection, balanced, select
 from tgls.cli.main import main
 from tgls.corpus.rows import read_rows
@@ -391,7 +392,20 @@ def test_no_test_row_is_taken_from_the_corpus_and_none_of_another_class(unlabell
     write("test.csv", [("Hello, I want a refund now", "refund")])
     assert augment("--unlabelled", "corpus.txt", "--evaluate", "test.csv", "--json") == 0
     assert {row[1] for row in read_rows(Path("out.csv"), ["text"]).rows} == {"card"}
-    assert json.loads(capsys.readouterr().out)["shortfall"]["other_class"] == 2
+    assert json.loads(capsys.readouterr().out)["shortfall"]["too_few_sentences"] == 2
+
+
+def test_rows_take_turns_at_the_nearest_sentences_of_their_class_however_far():
+    angles = {"a": 0, "b": 20, "z": 90, "a1": 1, "a2": 2, "a3": 3, "A3!": 3, "far": -80, "z1": 60}
+
+    def encode(texts):
+        radians = np.radians([angles[text] for text in texts])
+        return np.stack([np.cos(radians), np.sin(radians)], axis=1)
+
+    rows = [Labelled("a", "x"), Labelled("", "x"), Labelled("z", "y"), Labelled("b", "x")]
+    found = nearest_sentences(rows, ["far", "A3!", "a3", "a2", "a1", "z1"], 2, encode)
+    assert found.extras == [(0, "a1"), (3, "a3"), (0, "a2"), (3, "far"), (2, "z1")]
+    assert found.shortfall == {"empty_text": 2, "too_few_sentences": 1}
 
 
 def test_a_class_with_entities_gets_no_sentences_that_lack_their_markup(unlabelled):

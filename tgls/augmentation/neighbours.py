@@ -5,12 +5,10 @@ from collections.abc import Callable, Container, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 
-from tgls.augmentation.classifier import Classifier
 from tgls.augmentation.labelled import Extra, Labelled, wording
-from tgls.augmentation.selection import OFFERED_PER_ROW, Selection
+from tgls.augmentation.selection import Selection
 
 Vectors = NDArray[np.float32]  # a unit vector for each text
 Encode = Callable[[Sequence[str]], Vectors]
@@ -21,40 +19,38 @@ def nearest_sentences(
     corpus: Sequence[str],
     n: int,
     encode: Encode,
-    classifier: Classifier,
     annotated: Container[str] = (),
 ) -> Selection:
-    """Up to `n` sentences of the corpus for each row, nearest first, and none twice.
+    """For each row, the `n` nearest sentences that read as its class and are not yet taken.
 
-    A sentence reads as another class if it lies nearer to the mean of that class's rows, or if
-    the classifier is sure of it. The `annotated` classes get none, since their rows mark
-    entities, and these sentences would teach that there are none.
+    A sentence reads as the class to whose mean it lies nearest. The `annotated` classes get none,
+    since their rows mark entities, and these sentences would teach that there are none.
     """
-    usable = [number for number, row in enumerate(rows) if not row.gap]
-    labels = np.array([rows[number].label for number in usable])
+    usable = np.array([number for number, row in enumerate(rows) if not row.gap])
+    classes, labels = np.unique([rows[number].label for number in usable], return_inverse=True)
+    corpus = list({wording(text): text for text in corpus}.values())
     row_vectors, vectors = encode([rows[number].text for number in usable]), encode(corpus)
-    classes = np.unique(labels)
-    means = normalize([row_vectors[labels == label].mean(axis=0) for label in classes])
-    search = NearestNeighbors(n_neighbors=min(len(corpus), OFFERED_PER_ROW * n)).fit(vectors)
-    offered = dict(zip(usable, search.kneighbors(row_vectors)[1].tolist(), strict=True))
-    seen = sorted({place for places in offered.values() for place in places})
-    likeliest = dict(zip(seen, classes[(vectors[seen] @ means.T).argmax(axis=1)], strict=True))
-    sure = dict(zip(seen, classifier.predict_if_sure([corpus[at] for at in seen]), strict=True))
+    means = normalize([row_vectors[labels == label].mean(axis=0) for label in range(len(classes))])
+    reads_as = (vectors @ means.astype(vectors.dtype).T).argmax(axis=1)
 
-    extras, shortfall, taken = [], Counter[str](), set[str]()
-    for parent, row in enumerate(rows):
-        if row.gap or row.label in annotated:
-            shortfall[row.gap or "class_has_entities"] += n
+    extras, shortfall = [], Counter(row.gap for row in rows if row.gap for _ in range(n))
+    for label, name in enumerate(classes):
+        parents, places = usable[labels == label], np.flatnonzero(reads_as == label)
+        if name in annotated:
+            shortfall["class_has_entities"] += n * len(parents)
             continue
-        missing, reasons = n, []
-        for place in offered[parent]:
-            if likeliest[place] != row.label or sure[place] not in (None, row.label):
-                reasons.append("other_class")
-            elif wording(corpus[place]) in taken:
-                reasons.append("copy_of_extra")
-            elif missing:
-                extras.append(Extra(parent, corpus[place]))
-                taken.add(wording(corpus[place]))
-                missing -= 1
-        shortfall.update((reasons + ["too_few_sentences"] * n)[:missing])
-    return Selection(extras, dict(shortfall.most_common()))
+        found = _taken_in_turn(row_vectors[labels == label], vectors[places], n)
+        extras += [Extra(int(parents[row]), corpus[places[sentence]]) for row, sentence in found]
+        shortfall["too_few_sentences"] += n * len(parents) - len(found)
+    return Selection(extras, dict((+shortfall).most_common()))
+
+
+def _taken_in_turn(rows: Vectors, sentences: Vectors, n: int) -> list[tuple[int, int]]:
+    """Pairs of a row and a sentence. Each row in turn takes the nearest that is left, `n` times."""
+    is_left, pairs = np.ones(len(sentences), bool), []
+    for turn in range(min(n * len(rows), len(sentences))):
+        row = turn % len(rows)
+        nearest = int(np.where(is_left, sentences @ rows[row], -np.inf).argmax())
+        is_left[nearest] = False
+        pairs.append((row, nearest))
+    return pairs

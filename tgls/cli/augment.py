@@ -86,7 +86,7 @@ def run(args: argparse.Namespace) -> None:
     job = jobs.start_job(args)
     print(f"Fitting a classifier to {len(labels(rows)):,} labels.", file=sys.stderr)
     classifier = Classifier(rows)
-    found = _nearest(inputs, args, classifier) if inputs.corpus else Selection([], {})
+    found = _nearest(inputs, args) if inputs.corpus else Selection([], {})
     selection = found + _rewrites(inputs, args.n, classifier, job, found)
     if args.balance:
         selection = balanced(selection, rows)
@@ -124,14 +124,13 @@ def run(args: argparse.Namespace) -> None:
         options.print_json(report)
 
 
-def _nearest(inputs: Inputs, args: argparse.Namespace, classifier: "Classifier") -> "Selection":
+def _nearest(inputs: Inputs, args: argparse.Namespace) -> "Selection":
     from tgls.augmentation.neighbours import nearest_sentences
     from tgls.augmentation.unlabelled import load_encoder
 
     parents, rows = inputs.parents, inputs.rows
     annotated = {row.label for parent, row in zip(parents, rows, strict=True) if parent.entities}
-    encode = load_encoder(args.device)
-    return nearest_sentences(rows, inputs.corpus, args.n, encode, classifier, annotated)
+    return nearest_sentences(rows, inputs.corpus, args.n, load_encoder(args.device), annotated)
 
 
 def _rewrites(
