@@ -50,7 +50,8 @@ def test_the_folder_holds_only_what_rewrites_and_any_user_may_read_it(
         os.umask(mask)
     assert {path.name for path in model.iterdir() if path.is_dir()} == networks
     assert all(path.stat().st_mode & 0o004 for path in model.rglob("*"))
-    assert "$5" in tgls.load(model).rewrite(["Can I pay $5?"])[0].text
+    sources = (root / "data/corpus.txt").read_text().splitlines()[:20]
+    assert any(result.rewrites for result in tgls.load(model).rewrite(sources))
 
 
 @pytest.mark.parametrize("name", ["tgls.json", "model.bin"])
@@ -121,5 +122,6 @@ def test_a_plain_installation_names_the_extra(arguments, work, tmp_path):
 def test_the_benchmark_of_service_runs(paraphraser, tmp_path, capsys):
     (tmp_path / "in.txt").write_text("\n".join(TEXTS))
     service_speed.main([str(tmp_path / "in.txt"), str(tmp_path / "out"), str(paraphraser / MODEL)])
-    assert len((tmp_path / "out/0.txt").read_text().splitlines()) == len(TEXTS)
+    rewrites = [result.text for result in tgls.load(paraphraser / MODEL).rewrite(TEXTS)]
+    assert (tmp_path / "out/0.txt").read_text().splitlines() == rewrites != TEXTS
     assert "95th-percentile wait" in capsys.readouterr().out

@@ -126,7 +126,8 @@ def test_a_model_with_no_chat_template_is_no_teacher(tiny_causal, cpu):
 def test_a_llama_goes_through_every_stage_of_the_paper(tiny_models, tiny_llama, tmp_path):
     root = train(make_workspace(tmp_path, tiny_models | {"causal": tiny_llama}, profile="paper"))
     assert metrics(root, "train_ce")["last_loss"] < metrics(root, "train_ce")["first_loss"]
-    assert "$5" in tgls.load(root / MODEL).rewrite(["Can I pay $5?"])[0].text
+    sources = (root / "data/corpus.txt").read_text().splitlines()[:20]
+    assert any(result.rewrites for result in tgls.load(root / MODEL).rewrite(sources))
 
 
 @pytest.mark.parametrize(
