@@ -11,7 +11,7 @@ from tgls.runtime.files import digest
 def add_sample(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--sample",
-        type=_count,
+        type=options.positive,
         metavar="N",
         help="take only this many distinct texts: a random choice, but the same each time",
     )
@@ -25,9 +25,3 @@ def start_job(args: argparse.Namespace) -> Job:
 
 def warn(warning: str) -> None:
     print(f"warning: {warning}", file=sys.stderr)
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError("give a whole number above 0, such as 200")
-    return int(text)

@@ -108,6 +108,12 @@ def add_workspace(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("give a whole number above 0")
+    return int(text)
+
+
 def settings(args: argparse.Namespace) -> Params:
     """Loads --params or --profile."""
     return load_params(args.params) if args.params else load_profile(args.profile)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from tgls.cli.options import add_workspace
+from tgls.cli.options import add_workspace, positive
 from tgls.errors import Held
 from tgls.ops.running.causes import StageFailed
 from tgls.ops.running.summary import RunSummary
@@ -34,12 +34,12 @@ def add_flow_options(parser: argparse.ArgumentParser) -> None:
     add_workspace(parser)
     spread = parser.add_mutually_exclusive_group()
     spread.add_argument(
-        "--workers", type=_positive, metavar="N", help="search in N local Dask workers"
+        "--workers", type=positive, metavar="N", help="search in N local Dask workers"
     )
     spread.add_argument("--scheduler", metavar="ADDRESS", help="search on this Dask cluster")
     parser.add_argument(
         "--gpu-slots",
-        type=_positive,
+        type=positive,
         metavar="N",
         help="how many stages may use this machine's GPUs at once (default: one for each)",
     )
@@ -96,12 +96,6 @@ def signals_interrupt() -> Iterator[None]:
     finally:
         for number in numbers:
             signal.signal(number, signal.SIG_DFL)
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError("give a whole number above 0")
-    return int(text)
 
 
 def _report(workspace: Path, outcome: RunSummary) -> None:
