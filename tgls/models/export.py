@@ -67,6 +67,8 @@ def export_generator(network: Any, tokenizer: Path, out: Path) -> None:
 def export_causal_generator(folder: Path, out: Path, vocabulary: int | None) -> None:
     """In the 16 bits that training saves. Refuses a model that CTranslate2 would miscompute."""
     lm = CausalModel(folder, torch.device("cpu"))
+    for weight in lm.module.parameters():  # so that rounding is no part of the error below
+        weight.copy_(weight.half())
     sample = torch.tensor([lm.start, *lm.encode([SAMPLE])[0]])
     expected = lm.module(sample[None, :-1]).logits[0].log_softmax(1).gather(1, sample[1:, None])
     ids, end = {str(token): token for token in range(lm.vocabulary_size)}, str(lm.end)
