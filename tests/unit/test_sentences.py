@@ -30,6 +30,11 @@ COLLECT = "Can J.R. Okafor collect it at approx. 5 p.m. on Mon. 3 June?"
         ('The 55" TV broke. The 40" works.', ['The 55" TV broke.', 'The 40" works.']),
         ("It lay in the sun. Colours fade.", ["It lay in the sun.", "Colours fade."]),
         (f"{ORDER} {COLLECT}", [ORDER, COLLECT]),
+        *(
+            (f"I run {path} and it fails. Why?", [f"I run {path} and it fails.", "Why?"])
+            for path in ("./go.sh", "../../a/b.csv", r".\go.bat", "~/.zshrc", "/a/../b", "*.csv")
+        ),
+        ("It is in ../data. Why?", ["It is in ../data.", "Why?"]),
         ("really?! why not", ["really?!", "why not"]),
         ("## Setup\nInstall NumPy, then restart.", ["Install NumPy, then restart."]),
         ("Setup\n=====\r\nRestart.", ["Restart."]),

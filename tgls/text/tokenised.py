@@ -2,6 +2,8 @@
 
 import re
 
+from tgls.text.quotations import quotations
+
 _CLITIC = r"(?:s|t|m|re|ve|ll|d)"
 _SIGNS = re.compile(
     rf" [.,?!](?: |$)| n['’]t\b| ['’] ?{_CLITIC}\b|`` | '' | [:;=] [()]|\b(?:gon|wan) na\b",
@@ -18,7 +20,7 @@ _REPAIRS = [
         (r"(?<!\S)([:;=]) (- )?([()])(?=[^()]*$)", r"\1\3"),  # a smiley has no other bracket
         (r"(?<![:;=])\( ([^()]*) \)", r"(\1)"),
         (r"(?<!\S)< 3\b(?=\s*[.!]*$)", "<3"),
-        (r"(?<=\S) ([.,?!]+(?=[\s\"')]|$)|[;:](?=\s|$))", r"\1"),
+        (r"(?<=\S)(?!(?<=\d) [.:] \d) ([.,?!]+(?=[\s\"')]|$)|[;:](?=\s|$))", r"\1"),
         (r"(?<=\d) %", "%"),
         (r"(?<!\S)([$£€]) (?=\d)", r"\1"),
     )
@@ -27,8 +29,12 @@ _SPLIT_HYPHEN = re.compile(r"(?<=[A-Za-z]) - (?=[a-z])")
 
 
 def detokenise(text: str) -> str:
-    """Text that shows no sign of a tokeniser comes back as it is."""
-    if not _SIGNS.search(text):
+    """Text that shows no sign of a tokeniser comes back as it is.
+
+    So does text with a quotation whose marks touch its words, since a tokeniser parts them.
+    """
+    quoted = (text[start:end] for start, end in quotations(text))
+    if not _SIGNS.search(text) or any(inside == inside.strip() for inside in quoted):
         return text
     # Edited prose has dashes of its own, so there a spaced hyphen was split off by the tokeniser.
     if text.endswith(" .") and text[0].isupper():

@@ -56,6 +56,11 @@ _PROTECTED = {
     "bracketed placeholder": r"\[[^\[\]\n]{1,80}\]|</?[A-Za-z][^<>\n]{0,80}>",
     "format field": r"%(?:\(\w{1,40}\)|\d\$|\.?\d)?[sdif]\b",
     "handle, tag or variable": r"[@#]\w+(?:-\w+)*|\$[A-Za-z_]\w*",
+    "path with a part that starts with a dot": (
+        r"(?=[\w./\\~:-]{0,200}?(?:(?<![\w.])\.\.?[/\\]|[/\\]\.[\w.]))"
+        r"[\w./\\~:-]{0,300}(?:[\w/\\]|(?<=[/\\])\.\.)"
+    ),
+    "file pattern": r"\*\.[a-z]\w{0,9}\b",
     "path, flag or extension": r"(?<![^\s(])(?:~?/|--?|\.)[A-Za-z]\w*+(?:[-./]\w+)*",
     "number or code": (
         rf"(?:(?<![^\s(])[-+−.](?=[\d$£€]))?[$£¥€₹]?"
