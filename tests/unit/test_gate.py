@@ -46,6 +46,8 @@ def test_meaning_counts_among_changed_outputs_and_violations_by_output():
         (30, 30, None, True),
         (26, 30, None, True),  # as chance may have it
         (10, 30, None, False),
+        (9, 3, None, False),  # A strict threshold has silenced both.
+        (10, 3, None, True),
         (39, 150, None, False),
         (40, 150, None, True),
         (39, None, None, False),

@@ -17,10 +17,10 @@ LABELS = {
     "quality": "Quality",
 }
 SHARES = ("meaning_kept", "changed", "reworded")
-USUAL_FLOOR = 0.2  # of the shares changed and reworded
+USUAL_FLOOR, LOWEST_FLOOR = 0.2, 0.05  # of the shares changed and reworded
 _TEACH_IT_MORE = (
-    "Train on more sentences, with a larger profile or with a teacher. The report says why "
-    "inputs got no rewrite."
+    "Train on more sentences, with a larger profile or with a teacher, or lower guards.threshold. "
+    "The report says why inputs got no rewrite."
 )
 
 
@@ -63,13 +63,15 @@ def floors(params: GateParams, starter: Scores | None = None) -> dict[str, float
 
     A floor on change that is not set gives way on text that the starter seldom changes. It is then
     the lower end of the starter's interval, so that chance seldom holds the starter's equal.
+    It gives way only so far, since a setting that silences the model silences the starter too.
     """
     shares = starter.shares() if starter else {}
 
     def floor(name: str, given: float | None) -> float:
         if given is not None:
             return given
-        return min(USUAL_FLOOR, shares[name].low) if name in shares else USUAL_FLOOR
+        starters = shares[name].low if name in shares else USUAL_FLOOR
+        return min(USUAL_FLOOR, max(LOWEST_FLOOR, starters))
 
     return {
         "meaning_kept": params.min_meaning_kept,
@@ -170,7 +172,7 @@ def _below_floors(scores: Scores, limits: Mapping[str, float]) -> Iterator[str]:
         if (share := figures[name]) is not None and share < limits[name]:
             yield (
                 f"It {verb} {share:.1%} of the sentences {ranges[name]}, and "
-                f"gate.min_{name} asks for {limits[name]:.1%}. {_TEACH_IT_MORE}"
+                f"the floor (gate.min_{name}) is {limits[name]:.1%}. {_TEACH_IT_MORE}"
             )
     if violations is not None and violations > limits["violations"]:
         yield (
