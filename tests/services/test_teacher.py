@@ -39,6 +39,7 @@ from tgls.store.mined import read_offers
 from tgls.store.prepared import write_rules, write_train
 from tgls.store.proposals import (
     BEAMS_READ,
+    Ledger,
     read_proposals,
     read_teachers_verdicts,
     rewrite_in,
@@ -49,6 +50,7 @@ from tgls.tasks.choosing import recipe_of
 from tgls.tasks.recipe import Recipe
 from tgls.text.feedback import Verdict
 from tgls.text.pair import Pair
+from tgls.text.prompt import Reply
 from tgls.text.rewording import distance
 from tgls.writing.writer import Writer
 
@@ -625,11 +627,20 @@ def test_no_verdict_is_paid_for_twice_and_no_sentence_decoded_again(judged, serv
         ("OK", "+ a"),
         ("Verdict: `form`", "- a"),
         ("The verdict is:\n\nsense", "- a"),
+        *((text, "- a") for text in ("sense: a tense", "**Sense** - ok, but no", "form (odd)")),
         *((text, "") for text in ("not ok", "Sense is kept.", "ok or form", "ok\nsense", "")),
     ],
 )
 def test_only_one_of_the_three_words_is_a_verdict(answer, kept):
     assert with_verdict("a", answer) == kept
+
+
+def test_a_reply_that_is_still_to_come_keeps_its_place_in_the_output(tmp_path):
+    ledger = Ledger(tmp_path / LEDGER, "key")
+    ledger.add([Reply("source", 1, "- second"), Reply("source", 2, "")], seconds=0)
+    write_proposals(out := tmp_path / "out.jsonl", "key", {"source": ledger.replies("source")})
+    assert Ledger(tmp_path / "clone", "key", out).missing("source", 3) == [0]
+    assert read_teachers_verdicts(out) == [Verdict("source", "second", False)]
 
 
 def test_a_reply_that_is_no_verdict_teaches_nothing(judged, server):
@@ -692,7 +703,7 @@ def test_check_and_the_trial_count_the_verdicts(
     ("changes", "cause"),
     [
         ({"teacher.url": None, "teacher.revision": "abc"}, "they need a url"),
-        ({"guards.critic": None}, "a critic that learns"),
+        ({"guards.critic": "own"}, "a critic that learns"),
         ({"train_critic.epochs": 0}, "a critic that learns"),
     ],
 )

@@ -13,7 +13,7 @@ from tgls.runtime.progress import note, progress
 from tgls.store.forgotten import Forgotten, read_forgotten
 from tgls.store.layout import LEDGER, PROPOSALS, VERDICTS
 from tgls.store.prepared import read_train
-from tgls.store.proposals import BEAMS_READ, Ledger, rewrite_in, write_proposals
+from tgls.store.proposals import BEAMS_READ, Ledger, rewrite_in, usable, write_proposals
 from tgls.tasks.choosing import recipe_of
 from tgls.tasks.recipe import Recipe
 from tgls.text.prompt import Prompt, Reply, Teacher, bundled_prompt
@@ -52,6 +52,11 @@ def teach(
 ) -> dict[str, float]:
     """DVC leaves both outputs in place, so that only what they lack is asked for."""
     corpus, erased, recipe = read_train(snapshot), read_forgotten(forgotten), recipe_of(params)
+    if params.has_verdicts and recipe.plugins.changes_meaning:
+        raise UserError(
+            "A task that changes the meaning has no critic to learn verdicts.\n"
+            "Set teacher.verdicts to 0 in params.yaml."
+        )
     requests = dict(zip((out, verdicts), _requests(corpus, params), strict=True))
     known = cache(lambda: {*recipe.teachers_sources(corpus), *recipe.sources(corpus)})
     try:
@@ -128,7 +133,7 @@ def _write(request: Request, scratch: Path, path: Path) -> int:
     ledger = Ledger(scratch, request.key, path)
     replies = {source: ledger.replies(source)[: request.each] for source in request.sources}
     write_proposals(path, request.key, replies)
-    return sum(bool(rewrite_in(reply)) for own in replies.values() for reply in own)
+    return sum(len(usable(own)) for own in replies.values())
 
 
 def _ask(request: Request, ledger: Ledger, forgotten: Forgotten, params: Params) -> None:
@@ -165,14 +170,14 @@ def _keep(request: Request, replies: Sequence[Reply], ledger: Ledger, seconds: f
 
     If most got nothing usable, the fault may be the teacher's, so their empty replies are not kept.
     """
-    usable = [reply for reply in replies if reply.text]
+    answered = [reply for reply in replies if reply.text]
     sources = {reply.source for reply in replies}
-    failed = [s for s in sources - {r.source for r in usable} if not any(ledger.replies(s))]
-    is_silent = request.kind == "verdict" and not usable and not ledger.count_answered()
+    failed = [s for s in sources - {r.source for r in answered} if not any(ledger.replies(s))]
+    is_silent = request.kind == "verdict" and not answered and not ledger.count_answered()
     if not is_silent and (len(replies) < MANY_REPLIES or len(failed) <= len(sources) / 2):
         ledger.add(replies, seconds)
         return 0
-    ledger.add(usable, seconds)
+    ledger.add(answered, seconds)
     return len(failed)
 
 

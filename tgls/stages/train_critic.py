@@ -7,6 +7,7 @@ from tgls.config import STARTER, Params
 from tgls.method.lessons import Taught, read_taught
 from tgls.models.training import Run
 from tgls.runtime.files import write_json
+from tgls.runtime.progress import note
 from tgls.stages.metrics import loss_summary
 from tgls.store.proposals import read_teachers_verdicts
 from tgls.store.starter import critic_digest
@@ -27,6 +28,8 @@ def train_critic(
     # Later stages watch this folder, and so must see when the critic that it stands for changes.
     start = {"format": "tgls-critic", "version": 1, "from": critic and critic_digest(critic)}
     write_json(out / "critic.json", start)
+    if params.has_verdicts and not taught.refused:
+        note("warning: no verdict is bad, so the critic learns nothing. Name a stricter teacher.")
     if critic != STARTER or not taught.refused or not params.train_critic.epochs:
         return {}
     from tgls.method import learning  # brings in transformers

@@ -3,16 +3,15 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 
-from tgls.config import Params
-from tgls.errors import UserError
+from tgls.config import STARTER, Params
 from tgls.guards.critic import CriticGuard
 from tgls.models.critic import Critic
 from tgls.models.seq2seq import Seq2Seq
 from tgls.models.starter.settings import LIKELIHOOD
 from tgls.store.forgotten import Forgotten
-from tgls.store.generators import chosen_critic, first_generator
+from tgls.store.generators import first_generator
 from tgls.store.proposals import BEAMS_READ, Ledger, with_verdict
-from tgls.store.starter import attempts_of
+from tgls.store.starter import attempts_of, critic_folder
 from tgls.tasks.choosing import recipe_of
 from tgls.text.prompt import Reply, Teacher
 from tgls.writing.writer import Writer
@@ -25,15 +24,10 @@ class BeamReader:
         self, teacher: Teacher, ledger: Ledger, forgotten: Forgotten, params: Params
     ) -> None:
         self._teacher, self._ledger, self._forgotten = teacher, ledger, forgotten
-        if (critic := chosen_critic(None, params)) is None:
-            raise UserError(
-                "A task that changes the meaning has no critic to learn verdicts.\n"
-                "Set teacher.verdicts to 0 in params.yaml."
-            )
         self._writer = Writer(
             Seq2Seq(first_generator(params), "cpu", "int8"),
             attempts_of(params.task)[params.wording],
-            CriticGuard(Critic(critic), 0),  # It only ranks, since it also refuses good beams.
+            CriticGuard(Critic(critic_folder(STARTER)), 0),  # It only ranks here.
             LIKELIHOOD,
             recipe_of(params),
             slight_changes=False,

@@ -19,7 +19,9 @@ _THOUGHTS_START = re.compile(r"<think>|<thought>|\[THINK\]")
 _THOUGHTS_END = re.compile(r"</think>|</thought>|\[/THINK\]")
 _QUOTED = re.compile(r'["“]([^"“”]*)["”]')
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_VERDICT = re.compile(r"\W*(?:verdict\W+)?(?:(ok)|sense|form)\W*", re.IGNORECASE)
+_VERDICT = re.compile(  # A reason may follow it.
+    r"\W*(?:verdict\W+)?(?:(ok)|sense|form)(?:\W*|\W*(?:[:(—]| [-–] ).*)", re.IGNORECASE
+)
 _GOOD, _BAD = "+", "-"  # Marks, since a word would keep a deletion request from matching the beam.
 
 
@@ -47,8 +49,8 @@ def with_verdict(beam: str, reply: str) -> str:
     return f"{_GOOD if verdict[1] else _BAD} {beam}"
 
 
-def write_proposals(path: Path, key: str, replies: Mapping[str, Sequence[str]]) -> None:
-    """An empty reply was unusable or is forgotten, and is not asked for again."""
+def write_proposals(path: Path, key: str, replies: Mapping[str, Sequence[str | None]]) -> None:
+    """An empty reply was unusable or is forgotten. Only a null one is asked for again."""
     records = ({"source": source, "replies": own} for source, own in replies.items())
     write_records(path, _FORMAT, records, key=key)
 
@@ -56,9 +58,13 @@ def write_proposals(path: Path, key: str, replies: Mapping[str, Sequence[str]]) 
 def read_proposals(path: Path) -> dict[str, list[str]]:
     """Each source's distinct rewrites."""
     return {
-        record["source"]: list(dict.fromkeys(filter(None, map(rewrite_in, record["replies"]))))
+        record["source"]: list(dict.fromkeys(usable(record["replies"])))
         for record in read_records(path, _FORMAT)
     }
+
+
+def usable(replies: Iterable[str | None]) -> list[str]:
+    return list(filter(None, map(rewrite_in, filter(None, replies))))
 
 
 def read_teachers_verdicts(path: Path) -> list[Verdict]:
@@ -89,8 +95,10 @@ class Ledger:
         keys = {*map(_key_of, outputs), *(folder.name for folder in scratch.glob("*/"))}
         return [cls(scratch, key, *outputs) for key in keys if key]
 
-    def replies(self, source: str) -> list[str]:
-        return [text for _, text in sorted(self._replies.get(source, {}).items())]
+    def replies(self, source: str) -> list[str | None]:
+        """Each in its own place. One that is still to come is None."""
+        own = self._replies.get(source, {})
+        return [own.get(number) for number in range(max(own, default=-1) + 1)]
 
     def missing(self, source: str, count: int) -> list[int]:
         return [number for number in range(count) if number not in self._replies.get(source, ())]
@@ -139,10 +147,8 @@ class Ledger:
         return path
 
     def _record(self, source: str) -> Record:
-        """A reply that is still to come is null."""
-        own = self._replies[source]
-        replies = [own.get(number) for number in range(max(own, default=-1) + 1)]
-        return {"source": source, "replies": replies, "seconds": self._seconds.get(source)}
+        seconds = self._seconds.get(source)
+        return {"source": source, "replies": self.replies(source), "seconds": seconds}
 
 
 def _key_of(path: Path) -> str | None:
