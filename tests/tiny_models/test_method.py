@@ -251,6 +251,12 @@ def test_bad_verdicts_alone_are_balanced_by_sound_examples(bad, cpu):
     assert 0.4 < sum(one.is_sound for one in rehearsed) / (len(rehearsed) + bad) < 0.75
 
 
+def test_many_good_pairs_are_balanced_by_faulty_examples(cpu):
+    verdicts = [Judgement(SOURCE, f"{FIRST} {number}", number > 0) for number in range(600)]
+    verdicts += rehearsed_judgements(verdicts, CriticParams(), Run("t", None, "fp32", 0, cpu))
+    assert 0.5 < sum(one.is_sound for one in verdicts) / len(verdicts) < 0.65
+
+
 def test_several_verdicts_on_one_source_are_all_learned(taught):
     good = [("fee", [text]) for text in ("price", "rate", "price")]
     own = taught(good, [("fee", ["fine"]), ("fee", ["tax"])])

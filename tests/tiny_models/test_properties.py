@@ -83,7 +83,7 @@ def test_a_rewrite_keeps_an_odd_part(rewriter, part, monkeypatch):
 
 
 @pytest.mark.parametrize("part", [*SPECIAL, *CONTROLS], ids=ascii)
-def test_a_draft_that_loses_an_odd_part_is_refused(rewriter, part, monkeypatch):
+def test_no_rewrite_comes_of_losing_an_odd_part(rewriter, part, monkeypatch):
     def draft(text):
         return text.replace(" do I reset ", " can I change ").replace(f"{part} ", "")
 

@@ -38,6 +38,7 @@ from tgls.runtime.files import read_records, write_records
             {"name": "a", "url": "http://localhost:11434:v1"},
             "teacher.url: give an address",
         ),
+        ("guards.critic", None, "only the paper's method has no critic"),
         ("wording", "loose", "'close' or 'free'"),
     ],
 )

@@ -236,7 +236,7 @@ READERS = [
     ("cpu", "guards.rules", ["spans"], f"mine {SEARCH} package"),
     ("cpu", "guards.protected_terms", ["Gold"], f"teach mine {SEARCH} {LEARN} package"),
     ("cpu", "guards.denied_terms", ["free"], f"mine {SEARCH} package"),
-    ("cpu", "guards.critic", None, "train_critic package"),
+    ("cpu", "guards.critic", "own", "train_critic package"),
     ("cpu", "guards.threshold", 0.5, "package"),
     ("cpu", "search_sa.steps", 1, "search_sa"),
     ("cpu", "train_ce.new_token_weight", 1, "train_ce"),
@@ -249,7 +249,6 @@ READERS = [
     ("cpu", "gate.max_loss", 9, ""),
     ("cpu", "intake.source", "inbox", ""),
     ("cpu", "mine.neighbours", 4, ""),  # the default, written out
-    ("paper", "paper", None, f"finetune_lm mine {SEARCH} {LEARN} package evaluate"),
     ("paper", "paper.objective.keywords", 1, f"{SEARCH} package"),
     ("paper", "paper.edits.top_k", 9, SEARCH),
     ("paper", "paper.glance", 9, SEARCH),
@@ -267,6 +266,13 @@ def test_a_setting_makes_stale_only_the_stages_that_read_it(tmp_path, profile, k
     before, after = load_profile(profile), load_params(tmp_path / "params.yaml")
     stale = {s for s in STAGES if settings_mark(s, before) != settings_mark(s, after)}
     assert stale == set(readers.split())
+
+
+def test_leaving_the_papers_method_makes_stale_all_that_differs_in_it():
+    before = load_profile("paper")
+    after = before.model_copy(update={"paper": None})
+    stale = {s for s in STAGES if settings_mark(s, before) != settings_mark(s, after)}
+    assert stale == set(f"finetune_lm mine {SEARCH} {LEARN} package evaluate".split())
 
 
 def test_a_model_is_stale_once_a_setting_differs_from_its_fingerprints(tmp_path, monkeypatch):

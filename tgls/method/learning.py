@@ -92,16 +92,23 @@ def train_critic(taught: Taught, out: Path, params: Params, run: Run) -> list[fl
 def rehearsed_judgements(
     verdicts: Sequence[Judgement], settings: CriticParams, run: Run
 ) -> list[Judgement]:
-    """Several batches at least, and a sound one for each bad verdict that no good one balances.
+    """Several batches at least, and what balances verdicts that are mostly of one kind.
 
     Reviewers mostly mark what is wrong, from which the critic would learn to refuse everything.
+    A user's own pairs are all good, and would teach it to pass too much.
     """
     if not settings.rehearsal:
         return []
     known = every(judgements)
+    sound, faulty = ([one for one in known if one.is_sound is kind] for kind in (True, False))
+    good = sum(verdict.is_sound for verdict in verdicts)
+    bad = len(verdicts) - good
     count = max(settings.rehearsal * len(verdicts), LEAST_REHEARSED * settings.batch_size)
-    surplus = max(0, sum(-1 if verdict.is_sound else 1 for verdict in verdicts))
-    return _sample(known, count, run) + _sample([j for j in known if j.is_sound], surplus, run)
+    return [
+        *_sample(known, count, run),
+        *_sample(sound, max(0, bad - good), run),
+        *_sample(faulty, max(0, good * len(faulty) / len(sound) - bad), run),
+    ]
 
 
 def train_adapter(
