@@ -13,6 +13,7 @@ from transformers import DebertaV2Config, DebertaV2ForSequenceClassification
 
 from tgls.config import CriticParams
 from tgls.method import learning, priming
+from tgls.method.calibration import keep_as_strict
 from tgls.method.losses import cross_entropy_loss
 from tgls.method.priming import Round
 from tgls.models.critic import Critic, encode_pair
@@ -212,6 +213,24 @@ def test_the_critic_learns_a_refused_pair_and_keeps_what_it_rehearses(
     assert chosen_critic(out, params) == out / SERVING
     served = Critic(out / SERVING).logits([one[:2] for one in judged])
     assert [logit > 0 for logit in served] == [False, True, False, False]
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_a_critic_that_has_grown_lenient_is_made_as_strict_as_before(
+    tokenizer, base, judged, primed, tmp_path, cpu, dtype
+):
+    model = load_adapted("critic", base, dtype, cpu)
+    model.load(primed)
+    bias = model.network.classifier.bias
+    before = bias.tolist()
+    bias.data[1] += 2
+    model.save(lenient := tmp_path / "adapter")
+    faulty = [learning.encode_judgement(tokenizer, one) for one in judged if not one.is_sound]
+
+    keep_as_strict(model, primed, lenient, faulty, is_bf16=dtype == torch.bfloat16)
+
+    model.load(lenient)
+    assert bias.tolist() == pytest.approx(before, abs=0.05)
 
 
 def test_good_rewrites_alone_train_no_critic(quick, tmp_path, cpu):

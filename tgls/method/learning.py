@@ -22,6 +22,7 @@ from tgls.config import (
     TrainParams,
     built_in,
 )
+from tgls.method.calibration import keep_as_strict
 from tgls.method.lessons import Lesson, Taught
 from tgls.method.losses import Labelled, Target, critic_loss, cross_entropy_loss, max_margin_loss
 from tgls.models.critic import encode_pair
@@ -38,6 +39,7 @@ from tgls.store.generators import ADAPTER, SERVING
 from tgls.text.alignment import changed
 
 LEAST_REHEARSED = 4  # batches, for the critic
+CALIBRATED_ON = 512  # of the starter's faulty examples
 
 Row = TypeVar("Row")
 Loss = Callable[[Adapted, Sequence[Any]], Tensor]
@@ -85,6 +87,9 @@ def train_critic(taught: Taught, out: Path, params: Params, run: Run) -> list[fl
     rows = [encode_judgement(tokenizer, verdict) for verdict in verdicts]
     before = starter.adapter("critic")
     losses = train_adapter("critic", base, before, adapter, rows, critic_loss, settings, run)
+    faulty = _sample([one for one in every(judgements) if not one.is_sound], CALIBRATED_ON, run)
+    rows = [encode_judgement(tokenizer, one) for one in faulty]
+    keep_as_strict(_load("critic", base, run), before, adapter, rows, run.is_bf16)
     export("critic", base, adapter, out / SERVING)
     return losses
 
@@ -123,8 +128,7 @@ def train_adapter(
     sorted_together: int = 8,
 ) -> list[float]:
     """Rows of like length, from among so many batches, share a batch. That saves padding."""
-    dtype = torch.bfloat16 if run.is_bf16 else torch.float32
-    model = load_adapted(part, base, dtype, run.device)
+    model = _load(part, base, run)
     if before:
         model.load(before)
     size, pool = settings.batch_size, settings.batch_size * sorted_together
@@ -163,6 +167,10 @@ def encode_target(tokenizer: Tokenizer, example: Demonstration, weight: float) -
 
 def encode_judgement(tokenizer: Tokenizer, example: Judgement) -> Labelled:
     return Labelled(*encode_pair(tokenizer, example.source, example.rewrite), example.is_sound)
+
+
+def _load(part: starter.Part, base: Path, run: Run) -> Adapted:
+    return load_adapted(part, base, torch.bfloat16 if run.is_bf16 else torch.float32, run.device)
 
 
 def _sample(rows: Sequence[Row], count: float, run: Run) -> list[Row]:

@@ -80,11 +80,16 @@ def max_margin_loss(params: MaxMarginParams, model: "Adapted", batch: Sequence[T
     return torch.stack(losses).mean()
 
 
-def critic_loss(model: "Adapted", batch: Sequence[Labelled]) -> Tensor:
+def critic_logits(model: "Adapted", batch: Sequence[Labelled]) -> Tensor:
     from tgls.models.export import CriticNetwork  # brings in transformers
 
     tokens, marks = (_padded([row[i] for row in batch], model) for i in range(2))
-    sound = CriticNetwork(model.network)(tokens, marks)
+    logits: Tensor = CriticNetwork(model.network)(tokens, marks)
+    return logits
+
+
+def critic_loss(model: "Adapted", batch: Sequence[Labelled]) -> Tensor:
+    sound = critic_logits(model, batch)
     return binary_cross_entropy_with_logits(sound, sound.new_tensor([r.is_sound for r in batch]))
 
 
