@@ -191,7 +191,8 @@ def test_the_graph_and_the_table_declare_the_same_files(name):
         reads.add(str(TRAIN))
     assert set(declared["deps"]) == reads
     outs = {out if isinstance(out, str) else next(iter(out)) for out in declared["outs"]}
-    assert outs == paths(stage.writes.values())
+    results = f"metrics/{name}" + "-${key}" * stage.is_in_round + ".json"
+    assert outs == {*paths(stage.writes.values()), results}
     assert declared["cmd"] == f"tgls stage {name}" + " ${key}" * stage.is_in_round
     assert "params" not in declared
 

@@ -16,15 +16,15 @@ def read_metrics(path: Path) -> dict[str, Any]:
         return json.loads(path.read_bytes()) if path.exists() else {}
 
 
-def read_curve(path: Path) -> list[tuple[int, float]]:
-    """Reads the steps and losses of a plot. Empty if it is missing or plots something else."""
+def read_curve(path: Path, column: str = "loss") -> list[tuple[int, float]]:
+    """Reads the steps and a column of a plot. Empty if it is missing or plots something else."""
     if not path.exists():
         return []
     with _parsing(path), path.open(encoding="utf-8", newline="") as file:
         rows = csv.DictReader(file)
-        if not {"step", "loss"} <= set(rows.fieldnames or ()):
+        if not {"step", column} <= set(rows.fieldnames or ()):
             return []
-        return [(int(float(row["step"])), float(row["loss"])) for row in rows]
+        return [(int(float(row["step"])), float(row[column])) for row in rows]
 
 
 @contextmanager

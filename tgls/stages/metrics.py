@@ -8,8 +8,10 @@ from statistics import fmean
 from typing import Any
 
 from tgls.runtime.files import write_json, write_text
+from tgls.store.layout import SUMMARY
 
 CURVE_POINTS = 200
+HEADLINES = ("useful", "h_mean", "ibleu", "meaning_kept", "gain_over_starter")
 
 
 def write_results(root: Path, stage: str, name: str, result: Any) -> None:
@@ -22,9 +24,14 @@ def write_results(root: Path, stage: str, name: str, result: Any) -> None:
         case "train_ce" | "train_mm":
             metrics = loss_summary(result)
             _write_plot(plot, _curve(result))
+        case "package":
+            metrics = result
+            scores = (score for key, score in result.items() if key != "best_round")
+            _write_plot(plot, [{"step": n, "validation": score} for n, score in enumerate(scores)])
         case "evaluate":
             metrics = result.to_json()
             _write_plot(plot, result.overlap.rows())
+            write_json(root / SUMMARY, _headlines(metrics))
         case _:
             metrics = result
     write_json(root / "metrics" / f"{name}.json", metrics)
@@ -40,6 +47,12 @@ def loss_summary(losses: Sequence[float]) -> dict[str, float]:
         "first_loss": fmean(losses[:tenth]),
         "last_loss": fmean(losses[-tenth:]),
     }
+
+
+def _headlines(evaluation: Mapping[str, Any]) -> dict[str, float]:
+    """The few figures that `dvc metrics show` prints, without their intervals."""
+    found = {name: evaluation[name] for name in HEADLINES if name in evaluation}
+    return {name: own["value"] if isinstance(own, dict) else own for name, own in found.items()}
 
 
 def _curve(losses: Sequence[float]) -> list[dict[str, float]]:

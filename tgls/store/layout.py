@@ -22,6 +22,7 @@ GENERATORS = ARTIFACTS / "generators"
 CANDIDATES = ARTIFACTS / "candidates"
 MODEL = ARTIFACTS / "model"
 REWRITES = ARTIFACTS / "validation_rewrites.jsonl"
+SUMMARY = Path("metrics/summary.json")
 SCRATCH = Path(".tgls", "scratch")
 LEDGER = SCRATCH / "teach"
 CHECKPOINTS = SCRATCH / "checkpoints"

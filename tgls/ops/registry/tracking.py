@@ -29,12 +29,14 @@ from tgls.reporting.measurements import read_curve, read_metrics
 from tgls.reporting.quotes import without_quotes
 from tgls.runtime.files import write_text
 from tgls.stages.algorithm import STAGES
+from tgls.store.layout import SUMMARY
 
 # Tells this workspace's runs from those of others in the same store, whatever the host's name.
 WORKSPACE_ID = LOCAL / "workspace-id"
 WORKSPACE_TAG = "tgls.workspace"
 RUN_NAME = "retrain"
 _LONGEST_VALUE = 6000  # MLflow's limit for a parameter
+_CURVES = ("loss", "validation")
 _CONTEXTS = {
     **dict.fromkeys(("corpus", "snapshot", "formal", "rules", "pairs", "feedback"), "training"),
     "references": "validation",
@@ -59,7 +61,7 @@ class Run:
             own = STAGES.get(stage.name.partition("@")[0])
             child.log_params([*stage.params, *(own.settings if own else ())])
             yield child
-            for path in filter(Path.is_file, stage.outs):
+            for path in filter(Path.is_file, set(stage.outs) - {self.root / SUMMARY}):
                 if path.parent == self.root / "metrics" and path.suffix == ".json":
                     child._log_metrics("", path)
                     self._log_metrics(f"{stage.name.replace('@', '/')}/", path)
@@ -114,9 +116,8 @@ class Run:
 
     def _log_curve(self, path: Path) -> None:
         now = _now()
-        self._log(
-            metrics=[Metric("curve/loss", loss, now, step) for step, loss in read_curve(path)]
-        )
+        points = ((name, *point) for name in _CURVES for point in read_curve(path, name))
+        self._log(metrics=[Metric(f"curve/{name}", y, now, step) for name, step, y in points])
 
     def _log(self, **entries: Any) -> None:
         with reaching_mlflow():
