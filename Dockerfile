@@ -1,35 +1,40 @@
-# Two targets, `training` and `serving`, for the CPU or, with TORCH=cuda, for NVIDIA GPUs.
+# Two targets, `training` and `serving`. scripts/image-trial builds and runs both.
 #   docker build --target serving --tag tgls-serving .
 #   docker build --target training --build-arg TORCH=cuda --tag tgls-training .
-FROM python:3.11-slim-bookworm AS base
-ENV PATH=/opt/venv/bin:$PATH
+# BASE may be any Debian image with Python 3.11 to 3.14 and its venv module.
+ARG BASE=python:3.11-slim-bookworm
 
 
-FROM base AS torch
-ARG TORCH=cpu
-ENV UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1 VIRTUAL_ENV=/opt/venv
+FROM $BASE AS builder
+ENV PATH=/opt/uv/bin:$PATH UV_NO_CACHE=1 VIRTUAL_ENV=/opt/venv
 WORKDIR /src
-RUN pip install --no-cache-dir uv==0.13.15 && uv venv /opt/venv
-COPY requirements.lock ./
+RUN python3 -m venv /opt/uv && pip install --no-cache-dir uv==0.13.15 \
+    && python3 -m venv --without-pip /opt/venv
+COPY requirements.lock pyproject.toml LICENSE dvc.yaml prefect.yaml ./
+
+
+FROM builder AS serving-packages
+# The last three are for a models:/ address at an MLflow server, whose artifacts may be on S3.
+RUN uv pip install --constraint requirements.lock --requirement pyproject.toml --extra serve \
+    mlflow-skinny sqlalchemy boto3
+# Serving calls neither the hub nor Databricks, nor ONNX Runtime's library for C programs.
+RUN uv pip uninstall huggingface-hub hf-xet databricks-sdk google-auth cryptography \
+    && rm /opt/venv/lib/*/site-packages/onnxruntime/capi/libonnxruntime.so* \
+    && rm -r /opt/venv/lib/*/site-packages/numpy/*/tests
+COPY flows flows
+COPY tgls tgls
+RUN uv pip install --no-deps .
+
+
+FROM builder AS training-packages
+ARG TORCH=cpu
+ENV UV_COMPILE_BYTECODE=1
 # uv knows where the CPU build is kept. The default build brings its own CUDA libraries.
 RUN case "$TORCH" in \
         cpu) uv pip install --constraint requirements.lock --no-deps --torch-backend cpu torch ;; \
         cuda) uv pip install --constraint requirements.lock torch ;; \
         *) echo "TORCH is \"$TORCH\". Set it to cpu or cuda." >&2; exit 2 ;; \
     esac
-COPY pyproject.toml LICENSE dvc.yaml prefect.yaml ./
-
-
-FROM torch AS serving-packages
-# The last four are for a models:/ address at an MLflow server, whose artifacts may be on S3.
-RUN uv pip install --constraint requirements.lock --requirement pyproject.toml --extra serve \
-    mlflow-skinny sqlalchemy platformdirs boto3
-COPY flows flows
-COPY tgls tgls
-RUN uv pip install --no-deps .
-
-
-FROM torch AS training-packages
 # The last is for compose.yaml, which runs MLflow's server on Postgres from this image.
 RUN uv pip install --constraint requirements.lock --requirement pyproject.toml --extra all \
     psycopg2-binary
@@ -38,7 +43,7 @@ COPY tgls tgls
 RUN uv pip install --no-deps .
 
 
-FROM base AS runtime
+FROM $BASE AS runtime
 # tini passes signals on, and reaps the children of a stage that was killed.
 # hadolint ignore=DL3008
 RUN apt-get update \
@@ -46,7 +51,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 tgls \
     && install --directory --owner tgls --group tgls /workspace /home/tgls/.cache
-ENV PYTHONUNBUFFERED=1
+ENV PATH=/opt/venv/bin:$PATH PYTHONUNBUFFERED=1
 WORKDIR /workspace
 ENTRYPOINT ["tini", "--", "tgls"]
 
