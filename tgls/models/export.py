@@ -14,7 +14,6 @@ from ctranslate2 import Generator
 from ctranslate2.converters import Converter
 from ctranslate2.converters.transformers import GPT2Loader, LlamaLoader, T5Loader
 from onnxruntime.quantization import quantize_dynamic
-from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from transformers import PreTrainedTokenizerFast
 
 from tgls.errors import UserError
@@ -98,7 +97,11 @@ def export_critic(network: Any, tokenizer: Path, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     example, traced = torch.ones(1, 8, dtype=torch.long), BytesIO()
     logging.disable(logging.WARNING)  # The exporter and the quantisers report every node.
+    # Without a handler, importing the quantiser would turn on every library's log.
+    logging.root.addHandler(handler := logging.NullHandler())
     try:
+        from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+
         with warnings.catch_warnings(action="ignore"):
             torch.onnx.export(
                 CriticNetwork(network).eval(),
@@ -118,5 +121,6 @@ def export_critic(network: Any, tokenizer: Path, out: Path) -> None:
         layers.process()
         quantize_dynamic(layers.model.model, out / NETWORK, op_types_to_quantize=["Gather"])
     finally:
+        logging.root.removeHandler(handler)
         logging.disable(logging.NOTSET)
     shutil.copyfile(tokenizer, out / TOKENIZER)

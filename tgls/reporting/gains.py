@@ -1,5 +1,6 @@
 """What each stage achieved, from the metrics and the curve that it left."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -78,7 +79,7 @@ def _stage(root: Path, name: str, metrics: Mapping[str, Any]) -> StageRow:
         [
             (label(key), show(value, is_share=not {"share", "rate"}.isdisjoint(key.split("_"))))
             for key, value in metrics.items()
-            if key not in used and (value or not key.startswith("dropped_"))
+            if key not in used and (value or not re.search("dropped|masked|removed", key))
         ],
         loss_curve(read_curve(root / "plots" / f"{name}.csv")),
     )
