@@ -51,7 +51,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 tgls \
     && install --directory --owner tgls --group tgls /workspace /home/tgls/.cache
-ENV PATH=/opt/venv/bin:$PATH PYTHONUNBUFFERED=1
+ENV PATH=/opt/venv/bin:$PATH PYTHONUNBUFFERED=1 TINI_SUBREAPER=1
 WORKDIR /workspace
 ENTRYPOINT ["tini", "--", "tgls"]
 
