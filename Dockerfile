@@ -17,10 +17,13 @@ FROM builder AS serving-packages
 # The last three are for a models:/ address at an MLflow server, whose artifacts may be on S3.
 RUN uv pip install --constraint requirements.lock --requirement pyproject.toml --extra serve \
     mlflow-skinny sqlalchemy boto3
-# Serving calls neither the hub nor Databricks, nor ONNX Runtime's library for C programs.
-RUN uv pip uninstall huggingface-hub hf-xet databricks-sdk google-auth cryptography \
-    && rm /opt/venv/lib/*/site-packages/onnxruntime/capi/libonnxruntime.so* \
-    && rm -r /opt/venv/lib/*/site-packages/numpy/*/tests
+# Serving needs neither the hub, Google's sign-in, ONNX Runtime's library for C programs, nor any of
+# Amazon's services but S3 and those that sign in.
+RUN uv pip uninstall huggingface-hub hf-xet google-auth cryptography \
+    && packages=$(echo /opt/venv/lib/*/site-packages) \
+    && rm -r "$packages"/onnxruntime/capi/libonnxruntime.so* "$packages"/numpy/*/tests \
+    && find "$packages/botocore/data" -mindepth 1 -maxdepth 1 -type d \
+        ! -name s3 ! -name sts ! -name 'sso*' ! -name signin -exec rm -r {} +
 COPY flows flows
 COPY tgls tgls
 RUN uv pip install --no-deps .
