@@ -38,6 +38,7 @@ FEEDBACK = [
 SMALLER = {
     "finetune_lm.causal.sentences": 16,
     "train_critic.epochs": 0,  # test_method.py trains a critic
+    "objective.threshold": 0.8,  # So few sentences must still have winners.
     "search_sa.sentences": 12,
     "search_sa.steps": 3,
     "train_ce.rehearsal": 0.25,
