@@ -105,8 +105,10 @@ def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> RunS
         ):
             say(note)
     except Held as verdict:
-        headline = "The new data was held, and nothing was trained."
-        return RunSummary("data held", headline, str(verdict).splitlines())
+        headline, reasons = "The new data was held, and nothing was trained.", str(verdict)
+        with afterthought("the held run"), tracked_run(root) as run:
+            run.log_tags({"outcome": "data held", "cause": reasons})
+        return RunSummary("data held", headline, reasons.splitlines())
     alarm.step = "plan"
     end_abandoned_runs(root)
     stages = stages_in_order(root)

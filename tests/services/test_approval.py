@@ -21,6 +21,7 @@ from tgls.ops.registry.audit import audit
 from tgls.ops.registry.history import read_history
 from tgls.ops.registry.promotion import is_decided
 from tgls.ops.registry.rollback import roll_back
+from tgls.ops.running.notification import Alarm
 
 
 @pytest.fixture
@@ -37,12 +38,16 @@ def history(root, number):
     return [(e["action"], e["after"], e["completed"], "MLflow" in e["who"]) for e in events]
 
 
-def test_with_manual_approval_only_a_person_promotes(root):
+def test_with_manual_approval_only_a_person_promotes(root, monkeypatch):
+    sent = []
+    monkeypatch.setattr(Alarm, "send", lambda _, *message: sent.append(message))
     edit_params(root, "gate", approval="manual")
     decision = consider(root, 4, promote=True)
     assert (decision.verdict, champion(root)) == ("waiting", None)
     assert "gate.approval is manual" in decision.waits and is_decided(root, settings(root))
+    assert (command(root, "promote", "--dry-run"), sent) == (0, [])
     assert (command(root, "promote"), champion(root)) == (0, 4)
+    assert sent == [("promoted", ["models:/tgls/4 is the champion."])]
 
 
 def test_a_model_that_one_run_did_not_promote_is_left_to_the_next(root):

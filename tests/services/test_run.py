@@ -41,6 +41,7 @@ from tgls.ops.running.causes import CAUSE
 from tgls.ops.running.notification import Alarm
 from tgls.ops.running.processes import tethered
 from tgls.ops.running.runner import reproduce_stage, stage_environment
+from tgls.ops.status import read_status
 from tgls.ops.workspace import git
 from tgls.ops.workspace.cache import file_md5
 from tgls.ops.workspace.graph import stale_stages
@@ -310,7 +311,9 @@ def test_jump_holds_the_run_until_the_data_is_accepted(root, services, webhook):
     assert held.code == 3
     assert "from 110 to 330, a factor of 3.00" in held.err
     assert files_under(root / "data") == before
-    assert not (root / ".tgls/workspace-id").exists()
+    status = read_status(root, load_params(root / "params.yaml"))
+    assert status.last_run.outcome == "data held" and "factor of 3.00" in status.last_run.cause
+    assert "--accept-data" in status.next_step
     assert [(message["event"], message["step"]) for message in webhook] == [("held", "intake")]
     assert "factor of 3.00" in webhook[0]["text"]
     assert "Held" in [run.state_name for run in services.prefect.read_flow_runs()]

@@ -43,7 +43,8 @@ def test_it_shows_both_models_with_their_figures_and_what_to_do(root, status):
 def test_it_shows_how_the_last_run_ended_and_what_is_stale(root, status, monkeypatch):
     with pytest.raises(KeyError), tracked_run(root) as run, run.child(DvcStage("mine", (), (), ())):
         raise KeyError
-    assert "failed in mine" in status() and "Next `tgls run` resumes" in status()
+    assert f"failed in mine (MLflow run {run.run_id}) It crashed with KeyError." in status()
+    assert "Next Mend the cause" in status()
     with tracked_run(root) as run:
         run.log_tags({"outcome": "model held"})
     monkeypatch.setattr("tgls.ops.status.stale_stages", lambda _: ["prepare", "package"])

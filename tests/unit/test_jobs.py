@@ -203,6 +203,7 @@ def test_an_answer_that_changes_by_itself_is_no_flip(router, capsys):
         (lambda texts: np.full((4, 2), 0.5), "", "returned the score 0.5"),
         (lambda texts: [object()] * 4, "", "It must take a list of texts"),
         (lambda texts: texts.lower(), "", "failed (AttributeError"),
+        (lambda texts: sys.exit(), "--max-flips 0", "failed (SystemExit"),
         (None, "--predict router:absent", "cannot be imported"),
         (None, "--predict router.py", "neither a function nor an MLflow model"),
         (None, "-o train.csv", "End its name in .html"),
@@ -249,3 +250,11 @@ def test_an_mlflow_model_gets_the_texts_as_its_signature_asks():
     assert load_target("one").answers([LOST, REFUND]) == {LOST: "True", REFUND: "False"}
     with pytest.raises(UserError, match="several columns: message, channel"):
         load_target("two")
+
+
+@pytest.mark.parametrize(("code", "kind"), [("{}['KEY']", "KeyError"), ("exit()", "SystemExit")])
+def test_a_target_that_fails_as_it_is_imported_is_named(tmp_path, monkeypatch, code, kind):
+    (tmp_path / "broken_router.py").write_text(f"from sys import exit\n{code}")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(UserError, match=rf"cannot be imported \({kind}"):
+        load_target("broken_router:route")

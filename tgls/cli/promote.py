@@ -42,6 +42,7 @@ def run(args: argparse.Namespace) -> None:
         from tgls.ops.registry.describing import verdict_page
         from tgls.ops.registry.promotion import consider, consider_folder
         from tgls.ops.registry.versions import full_address, parse_address
+        from tgls.ops.running.notification import Alarm
 
         if is_folder:
             decision, model = consider_folder(root, params, folder), args.version
@@ -56,6 +57,8 @@ def run(args: argparse.Namespace) -> None:
                 root, params, which, approved=True, dry_run=args.dry_run, override=args.override
             )
             model = f"models:/{name}/{decision.challenger}"
+            if decision.promoted and not decision.dry_run:
+                Alarm(root, "promote").send("promoted", [f"{model} is the champion."])
     if args.json:
         options.print_json(decision.to_json())
     elif args.markdown:

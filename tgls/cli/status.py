@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> None:
     rows = {
         "Champion": _version_lines(status.champion),
         "Challenger": _version_lines(status.challenger),
-        "Last run": [_run_line(status.last_run)],
+        "Last run": _run_lines(status.last_run),
         "Stale": ["not checked" if status.is_running else ", ".join(status.stale) or "nothing"],
         "Next": [status.next_step],
     }
@@ -48,8 +48,9 @@ def _version_lines(standing: "Standing | None") -> list[str]:
     return [heading, *filter(None, [figures]), *standing.reasons]
 
 
-def _run_line(last: "LastRun | None") -> str:
+def _run_lines(last: "LastRun | None") -> list[str]:
     if last is None:
-        return "none"
+        return ["none"]
     stage = f" in {last.stage}" if last.stage else ""
-    return f"{last.started}, {last.outcome}{stage} (MLflow run {last.run_id})"
+    heading = f"{last.started}, {last.outcome}{stage} (MLflow run {last.run_id})"
+    return [heading, *(last.cause or "").splitlines()]

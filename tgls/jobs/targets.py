@@ -15,12 +15,18 @@ TEXTS_AT_ONCE = 64
 
 _FUNCTION = re.compile(r"[\w.]+:[\w.]+")
 _CONTRACT = "It must take a list of texts, and return a label for each, such as a name or a number."
+_SIGNATURE = (
+    "MLflow gives it the texts as its signature asks, often as a data frame. If it needs another "
+    "form, call it from a function, and give that as module:function."
+)
+_ANY_FAILURE = (Exception, SystemExit)  # The user's code may even exit, and with 0.
 
 
 @dataclass(frozen=True)
 class Target:
     name: str
     predict: Callable[[list[str]], Any]
+    remedy: str = _CONTRACT
 
     def answers(self, texts: Iterable[str]) -> dict[str, str]:
         """The label of each distinct text, as text."""
@@ -34,13 +40,13 @@ class Target:
     def _labels(self, texts: list[str]) -> list[str]:
         try:
             given = _plain(self.predict(list(texts)))
-        except Exception as error:  # It is the user's code, and may raise anything.
+        except _ANY_FAILURE as error:
             raise UserError(
-                f"{self.name} failed ({type(error).__name__}: {error}).\n{_CONTRACT}"
+                f"{self.name} failed ({type(error).__name__}: {error}).\n{self.remedy}"
             ) from error
         if not isinstance(given, list) or len(given) != len(texts):
             what = f"{len(given)} answers" if isinstance(given, list) else type(given).__name__
-            raise UserError(f"{self.name} returned {what} for {len(texts)} texts.\n{_CONTRACT}")
+            raise UserError(f"{self.name} returned {what} for {len(texts)} texts.\n{self.remedy}")
         return list(map(self._label, given))
 
     def _label(self, answer: object) -> str:
@@ -68,7 +74,7 @@ def load_target(name: str) -> Target:
     if ":/" in name or Path(name, "MLmodel").is_file():
         from tgls.ops.mlflow_models import load_predict  # Only this needs MLflow.
 
-        return Target(name, load_predict(name))
+        return Target(name, load_predict(name), f"{_CONTRACT} {_SIGNATURE}")
     if not _FUNCTION.fullmatch(name):
         raise UserError(
             f'"{name}" is neither a function nor an MLflow model.\n'
@@ -76,10 +82,10 @@ def load_target(name: str) -> Target:
         )
     try:
         return Target(name, resolve_name(name))
-    except (ImportError, AttributeError, SyntaxError, ValueError) as error:
+    except _ANY_FAILURE as error:
         raise UserError(
-            f"{name} cannot be imported ({error}).\nCheck its name. Install it, run the command "
-            "in its folder, or add that folder to PYTHONPATH."
+            f"{name} cannot be imported ({type(error).__name__}: {error}).\nCheck its name and "
+            "its code. Install it, run the command in its folder, or add that to PYTHONPATH."
         ) from None
 
 

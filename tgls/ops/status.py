@@ -18,6 +18,12 @@ from tgls.store.forgotten import Forgotten, read_forgotten
 from tgls.store.layout import FORGOTTEN, MODEL
 
 _ENDINGS = {"RUNNING": "unfinished", "FAILED": "failed", "KILLED": "killed"}
+_AFTER = {
+    "unfinished": "A work pool may still be at work on it. If none is, `tgls run` resumes it.",
+    "failed": "Mend the cause, and `tgls run` resumes the last run.",
+    "killed": "`tgls run` resumes the last run.",
+    "data held": "Mend the new data and `tgls run`, or take it as it is with `--accept-data`.",
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,7 @@ class LastRun:
     started: str
     outcome: str  # as in a run's summary, or unfinished, failed or killed
     stage: str | None  # where it stopped, if that was in a stage
+    cause: str | None  # of a failure, or of holding the data
 
 
 @dataclass(frozen=True)
@@ -105,6 +112,7 @@ def _last_run(client: MlflowClient, workspaces: list[str]) -> LastRun | None:
         f"{datetime.fromtimestamp(run.info.start_time / 1000, UTC):%Y-%m-%dT%H:%M:%SZ}",
         _ENDINGS.get(run.info.status) or run.data.tags.get("outcome", "finished"),
         stages[0].info.run_name if stages else None,
+        run.data.tags.get("cause"),
     )
 
 
@@ -119,8 +127,8 @@ def _next_step(
         return f"`tgls promote {challenger.version}` makes the challenger the champion."
     if champion and champion.state == "barred":
         return "Replace the barred champion with `tgls run` or `tgls rollback`."
-    if last_run and last_run.outcome in _ENDINGS.values():
-        return "`tgls run` resumes the last run, and shows the cause if it stops again."
+    if last_run and last_run.outcome in _AFTER:
+        return _AFTER[last_run.outcome]
     if stale:
         return "`tgls run` recomputes the stale stages. `tgls preview` says how long that takes."
     if challenger and challenger.state == "held":

@@ -22,6 +22,7 @@ from tgls.ops.registry.connection import (
     our_experiments,
     reaching_mlflow,
 )
+from tgls.ops.running.causes import public_cause
 from tgls.ops.workspace import git
 from tgls.ops.workspace.graph import DvcStage, data_hashes
 from tgls.ops.workspace.root import INPUTS, LOCAL
@@ -180,6 +181,8 @@ def _started(
         with suppress(UserError), reaching_mlflow():
             client.set_terminated(run_id, "FAILED" if isinstance(error, Exception) else "KILLED")
             run.log_tags({"error": type(error).__name__})  # Its message may quote the data.
+            if isinstance(error, Exception):
+                run.log_tags({"cause": public_cause(error)})
         raise
     with afterthought("the run's end"):
         client.set_terminated(run_id)
