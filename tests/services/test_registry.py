@@ -217,7 +217,7 @@ def test_the_starter_lowers_the_floors_of_a_first_model_and_of_its_successor(roo
     assert first.figures["changed"]["floor"] == pytest.approx(0.055, abs=0.001)
     assert consider(root, adapted(71), changing).promoted
     edit_params(root, "models", generator={"name": "own/t5", "revision": "abc"})
-    assert "asks for 20.0%" in consider(root, adapted(72), changing).reasons[0]
+    assert "(gate.min_changed) is 20.0%" in consider(root, adapted(72), changing).reasons[0]
 
 
 def test_only_an_override_promotes_while_the_starter_cannot_be_had(root, adapted, monkeypatch):
