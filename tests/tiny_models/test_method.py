@@ -73,6 +73,13 @@ def test_a_graft_takes_over_one_difference_at_a_time():
     assert list(grafts("a b", "a b")) == []
 
 
+@pytest.mark.parametrize("mark", ["", "?"])
+def test_a_graft_never_leaves_a_moved_phrase_in_both_places(mark):
+    texts = f"would i need a visa in taiwan{mark}", f"in taiwan would i need a visa{mark}"
+    for text, offer in (texts, texts[::-1]):
+        assert {graft.count("taiwan") for graft in grafts(text, offer)} == {0}
+
+
 def test_a_graft_comes_first_as_often_as_offers_agree_on_it():
     offers = ["a b c", "x b c", "x b y", "x b c"]  # three for x, and one for y
     states = [State("a b c", random.Random(seed), {}, offers) for seed in range(2000)]

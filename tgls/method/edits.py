@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from typing import Any, NamedTuple, Protocol
 
 from tgls.tasks.formality.rules.choices import Choices
+from tgls.text.rewording import plain_words
 
 
 class State(NamedTuple):
@@ -41,11 +42,17 @@ class Graft:
 
 
 def grafts(text: str, offer: str) -> Iterator[str]:
-    """The text with the offer's words in it, once for each place where the two differ."""
+    """The text with the offer's words in it, once for each place where the two differ.
+
+    No word may come more often than in either. That would be half of a move, which leaves the
+    phrase in its old place too.
+    """
     old, new = text.split(), offer.split()
+    most = Counter(plain_words(text)) | Counter(plain_words(offer))
     for kind, start, end, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
-        if kind != "equal":
-            yield " ".join([*old[:start], *new[first:last], *old[end:]])
+        graft = " ".join([*old[:start], *new[first:last], *old[end:]])
+        if kind != "equal" and Counter(plain_words(graft)) <= most:
+            yield graft
 
 
 @dataclass(frozen=True, eq=False)
