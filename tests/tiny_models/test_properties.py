@@ -57,6 +57,7 @@ def assert_undamaged(results, lines):
 
 @seeded(25)
 @given(lines=LINES)
+@example(lines=["How ß"])
 def test_odd_text_keeps_its_place_and_its_odd_parts(rewriter, lines):
     assert_undamaged(rewriter.rewrite(lines, n=2), lines)
 

@@ -7,7 +7,7 @@ from tokenizers import Tokenizer
 
 from tgls.text.quotations import quotations
 from tgls.text.stand_ins import STAND_INS
-from tgls.text.words import Word, split_words
+from tgls.text.words import Word, is_mark, split_words
 
 LONGEST_COPIED = 12  # characters of a code or an address
 
@@ -36,6 +36,23 @@ def restore(rewrite: str, originals: Mapping[str, str]) -> str:
         return rewrite
     stand_in = re.compile("|".join(originals), re.IGNORECASE | re.ASCII)
     return stand_in.sub(lambda word: originals[word[0].title()], rewrite)
+
+
+def loses_a_word(rewrite: str, originals: Mapping[str, str]) -> bool:
+    """Whether it lacks a word that the generator never saw, and so cannot have reworded.
+
+    The fact rules look after hidden codes and quotations, but not after such a word.
+    """
+    return any(
+        stand_in.lower() not in rewrite.lower() and _is_rare_word(original)
+        for stand_in, original in originals.items()
+    )
+
+
+def _is_rare_word(text: str) -> bool:
+    return any(
+        not (word.protected or is_mark(word) or word.text.isascii()) for word in split_words(text)
+    )
 
 
 def _is_hard(tokenizer: Tokenizer, word: Word) -> bool:
