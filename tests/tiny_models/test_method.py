@@ -21,7 +21,7 @@ from tgls.method.losses import Target, max_margin_loss
 from tgls.method.scorers import Rewording, Soundness
 from tgls.method.twins import nearest, twins
 from tgls.models.draft import Draft
-from tgls.models.hiding import hide, hide_like, loses_a_word, restore
+from tgls.models.hiding import hide, hide_like, miscopies_a_word, restore
 from tgls.models.prompts import CLOSE, FORMALITY, PARAPHRASE, RECAST, prompted
 from tgls.models.seq2seq import Seq2Seq
 from tgls.models.starter.examples import Demonstration, Judgement
@@ -388,7 +388,8 @@ def test_a_lesson_is_learned_with_the_stand_ins_that_the_generator_will_meet(tok
     assert (row.weights[0], row.weights[-2:]) == (2, [1, 1])
 
 
-def test_a_beam_may_not_drop_a_hidden_word_that_no_rule_keeps():
-    assert loses_a_word("Is it open?", {"Alpha": "łaźnia"})
-    assert not loses_a_word("Is the alpha open?", {"Alpha": "łaźnia"})
-    assert not loses_a_word("Is it open?", {"Alpha": "🍵"})  # The rule `spans` judges that.
+def test_a_beam_may_not_drop_or_repeat_a_hidden_word_that_no_rule_keeps():
+    assert miscopies_a_word("Is it open?", {"Alpha": "łaźnia"})
+    assert miscopies_a_word("Is Alpha Alpha open?", {"Alpha": "łaźnia"})
+    assert not miscopies_a_word("Is the alpha open?", {"Alpha": "łaźnia"})
+    assert not miscopies_a_word("Is it open?", {"Alpha": "🍵"})  # The rule `spans` judges that.

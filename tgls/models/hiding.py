@@ -38,13 +38,13 @@ def restore(rewrite: str, originals: Mapping[str, str]) -> str:
     return stand_in.sub(lambda word: originals[word[0].title()], rewrite)
 
 
-def loses_a_word(rewrite: str, originals: Mapping[str, str]) -> bool:
-    """Whether it lacks a word that the generator never saw, and so cannot have reworded.
+def miscopies_a_word(rewrite: str, originals: Mapping[str, str]) -> bool:
+    """Whether it drops or repeats a word that the generator never saw, and so cannot have reworded.
 
     The fact rules look after hidden codes and quotations, but not after such a word.
     """
     return any(
-        stand_in.lower() not in rewrite.lower() and _is_rare_word(original)
+        rewrite.lower().count(stand_in.lower()) != 1 and _is_rare_word(original)
         for stand_in, original in originals.items()
     )
 

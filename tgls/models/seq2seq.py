@@ -9,7 +9,7 @@ from ctranslate2 import Translator
 from tgls.config import Precision
 from tgls.models.draft import Draft
 from tgls.models.engine import batch_size, engine_options
-from tgls.models.hiding import hide, loses_a_word, restore
+from tgls.models.hiding import hide, miscopies_a_word, restore
 from tgls.models.prompts import FORMALITY, prompted
 from tgls.models.tokenizer import read_tokenizer
 from tgls.text.rewording import styled_like
@@ -50,7 +50,7 @@ class Seq2Seq:
         for tokens, mean in zip(result.hypotheses, result.scores, strict=True):
             text = "".join(tokens[:-1]).replace("▁", " ").strip()
             is_cut_short = not text or tokens[-1] != END
-            if is_cut_short or loses_a_word(text, originals):
+            if is_cut_short or miscopies_a_word(text, originals):
                 continue
             text = restore(text, originals)
             if prompt != FORMALITY:
