@@ -7,7 +7,7 @@ from typing import Any
 from ctranslate2 import Translator
 
 from tgls.config import Precision
-from tgls.models.draft import Draft
+from tgls.models.draft import Draft, distinct
 from tgls.models.engine import batch_size, engine_options
 from tgls.models.hiding import hide, miscopies_a_word, restore
 from tgls.models.prompts import FORMALITY, prompted
@@ -46,7 +46,7 @@ class Seq2Seq:
     def _decode(
         self, result: Any, source: str, originals: dict[str, str], prompt: str
     ) -> list[Draft]:
-        drafts: dict[str, Draft] = {}
+        drafts = []
         for tokens, mean in zip(result.hypotheses, result.scores, strict=True):
             text = "".join(tokens[:-1]).replace("▁", " ").strip()
             is_cut_short = not text or tokens[-1] != END
@@ -57,5 +57,5 @@ class Seq2Seq:
                 text = styled_like(source, text)
             elif "’" in source and "'" not in source:
                 text = text.replace("'", "’")
-            drafts.setdefault(text, Draft(text, mean * len(tokens), len(tokens)))
-        return list(drafts.values())
+            drafts.append(Draft(text, mean * len(tokens), len(tokens)))
+        return distinct(drafts)
