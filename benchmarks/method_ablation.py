@@ -27,11 +27,11 @@ from tempfile import TemporaryDirectory
 from time import process_time
 
 from tgls.config import Params, load_params
+from tgls.evaluation.outputs import rewrite_all
 from tgls.models.device import find_device
 from tgls.models.seq2seq import Seq2Seq
 from tgls.models.training import Run
-from tgls.rewriter import Rewriter, rewrite_all
-from tgls.rewriting import spans_to_rewrite
+from tgls.rewriter import Rewriter, spans_to_rewrite
 from tgls.runtime.allocator import keep_freed_memory
 from tgls.runtime.files import write_text
 from tgls.runtime.progress import progress

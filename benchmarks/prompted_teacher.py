@@ -16,9 +16,9 @@ from time import process_time
 import tgls
 from tgls.config import load_params
 from tgls.corpus.lines import read_lines
-from tgls.guards.applying import first_permitted
+from tgls.guards import first_permitted
 from tgls.runtime.allocator import keep_freed_memory
-from tgls.stages.teach import load_teacher
+from tgls.stages.teach import load_teacher, teachers_prompt
 from tgls.store.layout import MODEL
 from tgls.store.manifest import read_manifest
 from tgls.store.proposals import rewrite_in
@@ -42,7 +42,7 @@ def prompted(workspace: Path) -> Rewrite:
     if not params.teacher:
         sys.exit(f"error: {workspace} has no teacher.\nName one under `teacher` in params.yaml.")
     settings = params.teacher.model_copy(update={"proposals": REPLIES})
-    teacher = load_teacher(settings, recipe_of(params).teachers_prompt(), params)
+    teacher = load_teacher(settings, teachers_prompt(recipe_of(params)), params)
     recipe = recipe_of(read_manifest(model), model)
     checks = [*recipe.own_guards(), load_critic(model, params.task, recipe, None)]
 

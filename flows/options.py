@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import PositiveInt
 
-from tgls.config import Section
+from tgls.settings import Section
 
 
 class Options(Section):

@@ -16,7 +16,6 @@ stages:
         - ../tgls/models/export.py
         - ../tgls/models/prompts.py
         - ../tgls/models/training.py
-        - ../tgls/text/alignment.py
       params:
         - precision
         - ${item}

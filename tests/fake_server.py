@@ -9,7 +9,7 @@ import httpx
 
 import tgls
 from tgls.cli.main import main
-from tgls.guards.applying import permitted
+from tgls.guards import permitted
 from tgls.profiles import load_profile
 from tgls.results import Result, Rewrite
 from tgls.rewriter import Rewriter

@@ -14,9 +14,9 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, 
 from torch.nn.utils.rnn import pad_sequence
 from transformers import T5Config, T5ForConditionalGeneration
 
+from tgls.models.hiding import STAND_INS
 from tgls.models.prompts import CLOSE, FORMALITY, PARAPHRASE, RECAST, prompted
 from tgls.tasks.formality.rules.tidy import tidy
-from tgls.text.stand_ins import STAND_INS
 
 HERE = Path(__file__).parent
 CORPORA = ("support.txt", "unseen.txt", "formality/informal.txt", "formality/formal.txt")

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, get_args
 from tgls.errors import UserError
 
 if TYPE_CHECKING:
-    from tgls.config import PluginParams
     from tgls.guards import Guard
     from tgls.method.edits import Edit
     from tgls.method.objective import Scorer
+    from tgls.settings import PluginParams
 
 _NEEDS = {"scorer": ["log_scores"], "edit": ["propose"], "guard": ["allows", "name"]}
 
@@ -43,7 +43,7 @@ def references(task: str, params: "PluginParams") -> list[str]:
 
 def load_plugins(task: str, params: "PluginParams") -> Task:
     """The parts of the user's task, if it is theirs, and then the single plug-ins."""
-    from tgls.config import GuardName  # `import tgls` does not wait for pydantic.
+    from tgls.settings import GuardName  # `import tgls` does not wait for pydantic.
 
     own = _load(task) if ":" in task else Task()
     if not isinstance(own, Task):

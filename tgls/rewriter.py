@@ -1,29 +1,60 @@
 """Rewrites whole texts with a model folder. writing/writer.py rewrites each sentence."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
+from statistics import fmean
 from typing import get_args
 
-from tgls.config import Precision, Wording
 from tgls.errors import UserError
-from tgls.guards import Guard, is_users_own
-from tgls.guards.applying import permitted, refusals
+from tgls.guards import Guard, is_users_own, permitted, refusals
 from tgls.results import Result, Rewrite
-from tgls.rewriting import Rewriting, next_turn
-from tgls.runtime.progress import progress
+from tgls.settings import Precision, Wording
 from tgls.store.manifest import NOT_FREE, check_files, model_id, read_manifest
 from tgls.text.feedback import Feedback
-from tgls.text.limits import MAX_REWRITES, check_count
+from tgls.text.limits import MAX_REWRITES, MAX_TEXT_CHARACTERS, check_count, reason_to_skip
 from tgls.text.pair import Pair
 from tgls.text.plain import Plain
+from tgls.text.rewording import is_reworded
+from tgls.text.sentences import whole_sentences
+from tgls.text.words import quotations
 from tgls.writing.loading import load_writers
 from tgls.writing.tidying import protecting
 from tgls.writing.writer import Writer
 
-SENTENCES_AT_ONCE, TEXTS_AT_ONCE = 512, 256
+SENTENCES_AT_ONCE = 512
+
+Spans = list[tuple[int, int]]
+
+
+@dataclass(eq=False)
+class Rewriting:
+    """One text on its way to a result, a few sentences at a time."""
+
+    text: str
+    result: Result | None = None
+    is_reworded: bool = False  # whether some sentence's best rewrite is more than a slight change
+    _written: dict[str, Result] = field(default_factory=dict)
+
+    @cached_property
+    def waiting(self) -> list[str]:
+        """The distinct sentences that have no result yet."""
+        return list(dict.fromkeys(self.text[start:end] for start, end in self._spans))
+
+    @cached_property
+    def _spans(self) -> Spans:
+        return spans_to_rewrite(self.text) if len(self.text) <= MAX_TEXT_CHARACTERS else []
+
+    def written(self, results: Sequence[Result]) -> None:
+        """Takes the results of the first sentences that wait."""
+        for result in results:
+            self._written[result.source] = result
+            self.is_reworded |= is_reworded(result.source, result.text)
+        del self.waiting[: len(results)]
+        if not self.waiting:
+            self.result = _join(self.text, self._spans, self._written)
 
 
 class Rewriter:
@@ -102,17 +133,24 @@ class Rewriter:
         return self._writers[wording or self.wording]
 
 
-def rewrite_all(
-    rewriter: Rewriter, texts: Sequence[str], label: str, n: int = 1, wording: Wording | None = None
-) -> list[Result]:
-    """Rewrites the texts in batches, and shows a progress bar."""
-    results: list[Result] = []
-    with progress(label, len(texts), "sentences") as bar:
-        for first in range(0, len(texts), TEXTS_AT_ONCE):
-            batch = texts[first : first + TEXTS_AT_ONCE]
-            results += rewriter.rewrite(batch, n, wording=wording)
-            bar.update(len(results) - first)
-    return results
+def next_turn(texts: Iterable[Rewriting], sentences: int) -> dict[Rewriting, list[str]]:
+    """The first so many sentences that wait."""
+    turn = {}
+    for one in texts:
+        if sentences <= 0:
+            break
+        turn[one] = one.waiting[:sentences]
+        sentences -= max(1, len(turn[one]))
+    return turn
+
+
+def spans_to_rewrite(text: str) -> Spans:
+    """The text's sentences. Those that one quotation runs through count as one."""
+    quoted = {at for start, end in quotations(text) for at in range(start, end)}
+    spans: Spans = []
+    for start, end in whole_sentences(text):
+        spans.append((spans.pop()[0] if spans and start - 1 in quoted else start, end))
+    return spans
 
 
 def _written(
@@ -162,3 +200,23 @@ def _strings(values: Iterable[str], name: str) -> list[str]:
         if not isinstance(value, str):
             raise TypeError(f"{name}[{index}] is {value!r}, not a string.")
     return values
+
+
+def _join(text: str, spans: Spans, results: Mapping[str, Result]) -> Result:
+    """The k-th rewrite of a text takes each sentence's k-th, or its last when it has fewer."""
+    if not spans:
+        return Result(text, (), reason_to_skip(text) or "no_sentence")
+    parts = [results[text[start:end]] for start, end in spans]
+    rewrites = []
+    for rank in range(max(len(part.rewrites) for part in parts)):
+        pieces, scores, cursor = [], [], 0
+        for (start, end), part in zip(spans, parts, strict=True):
+            if part.rewrites:
+                chosen = part.rewrites[min(rank, len(part.rewrites) - 1)]
+                pieces += [text[cursor:start], chosen.text]
+                scores.append(chosen.score)
+                cursor = end
+        rewrites.append(Rewrite("".join(pieces) + text[cursor:], fmean(scores)))
+    if kept := [part for part in parts if part.reason not in (None, "already_formal")]:
+        return Result(text, tuple(rewrites), kept[0].reason, kept[0].refused_by)
+    return Result(text, tuple(rewrites), None if rewrites else "already_formal")

@@ -89,16 +89,25 @@ def test_no_file_but_the_weights_depends_on_a_rare_word(tiny_models, tmp_path, t
     assert files("okonkwo", "zqxvlorp") == files("vrabel", "jjwumbik")
 
 
-@pytest.mark.parametrize("workspace", ["paraphraser", "papers_paraphraser"])
-def test_rewriting_imports_no_heavy_library(workspace, request):
-    model = request.getfixturevalue(workspace) / MODEL
+def imported_by_rewriting(model):
     program = (
         "import json, sys, tgls; tgls.load(sys.argv[1]).rewrite(['How do I pay?']);"
         "print(json.dumps(list(sys.modules)))"
     )
-    found = subprocess.check_output([sys.executable, "-c", program, model])
+    return json.loads(subprocess.check_output([sys.executable, "-c", program, model]))
+
+
+@pytest.mark.parametrize("workspace", ["paraphraser", "papers_paraphraser"])
+def test_rewriting_imports_no_heavy_library(workspace, request):
     heavy = {*BUILD_PACKAGES, "sklearn", "pandas", "nltk", "mlflow", "sympy"}
-    assert heavy.isdisjoint(json.loads(found))
+    assert heavy.isdisjoint(imported_by_rewriting(request.getfixturevalue(workspace) / MODEL))
+
+
+def test_rewriting_imports_nothing_that_only_training_needs(paraphraser):
+    packages = "cli corpus evaluation method migrations ops paper profiles stages"
+    modules = "config models.starter store.prepared tasks.formality writing.causal_drafter"
+    needless = {f"tgls.{name}" for name in f"{packages} {modules}".split()} | {"filelock", "tqdm"}
+    assert needless.isdisjoint(imported_by_rewriting(paraphraser / MODEL))
 
 
 @pytest.mark.parametrize(

@@ -22,9 +22,10 @@ from tgls.store import prepared
 from tgls.store.forgotten import read_forgotten
 from tgls.store.judges import has_judges
 from tgls.store.manifest import read_manifest
-from tgls.store.mined import read_style, read_synonyms, read_vocabulary
+from tgls.store.mined import read_style
 from tgls.store.outcomes import read_outcomes
 from tgls.store.proposals import read_proposals
+from tgls.store.word_lists import read_synonyms, read_vocabulary
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "1"
 READERS = {

@@ -16,10 +16,10 @@ from services import chat_server, dead_address
 from tiny import edit_params, make_workspace, metrics, train
 
 from tgls.cli.main import main
-from tgls.config import Pretrained, load_params
+from tgls.config import load_params
 from tgls.corpus.forgetting import request_keys
 from tgls.errors import Unavailable, UserError
-from tgls.guards.applying import refusals
+from tgls.guards import refusals
 from tgls.method import learning
 from tgls.models import endpoint
 from tgls.models.pretrained import locate
@@ -28,6 +28,7 @@ from tgls.ops.workspace import git
 from tgls.profiles import profile_text
 from tgls.results import Result, Rewrite
 from tgls.runtime.files import read_header
+from tgls.settings import Pretrained
 from tgls.stages import teach
 from tgls.stages.algorithm import ROUND_STAGES, STAGES
 from tgls.stages.trial import TAUGHT, run_trial

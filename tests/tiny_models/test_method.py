@@ -11,7 +11,7 @@ import pytest
 import torch
 from tiny import GENERATOR
 
-from tgls.config import CriticParams, CrossEntropyParams, MaxMarginParams, Pretrained, SearchParams
+from tgls.config import CriticParams, CrossEntropyParams, MaxMarginParams, SearchParams
 from tgls.guards.critic import CriticGuard
 from tgls.method import learning, search
 from tgls.method.edits import Graft, State, grafts
@@ -28,6 +28,7 @@ from tgls.models.starter.examples import Demonstration, Judgement
 from tgls.models.starter.networks import load_adapted
 from tgls.models.tokenizer import read_tokenizer
 from tgls.models.training import Run
+from tgls.settings import Pretrained
 from tgls.store.generators import ADAPTER, SERVING
 from tgls.store.prepared import write_pairs
 from tgls.tasks.formality.recipe import FormalRecipe

@@ -10,7 +10,7 @@ from tiny import EXAMPLES, edit_params, make_workspace, positives, train
 
 import tgls
 from tgls.cli.main import main
-from tgls.guards.applying import permitted
+from tgls.guards import permitted
 from tgls.store.layout import MODEL, REFERENCES
 from tgls.store.outcomes import read_outcomes
 

@@ -14,7 +14,6 @@ from tiny import save_model
 from tokenizers import Tokenizer, decoders
 from transformers import AutoModelForCausalLM, Qwen2Config, Qwen2ForSequenceClassification
 
-from tgls.config import Pretrained
 from tgls.errors import Unavailable, UserError
 from tgls.models import device, pretrained
 from tgls.models.causal import CausalModel
@@ -24,6 +23,7 @@ from tgls.models.networks import write_weights
 from tgls.models.preflight import check_teacher
 from tgls.models.tokenizer import read_tokenizer
 from tgls.runtime import gpus
+from tgls.settings import Pretrained
 
 
 @pytest.fixture

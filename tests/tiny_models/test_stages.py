@@ -13,7 +13,7 @@ from tiny import edit_params, make_workspace, metrics, positives, train
 
 import tgls
 from tgls.cli.main import main
-from tgls.config import Pretrained, load_params
+from tgls.config import load_params
 from tgls.errors import Unavailable, UserError
 from tgls.evaluation.report import build_report
 from tgls.models import pretrained, training
@@ -21,6 +21,7 @@ from tgls.models.causal import CausalModel
 from tgls.models.judge import MeaningJudge
 from tgls.results import Result, Rewrite
 from tgls.runtime.files import read_records
+from tgls.settings import Pretrained
 from tgls.stages.algorithm import STAGES
 from tgls.stages.trial import run_trial
 from tgls.store.layout import (

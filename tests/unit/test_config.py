@@ -3,7 +3,7 @@ import re
 import pytest
 from workspace_params import change_params
 
-from tgls.config import PaperObjectiveParams, Pretrained, load_params
+from tgls.config import PaperObjectiveParams, load_params
 from tgls.errors import UserError
 from tgls.models.causal import CausalModel
 from tgls.models.device import find_device
@@ -11,6 +11,7 @@ from tgls.models.preflight import check_layers
 from tgls.models.pretrained import locate
 from tgls.profiles import profile_text
 from tgls.runtime.files import read_records, write_records
+from tgls.settings import Pretrained
 
 
 @pytest.mark.parametrize(

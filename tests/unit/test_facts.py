@@ -2,10 +2,10 @@
 
 import pytest
 
-from tgls.config import GuardsParams
-from tgls.guards.applying import refusals
+from tgls.guards import refusals
 from tgls.models.prompts import FORMALITY
 from tgls.models.starter.examples import EXAMPLES, demonstrations
+from tgls.settings import GuardsParams
 from tgls.tasks.formality.recipe import FormalRecipe
 from tgls.tasks.recipe import Recipe
 from tgls.text.pair import Pair

@@ -11,11 +11,12 @@ import yaml
 from tiny import edit_params
 
 from tgls.cli.main import main
-from tgls.config import Params, Section, load_params
+from tgls.config import Params, load_params
 from tgls.ops.registry.origin import settings_changed
 from tgls.ops.workspace.template import shipped
 from tgls.profiles import load_profile, profile_text
 from tgls.runtime.fingerprint import SOURCE_ROOT, code_fingerprint
+from tgls.settings import Section
 from tgls.stages.algorithm import STAGES
 from tgls.stages.fingerprints import settings_mark, stage_fingerprint
 from tgls.store.layout import FORGOTTEN, TRAIN, VALIDATION

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from tgls.models.hiding import exchange, stand_in
 from tgls.tasks.recipe import Recipe
+from tgls.text.ordinary import allowed_stems, taught_stems, word_stems
 from tgls.text.pair import Pair
 from tgls.text.rewording import is_changed, is_reworded, styled_like
-from tgls.text.stand_ins import exchange, stand_in
-from tgls.text.vocabulary import allowed_stems, taught_stems, word_stems
 
 COMMON = word_stems("""
     card account close delete fee charge transfer send money fail work go move savings checking

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from tgls.config import GuardsParams
 from tgls.guards.critic import CriticGuard
 from tgls.models.draft import Draft
+from tgls.settings import GuardsParams
 from tgls.store.manifest import Attempt
 from tgls.tasks.formality.recipe import FormalRecipe
 from tgls.tasks.recipe import Recipe

@@ -21,9 +21,9 @@ from tgls.runtime.extras import require_pipeline_tools
 from tgls.runtime.files import Record
 from tgls.stages.teach import cost
 from tgls.tasks.choosing import recipe_of
+from tgls.text.ordinary import allowed_stems
 from tgls.text.pair import Pair
 from tgls.text.sentences import sentences_of
-from tgls.text.vocabulary import allowed_stems
 
 FILES_NAMED = PAIRS_NAMED = 20
 

@@ -40,10 +40,11 @@ def run(args: argparse.Namespace) -> None:
     examples, params = read_examples(args.file), options.settings(args)
     if args.outputs:
         options.require_output(args.outputs, "--outputs", [args.file])
+    from tgls.evaluation.outputs import rewrite_all
     from tgls.evaluation.report import build_report
     from tgls.models.device import find_device
     from tgls.models.pretrained import locate
-    from tgls.rewriter import Rewriter, rewrite_all
+    from tgls.rewriter import Rewriter
     from tgls.store.judges import has_judges
     from tgls.store.manifest import read_manifest
 

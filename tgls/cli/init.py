@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from pydantic import TypeAdapter, ValidationError
 
 from tgls.cli import options
-from tgls.config import TASKS, DataParams, TaskName
+from tgls.config import DataParams
 from tgls.corpus.cleaning import Split, load_split
 from tgls.corpus.gyafc import find_roles
 from tgls.corpus.readers import read_examples
@@ -22,6 +22,7 @@ from tgls.corpus.rules import read_rule_file
 from tgls.errors import UserError
 from tgls.profiles import PROFILES, load_profile, profile_text
 from tgls.runtime.extras import require_pipeline_tools
+from tgls.settings import TASKS, TaskName
 from tgls.text.pair import Example
 
 FILE_OPTIONS = {

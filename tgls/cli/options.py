@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 import tgls
-from tgls.config import Params, Precision, Wording, load_params
+from tgls.config import Params, load_params
 from tgls.corpus.folders import TABLES, format_suffix
 from tgls.corpus.lines import read_ready_lines
 from tgls.errors import UserError
 from tgls.profiles import PROFILES, load_profile
 from tgls.runtime.extras import require_pipeline_tools
 from tgls.runtime.files import json_line
+from tgls.settings import Precision, Wording
 
 if TYPE_CHECKING:
     from tgls.rewriter import Rewriter

@@ -7,8 +7,7 @@ from collections import Counter
 from tgls.corpus.entity_markup import without_word_markup
 from tgls.corpus.mail import unquoted_printable
 from tgls.text.framing import framing
-from tgls.text.jira import without_inline_jira
-from tgls.text.markup import Kind, without_inline_markup
+from tgls.text.markup import Kind, without_inline_jira, without_inline_markup
 from tgls.text.plain import SALUTATION, capitalised_like, without_lead
 
 _REFERENCE = re.compile(r"&(?:[A-Za-z]{2,8}|#\d{1,7}|#[xX][\da-fA-F]{1,6});")

@@ -9,10 +9,10 @@ from statistics import fmean, geometric_mean, harmonic_mean
 import torch
 from sacrebleu.metrics import BLEU
 
-from tgls.config import Wording
 from tgls.evaluation.measures import Columns, Measures
 from tgls.models.formality import FormalityModel
 from tgls.runtime.progress import progress
+from tgls.settings import Wording
 from tgls.store.judges import has_judges
 from tgls.tasks.recipe import Recipe
 from tgls.text.bleu import tokens

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import torch
 
-from tgls.config import Wording
+from tgls.settings import Wording
 from tgls.tasks.recipe import Recipe
 from tgls.text.pair import Example, Pair
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import torch
 
-from tgls.config import Wording
 from tgls.evaluation.measures import Columns, Measures
+from tgls.settings import Wording
 from tgls.tasks.recipe import Recipe
 from tgls.text.pair import Example, Pair
 from tgls.text.rewording import is_changed, is_reworded

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from tgls.config import EvaluateParams, GuardsParams, Precision, Wording
+from tgls.config import EvaluateParams
 from tgls.evaluation import formality, paraphrase
 from tgls.evaluation.intervals import share_interval
 from tgls.evaluation.measures import Columns, Measures, Measuring
@@ -19,6 +19,7 @@ from tgls.models.causal import FrozenCausalModel
 from tgls.models.judge import MeaningJudge
 from tgls.models.pretrained import locate
 from tgls.runtime.progress import progress
+from tgls.settings import GuardsParams, Precision, Wording
 from tgls.store.manifest import read_manifest
 from tgls.tasks.choosing import recipe_of
 from tgls.text.limits import fits

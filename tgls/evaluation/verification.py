@@ -6,7 +6,7 @@ from typing import Literal
 
 from tgls.guards import Guard, is_users_own
 from tgls.guards.critic import CriticGuard, chance
-from tgls.rewriting import spans_to_rewrite
+from tgls.rewriter import spans_to_rewrite
 from tgls.tasks.recipe import Recipe
 from tgls.text.bleu import bleu
 from tgls.text.limits import MAX_TEXT_CHARACTERS, fits

@@ -2,8 +2,7 @@
 
 from itertools import pairwise
 
-from tgls.guards.places import trade_places
-from tgls.guards.reading import Reading, Token
+from tgls.guards.reading import Reading, Token, trade_places
 from tgls.text.lexicon import ACRONYMS, STOP_WORDS
 from tgls.text.memory import remembered
 from tgls.text.ordinary import CALENDAR, is_ordinary

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tgls.guards.places import trade_places
-from tgls.guards.reading import Reading, word_at
+from tgls.guards.reading import Reading, trade_places, word_at
 from tgls.text.lexicon import AUXILIARIES, BE, DETERMINERS
 from tgls.text.memory import remembered
 from tgls.text.tables import listed, listed_classes, word_set

@@ -1,16 +1,24 @@
-"""One analysis of a text, shared by every guard."""
+"""One analysis of a text, and what several guards ask of it."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from typing import NamedTuple
 
 from tgls.guards.openings import HOW_TO, Opening, find_openings
-from tgls.text.lexicon import content_stem, expand
+from tgls.text.lexicon import ARTICLES, content_stem, expand
 from tgls.text.memory import remembered
 from tgls.text.tables import word_set
 from tgls.text.words import split_words
 
 _SENTENCE_ENDS = word_set(". ? ! :")
 _PART_OF_OPENING = word_set("take order ones")
+
+Places = Mapping[int, str]  # what stands at some of a reading's tokens
+Neighbour = tuple[int, str]  # -1 and the word before, or 1 and the stem after
+
+_SAYS_NOTHING = ARTICLES | word_set("and or , / vs versus between")
 
 
 class Token(NamedTuple):
@@ -66,6 +74,21 @@ def word_at(words: tuple[str, ...], index: int) -> str:
     return words[index] if 0 <= index < len(words) else ""
 
 
+def trade_places(source: Reading, old: Places, candidate: Reading, new: Places) -> bool:
+    """Whether two numbers, names or placeholders have taken each other's place.
+
+    As in "from 5 to 10" and "from 10 to 5". A phrase that moves takes its neighbours along.
+    """
+    before, after = _beside(source, old), _beside(candidate, new)
+    changes = [(own, after[word]) for word, own in before.items() if after.get(word, own) != own]
+    return any(one == other[::-1] for one, other in combinations(changes, 2))
+
+
+def is_question(reading: Reading) -> bool:
+    """By its mark, or by its opening where the writer left the mark out."""
+    return "?" in reading.words or any(opening.start == 0 for opening in reading.openings)
+
+
 def _span(text: str) -> tuple[Token, ...]:
     return (Token(text, text.lower().replace(" ", "_"), text.lower(), True),)
 
@@ -114,3 +137,14 @@ def _body(tokens: list[Token], openings: list[Opening]) -> list[Token]:
             if token.stem and token.word not in _PART_OF_OPENING
         ]
     return body
+
+
+def _beside(reading: Reading, places: Places) -> dict[Neighbour, set[str]]:
+    found = defaultdict(set)
+    for at, value in places.items():
+        if (word := word_at(reading.words, at - 1)) not in _SAYS_NOTHING and at - 1 not in places:
+            found[-1, word].add(value)
+        following = reading.tokens[at + 1 : at + 2]
+        if following and following[0].stem and at + 1 not in places:
+            found[1, following[0].stem].add(value)
+    return dict(found)

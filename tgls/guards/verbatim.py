@@ -3,10 +3,9 @@
 import unicodedata
 
 from tgls.guards.numbers import is_plain_number
-from tgls.guards.places import trade_places
-from tgls.guards.reading import Reading
+from tgls.guards.reading import Reading, trade_places
 from tgls.text.memory import remembered
-from tgls.text.quotations import quotations
+from tgls.text.words import quotations
 
 
 def keeps_spans(source: Reading, candidate: Reading) -> bool:

@@ -9,10 +9,10 @@ from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from tgls.config import Wording
 from tgls.results import Result, Rewrite
 from tgls.runtime.files import Record, digest
 from tgls.runtime.progress import progress
+from tgls.settings import Wording
 from tgls.text.limits import MAX_TEXT_CHARACTERS
 from tgls.text.sentences import sentences_of
 

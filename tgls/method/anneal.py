@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from tgls.config import AnnealParams
-from tgls.guards import Guard
-from tgls.guards.applying import permitted
+from tgls.guards import Guard, permitted
 from tgls.method.edits import Edit, State
 from tgls.method.objective import Objective, Scorer, total
 from tgls.text.pair import Pair

@@ -14,18 +14,11 @@ from peft.helpers import disable_input_dtype_casting
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from tgls.config import (
-    CriticParams,
-    CrossEntropyParams,
-    MaxMarginParams,
-    Params,
-    TrainParams,
-    built_in,
-)
+from tgls.config import CriticParams, CrossEntropyParams, MaxMarginParams, Params, TrainParams
 from tgls.method.calibration import keep_as_strict
 from tgls.method.lessons import Lesson, Taught
 from tgls.method.losses import Labelled, Target, critic_loss, cross_entropy_loss, max_margin_loss
-from tgls.models.critic import encode_pair
+from tgls.models.critic import changed, encode_pair
 from tgls.models.hiding import hide, hide_like
 from tgls.models.pretrained import locate
 from tgls.models.prompts import prompted
@@ -35,8 +28,8 @@ from tgls.models.starter.examples import Demonstration, Judgement, demonstration
 from tgls.models.starter.networks import Adapted, load_adapted
 from tgls.models.tokenizer import read_tokenizer
 from tgls.models.training import Run
+from tgls.settings import built_in
 from tgls.store.generators import ADAPTER, SERVING
-from tgls.text.alignment import changed
 
 LEAST_REHEARSED = 4  # batches, for the critic
 CALIBRATED_ON = 512  # of the starter's faulty examples

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import Field
 
-from tgls.config import Positive, Section, TrainParams, Weight
+from tgls.config import TrainParams
 from tgls.method.learning import Loss, encode_judgement, encode_target, train_adapter
 from tgls.method.losses import critic_loss, cross_entropy_loss
 from tgls.models.device import find_device
@@ -20,6 +20,7 @@ from tgls.models.starter.settings import HUB_MODELS, Part, adapter
 from tgls.models.tokenizer import read_tokenizer
 from tgls.models.training import Run
 from tgls.runtime.files import digest
+from tgls.settings import Positive, Section, Weight
 
 Row = TypeVar("Row")
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 
 from tgls.config import Params, SearchParams
-from tgls.guards.applying import refusals
+from tgls.guards import refusals
 from tgls.guards.critic import CriticGuard
 from tgls.method.anneal import Annealer
 from tgls.method.edits import ApplyRule, Edit, Graft

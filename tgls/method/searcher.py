@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tgls.guards import Guard
-from tgls.guards.applying import first_permitted
+from tgls.guards import Guard, first_permitted
 from tgls.method.anneal import Annealer, Chain
 
 

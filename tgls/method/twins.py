@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tgls.guards.applying import permitted
+from tgls.guards import permitted
 from tgls.models.sentence_encoder import Vectors
 from tgls.runtime.progress import progress
 from tgls.tasks.recipe import Recipe

@@ -10,8 +10,6 @@ _LIKELIHOOD = 4.0  # the starter's, when format 3 came
 
 def migrate_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
     """The generator keeps its prompts and its beams. The starter's critic judges what it writes."""
-    if manifest["version"] not in (1, 2):
-        return manifest
     beams = manifest["decoding"]["beams"]
     widths = sorted({min(tried, beams) for tried in manifest.get("tries") or [beams]})
     wordings = ["free", "close"] if manifest.get("free") else ["close"]

@@ -9,12 +9,12 @@ from typing import Any
 
 from ctranslate2 import Generator
 
-from tgls.config import Precision
 from tgls.models.draft import Draft
 from tgls.models.engine import batch_size, engine_options
 from tgls.models.frames import Beam, Frame, causal_drafts
 from tgls.models.ranking import read_ranking
 from tgls.models.tokenizer import Tokens, read_tokenizer
+from tgls.settings import Precision
 
 FRAMES_FILE = "frames.json"
 # CTranslate2 stops once enough beams have ended, when a longer one could still beat them.

@@ -10,13 +10,13 @@ from tokenizers.decoders import ByteLevel
 from torch import Tensor
 from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoTokenizer, LogitsProcessorList
 
-from tgls.config import Precision
 from tgls.errors import UserError
 from tgls.models.beam_search import beam_search, search_width
 from tgls.models.device import is_bf16, to_device
 from tgls.models.frames import Beam, Frame
 from tgls.models.networks import DECODERS, Network, require_family
 from tgls.models.tokenizer import encode_plainly, read_tokenizer
+from tgls.settings import Precision
 from tgls.text.lexicon import content_stems
 from tgls.text.prompt import Prompt, Reply
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,7 @@ from onnxruntime import InferenceSession, SessionOptions
 from tokenizers import Tokenizer
 
 from tgls.models.tokenizer import read_tokenizer
-from tgls.runtime.cores import cores
-from tgls.text.alignment import changed
+from tgls.runtime.environment import cores
 
 NETWORK = "model.onnx"
 INPUTS = ("tokens", "marks")
@@ -40,3 +40,11 @@ def encode_pair(tokenizer: Tokenizer, source: str, rewrite: str) -> tuple[list[i
     old, new = (tokenizer.encode(text.replace("’", "'")).ids for text in (source, rewrite))
     lost, added = changed(old, new)
     return old + new[1:], list(map(int, lost + added[1:]))  # Only the first keeps its [CLS].
+
+
+def changed(old: Sequence[int], new: Sequence[int]) -> tuple[list[bool], list[bool]]:
+    """For each token of `old` and of `new`, whether the other lacks it in that place."""
+    lost, added = [True] * len(old), [True] * len(new)
+    for start, new_start, size in SequenceMatcher(None, old, new, False).get_matching_blocks():
+        lost[start : start + size] = added[new_start : new_start + size] = [False] * size
+    return lost, added

@@ -6,9 +6,9 @@ from typing import Any
 
 from ctranslate2 import get_cuda_device_count, get_supported_compute_types
 
-from tgls.config import Precision
 from tgls.errors import UserError
-from tgls.runtime.cores import cores
+from tgls.runtime.environment import cores
+from tgls.settings import Precision
 
 BEAMS_AT_ONCE = 128
 _COMPUTE_TYPES = {"fp32": "float32", "bf16": "bfloat16", "int8": "int8_float32"}

@@ -23,7 +23,7 @@ from tgls.models.critic import INPUTS, NETWORK
 from tgls.models.ranking import write_ranking
 from tgls.models.tokenizer import TOKENIZER
 from tgls.runtime.files import write_json
-from tgls.text.vocabulary import public_words
+from tgls.text.ordinary import public_words
 
 SAMPLE = "Why was order 4471 charged twice, and when will I get $35.20 back?"
 LARGEST_ERROR = 0.1  # nats, in any token of the sample

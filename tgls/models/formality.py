@@ -10,7 +10,6 @@ from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
-from tgls.config import Precision
 from tgls.errors import UserError
 from tgls.models.device import to_device
 from tgls.models.encoder import Encoder
@@ -18,6 +17,7 @@ from tgls.models.file_names import WEIGHTS
 from tgls.models.language_losses import masked_lm_loss
 from tgls.models.networks import linear_layer
 from tgls.models.tokenizer import Tokens
+from tgls.settings import Precision
 
 HEAD = "formality_head"
 # <s> differs little between sentences, so with the usual 0.02 the logits take long to move.

@@ -1,15 +1,20 @@
-"""Plain words stand in for what a T5 would miscopy: quotations, long codes and rare characters."""
+"""Plain words stand in for what a small generator would miscopy.
+
+For a T5, `hide` covers quotations, long codes and rare characters. For a causal generator,
+`stand_in` covers every protected span but a small number.
+"""
 
 import re
 from collections.abc import Mapping
 
 from tokenizers import Tokenizer
 
-from tgls.text.quotations import quotations
-from tgls.text.stand_ins import STAND_INS
-from tgls.text.words import Word, is_mark, split_words
+from tgls.text.words import Word, is_mark, quotations, split_words
 
 LONGEST_COPIED = 12  # characters of a code or an address
+
+STAND_INS = ("Alpha", "Delta", "Omega", "Sigma", "Gamma", "Beta")  # each is one token
+_EASY = re.compile(r"[$£€]?\d{1,3}")
 
 
 def hide(tokenizer: Tokenizer, source: str) -> tuple[str, dict[str, str]]:
@@ -47,6 +52,22 @@ def miscopies_a_word(rewrite: str, originals: Mapping[str, str]) -> bool:
         rewrite.lower().count(stand_in.lower()) != 1 and _is_rare_word(original)
         for stand_in, original in originals.items()
     )
+
+
+def stand_in(source: str) -> tuple[str, dict[str, str]]:
+    """The source with a word in the place of each protected span, and the way back."""
+    spans = (w.text for w in split_words(source) if w.protected and not _EASY.fullmatch(w.text))
+    unused = (word for word in STAND_INS if word.lower() not in source.lower())
+    names = dict(zip(dict.fromkeys(spans), unused, strict=False))
+    return exchange(source, names), {name: span for span, name in names.items()}
+
+
+def exchange(text: str, new_for_old: Mapping[str, str]) -> str:
+    """Replaces whole words."""
+    for word in reversed(split_words(text)):
+        if word.text in new_for_old:
+            text = text[: word.start] + new_for_old[word.text] + text[word.end :]
+    return text
 
 
 def _is_rare_word(text: str) -> bool:

@@ -14,13 +14,13 @@ from torch import Tensor, nn
 from transformers import AutoConfig, logging
 from transformers.pytorch_utils import Conv1D
 
-from tgls.config import Precision
 from tgls.errors import UserError
 from tgls.migrations.weights import read_weights
 from tgls.models.device import BATCH_TOKENS, Batcher, is_bf16, out_of_memory
 from tgls.models.file_names import CONFIG, NEEDED, WEIGHTS
 from tgls.models.tokenizer import TOKENIZER, read_tokenizer
 from tgls.runtime.files import replacing, write_text
+from tgls.settings import Precision
 
 DECODERS = ("gpt2", "llama")
 LINEAR = (nn.Linear, Conv1D)  # The second is GPT-2's, with its weight transposed.

@@ -5,12 +5,13 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from tgls.config import PaperObjectiveParams, Params, Pretrained
+from tgls.config import PaperObjectiveParams, Params
 from tgls.errors import UserError
 from tgls.models.causal import CausalModel
 from tgls.models.chat import read_frame
 from tgls.models.networks import DECODERS, read_config, require_family
 from tgls.models.pretrained import locate
+from tgls.settings import Pretrained
 from tgls.text.prompt import Prompt
 
 

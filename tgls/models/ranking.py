@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 
 from tgls.models.tokenizer import Tokens, encode_plainly
 from tgls.runtime.files import read_document, write_json
-from tgls.text.vocabulary import public_words
+from tgls.text.ordinary import public_words
 
 RANKING_FILE, _FORMAT = "token_ranking.json", "tgls-token-ranking"
 

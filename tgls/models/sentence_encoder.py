@@ -10,10 +10,10 @@ from tokenizers import Encoding
 from torch.nn.functional import normalize
 from transformers import MODEL_MAPPING
 
-from tgls.config import Precision
 from tgls.models.networks import Network, require_family
 from tgls.models.rows import side_by_side
 from tgls.runtime.progress import progress
+from tgls.settings import Precision
 
 Vectors = NDArray[np.float32]  # a unit vector for each sentence
 TEXTS_AT_ONCE = 1024

@@ -6,12 +6,12 @@ from typing import Any
 
 from ctranslate2 import Translator
 
-from tgls.config import Precision
 from tgls.models.draft import Draft, distinct
 from tgls.models.engine import batch_size, engine_options
 from tgls.models.hiding import hide, miscopies_a_word, restore
 from tgls.models.prompts import FORMALITY, prompted
 from tgls.models.tokenizer import read_tokenizer
+from tgls.settings import Precision
 from tgls.text.rewording import styled_like
 
 MAX_SOURCE_TOKENS, MAX_REWRITE_TOKENS = 110, 128  # Sixty words of English take about 80.

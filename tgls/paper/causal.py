@@ -6,7 +6,6 @@ from pathlib import Path
 
 import torch
 
-from tgls.config import Precision
 from tgls.models.beam_search import beam_search
 from tgls.models.causal import CausalModel, FrozenCausalModel
 from tgls.models.device import is_int8
@@ -16,6 +15,7 @@ from tgls.models.networks import linear_layer, set_precision
 from tgls.models.rows import prefix_trees
 from tgls.models.tokenizer import Tokens
 from tgls.paper.int8 import SAMPLE_TEXTS, quantise
+from tgls.settings import Precision
 
 
 def load_fluency_model(

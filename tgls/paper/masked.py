@@ -11,12 +11,12 @@ from tokenizers import Encoding
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from tgls.config import Precision
 from tgls.models.device import is_int8, to_device
 from tgls.models.encoder import Encoder
 from tgls.models.networks import linear_layer, set_precision
 from tgls.models.rows import Rows
 from tgls.paper.int8 import SAMPLE_TEXTS, quantise
+from tgls.settings import Precision
 
 
 class Features(NamedTuple):

@@ -11,8 +11,7 @@ from typing import NamedTuple
 import torch
 
 from tgls.config import Params
-from tgls.guards import fact_rules, switched_on
-from tgls.guards.applying import permitted
+from tgls.guards import fact_rules, permitted, switched_on
 from tgls.models.encoder import Encoder
 from tgls.models.judge import MeaningJudge
 from tgls.models.pretrained import locate

@@ -15,8 +15,9 @@ from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.representer import RoundTripRepresenter, SafeRepresenter
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from tgls.config import TASKS, ObjectiveParams, Params, Wording
+from tgls.config import ObjectiveParams, Params
 from tgls.errors import UserError
+from tgls.settings import TASKS, Wording
 
 PROFILES = ("quick", "cpu", "paper", "gpu")
 LEGEND = "# docs/parameters.md has these keys and the others. null means all of them, or no limit."

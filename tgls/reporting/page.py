@@ -6,13 +6,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from tgls.config import TASKS, load_params
+from tgls.config import load_params
 from tgls.errors import UserError
 from tgls.evaluation.gate import LABELS
 from tgls.models.starter.settings import HUB_MODELS
 from tgls.reporting import cases, charts, figures, gains
 from tgls.reporting.rendering import render
 from tgls.runtime.files import read_records, write_text
+from tgls.settings import TASKS
 from tgls.store.layout import MODEL, REWRITES
 from tgls.store.manifest import model_id, read_manifest
 from tgls.text import limits

@@ -1,4 +1,4 @@
-"""The folder for what is fetched or built once, and can be made again."""
+"""Fills the cache with what is fetched or built once, and can be made again."""
 
 import os
 import shutil
@@ -6,13 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 from tgls.errors import UserError
-
-
-def cache_root() -> Path:
-    return Path(os.environ.get("TGLS_CACHE") or user_cache_path("tgls")).absolute()
 
 
 def made_once(folder: Path, make: Callable[[Path], None]) -> Path:

@@ -11,8 +11,8 @@ from tgls.runtime.files import file_digest
 
 SOURCE_ROOT = Path(__file__).resolve().parents[2]
 TABLES = ("*.toml", "*.txt")  # Word lists and rules count with the package that they lie in.
-# It only checks settings, whose values DVC follows. Counting it would retrain all for a new key.
-SETTINGS_MODULE = "tgls.config"
+# They only check settings, whose values DVC follows. Counting them would retrain all for a new key.
+SETTINGS_MODULES = ("tgls.config", "tgls.settings")
 
 
 def code_fingerprint(modules: Iterable[str], root: Path = SOURCE_ROOT) -> str:
@@ -69,7 +69,7 @@ def _reachable(
     while pending:
         name = pending.pop()
         is_foreign = name.partition(".")[0] != top and not siblings
-        if not name or name in digests or name == SETTINGS_MODULE or is_foreign:
+        if not name or name in digests or name in SETTINGS_MODULES or is_foreign:
             continue
         if path := _source_file(name, root):
             is_package = path.stem == "__init__"

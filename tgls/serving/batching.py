@@ -10,13 +10,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tgls.config import Wording
-from tgls.rewriting import Rewriting, next_turn
+from tgls.rewriter import Rewriting, next_turn
 from tgls.runtime.allocator import return_freed_memory
 from tgls.serving import limits
 from tgls.serving.log import log_failure
 from tgls.serving.metrics import Metrics
 from tgls.serving.source import Model, Source
+from tgls.settings import Wording
 
 # A batch cannot be interrupted, so its size sets how long a short request waits behind a long one.
 BATCH_SENTENCES = 32

@@ -12,7 +12,7 @@ from prometheus_client import (
     generate_latest,
 )
 
-from tgls.rewriting import Rewriting
+from tgls.rewriter import Rewriting
 from tgls.serving.source import Source
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"

@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from tgls.config import Wording
 from tgls.results import Rewrite
 from tgls.serving import limits
+from tgls.settings import Wording
 
 Term = Annotated[str, Field(pattern=r"\S", max_length=limits.MAX_TERM_CHARACTERS)]
 AliasState = Literal["current", "unreachable", "refused"]

@@ -6,9 +6,10 @@ from pathlib import Path
 import torch
 
 from tgls.config import Params
+from tgls.evaluation.outputs import rewrite_all
 from tgls.evaluation.report import Report, build_report
 from tgls.results import Result
-from tgls.rewriter import Rewriter, rewrite_all
+from tgls.rewriter import Rewriter
 from tgls.runtime.files import write_records
 from tgls.store.forgotten import read_forgotten
 from tgls.store.model_folder import untrained

@@ -3,12 +3,13 @@
 The `code` stage writes these for DVC to watch. So a key that params.yaml leaves out counts too.
 """
 
-from tgls.config import STARTER, Params
+from tgls.config import Params
 from tgls.models.starter.build import build_name
 from tgls.models.starter.examples import EXAMPLES
 from tgls.plugins import references
 from tgls.runtime.files import digest
 from tgls.runtime.fingerprint import code_fingerprint, plugin_fingerprint
+from tgls.settings import STARTER
 from tgls.stages import algorithm
 from tgls.stages.algorithm import STAGES
 from tgls.store.starter import critic_digest

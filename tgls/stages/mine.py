@@ -11,15 +11,16 @@ from tgls.method.twins import nearest, twins
 from tgls.models.pretrained import locate
 from tgls.models.sentence_encoder import SentenceEncoder
 from tgls.paper.rule_mining import mine_rules
-from tgls.store.mined import write_offers, write_style, write_vocabulary
+from tgls.store.mined import write_offers, write_style
 from tgls.store.prepared import read_offered_rules, read_train
 from tgls.store.proposals import read_proposals
+from tgls.store.word_lists import write_vocabulary
 from tgls.tasks.choosing import recipe_of
 from tgls.tasks.formality.rules.choices import words_of
 from tgls.tasks.recipe import Recipe, distinct_sentences
 from tgls.text.limits import fits
+from tgls.text.ordinary import allowed_stems
 from tgls.text.sentences import sentences_of
-from tgls.text.vocabulary import allowed_stems
 
 
 def mine(

@@ -8,10 +8,11 @@ from statistics import fmean
 import torch
 
 from tgls.config import Params
+from tgls.evaluation.outputs import rewrite_all
 from tgls.evaluation.overlap import overlap_scores
 from tgls.evaluation.report import measuring_of
 from tgls.method.objective import Objective
-from tgls.rewriter import Rewriter, rewrite_all
+from tgls.rewriter import Rewriter
 from tgls.runtime.progress import progress
 from tgls.stages.search import load_objective
 from tgls.store.generators import chosen_critic

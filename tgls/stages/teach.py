@@ -6,10 +6,11 @@ from pathlib import Path
 from time import perf_counter
 from typing import Literal, NamedTuple
 
-from tgls.config import Params, Pretrained, TeacherParams
+from tgls.config import Params, TeacherParams
 from tgls.errors import UserError
 from tgls.runtime.files import digest
 from tgls.runtime.progress import note, progress
+from tgls.settings import Pretrained
 from tgls.store.forgotten import Forgotten, read_forgotten
 from tgls.store.layout import LEDGER, PROPOSALS, VERDICTS
 from tgls.store.prepared import read_train
@@ -99,7 +100,7 @@ def cost(corpus: Sequence[str], params: Params) -> Cost:
 def _requests(corpus: Sequence[str], params: Params) -> tuple[Request, Request]:
     """For rewrites and for verdicts. The corpus's start is a fair sample."""
     recipe, teacher = recipe_of(params), params.teaching
-    rewrites = Request("rewrite", recipe.teachers_prompt(), "none", [], 0)
+    rewrites = Request("rewrite", teachers_prompt(recipe), "none", [], 0)
     verdicts = Request("verdict", bundled_prompt(Recipe.__module__, "verdicts"), "none", [], 0)
     if teacher:
         sources = recipe.teachers_sources(corpus[: teacher.sentences])[: teacher.sentences]
@@ -188,6 +189,11 @@ def _no_use(request: Request, failed: int, asked: int) -> UserError:
         f"refused, cut off or {fault}.\nUnder `teacher` in params.yaml, name a model that "
         "answers briefly, or turn its thinking off in `options`."
     )
+
+
+def teachers_prompt(recipe: Recipe) -> Prompt:
+    """The prompt.toml that lies beside the recipe's class."""
+    return bundled_prompt(type(recipe).__module__)
 
 
 def load_teacher(settings: TeacherParams, prompt: Prompt, params: Params) -> Teacher:

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from tgls.config import STARTER, Params
+from tgls.config import Params
 from tgls.method.lessons import Taught, read_taught
 from tgls.models.training import Run
 from tgls.runtime.files import write_json
 from tgls.runtime.progress import note
+from tgls.settings import STARTER
 from tgls.stages.metrics import loss_summary
 from tgls.store.proposals import read_teachers_verdicts
 from tgls.store.starter import critic_digest

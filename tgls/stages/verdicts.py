@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 
-from tgls.config import STARTER, Params
+from tgls.config import Params
 from tgls.guards.critic import CriticGuard
 from tgls.models.critic import Critic
 from tgls.models.seq2seq import Seq2Seq
 from tgls.models.starter.settings import LIKELIHOOD
+from tgls.settings import STARTER
 from tgls.store.forgotten import Forgotten
 from tgls.store.generators import first_generator
 from tgls.store.proposals import BEAMS_READ, Ledger, with_verdict

@@ -6,7 +6,8 @@ from pathlib import Path
 from tgls.config import Params
 from tgls.models.starter import build
 from tgls.plugins import load_plugins
-from tgls.runtime.cache import cache_root, made_once
+from tgls.runtime.cache import made_once
+from tgls.runtime.environment import cache_root
 from tgls.runtime.files import digest
 from tgls.store.starter import critic_folder
 

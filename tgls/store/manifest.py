@@ -8,7 +8,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, ValidationError
 
-from tgls.config import (
+from tgls.errors import UserError
+from tgls.runtime.environment import cache_root
+from tgls.runtime.files import file_digest, read_document, write_json
+from tgls.settings import (
     STARTER,
     GuardsParams,
     PluginParams,
@@ -20,10 +23,6 @@ from tgls.config import (
     Wording,
     describe,
 )
-from tgls.errors import UserError
-from tgls.migrations.manifest import migrate_manifest
-from tgls.runtime.cache import cache_root
-from tgls.runtime.files import file_digest, read_document, write_json
 
 MANIFEST_FILE = "tgls.json"
 GENERATOR, CRITIC = "generator", "critic"
@@ -101,7 +100,11 @@ def read_manifest(folder: Path) -> Manifest:
         )
     stored = read_document(path, "tgls-model", VERSION, remedy=remedy)
     try:
-        return Manifest.model_validate(migrate_manifest(stored))
+        if stored["version"] < VERSION:
+            from tgls.migrations.manifest import migrate_manifest
+
+            stored = migrate_manifest(stored)
+        return Manifest.model_validate(stored)
     except (KeyError, TypeError) as error:
         raise UserError(f"{path} is damaged ({error!r}).\n{remedy}") from None
     except ValidationError as error:

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tgls.config import STARTER, Params
+from tgls.config import Params
 from tgls.models.export import export_causal_generator
 from tgls.models.starter.settings import LIKELIHOOD
 from tgls.runtime.files import write_json
-from tgls.store import mined as word_lists
+from tgls.settings import STARTER
 from tgls.store.generators import SERVING, first_generator
 from tgls.store.manifest import (
     CRITIC,
@@ -21,10 +21,12 @@ from tgls.store.manifest import (
     read_manifest,
     write_manifest,
 )
+from tgls.store.mined import CHOICES_FILE, SPELLINGS_FILE
 from tgls.store.prepared import read_pairs
 from tgls.store.starter import copy_critic, critic_folder, packed, seq2seq_manifest
+from tgls.store.word_lists import write_vocabulary
 from tgls.text.feedback import Bans
-from tgls.text.vocabulary import allowed_stems
+from tgls.text.ordinary import allowed_stems
 
 
 def start_model_folder(
@@ -36,9 +38,9 @@ def start_model_folder(
     if critic:
         copy_critic(critic, folder)
     if params.wording == "free":
-        word_lists.write_vocabulary(folder, allowed_stems(read_pairs(pairs)))
+        write_vocabulary(folder, allowed_stems(read_pairs(pairs)))
     if params.task == "formality":
-        for name in (word_lists.SPELLINGS_FILE, word_lists.CHOICES_FILE):
+        for name in (SPELLINGS_FILE, CHOICES_FILE):
             shutil.copyfile(mined / name, folder / name)
 
 

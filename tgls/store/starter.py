@@ -4,11 +4,12 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from tgls.config import STARTER, GuardsParams, Wording, built_in
 from tgls.errors import UserError
 from tgls.models.starter import build, settings
-from tgls.runtime.cache import cache_root, made_once
+from tgls.runtime.cache import made_once
+from tgls.runtime.environment import cache_root
 from tgls.runtime.files import digest
+from tgls.settings import STARTER, GuardsParams, Wording, built_in
 from tgls.store.manifest import CRITIC, GENERATOR, Attempt, Manifest, write_manifest
 
 _PARTS: dict[settings.Part, str] = {"generator": GENERATOR, "critic": CRITIC}

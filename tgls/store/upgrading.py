@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from tgls.errors import UserError
 from tgls.models.file_names import WEIGHTS
 from tgls.runtime.extras import require_build
-from tgls.store import mined
+from tgls.store import mined, word_lists
 from tgls.store.manifest import GENERATOR, Manifest, check_files, read_manifest, write_manifest
 from tgls.store.starter import copy_critic, critic_folder, packed
 from tgls.text.ordinary import is_calendar_name, is_ordinary, ordinary_stems
@@ -60,11 +60,11 @@ def _copy_word_lists(model: Path, folder: Path) -> None:
     def ordinary(stems: Iterable[str]) -> list[str]:
         return [stem for stem in stems if stem in ordinary_stems()]
 
-    if (vocabulary := mined.read_vocabulary(model)) is not None:
-        mined.write_vocabulary(folder, frozenset(ordinary(vocabulary)))
-    if (model / mined.SYNONYMS_FILE).exists():
-        synonyms = mined.read_synonyms(model)
-        mined.write_synonyms(
+    if (vocabulary := word_lists.read_vocabulary(model)) is not None:
+        word_lists.write_vocabulary(folder, frozenset(ordinary(vocabulary)))
+    if (model / word_lists.SYNONYMS_FILE).exists():
+        synonyms = word_lists.read_synonyms(model)
+        word_lists.write_synonyms(
             folder, {stem: ordinary(synonyms[stem]) for stem in ordinary(synonyms)}
         )
     if (model / mined.SPELLINGS_FILE).exists():

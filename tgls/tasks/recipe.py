@@ -3,20 +3,18 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from tgls.config import GuardsParams, Wording
 from tgls.guards import Guard, Rule, fact_rules, switched_on
 from tgls.guards.content import KeepsContent
-from tgls.guards.questions import is_question
-from tgls.guards.reading import Reading, read
+from tgls.guards.reading import Reading, is_question, read
 from tgls.plugins import Task
+from tgls.settings import GuardsParams, Wording
 from tgls.text.lexicon import Synonyms
 from tgls.text.limits import reason_to_skip
+from tgls.text.ordinary import Vocabulary, word_stems
 from tgls.text.pair import Pair
 from tgls.text.plain import Plain, plain, plain_pair
-from tgls.text.prompt import Prompt, bundled_prompt
 from tgls.text.rewording import is_changed, is_reworded, styled_like
 from tgls.text.sentences import sentence_spans
-from tgls.text.vocabulary import Vocabulary, word_stems
 from tgls.text.words import is_copy
 
 WordLimits = tuple[Synonyms | None, Callable[[str], Sequence[str]] | None]  # see `TokenLimits`
@@ -79,9 +77,6 @@ class Recipe:
         """The distinct sentences of a corpus's texts that a model can take, as it is shown them."""
         usable = (s for s in distinct_sentences(texts) if self.reason_to_skip(s) is None)
         return list(dict.fromkeys(self.shown(sentence).text for sentence in usable))
-
-    def teachers_prompt(self) -> Prompt:
-        return bundled_prompt(type(self).__module__)
 
     def teachers_sources(self, texts: Iterable[str]) -> list[str]:
         """The distinct sentences to ask about, in the corpus's order.

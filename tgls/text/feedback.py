@@ -1,11 +1,10 @@
 """Reviewers' verdicts on rewrites, and what they do to a result."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
-from tgls.migrations.bans import has_literal_ban
 from tgls.results import Result, Rewrite
 from tgls.text.ordinary import is_ordinary
 from tgls.text.pair import Pair
@@ -79,7 +78,7 @@ class Feedback:
         if not {ban.loose, ban.exact}.isdisjoint(self.bans.get(ban.source, ())):
             return True
         sources = [source, bare, *(bare + mark for mark in _CLOSING)]
-        return has_literal_ban(self.bans, sources, [rewrite, _bare(rewrite)])
+        return _has_literal_ban(self.bans, sources, [rewrite, _bare(rewrite)])
 
     def allows(self, pairs: Sequence[Pair]) -> list[bool]:
         return [not self.is_bad(*pair) for pair in pairs]
@@ -115,6 +114,22 @@ def source_key(text: str) -> str:
     """Ignores spacing, the closing mark and case, but for a code's. "-5" is not "5"."""
     words = split_words(text.replace("’", "'").rstrip(_CLOSING))
     return " ".join(word.text if word.protected else word.text.casefold() for word in words)
+
+
+def _has_literal_ban(
+    bans: Mapping[str, Sequence[str]], sources: Iterable[str], rewrites: Iterable[str]
+) -> bool:
+    """Whether some form of the rewrite is banned for some form of its source.
+
+    A model of format 2 holds hashes of the whole texts, which no migration can convert.
+    """
+    keys = (_hashed(" ".join(text.casefold().replace("’", "'").split())) for text in sources)
+    banned = {ban for key in keys for ban in bans.get(key, ())}
+    return any(
+        _hashed(f"={' '.join(text.split())}") in banned
+        or _hashed("".join(filter(str.isalnum, text.casefold()))) in banned
+        for text in (rewrites if banned else ())
+    )
 
 
 def _ban(source: str, rewrite: str) -> _Ban:

@@ -6,9 +6,8 @@ Training leaves these parts out, and a rewrite keeps them as they are.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from tgls.text.jira import jira_parts
 from tgls.text.lexicon import ARTICLES, PREPOSITIONS, STOP_WORDS
-from tgls.text.markup import Kind, Part, markup_parts, without_inline_markup
+from tgls.text.markup import Kind, Part, jira_parts, markup_parts, without_inline_markup
 from tgls.text.tables import listed, listed_phrases
 
 LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")

@@ -1,10 +1,14 @@
-"""Finds the HTML in a message. Only HTML's own tags count, so `<name>` stays a placeholder."""
+"""Finds a message's markup: HTML, and Jira's wiki markup.
+
+Only HTML's own tags count, so `<name>` stays a placeholder.
+"""
 
 import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from tgls.text.tables import listed
+from tgls.text.words import JIRA_CODE, JIRA_FILE
 
 Kind = Literal["markup", "quoted_reply", "signature", "chat_prefix", "greeting"]
 
@@ -17,6 +21,7 @@ class Part(NamedTuple):
     kind: Kind
 
 
+# HTML
 _BLOCKS, _INLINE = listed(__name__, "block_tags"), listed(__name__, "inline_tags")
 _UNSEEN = frozenset(("head", "script", "style", "title", "xml"))
 _TAG = re.compile(
@@ -27,6 +32,20 @@ _TAG = re.compile(
 # The classes and ids by which Gmail, Yahoo, Thunderbird and Zendesk mark these parts.
 _QUOTE_CLASS = re.compile(r"gmail_quote|yahoo_quoted|moz-cite-prefix")
 _SIGNATURE_CLASS = re.compile(r"""(?:class|id)=["']?(?:gmail_|moz-)?[Ss]ignature\b""")
+
+# Jira
+_BLOCK_TAG = re.compile(r"\{(code|noformat|quote)(?::[^{}\n]{0,200}+)?\}")
+# What starts a line, or a comment after its date and author; or what has a line to itself.
+_LINE_MARKUP = re.compile(
+    r"(?<![^\r\n;])(?:h[1-6]|bq)\.[ \t]"
+    rf"|^[ \t]*+(?:(?:{JIRA_FILE}|\{{panel(?::[^{{}}\n]{{0,200}}+)?\}})[ \t]*+)++(?=\r?$)",
+    re.MULTILINE,
+)
+_CODE = re.compile(JIRA_CODE)
+_COLOURED = re.compile(r"\{color:#?\w{1,20}\}([^{]{0,2000}+)\{color\}")
+_LINK = re.compile(r"\[([^\[\]|\n]{1,300}+)\|(?:https?://|mailto:)[^\[\]\n]{1,2000}+\]")
+_FILE = re.compile(rf" ?(?:{JIRA_FILE})")
+_SIGN = re.compile(r"[{!\[]")
 
 
 def markup_parts(text: str) -> Iterator[Part]:
@@ -62,6 +81,30 @@ def without_inline_markup(text: str, blank: str = " ") -> str:
     return _TAG.sub(hidden, text).replace("&nbsp;", " " + blank * 5)
 
 
+def jira_parts(text: str) -> Iterator[Part]:
+    """Blocks of code, quotations, the marks of headings, and lines that only show a file."""
+    yield from (Part(*found.span(), "markup") for found in _LINE_MARKUP.finditer(text))
+    opening = None
+    for tag in _BLOCK_TAG.finditer(text):
+        if opening is None:
+            opening = None if _is_placeholder(tag) else tag
+        elif _is_placeholder(tag) and text[opening.end()].isspace():  # Then both are.
+            opening = None
+        elif tag[1] == opening[1]:
+            span = opening.start(), tag.end()
+            if not (_CODE.fullmatch(text, *span) and _follows_a_word(opening)):
+                yield Part(*span, "quoted_reply" if tag[1] == "quote" else "markup")
+            opening = None
+
+
+def without_inline_jira(text: str) -> str:
+    """Leaves only the words of links, colours and code inside a sentence, and takes files out."""
+    if not _SIGN.search(text):
+        return text
+    text = _CODE.sub(lambda found: _BLOCK_TAG.sub("", found[0]), text)
+    return _FILE.sub("", _LINK.sub(r"\1", _COLOURED.sub(r"\1", text)))
+
+
 def _kind_of_element(tag: re.Match[str], name: str) -> Kind | None:
     if not name or tag["closes"] or tag[0].endswith("/>"):
         return None
@@ -70,3 +113,12 @@ def _kind_of_element(tag: re.Match[str], name: str) -> Kind | None:
     if name in ("div", "p", "pre", "table") and _SIGNATURE_CLASS.search(tag["attributes"]):
         return "signature"
     return "markup" if name in _UNSEEN else None
+
+
+def _is_placeholder(tag: re.Match[str]) -> bool:
+    """Whether the tag stands as a word does, as in "Enter {code} here"."""
+    return _follows_a_word(tag) and tag.string.startswith(tuple(" .,;?!"), tag.end())
+
+
+def _follows_a_word(tag: re.Match[str]) -> bool:
+    return bool(re.fullmatch(r"\S ", tag.string[max(0, tag.start() - 2) : tag.start()]))

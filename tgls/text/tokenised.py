@@ -2,7 +2,7 @@
 
 import re
 
-from tgls.text.quotations import quotations
+from tgls.text.words import quotations
 
 _CLITIC = r"(?:s|t|m|re|ve|ll|d)"
 _SIGNS = re.compile(

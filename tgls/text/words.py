@@ -5,6 +5,14 @@ from typing import NamedTuple
 
 from tgls.text.memory import remembered
 
+_QUOTATION = re.compile(
+    r'"([^"\n]++)"|“([^“”\n]++)”'
+    # One that is wrapped over lines lies in one paragraph, and its marks touch its words.
+    r'|(?<![^\s(])["“](?=\S)((?:[^"“”\n]|\n(?![ \t\r]*+\n))++)(?<=\S)["”]'
+    # A single mark opens and closes only at a word's outer edge, since it is also an apostrophe.
+    r"|(?<![^\s(])['‘](\w(?:[^'‘’\n]|(?<=\w)['’](?=\w)){0,500}+)['’](?!\w)"
+)
+
 
 class Word(NamedTuple):
     """A word, a punctuation mark, or a protected span that no edit may change."""
@@ -143,6 +151,11 @@ def splice(text: str, first: int, last: int, new: str) -> str:
         unchanged = first < last and added[-1].text == words[last - 1].text
         gap_after = gap_after if unchanged else _mend(head + gap_before + new, gap_after, tail)
     return head + gap_before + new + gap_after + tail
+
+
+def quotations(text: str) -> list[tuple[int, int]]:
+    """The span of each quotation, without its marks. A rewrite must keep it exactly."""
+    return [match.span(match.lastindex or 0) for match in _QUOTATION.finditer(text)]
 
 
 def _gap(text: str, words: tuple[Word, ...], index: int) -> str:

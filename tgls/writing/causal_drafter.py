@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tgls.config import Precision
 from tgls.models.causal_generator import CausalGenerator
 from tgls.models.draft import Draft, distinct
+from tgls.models.hiding import exchange, stand_in
+from tgls.settings import Precision
 from tgls.store.manifest import GENERATOR, Manifest
 from tgls.store.upgrading import convert_generator, needs_converting
 from tgls.tasks.recipe import Recipe
 from tgls.text.rewording import styled_like
-from tgls.text.stand_ins import exchange, stand_in
 from tgls.writing.token_limits import TokenLimits
 
 

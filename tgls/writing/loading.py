@@ -3,13 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from tgls.config import Precision, Wording
 from tgls.errors import UserError
 from tgls.guards.critic import CriticGuard, check_threshold
 from tgls.models.draft import Drafter
 from tgls.models.seq2seq import Seq2Seq
-from tgls.store.manifest import GENERATOR, Manifest, remedy_for
-from tgls.store.starter import critic_folder, threshold_of
+from tgls.settings import GuardsParams, Precision, Wording
+from tgls.store.manifest import CRITIC, GENERATOR, Manifest, remedy_for
 from tgls.tasks.choosing import recipe_of
 from tgls.tasks.recipe import Recipe
 from tgls.writing.tidying import Tidying
@@ -50,15 +49,23 @@ def load_critic(root: Path, task: str, recipe: Recipe, threshold: float | None) 
         return CriticGuard(None, 0)
     from tgls.models.critic import Critic
 
-    least = threshold_of(task, guards) if threshold is None else threshold
-    folder = critic_folder(guards.critic, root)
+    folder, least = _find_critic(root, task, guards.critic, guards)
     try:
-        return CriticGuard(Critic(folder), least)
+        return CriticGuard(Critic(folder), least if threshold is None else threshold)
     except Exception as error:  # ONNX Runtime's errors and the tokenizer's share no other class.
         cause = str(error).partition("\n")[0]
         raise UserError(
             f"The critic in {folder} cannot be loaded: {cause}\n{remedy_for(folder)}"
         ) from None
+
+
+def _find_critic(root: Path, task: str, critic: str, guards: GuardsParams) -> tuple[Path, float]:
+    """Its folder and its threshold. An older model, or params.yaml, may use the starter's."""
+    if critic == CRITIC and guards.threshold is not None:
+        return root / CRITIC, guards.threshold
+    from tgls.store.starter import critic_folder, threshold_of
+
+    return critic_folder(critic, root), threshold_of(task, guards)
 
 
 def _load_generator(

@@ -4,10 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from tgls.guards import Guard
-from tgls.guards.applying import refusals
+from tgls.guards import Guard, refusals
 from tgls.guards.critic import CriticGuard
-from tgls.method.objective import total
 from tgls.models.draft import Draft, Drafter
 from tgls.results import Result, Rewrite
 from tgls.store.manifest import Attempt
@@ -89,10 +87,11 @@ class Writer:
     def _judge(self, candidates: Candidates) -> None:
         """Gives a score to each candidate that the critic passes."""
         pairs, scorers = _pairs(candidates), self.recipe.plugins.scorers
-        rows = zip(candidates, self.critic.logits(pairs), total(scorers, pairs), strict=True)
-        for (sentence, draft), logit, extra in rows:
+        extras = [scorer.log_scores(pairs) for scorer in scorers if pairs]
+        rows = zip(candidates, self.critic.logits(pairs), *extras, strict=True)
+        for (sentence, draft), logit, *extra in rows:
             if self.critic.passes(logit):
-                sentence.scores[draft.text] = logit + self.likelihood * _mean(draft) + extra
+                sentence.scores[draft.text] = logit + self.likelihood * _mean(draft) + sum(extra)
             else:
                 sentence.refused_by = self.critic.name  # No candidate came further than this one.
 

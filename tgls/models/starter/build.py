@@ -6,7 +6,8 @@ from pathlib import Path
 
 from tgls.errors import UserError
 from tgls.models.starter.settings import HUB_MODELS, Part, adapter
-from tgls.runtime.cache import cache_root, made_once
+from tgls.runtime.cache import made_once
+from tgls.runtime.environment import cache_root
 from tgls.runtime.extras import require_build
 from tgls.runtime.files import digest, file_digest, write_json
 from tgls.runtime.progress import note

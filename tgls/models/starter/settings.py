@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from tgls.config import Pretrained, Wording
 from tgls.models.prompts import CLOSE, FORMALITY, PARAPHRASE, RECAST
+from tgls.settings import Pretrained, Wording
 
 Part = Literal["generator", "critic"]
 

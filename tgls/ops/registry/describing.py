@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from mlflow.entities import Metric
 
-from tgls.config import TASKS, built_in
 from tgls.evaluation.gate import LABELS, show
 from tgls.ops.registry.connection import DOES_NOT_EXIST, tolerating
 from tgls.ops.registry.history import Event
@@ -16,6 +15,7 @@ from tgls.ops.registry.versions import Registry
 from tgls.ops.running.summary import plain, table
 from tgls.ops.workspace.root import EVALUATION
 from tgls.reporting.figures import main_figures
+from tgls.settings import TASKS, built_in
 from tgls.store.manifest import Manifest
 
 if TYPE_CHECKING:

@@ -26,7 +26,7 @@ from tgls.ops.registry.versions import (
 )
 from tgls.ops.workspace.disk import is_full
 from tgls.ops.workspace.links import link_twins
-from tgls.runtime.cache import cache_root
+from tgls.runtime.environment import cache_root
 from tgls.runtime.files import file_digest, read_document, write_json, write_text
 from tgls.store.manifest import MANIFEST_FILE, check_files, model_id, read_manifest
 

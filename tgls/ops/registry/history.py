@@ -15,7 +15,6 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
-from tgls.config import Section
 from tgls.errors import Held, Unavailable, UserError
 from tgls.ops.registry.connection import afterthought
 from tgls.ops.registry.lease import leased
@@ -28,6 +27,7 @@ from tgls.ops.registry.versions import (
     read_tag,
     write_tag,
 )
+from tgls.settings import Section
 
 PREFIX, FORMAT = "tgls.history.", "tgls-event"
 UNDER_WAY = "tgls.moving"

@@ -11,7 +11,7 @@ from dvc.exceptions import OutputNotFoundError
 from dvc.repo import lock_repo
 from dvc.utils.serialize import load_yaml
 
-from tgls.config import Section, load_params
+from tgls.config import load_params
 from tgls.corpus.forgetting import sentence_keys
 from tgls.errors import UserError
 from tgls.ops.forget.stored_texts import strings_in
@@ -20,6 +20,7 @@ from tgls.ops.workspace import git
 from tgls.ops.workspace.cache import file_md5
 from tgls.ops.workspace.graph import data_hashes, open_repo
 from tgls.ops.workspace.root import INPUTS, require_todays_pipeline
+from tgls.settings import Section
 from tgls.stages.algorithm import STAGES
 from tgls.stages.fingerprints import settings_mark
 from tgls.store.layout import CORPUS, MODEL

@@ -43,7 +43,8 @@ def repeated_lines(model: Path, root: Path, params: Params) -> list[int]:
     # A model never gives what it was trained to refuse, so it is asked only about the rest.
     if not (bad := [v for v in verdicts if not (v.is_good or known.is_bad(v.source, v.rewrite))]):
         return []
-    from tgls.rewriter import Rewriter, rewrite_all
+    from tgls.evaluation.outputs import rewrite_all
+    from tgls.rewriter import Rewriter
 
     sources = [verdict.source for verdict in bad]
     results = rewrite_all(Rewriter(model, "cpu"), sources, "feedback", REWRITES_CHECKED)
@@ -61,9 +62,10 @@ def gate_hash(examples: Sequence[Example], params: Params) -> str:
 
 
 def score_model(model: Path, examples: Sequence[Example], root: Path, params: Params) -> Scores:
+    from tgls.evaluation.outputs import rewrite_all
     from tgls.evaluation.report import build_report
     from tgls.models.device import borrowed_device  # brings in torch
-    from tgls.rewriter import Rewriter, rewrite_all
+    from tgls.rewriter import Rewriter
 
     sources, label = [example.source for example in examples], f"rewrite with {model_id(model)}"
     with borrowed_device() as device:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tgls.errors import Held, UserError
-from tgls.runtime.cache import cache_root
+from tgls.runtime.environment import cache_root
 
 NEARLY_NOTHING = 2**20  # bytes
 _FULL = (errno.ENOSPC, errno.EDQUOT)
