@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import binomtest
 
 from tgls.config import GateParams
-from tgls.evaluation.gate import Scores, behind_starter, difference, objections
+from tgls.evaluation.gate import Scores, behind_starter, difference, needs_starter, objections
 from tgls.evaluation.intervals import share_interval
 
 GATE = GateParams(
@@ -63,6 +63,16 @@ def test_an_unset_floor_falls_where_the_starter_seldom_rewords(model, starter, f
     gate = GateParams(min_reworded=floor)
     found = objections(rewording(model), None, gate, 100, starter and rewording(starter))
     assert (not found) == passes
+
+
+@pytest.mark.parametrize(
+    ("count", "floor", "is_needed"), [(3, None, True), (4, None, False), (3, 0.2, False)]
+)
+def test_the_starter_is_scored_only_for_a_missed_floor_that_it_could_lower(count, floor, is_needed):
+    model = scores(
+        changed=[1] * 20, meaning_kept=[0] * 20, reworded=[1] * count + [0] * (20 - count)
+    )
+    assert needs_starter(model, GateParams(min_reworded=floor)) == is_needed
 
 
 def test_a_first_model_passes_exactly_at_the_floors():

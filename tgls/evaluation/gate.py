@@ -83,9 +83,12 @@ def floors(params: GateParams, starter: Scores | None = None) -> dict[str, float
 
 def needs_starter(challenger: Scores, params: GateParams) -> bool:
     """Whether it misses a floor that the starter's scores could lower."""
-    given = {"changed": params.min_changed, "reworded": params.min_reworded}
-    shares = challenger.shares()
-    return any(given[n] is None and shares[n].value < USUAL_FLOOR for n in given.keys() & shares)
+    silent = Scores({"changed": [0], "reworded": [0]}, challenger.quality_name)
+    usual, lowest = floors(params), floors(params, silent)
+    return any(
+        share.value < usual[name] and lowest[name] < usual[name]
+        for name, share in challenger.shares().items()
+    )
 
 
 def difference(challenger: Scores, champion: Scores, resamples: int) -> Figure | None:
