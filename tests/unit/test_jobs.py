@@ -16,6 +16,7 @@ from tgls.corpus.feedback import read_verdicts
 from tgls.corpus.rows import read_rows
 from tgls.errors import UserError
 from tgls.jobs.targets import Target, load_target
+from tgls.ops.registry.connection import open_store
 from tgls.profiles import load_profile
 from tgls.text.pair import Example
 
@@ -258,3 +259,14 @@ def test_a_target_that_fails_as_it_is_imported_is_named(tmp_path, monkeypatch, c
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(UserError, match=rf"cannot be imported \({kind}"):
         load_target("broken_router:route")
+
+
+def test_an_mlflow_model_that_is_missing_is_told_from_a_broken_store(tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/mlflow.db")
+    open_store(tmp_path).create_registered_model("router")
+    for address in ("models:/other@live", "models:/router@live", "models:/router/latest"):
+        with pytest.raises(UserError, match=r"MLflow cannot find it: .*\nCheck the address"):
+            load_target(address)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "nosuch://store")
+    with pytest.raises(UserError, match=r"^MLflow cannot use its store"):
+        load_target("models:/router@live")

@@ -8,7 +8,7 @@ import mlflow
 import numpy as np
 import pandas as pd
 
-from tgls.errors import Unavailable, UserError
+from tgls.errors import UserError
 from tgls.ops.registry.connection import has_store, reaching_mlflow, tracking_uri
 
 
@@ -39,10 +39,8 @@ def _load(address: str) -> Any:
     try:
         with reaching_mlflow():
             return mlflow.pyfunc.load_model(address)
-    except Unavailable:
-        raise
-    except (ImportError, OSError, UserError) as error:
-        cause = str(error).partition("\n")[0].removeprefix("MLflow cannot use its store: ")
+    except (ImportError, OSError) as error:
+        cause = str(error).partition("\n")[0]
         raise UserError(
             f"{address} cannot be loaded ({cause}).\n"
             "Check the address, and install the packages in the model's requirements.txt."

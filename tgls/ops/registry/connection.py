@@ -45,6 +45,7 @@ _PASSING = re.compile(
     r"|timed out|[Tt]imeout|Service ?Unavailable|SlowDown|TEMPORARILY_UNAVAILABLE"
     r"|REQUEST_LIMIT_EXCEEDED|database is locked|\b50[0234] Server Error|error code 50[0234]"
 )
+_MISSING = re.compile(rf"{DOES_NOT_EXIST}|alias \S+ not found|No versions of|Could not find a")
 
 
 def tracking_uri(root: Path) -> str:
@@ -184,13 +185,18 @@ def _experiment(client: MlflowClient, name: str, location: str | None) -> Experi
 
 def _explain(error: Exception) -> UserError:
     text = re.sub(r"(?<=://)[^/\s]*@", "", " ".join(str(error).split()))  # without passwords
-    if found := _PASSING.search(f"{text} {getattr(error, 'error_code', '')}"):
+    coded = f"{text} {getattr(error, 'error_code', '')}"
+    if found := _PASSING.search(coded):
         address = re.search(r"https?://[\w.:\[\]-]*[\w\]]", text)
         cause = re.search(r"Connection refused|timed out|Failed to resolve|too many \d+", text)
         return Unavailable(
             f"MLflow or its artifact store does not answer{f' at {address[0]}' if address else ''}"
             f" ({(cause or found)[0]}).\nCheck that it is running and that MLFLOW_TRACKING_URI is "
             "right, then run the command again."
+        )
+    if _MISSING.search(coded):
+        return UserError(
+            f"MLflow cannot find it: {text[:500]}\nCheck the address, and MLFLOW_TRACKING_URI."
         )
     return UserError(
         f"MLflow cannot use its store: {text[:500]}\n"
