@@ -1,10 +1,11 @@
 """Asks a teacher for rewrites, which search starts from, and for verdicts to teach the critic."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from time import perf_counter
-from typing import Literal, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from tgls.config import Params, TeacherParams
 from tgls.errors import UserError
@@ -20,21 +21,65 @@ from tgls.tasks.recipe import Recipe
 from tgls.text.prompt import Prompt, Reply, Teacher, bundled_prompt
 
 REPLIES_A_SHARD = 320
-MANY_REPLIES = 20  # enough to tell a bad teacher from a few bad sentences
+MANY_REPLIES = 20
 CHARACTERS_A_TOKEN = 4
 
 
-class Request(NamedTuple):
-    """`each` replies of one kind to every source. They are filed under `key`."""
+@dataclass(frozen=True)
+class Request:
+    """`each` rewrites of every source, which are filed under `key`."""
 
-    kind: Literal["rewrite", "verdict"]
+    KIND: ClassVar[str] = "rewrite"
+    FAULT: ClassVar[str] = "several lines long"  # what makes a whole reply useless
+
+    recipe: Recipe
     prompt: Prompt
-    key: str
-    sources: list[str]
-    each: int
+    key: str = "none"
+    sources: Sequence[str] = ()
+    each: int = 0
 
     def wanted(self, ledger: Ledger) -> dict[str, list[int]]:
         return {s: missing for s in self.sources if (missing := ledger.missing(s, self.each))}
+
+    def characters(self, source: str) -> tuple[int, int]:
+        """About how many a teacher reads for one reply, besides the prompt, and writes."""
+        return len(source), len(source)
+
+    def teacher(self, ledger: Ledger, forgotten: Forgotten, params: Params) -> Teacher:
+        assert params.teacher
+        return load_teacher(params.teacher, self.prompt, params)
+
+    def replies(self, teacher: Teacher, wanted: Mapping[str, Sequence[int]]) -> Iterator[Reply]:
+        """As the ledger stores them."""
+        sources = {self.recipe.asked(source): source for source in wanted}
+        for shown, number, text in teacher.replies({k: wanted[s] for k, s in sources.items()}):
+            yield Reply(sources[shown], number, rewrite_in(text))
+
+    def can_blame_teacher(self, replies: Sequence[Reply], ledger: Ledger) -> bool:
+        """Whether these are enough to tell a bad teacher from a few bad sentences."""
+        return len(replies) >= MANY_REPLIES
+
+
+class VerdictRequest(Request):
+    """Verdicts on `each` of the starter's beams for every source."""
+
+    KIND, FAULT = "verdict", "not one of ok, sense and form"
+
+    def characters(self, source: str) -> tuple[int, int]:
+        return 2 * len(source), CHARACTERS_A_TOKEN  # It reads a pair, and writes a word.
+
+    def teacher(self, ledger: Ledger, forgotten: Forgotten, params: Params) -> Teacher:
+        from tgls.stages.verdicts import BeamReader  # brings in the starter
+
+        return BeamReader(super().teacher(ledger, forgotten, params), ledger, forgotten, params)
+
+    def replies(self, teacher: Teacher, wanted: Mapping[str, Sequence[int]]) -> Iterator[Reply]:
+        return teacher.replies(wanted)
+
+    def can_blame_teacher(self, replies: Sequence[Reply], ledger: Ledger) -> bool:
+        """Any are, until the teacher has given one verdict."""
+        is_silent = not any(reply.text for reply in replies) and not ledger.count_answered()
+        return is_silent or super().can_blame_teacher(replies, ledger)
 
 
 class Cost(NamedTuple):
@@ -85,12 +130,11 @@ def cost(corpus: Sequence[str], params: Params) -> Cost:
         sentences.update(wanted)
         counts.append(count := sum(map(len, wanted.values())))
         times.append(count and (pace := ledger.seconds_a_reply()) and pace * count)
-        text, prompt = sum(len(s) * len(own) for s, own in wanted.items()), request.prompt
-        read += count * sum(len(turn["content"]) for turn in prompt.chat(prompt.request))
-        if request.kind == "rewrite":
-            read, written = read + text, written + text
-        else:  # It reads a pair, and writes a word.
-            read, written = read + 2 * text, written + count * CHARACTERS_A_TOKEN
+        prompt = sum(len(turn["content"]) for turn in request.prompt.chat(request.prompt.request))
+        for source, numbers in wanted.items():
+            reads, writes = request.characters(source)
+            read += len(numbers) * (prompt + reads)
+            written += len(numbers) * writes
     seconds = None if None in times else sum(filter(None, times))
     replies, verdicts = counts
     tokens = read // CHARACTERS_A_TOKEN, written // CHARACTERS_A_TOKEN
@@ -100,16 +144,16 @@ def cost(corpus: Sequence[str], params: Params) -> Cost:
 def _requests(corpus: Sequence[str], params: Params) -> tuple[Request, Request]:
     """For rewrites and for verdicts. The corpus's start is a fair sample."""
     recipe, teacher = recipe_of(params), params.teaching
-    rewrites = Request("rewrite", teachers_prompt(recipe), "none", [], 0)
-    verdicts = Request("verdict", bundled_prompt(Recipe.__module__, "verdicts"), "none", [], 0)
+    rewrites = Request(recipe, teachers_prompt(recipe))
+    verdicts = VerdictRequest(recipe, bundled_prompt(Recipe.__module__, "verdicts"))
     if teacher:
         sources = recipe.teachers_sources(corpus[: teacher.sentences])[: teacher.sentences]
         key = _key(teacher, rewrites.prompt)
-        rewrites = rewrites._replace(key=key, sources=sources, each=teacher.proposals)
+        rewrites = replace(rewrites, key=key, sources=sources, each=teacher.proposals)
     if teacher and teacher.verdicts:
         sources = recipe.sources(corpus[: teacher.verdicts])[: teacher.verdicts]
         key = digest([_key(teacher, verdicts.prompt), params.task])
-        verdicts = verdicts._replace(key=key, sources=sources, each=BEAMS_READ)
+        verdicts = replace(verdicts, key=key, sources=sources, each=BEAMS_READ)
     return rewrites, verdicts
 
 
@@ -140,24 +184,17 @@ def _write(request: Request, scratch: Path, path: Path) -> int:
 def _ask(request: Request, ledger: Ledger, forgotten: Forgotten, params: Params) -> None:
     if not (wanted := request.wanted(ledger)):
         return
-    assert params.teacher
-    teacher = load_teacher(params.teacher, request.prompt, params)
-    if is_reading := request.kind == "verdict":
-        from tgls.stages.verdicts import BeamReader  # brings in the starter
-
-        teacher = BeamReader(teacher, ledger, forgotten, params)
-    show, read = (str, str) if is_reading else (recipe_of(params).asked, rewrite_in)
+    teacher = request.teacher(ledger, forgotten, params)
     sources = sorted(wanted, key=len)  # Sentences of like length end together, which fills batches.
     size = max(1, REPLIES_A_SHARD // request.each)
     postponed = 0
-    with progress(f"teach {request.kind}s", len(sources), "sentences") as bar:
+    with progress(f"teach {request.KIND}s", len(sources), "sentences") as bar:
         for first in range(0, len(sources), size):
-            shard = {show(source): source for source in sources[first : first + size]}
+            shard = {source: wanted[source] for source in sources[first : first + size]}
             replies, start = [], perf_counter()
             try:
-                asked = {shown: wanted[source] for shown, source in shard.items()}
-                for shown, number, text in teacher.replies(asked):
-                    replies.append(Reply(shard[shown], number, read(text)))
+                for reply in request.replies(teacher, shard):
+                    replies.append(reply)
             finally:
                 seconds = (perf_counter() - start) / max(1, len(replies))
                 postponed += _keep(request, replies, ledger, seconds)
@@ -174,8 +211,7 @@ def _keep(request: Request, replies: Sequence[Reply], ledger: Ledger, seconds: f
     answered = [reply for reply in replies if reply.text]
     sources = {reply.source for reply in replies}
     failed = [s for s in sources - {r.source for r in answered} if not any(ledger.replies(s))]
-    is_silent = request.kind == "verdict" and not answered and not ledger.count_answered()
-    if not is_silent and (len(replies) < MANY_REPLIES or len(failed) <= len(sources) / 2):
+    if len(failed) <= len(sources) / 2 or not request.can_blame_teacher(replies, ledger):
         ledger.add(replies, seconds)
         return 0
     ledger.add(answered, seconds)
@@ -183,11 +219,10 @@ def _keep(request: Request, replies: Sequence[Reply], ledger: Ledger, seconds: f
 
 
 def _no_use(request: Request, failed: int, asked: int) -> UserError:
-    fault = "several lines long" if request.kind == "rewrite" else "not one of ok, sense and form"
     return UserError(
-        f"The teacher gave no {request.kind} for {failed} of {asked} sentences: its replies were "
-        f"refused, cut off or {fault}.\nUnder `teacher` in params.yaml, name a model that "
-        "answers briefly, or turn its thinking off in `options`."
+        f"The teacher gave no {request.KIND} for {failed} of {asked} sentences: its replies were "
+        f"refused, cut off or {request.FAULT}.\nUnder `teacher` in params.yaml, name a model "
+        "that answers briefly, or turn its thinking off in `options`."
     )
 
 
