@@ -421,6 +421,19 @@ def test_balancing_fills_a_rare_class_from_each_of_its_rows_in_turn():
     assert balanced(Selection(extras, {"too_short": 1}), rows) == expected
 
 
+def test_balancing_rewrites_only_the_rows_that_it_needs(fake, capsys):
+    cards = [Labelled(f"I lost card {number}", "card") for number in range(9)]
+    refunds = [Labelled(f"Refund order {number}", "refund") for number in range(7)]
+    write("train.csv", [*cards, *refunds])
+    fake.rewrites = {text: [f"{text}, please"] for text, _ in [*cards, *refunds[1:]]}
+    assert augment("--balance", "--json") == 0
+    assert fake.asked == [row.text for row in refunds[:4]]  # The first gets no rewrite.
+    written = [row[0] for row in read_rows(Path("out.csv"), ["text"]).rows]
+    assert written == ["Refund order 1, please", "Refund order 2, please"]
+    report = json.loads(capsys.readouterr().out)
+    assert report["shortfall"] == {"class_full": 13, "no_safe_rewrite": 1}
+
+
 def test_a_missing_scikit_learn_names_the_extra(fake, capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn", None)
     assert augment() == 2

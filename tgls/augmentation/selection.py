@@ -1,8 +1,9 @@
 """Which rewrites become extra rows, and why there are fewer than were asked for."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from tgls.augmentation.classifier import Classifier
 from tgls.augmentation.labelled import Extra, Labelled, complete, wording
@@ -34,7 +35,7 @@ def select(
 
     A rewrite has moved when the classifier is sure of a label that is neither its parent's nor
     the one that it gives the parent. Mere doubt is no fault: such a row has the most to teach.
-    None repeats one of the `earlier` extra rows.
+    None repeats one of the `earlier` extra rows. A row with no result was not needed for balance.
     """
     sources = [result.source for result in results.values()]
     texts = [rewrite.text for result in results.values() for rewrite in result.rewrites]
@@ -47,8 +48,8 @@ def select(
         known[row.label].update(plain_words(row.text))
     extras, shortfall = [], Counter[str]()
     for parent, row in enumerate(rows):
-        if row.gap:
-            shortfall[row.gap] += n
+        if row.gap or row.text not in results:
+            shortfall[row.gap or "class_full"] += n
             continue
         result, missing, reasons = results[row.text], n, []
         for text in _freshest_first(result, known[row.label]):
@@ -84,6 +85,23 @@ def balanced(selection: Selection, rows: Sequence[Labelled]) -> Selection:
     return Selection(kept, selection.shortfall) + Selection(
         [], {"class_full": len(turns) - len(kept)}
     )
+
+
+def needed_for_balance(
+    rows: Sequence[Labelled], extras: Sequence[Extra], rewritten: Container[str], tries: int
+) -> list[str]:
+    """The next texts to rewrite: `tries` of a class for each row that it may still lack.
+
+    Parents take turns, so none is needed once enough of them have an extra row.
+    """
+    sizes = Counter(row.label for row in complete(rows))
+    parents = Counter(rows[parent].label for parent in {extra.parent for extra in extras})
+    largest, waiting = max(sizes.values()), defaultdict[str, list[str]](list)
+    for text, label in dict.fromkeys(complete(rows)):
+        lacking = largest - sizes[label] - parents[label]
+        if text not in rewritten and len(waiting[label]) < tries * lacking:
+            waiting[label].append(text)
+    return list(chain(*waiting.values()))
 
 
 def _freshest_first(result: Result, known: set[str]) -> Iterator[str]:

@@ -15,6 +15,7 @@ from tgls.corpus import rasa
 from tgls.corpus.entity_markup import without_markup
 from tgls.corpus.rows import Rows, read_rows
 from tgls.errors import UserError
+from tgls.results import Result
 from tgls.runtime.extras import require_extra
 
 if TYPE_CHECKING:
@@ -87,7 +88,7 @@ def run(args: argparse.Namespace) -> None:
     print(f"Fitting a classifier to {len(labels(rows)):,} labels.", file=sys.stderr)
     classifier = Classifier(rows)
     found = _nearest(inputs, args) if inputs.corpus else Selection([], {})
-    selection = found + _rewrites(inputs, args.n, classifier, job, found)
+    selection = found + _rewrites(inputs, args, classifier, job, found)
     if args.balance:
         selection = balanced(selection, rows)
     extras = sorted(selection.extras, key=lambda extra: extra.parent)
@@ -134,9 +135,13 @@ def _nearest(inputs: Inputs, args: argparse.Namespace) -> "Selection":
 
 
 def _rewrites(
-    inputs: Inputs, n: int, classifier: "Classifier", job: "Job", earlier: "Selection"
+    inputs: Inputs,
+    args: argparse.Namespace,
+    classifier: "Classifier",
+    job: "Job",
+    earlier: "Selection",
 ) -> "Selection":
-    from tgls.augmentation.selection import OFFERED_PER_ROW, select
+    from tgls.augmentation.selection import OFFERED_PER_ROW, needed_for_balance, select
 
     def keeps_entities(row: int, rewrite: str) -> bool:
         return inputs.parents[row].keeps_entities(rewrite)
@@ -145,8 +150,17 @@ def _rewrites(
     for parent, row in zip(inputs.parents, inputs.rows, strict=True):
         if not row.gap:
             terms[row.text] += parent.terms
-    results = job.rewrite_keeping(terms, OFFERED_PER_ROW * n)
-    return select(inputs.rows, results, n, classifier, keeps_entities, earlier.extras)
+    results: dict[str, Result] = {}
+    tries = 1  # It doubles, so that a class whose rows seldom get a rewrite takes few turns.
+    while True:
+        chosen = select(inputs.rows, results, args.n, classifier, keeps_entities, earlier.extras)
+        texts = [text for text in terms if text not in results]
+        if args.balance:
+            texts = needed_for_balance(inputs.rows, (earlier + chosen).extras, results, tries)
+        if not texts:
+            return chosen
+        results |= job.rewrite_keeping({t: terms[t] for t in texts}, OFFERED_PER_ROW * args.n)
+        tries *= 2
 
 
 def _checked_inputs(args: argparse.Namespace) -> Inputs:
