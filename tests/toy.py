@@ -71,7 +71,7 @@ def set_params(root, **sections):
     """Updates the keys that are given for each section. `rounds` is replaced."""
     params = yaml.safe_load((root / "params.yaml").read_text())
     for name, values in sections.items():
-        params[name] = values if name == "rounds" else params.get(name, {}) | values
+        params[name] = values if name == "rounds" else (params.get(name) or {}) | values
     (root / "params.yaml").write_text(yaml.safe_dump(params, sort_keys=False))
 
 

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sample_run import EVALUATION, HELD, ROWS, figure, row, write_run
+from toy import set_params
 
 from tgls.errors import UserError
 from tgls.reporting import cases
@@ -101,6 +102,20 @@ def test_advice_comes_when_training_did_not_help(tmp_path, gain, verdict, has_ad
     text = report(beside_starter(tmp_path, gain))
     assert f"Training {verdict}." in text and f"quality differs by {gain:+.2f}" in text
     assert ("What to try: Raise search_sa.sentences" in text) == has_advice
+
+
+@pytest.mark.parametrize(
+    ("setting", "advice"),
+    [
+        ({"data": {"feedback": "data/review.csv"}}, "Have rewrites reviewed"),
+        ({"teacher": {"name": "big", "url": "http://localhost:8000/v1"}}, "Name a teacher"),
+    ],
+)
+def test_advice_leaves_out_what_the_run_had(tmp_path, setting, advice):
+    assert advice in report(beside_starter(tmp_path, -2.0))
+    set_params(tmp_path, **setting)
+    text = report(tmp_path)
+    assert "What to try" in text and advice not in text
 
 
 def test_the_papers_model_is_set_beside_copying_alone(tmp_path):
