@@ -1,5 +1,6 @@
 """Mail files, Jira's exports, and formality's two corpora. The texts are model-written."""
 
+from codecs import BOM_UTF8
 from email.message import EmailMessage
 from pathlib import Path
 
@@ -53,6 +54,16 @@ def test_a_mail_is_read_though_it_declares_a_wrong_character_set(tmp_path, decla
 def test_a_line_that_a_mailbox_escaped_is_no_quotation(tmp_path):
     (tmp_path / "a.mbox").write_text("From ana Mon\nSubject: Hi\n\n>From now on, send it to me.\n")
     assert learned(tmp_path / "a.mbox") == {"From now on, send it to me."}
+
+
+@pytest.mark.parametrize("marks", [(BOM_UTF8, b""), (BOM_UTF8, BOM_UTF8)])
+def test_a_mailbox_with_byte_order_marks_reads_like_a_clean_one(tmp_path, marks):
+    mails = [b"From ana Mon Jun 3\n" + mail(body) + b"\n" for body in (ASKED, "Where is it?")]
+    (tmp_path / "clean.mbox").write_bytes(b"".join(mails))
+    (tmp_path / "marked.mbox").write_bytes(b"".join(map(bytes.__add__, marks, mails)))
+    texts = list(mail_texts(tmp_path / "marked.mbox"))
+    assert texts == list(mail_texts(tmp_path / "clean.mbox"))
+    assert texts[1::2] == [f"{ASKED}\n", "Where is it?\n"]
 
 
 def test_a_mailbox_gives_each_mail_whatever_its_name(tmp_path):

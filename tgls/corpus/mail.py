@@ -1,15 +1,15 @@
 """Reads saved mail, .eml or .mbox, and text that is still encoded as mail is."""
 
-import mailbox
 import quopri
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from email import message_from_binary_file, policy
-from email.message import EmailMessage
+from io import BytesIO
+from itertools import groupby
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from tgls.corpus.limits import check_line
 from tgls.corpus.lines import decoded, open_bytes
@@ -71,17 +71,16 @@ def _rows(path: Path) -> Iterator[Row]:
 
 
 def _messages(path: Path) -> Iterator[Any]:
+    """`mailbox` is not used, since it loses a mail that follows a byte order mark."""
     with open_bytes(path) as file:
-        if not file.peek().startswith(_MAILBOX_START):
-            file.seek(len(BOM_UTF8) if file.peek().startswith(BOM_UTF8) else 0)
-            yield _parse(file)
-            return
-    with closing(mailbox.mbox(path, create=False)) as box:
-        yield from (_parse(box.get_file(key)) for key in box.iterkeys())
-
-
-def _parse(file: IO[bytes] | Any) -> EmailMessage:
-    return message_from_binary_file(file, policy=policy.default)
+        is_box = file.peek().removeprefix(BOM_UTF8).startswith(_MAILBOX_START)
+        lines = (line.removeprefix(BOM_UTF8) for line in file)  # Joined files repeat the mark.
+        for starts, own in groupby(lines, lambda line: is_box and line.startswith(_MAILBOX_START)):
+            if not starts:
+                mail = b"".join(own)
+                has_gap = is_box and mail.endswith(b"\n\n")  # A blank line parts it from the next.
+                content = BytesIO(mail[:-1] if has_gap else mail)
+                yield message_from_binary_file(content, policy=policy.default)
 
 
 def _text(part: Any) -> str:
