@@ -23,7 +23,7 @@ from tgls.ops.intake.new_data import take_in
 from tgls.ops.registry.connection import afterthought
 from tgls.ops.registry.promotion import Decision, consider
 from tgls.ops.registry.publishing import publish
-from tgls.ops.registry.tracking import Run, end_abandoned_runs, tracked_run
+from tgls.ops.registry.tracking import Run, end_abandoned_runs, record_failure, tracked_run
 from tgls.ops.running.notification import Alarm, Event, alarmed
 from tgls.ops.running.readiness import NOTHING_TO_DO, UNFINISHED, is_settled, require_ready
 from tgls.ops.running.replies import restore_replies
@@ -109,6 +109,10 @@ def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> RunS
         with afterthought("the held run"), tracked_run(root) as run:
             run.log_tags({"outcome": "data held", "cause": reasons})
         return RunSummary("data held", headline, reasons.splitlines())
+    except Exception as error:
+        (root / UNFINISHED).touch()  # So that the next run is recorded, even with nothing to train.
+        record_failure(root, alarm.step, error)
+        raise
     alarm.step = "plan"
     end_abandoned_runs(root)
     stages = stages_in_order(root)

@@ -303,6 +303,23 @@ def test_results_go_to_a_branch_of_their_own_if_the_origin_has_moved_on(root, tm
     assert heads == [git.head(tmp_path / "first"), git.head(tmp_path / "second")]
 
 
+def test_status_shows_a_failure_at_intake_until_a_run_ends_well(root, services, webhook):
+    def last_run():
+        return read_status(root, load_params(root / "params.yaml")).last_run
+
+    export = shutil.copy(root / "data/corpus.txt", root.parent / "export.txt")
+    set_params(root, intake={"source": "../export.txt"}, data={"gate": None})
+    assert run(root).code == 0
+    away = export.rename(export.with_name("away.txt"))
+    failed = run(root)
+    assert failed.code == 2 and "nothing at intake.source" in failed.err
+    assert (last_run().outcome, last_run().stage) == ("failed", "intake")
+    assert [(message["event"], message["step"]) for message in webhook] == [("failed", "intake")]
+    away.rename(export)
+    assert run(root).code == 0
+    assert (last_run().outcome, last_run().stage) == ("trained", None)
+
+
 def test_jump_holds_the_run_until_the_data_is_accepted(root, services, webhook):
     write_lines(root.parent / "export.txt", QUESTIONS[:330])
     set_params(root, intake={"source": "../export.txt"}, data={"gate": None})

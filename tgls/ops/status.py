@@ -10,7 +10,7 @@ from mlflow import MlflowClient
 from tgls.config import Params
 from tgls.ops.registry.connection import has_store, our_experiments
 from tgls.ops.registry.history import History, read_history
-from tgls.ops.registry.tracking import RUN_NAME, WORKSPACE_TAG, workspace_ids
+from tgls.ops.registry.tracking import RUN_NAME, STEP_TAG, WORKSPACE_TAG, workspace_ids
 from tgls.ops.registry.versions import CHALLENGER, CHAMPION, Registry, open_registry
 from tgls.ops.workspace.graph import stale_stages
 from tgls.ops.workspace.root import OLDEST_TO_TRAIN, is_locked, pipeline_version
@@ -39,7 +39,7 @@ class LastRun:
     run_id: str
     started: str
     outcome: str  # as in a run's summary, or unfinished, failed or killed
-    stage: str | None  # where it stopped, if that was in a stage
+    stage: str | None  # where it stopped, if that was in a stage or at intake
     cause: str | None  # of a failure, or of holding the data
 
 
@@ -111,7 +111,7 @@ def _last_run(client: MlflowClient, workspaces: list[str]) -> LastRun | None:
         run.info.run_id,
         f"{datetime.fromtimestamp(run.info.start_time / 1000, UTC):%Y-%m-%dT%H:%M:%SZ}",
         _ENDINGS.get(run.info.status) or run.data.tags.get("outcome", "finished"),
-        stages[0].info.run_name if stages else None,
+        stages[0].info.run_name if stages else run.data.tags.get(STEP_TAG),
         run.data.tags.get("cause"),
     )
 

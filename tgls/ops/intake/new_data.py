@@ -41,7 +41,10 @@ def is_taken_in(root: Path, params: Params) -> bool:
         corpus, accepted = Path(params.data.corpus), read_counts(ACCEPTED)
         if not accepted or accepted.settings != counting_settings(params.data):
             return False
-        source = [_fetch(params.intake.source, corpus)] if params.intake.source else []
+        try:
+            source = [_fetch(params.intake.source, corpus)] if params.intake.source else []
+        except UserError:  # `take_in` will meet it again, in a run that records it.
+            return False
         return all(content_digest(path) == accepted.digest for path in (corpus, *source))
 
 

@@ -34,7 +34,7 @@ from tgls.store.layout import SUMMARY
 
 # Tells this workspace's runs from those of others in the same store, whatever the host's name.
 WORKSPACE_ID = LOCAL / "workspace-id"
-WORKSPACE_TAG = "tgls.workspace"
+WORKSPACE_TAG, STEP_TAG = "tgls.workspace", "step"
 RUN_NAME = "retrain"
 _LONGEST_VALUE = 6000  # MLflow's limit for a parameter
 _CURVES = ("loss", "validation")
@@ -142,6 +142,14 @@ def tracked_run(root: Path) -> Iterator[Run]:
     with _started(client, experiment, root, f"{RUN_NAME} {root.name}", {}) as run:
         run.log_params()
         yield run
+
+
+def record_failure(root: Path, step: str, error: Exception) -> None:
+    """Leaves a failed run for an error that came before the retraining's own run was opened."""
+    # An MLflow that is down must not hide the error, which the caller goes on to raise.
+    with suppress(UserError, type(error)), tracked_run(root) as run:
+        run.log_tags({STEP_TAG: step})
+        raise error
 
 
 def identify_clone(root: Path, name: str) -> None:
