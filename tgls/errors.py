@@ -1,4 +1,6 @@
-"""The failures that get a message and an exit code of their own, and no traceback."""
+"""Warnings, and the failures that get a message and an exit code of their own, not a traceback."""
+
+import sys
 
 
 class UserError(Exception):
@@ -17,3 +19,12 @@ class Held(Exception):
     """A check said no to new data or to a model. The message gives its reasons."""
 
     exit_code = 3
+
+
+def first_line(error: BaseException) -> str:
+    """Of a UserError, that is its cause without its remedy."""
+    return str(error).partition("\n")[0]
+
+
+def warn(message: str) -> None:
+    print(f"warning: {message}", file=sys.stderr)

@@ -14,7 +14,7 @@ from tgls.cli import jobs, options
 from tgls.corpus import rasa
 from tgls.corpus.entity_markup import without_markup
 from tgls.corpus.rows import Rows, read_rows
-from tgls.errors import UserError
+from tgls.errors import UserError, warn
 from tgls.results import Result
 from tgls.runtime.extras import require_extra
 
@@ -83,7 +83,7 @@ def run(args: argparse.Namespace) -> None:
     if len(labels(rows)) == 1:
         warnings.append("Every row has the same label, so no rewrite is checked for a moved one.")
     for warning in warnings:
-        jobs.warn(warning)
+        warn(warning)
     job = jobs.start_job(args)
     print(f"Fitting a classifier to {len(labels(rows)):,} labels.", file=sys.stderr)
     classifier = Classifier(rows)
@@ -95,7 +95,7 @@ def run(args: argparse.Namespace) -> None:
     from_corpus = set(found.extras).intersection(extras)
     if defused := inputs.output.write(extras, job.rewriter.version, from_corpus):
         warnings.append(options.apostrophe_warning(defused, args.out))
-        jobs.warn(warnings[-1])
+        warn(warnings[-1])
 
     report: dict[str, Any] = {
         "rows": len(rows),

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +14,7 @@ from tgls.corpus.cleaning import MIN_SENTENCES, Split, shortages, survey
 from tgls.corpus.gyafc import find_roles
 from tgls.corpus.masking import KINDS
 from tgls.corpus.sieve import Counts
-from tgls.errors import UserError
+from tgls.errors import UserError, warn
 from tgls.profiles import load_profile
 from tgls.runtime.extras import require_pipeline_tools
 from tgls.runtime.files import Record
@@ -73,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
     for shortage in shortages(split, params):
         if not all(counts.kept for counts in split.counts.values()):
             raise UserError(shortage)
-        print(f"warning: {shortage}", file=sys.stderr)
+        warn(shortage)
 
 
 def _local(file: str, downloads: Path) -> Path:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from tgls.cli import options
 from tgls.corpus.folders import TABLES, format_suffix
 from tgls.corpus.lines import read_lines
-from tgls.errors import Unavailable, UserError
+from tgls.errors import Unavailable, UserError, warn
 from tgls.ops.forget.matches import Match, Request
 from tgls.store.layout import FORGOTTEN
 from tgls.store.secret import SECRET_FILE, SECRET_VARIABLE
@@ -85,10 +85,9 @@ def run(args: argparse.Namespace) -> None:
     else:
         _print(findings)
     if unmatched := [str(m.line) for m in findings.lines if not m.rows and not m.stored]:
-        print(
-            f"warning: nothing matches line {', '.join(unmatched)} of the request.\n"
-            "Check the spelling, or give fewer words, such as the name alone.",
-            file=sys.stderr,
+        warn(
+            f"nothing matches line {', '.join(unmatched)} of the request.\n"
+            "Check the spelling, or give fewer words, such as the name alone."
         )
     for barred in findings.versions:
         if barred.is_champion:

@@ -1,7 +1,6 @@
 """What the commands that rewrite a whole file share."""
 
 import argparse
-import sys
 
 from tgls.cli import options
 from tgls.jobs.resuming import Job
@@ -21,7 +20,3 @@ def start_job(args: argparse.Namespace) -> Job:
     """Loads the model that the arguments name, to work towards their output file."""
     settings = digest([args.precision, args.threshold], filter(None, [args.feedback]))
     return Job(options.load_rewriter(args), args.out, args.protect, args.wording, settings)
-
-
-def warn(warning: str) -> None:
-    print(f"warning: {warning}", file=sys.stderr)

@@ -2,12 +2,12 @@
 
 import argparse
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from tgls.cli import jobs, options
 from tgls.corpus.rows import Rows, require_writable, write_rows
-from tgls.errors import UserError
+from tgls.errors import UserError, warn
 from tgls.jobs import tables
 from tgls.results import Result
 
@@ -55,7 +55,8 @@ def _write_table(args: argparse.Namespace, table: Rows, texts: Mapping[int, str]
     by_text = job.rewrite(texts.values(), args.n)
     results = {number: by_text[text] for number, text in texts.items()}
     rows = tables.rewritten_rows(table, results, args.n, job.rewriter.version)
-    _write(args.out, names, rows, table.types)
+    if defused := write_rows(args.out, names, rows, table.types):
+        warn(options.apostrophe_warning(defused, args.out))
     job.finish()
     _report(args, results.values(), "rows", len(rows))
 
@@ -77,13 +78,6 @@ def _write_review(args: argparse.Namespace, texts: Mapping[int, str]) -> None:
     _report(args, results.values(), "sentences", len(rows))
     if not args.json:
         print(f"Write good or bad in its column verdict, and then pass --feedback {args.out}.")
-
-
-def _write(
-    out: Path, names: Sequence[str], rows: Iterable[Sequence[str]], types: Mapping[str, object]
-) -> None:
-    if defused := write_rows(out, names, rows, types):
-        jobs.warn(options.apostrophe_warning(defused, out))
 
 
 def _report(args: argparse.Namespace, results: Iterable[Result], unit: str, written: int) -> None:

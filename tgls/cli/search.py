@@ -7,7 +7,7 @@ from time import perf_counter
 from tgls.cli import options
 from tgls.config import Params
 from tgls.runtime.extras import require_build
-from tgls.runtime.progress import progress
+from tgls.runtime.progress import in_batches
 from tgls.text.limits import reason_to_skip
 
 
@@ -30,26 +30,24 @@ def run(args: argparse.Namespace) -> None:
 
     search = untrained_search(_with_precision(params, args), find_device(args.device))
     tally, total, start = options.Tally(), len(every), perf_counter()
-    with progress("search", total, "sentences") as bar:
-        for lines in (every[at : at + size] for at in range(0, total, size)):
-            skipped = {line: reason_to_skip(line) for line in lines}
-            sources = [line for line, reason in skipped.items() if reason is None]
-            outcomes = dict(zip(sources, search(sources) if sources else [], strict=True))
-            for line in lines:
-                found = outcomes.get(line)
-                text = found.text if found else line
-                reason = skipped[line] or ("nothing_better" if text == line else None)
-                tally.add([reason])
-                if args.json:
-                    scores = found and {
-                        "source_objective": found.source_score,
-                        "objective": [*found.scores, found.source_score][0],
-                    }
-                    record = {"source": line, "text": text, "reason": reason}
-                    options.print_json(record | (scores or {}))
-                else:
-                    print(text)
-            bar.update(len(lines))
+    for lines in in_batches("search", every, size, "sentences"):
+        skipped = {line: reason_to_skip(line) for line in lines}
+        sources = [line for line, reason in skipped.items() if reason is None]
+        outcomes = dict(zip(sources, search(sources) if sources else [], strict=True))
+        for line in lines:
+            found = outcomes.get(line)
+            text = found.text if found else line
+            reason = skipped[line] or ("nothing_better" if text == line else None)
+            tally.add([reason])
+            if args.json:
+                scores = found and {
+                    "source_objective": found.source_score,
+                    "objective": [*found.scores, found.source_score][0],
+                }
+                record = {"source": line, "text": text, "reason": reason}
+                options.print_json(record | (scores or {}))
+            else:
+                print(text)
     tally.report()
     print(f"{(perf_counter() - start) / max(1, total):.4f} s a sentence", file=sys.stderr)
 

@@ -10,7 +10,7 @@ from tgls.addresses import find_model
 from tgls.cli import options
 from tgls.corpus.readers import open_table
 from tgls.corpus.rows import require_writable, write_rows
-from tgls.errors import UserError
+from tgls.errors import UserError, warn
 from tgls.text.pair import Pair
 
 COLUMNS = ("source", "rewrite")
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
     if args.out:
         safe = dict.fromkeys((v.source, v.rewrite) for v in verdicts if v.status == "safe")
         if defused := write_rows(args.out, PAIR_COLUMNS, safe):
-            print(f"warning: {options.apostrophe_warning(defused, args.out)}", file=sys.stderr)
+            warn(options.apostrophe_warning(defused, args.out))
     for verdict in verdicts:
         if args.json:
             options.print_json(asdict(verdict))

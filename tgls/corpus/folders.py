@@ -2,11 +2,10 @@
 
 import filecmp
 import re
-import sys
 from pathlib import Path
 
 from tgls.corpus import gyafc
-from tgls.errors import UserError
+from tgls.errors import UserError, warn
 
 DELIMITED = (".csv", ".tsv", ".tab")
 JSON_LINES = (".jsonl", ".ndjson")
@@ -59,10 +58,9 @@ def data_files(path: Path) -> list[Path]:
         )
     if skipped := [str(file.relative_to(path)) for file in found if not _is_read(file)]:
         names = ", ".join(skipped[:_SKIPPED_NAMED]) + ", ..." * (len(skipped) > _SKIPPED_NAMED)
-        print(
-            f"warning: skipped {len(skipped):,} of the files in {path}: {names}. "
-            "To have one read, end its name with its format, such as .txt or .csv.",
-            file=sys.stderr,
+        warn(
+            f"skipped {len(skipped):,} of the files in {path}: {names}. "
+            "To have one read, end its name with its format, such as .txt or .csv."
         )
     if not files:
         raise UserError(

@@ -9,7 +9,7 @@ from datetime import datetime, time
 from decimal import Decimal
 from pathlib import Path
 
-from tgls.errors import UserError
+from tgls.errors import UserError, first_line
 
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _EXPORT_AGAIN = "Export it again with no password, and check that its name ends as its format does."
@@ -81,5 +81,5 @@ def parsing(path: Path, kind: str, remedy: str = _EXPORT_AGAIN) -> Iterator[None
         raise
     except Exception as error:
         raise UserError(
-            f"{path} cannot be read as {kind} ({str(error).partition(chr(10))[0][:200]}).\n{remedy}"
+            f"{path} cannot be read as {kind} ({first_line(error)[:200]}).\n{remedy}"
         ) from None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tgls.results import Result
 from tgls.rewriter import Rewriter
-from tgls.runtime.progress import progress
+from tgls.runtime.progress import in_batches
 from tgls.settings import Wording
 
 TEXTS_AT_ONCE = 256
@@ -15,9 +15,6 @@ def rewrite_all(
 ) -> list[Result]:
     """Rewrites the texts in batches, and shows a progress bar."""
     results: list[Result] = []
-    with progress(label, len(texts), "sentences") as bar:
-        for first in range(0, len(texts), TEXTS_AT_ONCE):
-            batch = texts[first : first + TEXTS_AT_ONCE]
-            results += rewriter.rewrite(batch, n, wording=wording)
-            bar.update(len(results) - first)
+    for batch in in_batches(label, texts, TEXTS_AT_ONCE, "sentences"):
+        results += rewriter.rewrite(batch, n, wording=wording)
     return results

@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from tgls.errors import UserError
-from tgls.runtime.progress import progress
+from tgls.runtime.progress import in_batches
 
 TEXTS_AT_ONCE = 64
 
@@ -31,13 +31,11 @@ class Target:
     def answers(self, texts: Iterable[str]) -> dict[str, str]:
         """The label of each distinct text, as text."""
         distinct, labels = list(dict.fromkeys(texts)), list[str]()
-        with progress("predict", len(distinct), "texts") as bar:
-            for first in range(0, len(distinct), TEXTS_AT_ONCE):
-                labels += self._labels(distinct[first : first + TEXTS_AT_ONCE])
-                bar.update(len(labels) - first)
+        for batch in in_batches("predict", distinct, TEXTS_AT_ONCE, "texts"):
+            labels += self._labels(batch)
         return dict(zip(distinct, labels, strict=True))
 
-    def _labels(self, texts: list[str]) -> list[str]:
+    def _labels(self, texts: Sequence[str]) -> list[str]:
         try:
             given = _plain(self.predict(list(texts)))
         except _ANY_FAILURE as error:

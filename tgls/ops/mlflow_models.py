@@ -8,7 +8,7 @@ import mlflow
 import numpy as np
 import pandas as pd
 
-from tgls.errors import UserError
+from tgls.errors import UserError, first_line
 from tgls.ops.registry.connection import has_store, reaching_mlflow, tracking_uri
 
 
@@ -40,8 +40,7 @@ def _load(address: str) -> Any:
         with reaching_mlflow():
             return mlflow.pyfunc.load_model(address)
     except (ImportError, OSError) as error:
-        cause = str(error).partition("\n")[0]
         raise UserError(
-            f"{address} cannot be loaded ({cause}).\n"
+            f"{address} cannot be loaded ({first_line(error)}).\n"
             "Check the address, and install the packages in the model's requirements.txt."
         ) from None

@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from time import perf_counter
@@ -47,6 +47,14 @@ def progress(label: str, total: int, unit: str, done: int = 0) -> Iterator[tqdm]
         yield bar
     if seconds is not None:
         seconds[label] += perf_counter() - start
+
+
+def in_batches(label: str, texts: Sequence[str], size: int, unit: str) -> Iterator[Sequence[str]]:
+    """Shows a bar, on which a batch counts once the next is asked for."""
+    with progress(label, len(texts), unit) as bar:
+        for first in range(0, len(texts), size):
+            yield (batch := texts[first : first + size])
+            bar.update(len(batch))
 
 
 def note(line: str) -> None:

@@ -10,7 +10,7 @@ from typing import ClassVar, NamedTuple
 from tgls.config import Params, TeacherParams
 from tgls.errors import UserError
 from tgls.runtime.files import digest
-from tgls.runtime.progress import note, progress
+from tgls.runtime.progress import in_batches, note
 from tgls.settings import Pretrained
 from tgls.store.forgotten import Forgotten, read_forgotten
 from tgls.store.layout import LEDGER, PROPOSALS, VERDICTS
@@ -188,19 +188,17 @@ def _ask(request: Request, ledger: Ledger, forgotten: Forgotten, params: Params)
     sources = sorted(wanted, key=len)  # Sentences of like length end together, which fills batches.
     size = max(1, REPLIES_A_SHARD // request.each)
     postponed = 0
-    with progress(f"teach {request.KIND}s", len(sources), "sentences") as bar:
-        for first in range(0, len(sources), size):
-            shard = {source: wanted[source] for source in sources[first : first + size]}
-            replies, start = [], perf_counter()
-            try:
-                for reply in request.replies(teacher, shard):
-                    replies.append(reply)
-            finally:
-                seconds = (perf_counter() - start) / max(1, len(replies))
-                postponed += _keep(request, replies, ledger, seconds)
-            if postponed > (answered := ledger.count_answered()):
-                raise _no_use(request, postponed, postponed + answered)
-            bar.update(len(shard))
+    for batch in in_batches(f"teach {request.KIND}s", sources, size, "sentences"):
+        shard = {source: wanted[source] for source in batch}
+        replies, start = [], perf_counter()
+        try:
+            for reply in request.replies(teacher, shard):
+                replies.append(reply)
+        finally:
+            seconds = (perf_counter() - start) / max(1, len(replies))
+            postponed += _keep(request, replies, ledger, seconds)
+        if postponed > (answered := ledger.count_answered()):
+            raise _no_use(request, postponed, postponed + answered)
 
 
 def _keep(request: Request, replies: Sequence[Reply], ledger: Ledger, seconds: float) -> int:

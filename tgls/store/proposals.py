@@ -1,12 +1,11 @@
 """A teacher's replies. They are paid for, so only a deletion request removes any."""
 
 import re
-import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from tgls.errors import UserError
+from tgls.errors import UserError, warn
 from tgls.runtime.files import Record, digest, read_header, read_records, write_records
 from tgls.text.feedback import Verdict
 from tgls.text.prompt import Reply
@@ -138,7 +137,7 @@ class Ledger:
                 if record.get("seconds"):
                     self._seconds[source] = record["seconds"]
         except UserError:
-            print(f"warning: {path} is damaged, so some of it is asked again.", file=sys.stderr)
+            warn(f"{path} is damaged, so some of it is asked again.")
 
     def _write(self, name: str, sources: Iterable[str]) -> Path:
         records = map(self._record, sources)

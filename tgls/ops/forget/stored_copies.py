@@ -15,7 +15,7 @@ from mlflow.entities import ViewType
 from tgls.corpus.forgetting import keys_in
 from tgls.corpus.messages import unaddressed
 from tgls.corpus.normal import normalise, unmasked
-from tgls.errors import UserError
+from tgls.errors import UserError, first_line
 from tgls.ops.forget.stored_texts import texts_in
 from tgls.ops.forget.weights import suspect_objects
 from tgls.ops.registry.connection import every_page, our_experiments
@@ -128,8 +128,7 @@ class Finder:
                     self._note_model(place, *_logged_models(registry, run.info.run_id))
 
     def note_unreached(self, what: str, error: Exception) -> None:
-        cause = str(error).partition("\n")[0]
-        self.unreached.append(f"{what}: {cause}")
+        self.unreached.append(f"{what}: {first_line(error)}")
 
     def _note_model(self, *places: str) -> None:
         self.copies += [Copy("mlflow", place, "a model with no version") for place in places]

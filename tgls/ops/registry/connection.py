@@ -3,7 +3,6 @@
 import logging
 import os
 import re
-import sys
 import tempfile
 import uuid
 from collections.abc import Callable, Iterator
@@ -22,7 +21,7 @@ from mlflow.utils.rest_utils import http_request
 from sqlalchemy import make_url
 from sqlalchemy.exc import SQLAlchemyError
 
-from tgls.errors import Unavailable, UserError
+from tgls.errors import Unavailable, UserError, first_line, warn
 from tgls.ops.registry.relocation import MLRUNS, relocate
 from tgls.ops.workspace.root import LOCAL
 
@@ -145,7 +144,7 @@ def afterthought(what: str) -> Iterator[None]:
         with reaching_mlflow():
             yield
     except UserError as error:
-        print(f"warning: {what} was not recorded: {str(error).splitlines()[0]}", file=sys.stderr)
+        warn(f"{what} was not recorded: {first_line(error)}")
 
 
 @contextmanager

@@ -1,16 +1,14 @@
 """What a person reads about a model and its versions in MLflow's registry, as Markdown."""
 
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from mlflow.entities import Metric
 
 from tgls.evaluation.gate import LABELS, show
 from tgls.ops.registry.connection import DOES_NOT_EXIST, tolerating
 from tgls.ops.registry.history import Event
 from tgls.ops.registry.origin import Origin
+from tgls.ops.registry.tracking import as_metrics
 from tgls.ops.registry.versions import Registry
 from tgls.ops.running.summary import plain, table
 from tgls.ops.workspace.root import EVALUATION
@@ -49,18 +47,8 @@ def describe_verdict(registry: Registry, event: Event, decision: "Decision") -> 
     reasons = [*filter(None, notes), *decision.reasons]
     announce(registry, event, decision.verdict, reasons, _figure_table(decision))
     version = registry.get(event.subject)
-    values = {
-        f"gate/{name}/{side}": value
-        for name, figure in decision.figures.items()
-        for side, value in figure.items()
-    }
-    if gap := decision.difference:
-        values |= {f"gate/difference/{end}": gap[end] for end in ("value", "low", "high")}
-    metrics = [
-        Metric(name, value, int(time.time() * 1000), 0, model_id=version.logged_model)
-        for name, value in values.items()
-        if value is not None
-    ]
+    values = decision.figures | {"difference": decision.difference}
+    metrics = as_metrics(values, "gate/", version.logged_model)
     with tolerating(DOES_NOT_EXIST):  # Its run may be deleted.
         registry.client.log_batch(str(version.run_id), metrics, synchronous=True)
 

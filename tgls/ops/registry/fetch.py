@@ -12,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from tgls.errors import Unavailable, UserError
+from tgls.errors import Unavailable, UserError, first_line
 from tgls.ops.registry.connection import reaching_mlflow, sqlite_file, tracking_uri
 from tgls.ops.registry.versions import (
     BARRED,
@@ -163,8 +163,9 @@ def _fall_back(address: str, root: Path, error: Unavailable) -> tuple[str, Path]
         raise error from None
     if not _is_whole(folder := cached_folder(note["id"]), note["id"]):
         raise error
-    cause = str(error).partition("\n")[0]
-    logger.warning("warning: %s Using the cached %s for %s.", cause, note["address"], address)
+    logger.warning(
+        "warning: %s Using the cached %s for %s.", first_line(error), note["address"], address
+    )
     return note["address"], folder
 
 
@@ -207,7 +208,7 @@ def _download(registry: Registry, version: Version, scratch: Path) -> Path:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from None
         if isinstance(error, Unavailable):
             raise
-        raise _damaged(version, f"cannot be read ({str(error).splitlines()[0]})") from None
+        raise _damaged(version, f"cannot be read ({first_line(error)})") from None
     _require_whole(copy, version)
     return copy
 

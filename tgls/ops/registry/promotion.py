@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from tgls.config import Params
-from tgls.errors import Unavailable, UserError
+from tgls.errors import Unavailable, UserError, first_line
 from tgls.evaluation import gate
 from tgls.evaluation.gate import Scores
 from tgls.ops.registry.champions import record_holders
@@ -228,7 +228,7 @@ def _judge(
     except UserError as error:
         if not override:  # With one, a champion that is lost or damaged can still be replaced.
             raise
-        objections.append(f"A champion could not be scored: {str(error).splitlines()[0]}")
+        objections.append(f"A champion could not be scored: {first_line(error)}")
     starter, resamples = None, params.evaluate.resamples
     needs_starter = theirs is None or gate.needs_starter(ours, params.gate)
     if needs_starter and read_manifest(folder).generator == "seq2seq":
@@ -240,7 +240,7 @@ def _judge(
         except UserError as error:
             if not override:  # With one, a machine that cannot fetch the starter can promote.
                 raise
-            objections.append(f"The starter could not be scored: {str(error).splitlines()[0]}")
+            objections.append(f"The starter could not be scored: {first_line(error)}")
     # A generator of the user's own may start by only copying, so it lowers no floor.
     yardstick = None if params.models.generator else starter
     objections += gate.objections(ours, theirs, params.gate, resamples, yardstick)

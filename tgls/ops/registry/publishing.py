@@ -1,15 +1,12 @@
 """Publishes a workspace's model as the challenger."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cache, partial
 from pathlib import Path
 
-from mlflow import MlflowClient
-from mlflow.exceptions import MlflowException
-
 from tgls.config import Params
+from tgls.errors import warn
 from tgls.ops.registry import origin as origins
 from tgls.ops.registry.connection import (
     ALREADY_EXISTS,
@@ -21,6 +18,7 @@ from tgls.ops.registry.describing import describe_model, describe_version
 from tgls.ops.registry.fetch import is_stored_whole
 from tgls.ops.registry.lease import leased
 from tgls.ops.registry.origin import Origin, read_origin
+from tgls.ops.registry.tracking import tracked_run
 from tgls.ops.registry.uploading import upload
 from tgls.ops.registry.versions import (
     CHALLENGER,
@@ -54,13 +52,12 @@ def publish(root: Path, params: Params, run_id: str | None = None) -> int:
     identity, learned = model_id(root / MODEL), origins.learned_keys(root)
     origin = origins.trace(root, learned)
     if origin.uncommitted:
-        print(
-            f"warning: {', '.join(origin.uncommitted)}: not committed, so `tgls audit` cannot lead "
-            "back to this model. Commit, then run `tgls publish` again.",
-            file=sys.stderr,
+        warn(
+            f"{', '.join(origin.uncommitted)}: not committed, so `tgls audit` cannot lead "
+            "back to this model. Commit, then run `tgls publish` again."
         )
     with reaching_mlflow():
-        client, experiment = open_experiment(root)
+        client, _ = open_experiment(root)
         registry = Registry(client, params.gate.model_name)
         _separate_stored_files(registry, root)
         is_whole = cache(lambda number: _is_complete(registry, registry.get(number)))
@@ -68,7 +65,8 @@ def publish(root: Path, params: Params, run_id: str | None = None) -> int:
         if version := same_version():
             _complete_origin(registry, version, origin, root)
         else:
-            with _run(client, experiment, run_id) as run:
+            with ExitStack() as stack:
+                run = run_id or stack.enter_context(tracked_run(root, "publish")).run_id
                 logged = upload(registry, run, root, params, learned)
             tags = {MODEL_ID: identity, TASK: manifest.task, SIDE: "beside", **_origin_tags(origin)}
             with tolerating(ALREADY_EXISTS):
@@ -137,19 +135,3 @@ def _origin_tags(origin: Origin) -> dict[str, str]:
         COMMIT: origin.commit or "none",
         ORIGIN: write_tag(origins.FORMAT, origin.model_dump(mode="json")),
     }
-
-
-@contextmanager
-def _run(client: MlflowClient, experiment: str, run_id: str | None) -> Iterator[str]:
-    """Yields the id of the caller's MLflow run, or of a new run that ends with the block."""
-    if run_id:
-        yield run_id
-        return
-    own = client.create_run(experiment, run_name="publish").info.run_id
-    try:
-        yield own
-    except BaseException:
-        with suppress(MlflowException):
-            client.set_terminated(own, "FAILED")
-        raise
-    client.set_terminated(own)

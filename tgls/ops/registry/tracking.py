@@ -111,8 +111,8 @@ class Run:
             self.client.log_text(self.run_id, page, path.name)
 
     def _log_metrics(self, prefix: str, path: Path) -> None:
-        self._log(metrics=metrics_in(path, prefix))
-        values = _flat_metrics(path).items()
+        self._log(metrics=as_metrics(metrics := read_metrics(path), prefix))
+        values = _flatten(metrics, "/")
         self.log_tags({prefix + name: value for name, value in values if isinstance(value, str)})
 
     def _log_curve(self, path: Path) -> None:
@@ -125,21 +125,22 @@ class Run:
             self.client.log_batch(self.run_id, **entries, synchronous=True)
 
 
-def metrics_in(path: Path, prefix: str, model_id: str | None = None) -> list[Metric]:
+def as_metrics(values: Mapping[str, Any], prefix: str, model_id: str | None = None) -> list[Metric]:
+    """The numbers among them, however deeply nested, with their names joined by slashes."""
     return [
         Metric(_key(prefix + name), float(value), _now(), 0, model_id=model_id)
-        for name, value in _flat_metrics(path).items()
+        for name, value in _flatten(values, "/")
         if isinstance(value, int | float)
     ]
 
 
 @contextmanager
-def tracked_run(root: Path) -> Iterator[Run]:
-    """Opens the MLflow run of a whole retraining. The caller holds the workspace's lock."""
+def tracked_run(root: Path, name: str = RUN_NAME) -> Iterator[Run]:
+    """Opens the MLflow run of a whole command. The caller holds the workspace's lock."""
     client, experiment = open_experiment(root)
     if not (root / WORKSPACE_ID).exists():
         write_text(root / WORKSPACE_ID, uuid.uuid4().hex)
-    with _started(client, experiment, root, f"{RUN_NAME} {root.name}", {}) as run:
+    with _started(client, experiment, root, f"{name} {root.name}", {}) as run:
         run.log_params()
         yield run
 
@@ -220,8 +221,3 @@ def _flatten(value: Any, separator: str, prefix: str = "") -> Iterator[tuple[str
             yield from _flatten(child, separator, f"{prefix}{separator}{key}" if prefix else key)
     else:
         yield prefix, value
-
-
-def _flat_metrics(path: Path) -> dict[str, Any]:
-    """Reads a metrics file, and joins nested names with slashes."""
-    return dict(_flatten(read_metrics(path), "/"))

@@ -12,7 +12,7 @@ from tgls.errors import UserError
 from tgls.models.starter.settings import HUB_MODELS
 from tgls.ops.registry.connection import reaching_mlflow
 from tgls.ops.registry.leftovers import UPLOADER, logged_name, uploader
-from tgls.ops.registry.tracking import metrics_in
+from tgls.ops.registry.tracking import as_metrics
 from tgls.ops.registry.versions import (
     LEARNED,
     LEARNED_FILE,
@@ -23,6 +23,7 @@ from tgls.ops.registry.versions import (
     side_folder_beside,
 )
 from tgls.ops.workspace.root import EVALUATION, PUBLISHING
+from tgls.reporting.measurements import read_metrics
 from tgls.runtime.files import sync_folder, write_records
 from tgls.store.layout import MODEL
 
@@ -76,6 +77,6 @@ def _start_model(client: MlflowClient, run_id: str, root: Path, params: Params) 
     )
     client.log_outputs(run_id, [LoggedModelOutput(model.model_id, step=0)])
     if (root / EVALUATION).exists():
-        metrics = metrics_in(root / EVALUATION, "validation/", model.model_id)
+        metrics = as_metrics(read_metrics(root / EVALUATION), "validation/", model.model_id)
         client.log_batch(run_id, metrics, synchronous=True)
     return model

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tgls.errors import Unavailable, UserError
+from tgls.errors import Unavailable, UserError, first_line
 from tgls.runtime.files import write_text
 from tgls.store.layout import SCRATCH
 
@@ -53,7 +53,7 @@ def public_cause(error: Exception) -> str:
         if note.startswith(_STAGE_SAID):
             return note.removeprefix(_STAGE_SAID)
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    module, line = frames[-1].f_globals["__name__"], str(error).partition("\n")[0]
+    module, line = frames[-1].f_globals["__name__"], first_line(error)
     if module == "tgls.models.endpoint":  # The server's own words follow the colon.
         return f"{line.partition(': ')[0]}."
     if module.startswith(_IMPERSONAL) or isinstance(error, Unavailable):

@@ -1,7 +1,6 @@
 """Tells a webhook what a person should know of a run."""
 
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Literal
 
 import httpx
 
+from tgls.errors import warn
 from tgls.ops.running.causes import public_cause
 
 TIMEOUT_SECONDS = 10.0
@@ -56,7 +56,7 @@ class Alarm:
         except Exception as error:  # Its message would show the address, which is a secret.
             fault = type(error).__name__
         if fault:
-            print(f"warning: the webhook was not told ({fault}).", file=sys.stderr)
+            warn(f"the webhook was not told ({fault}).")
 
 
 @contextmanager
