@@ -49,9 +49,14 @@ def test_a_sentence_gets_further_attempts_only_while_it_lacks_rewrites():
     assert write(Scripted([SOURCE, SHUT], [SHUT, END]), n=2) == [END, SHUT]
 
 
+def test_the_critic_sees_the_likeliest_first_and_no_more_than_it_must():
+    assert write(script := Scripted([OPEN, SHUT, END]), likelihood=1) == [SHUT]
+    assert script.judged == [(SOURCE, OPEN), (SOURCE, SHUT)]
+
+
 def test_likelihood_is_weighed_against_the_critic():
-    assert write(Scripted([SHUT, END]), likelihood=0.9) == [END]
-    assert write(Scripted([SHUT, END]), likelihood=1.1) == [SHUT]
+    assert write(Scripted([SHUT, END]), n=2, likelihood=0.9) == [END, SHUT]
+    assert write(Scripted([SHUT, END]), n=2, likelihood=1.1) == [SHUT, END]
 
 
 def test_a_slight_change_comes_last_and_must_pass_the_same_check():

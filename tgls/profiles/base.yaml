@@ -49,7 +49,7 @@ objective:  # the exponents of Eq. 1
   threshold: 0.93  # how sure the critic must be of a rewrite that is learned
 
 search_sa:  # stage 1
-  sentences: 1200
+  sentences: 900
   steps: 6
   temperature: 0.05
 
@@ -62,7 +62,7 @@ rounds:  # of stage 2, each with the generator that it starts from; add `r2: r1`
   r1: ce
 
 search_beam:
-  sentences: 600
+  sentences: 500
   steps: 6
   temperature: 0.05
 

@@ -11,9 +11,10 @@ from tgls.models.starter.settings import LIKELIHOOD
 from tgls.settings import STARTER
 from tgls.store.forgotten import Forgotten
 from tgls.store.generators import first_generator
-from tgls.store.proposals import BEAMS_READ, Ledger, with_verdict
+from tgls.store.proposals import Ledger, with_verdict
 from tgls.store.starter import attempts_of, critic_folder
 from tgls.tasks.choosing import recipe_of
+from tgls.text.limits import MAX_REWRITES
 from tgls.text.prompt import Reply, Teacher
 from tgls.writing.writer import Writer
 
@@ -36,7 +37,8 @@ class BeamReader:
 
     def replies(self, wanted: Mapping[str, Sequence[int]]) -> Iterator[Reply]:
         beams, lacking = {}, []
-        for result in self._writer.write(list(wanted), BEAMS_READ, self._writer.recipe.guards()):
+        # Asked for fewer, the writer would stop before it had found the critic's favourites.
+        for result in self._writer.write(list(wanted), MAX_REWRITES, self._writer.recipe.guards()):
             source = result.source
             texts = [r.text for r in result.rewrites if not self._forgotten.holds(r.text)]
             for number in wanted[source]:

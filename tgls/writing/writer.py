@@ -64,9 +64,9 @@ class Writer:
                     sentence.slight.append(draft)
                 else:
                     reworded.append((sentence, draft))
-            self._judge(reworded)
+            self._judge(reworded, n)
         if self.slight_changes:
-            self._judge([(s, draft) for s in sentences if s.needs(1) for draft in s.slight])
+            self._judge([(s, draft) for s in sentences if s.needs(1) for draft in s.slight], n)
         return [sentence.result(n) for sentence in sentences]
 
     def _propose(self, sentences: Sequence[_Sentence], attempt: Attempt) -> Candidates:
@@ -84,16 +84,26 @@ class Writer:
                 seen.add(draft.text)
         return found
 
-    def _judge(self, candidates: Candidates) -> None:
-        """Gives a score to each candidate that the critic passes."""
-        pairs, scorers = _pairs(candidates), self.recipe.plugins.scorers
-        extras = [scorer.log_scores(pairs) for scorer in scorers if pairs]
-        rows = zip(candidates, self.critic.logits(pairs), *extras, strict=True)
-        for (sentence, draft), logit, *extra in rows:
-            if self.critic.passes(logit):
-                sentence.scores[draft.text] = logit + self.likelihood * _mean(draft) + sum(extra)
-            else:
-                sentence.refused_by = self.critic.name  # No candidate came further than this one.
+    def _judge(self, candidates: Candidates, n: int) -> None:
+        """The critic is dear, so it sees a sentence's candidates only until `n` have passed."""
+        queues = self._queues(candidates)
+        while turn := [(s, queue.pop(0)) for s, queue in queues.items() if queue and s.needs(n)]:
+            logits = self.critic.logits([Pair(s.source, rewrite.text) for s, rewrite in turn])
+            for (sentence, rewrite), logit in zip(turn, logits, strict=True):
+                if self.critic.passes(logit):
+                    sentence.scores[rewrite.text] = rewrite.score + logit
+                else:
+                    sentence.refused_by = self.critic.name  # No candidate came further.
+
+    def _queues(self, candidates: Candidates) -> dict[_Sentence, list[Rewrite]]:
+        """Each sentence's candidates, best first by their likelihood and the user's scorers."""
+        pairs = _pairs(candidates)
+        extras = [scorer.log_scores(pairs) for scorer in self.recipe.plugins.scorers if pairs]
+        queues: dict[_Sentence, list[Rewrite]] = {}
+        for (sentence, draft), *extra in zip(candidates, *extras, strict=True):
+            score = self.likelihood * draft.log_probability / draft.tokens + sum(extra)
+            queues.setdefault(sentence, []).append(Rewrite(draft.text, score))
+        return {s: sorted(own, key=lambda rewrite: -rewrite.score) for s, own in queues.items()}
 
 
 def _guarded(candidates: Candidates, guards: Sequence[Guard]) -> Candidates:
@@ -109,7 +119,3 @@ def _guarded(candidates: Candidates, guards: Sequence[Guard]) -> Candidates:
 
 def _pairs(candidates: Candidates) -> list[Pair]:
     return [Pair(sentence.source, draft.text) for sentence, draft in candidates]
-
-
-def _mean(draft: Draft) -> float:
-    return draft.log_probability / draft.tokens
