@@ -19,10 +19,14 @@ SHIFTS = torch.linspace(-10, 10, 2001)  # in log odds
 
 @torch.no_grad()
 def keep_as_strict(
-    model: Adapted, before: Path, after: Path, faulty: Sequence[Labelled], is_bf16: bool
+    model: Adapted, before: Path, after: Path, known: Sequence[Labelled], is_bf16: bool
 ) -> None:
-    """Shifts the adapter `after`, to give these pairs the same mean chance as `before`."""
-    old, new = (_logits(model, adapter, faulty, is_bf16) for adapter in (before, after))
+    """Shifts the adapter `after`, to give these pairs the same mean chance as `before`.
+
+    They must be of both kinds. Training lowers the plainly faulty ones, which would hide a rise
+    near the threshold.
+    """
+    old, new = (_logits(model, adapter, known, is_bf16) for adapter in (before, after))
     misses = (new + SHIFTS[:, None]).sigmoid().mean(dim=1) - old.sigmoid().mean()
     entailment = model.network.config.label2id["entailment"]
     model.network.classifier.bias[entailment] += SHIFTS[misses.abs().argmin()].item()

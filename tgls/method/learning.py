@@ -5,6 +5,7 @@ Both rehearse some of the starter's own examples, so that they keep what it knew
 
 import random
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -28,11 +29,11 @@ from tgls.models.starter.examples import Demonstration, Judgement, demonstration
 from tgls.models.starter.networks import Adapted, load_adapted
 from tgls.models.tokenizer import read_tokenizer
 from tgls.models.training import Run
-from tgls.settings import built_in
 from tgls.store.generators import ADAPTER, SERVING
+from tgls.store.starter import attempts_of
 
 LEAST_REHEARSED = 4  # batches, for the critic
-CALIBRATED_ON = 512  # of the starter's faulty examples
+CALIBRATED_ON = 512  # of the starter's examples
 
 Row = TypeVar("Row")
 Loss = Callable[[Adapted, Sequence[Any]], Tensor]
@@ -47,16 +48,13 @@ def train_generator(
     run: Run,
 ) -> list[float]:
     """Goes on from the generator `before`, or else from the start. Returns the losses."""
-    own, attempts = params.models.generator, starter.ATTEMPTS[built_in(params.task)]
-    base = locate(own or starter.HUB_MODELS["generator"])
-    adapter = before / ADAPTER if before else None if own else starter.adapter("generator")
+    base = locate(params.learner or starter.HUB_MODELS["generator"])
+    adapter = before / ADAPTER if before else _first_adapter(base, out, settings, params, run)
     tokenizer, weight = read_tokenizer(base), settings.new_token_weight
-    prompt = attempts[params.wording][0]["prompt"]
+    prompt = attempts_of(params.task)[params.wording][0].prompt
     rows = [encode_lesson(tokenizer, prompt, lesson, weight) for lesson in lessons]
     if settings.rehearsal:  # The examples take a while to read.
-        prompts = {attempt["prompt"] for wording in attempts.values() for attempt in wording}
-        known = [example for example in every(demonstrations) if example.prompt in prompts]
-        rehearsed = _sample(known, settings.rehearsal * len(rows), run)
+        rehearsed = _sample(starters_examples(params.task), settings.rehearsal * len(rows), run)
         rows += [encode_target(tokenizer, example, weight) for example in rehearsed]
     loss: Loss = cross_entropy_loss
     if isinstance(settings, MaxMarginParams):
@@ -64,6 +62,27 @@ def train_generator(
     losses = train_adapter("generator", base, adapter, out / ADAPTER, rows, loss, settings, run)
     export("generator", base, out / ADAPTER, out / SERVING)
     return losses
+
+
+def _first_adapter(
+    base: Path, out: Path, settings: CrossEntropyParams, params: Params, run: Run
+) -> Path | None:
+    """The starter's. A student gets one of its own, from one pass over the starter's examples."""
+    if not (student := params.student):
+        return None if params.learner else starter.adapter("generator")
+    known, tokenizer = starters_examples(params.task), read_tokenizer(base)
+    examples = _sample(known, student.examples or len(known), run)
+    rows = [encode_target(tokenizer, one, settings.new_token_weight) for one in examples]
+    once = TrainParams(batch_size=settings.batch_size, learning_rate=student.learning_rate)
+    own = replace(run, label=f"{run.label} student")
+    train_adapter("generator", base, None, out / ADAPTER, rows, cross_entropy_loss, once, own)
+    return out / ADAPTER
+
+
+def starters_examples(task: str) -> list[Demonstration]:
+    """Those that teach the task's prompts."""
+    prompts = {attempt.prompt for own in attempts_of(task).values() for attempt in own}
+    return [example for example in every(demonstrations) if example.prompt in prompts]
 
 
 def train_critic(taught: Taught, out: Path, params: Params, run: Run) -> list[float]:
@@ -80,8 +99,8 @@ def train_critic(taught: Taught, out: Path, params: Params, run: Run) -> list[fl
     rows = [encode_judgement(tokenizer, verdict) for verdict in verdicts]
     before = starter.adapter("critic")
     losses = train_adapter("critic", base, before, adapter, rows, critic_loss, settings, run)
-    faulty = _sample([one for one in every(judgements) if not one.is_sound], CALIBRATED_ON, run)
-    rows = [encode_judgement(tokenizer, one) for one in faulty]
+    known = _sample(every(judgements), CALIBRATED_ON, replace(run, label="calibration"))
+    rows = [encode_judgement(tokenizer, one) for one in known]
     keep_as_strict(_load("critic", base, run), before, adapter, rows, run.is_bf16)
     export("critic", base, adapter, out / SERVING)
     return losses

@@ -60,14 +60,14 @@ def first_lessons(outcomes: Iterable[Record], taught: Taught) -> list[Lesson]:
 def second_lessons(
     outcomes: Iterable[Record], taught: Taught, negatives: int | None
 ) -> list[Lesson]:
-    """Stage 2: the best candidate, against the likeliest so many negatives.
+    """Stage 2: each winner, against the likeliest so many negatives.
 
     Every rewrite that a reviewer refused must lose to the user's own, or else to a copy.
     """
     lessons = [
-        Lesson(outcome["source"], best, outcome["negatives"][:negatives])
+        Lesson(outcome["source"], winner, outcome["negatives"][:negatives])
         for outcome in outcomes
-        for best in taught.positives(outcome)[:1]
+        for winner in taught.positives(outcome)
     ]
     for source in taught.good | taught.refused:
         best, refused = taught.good.get(source, [source])[0], taught.refused.get(source, [])

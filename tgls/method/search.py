@@ -20,7 +20,6 @@ from tgls.models.critic import Critic
 from tgls.models.draft import Drafter
 from tgls.models.formality import FormalityModel
 from tgls.models.seq2seq import Seq2Seq
-from tgls.store.manifest import Attempt
 from tgls.store.starter import attempts_of
 from tgls.tasks.formality.recipe import FormalRecipe
 from tgls.tasks.recipe import Recipe
@@ -68,9 +67,10 @@ def load_search(
     if isinstance(recipe, FormalRecipe):
         edits.append((ApplyRule(recipe.choices), 1.0))
     annealer = Annealer(objective, edits, recipe.own_guards(), schedule)
+    attempts = attempts_of(params.task)[params.wording]  # Under a prompt, the last is the widest.
     return _FromBeams(
         Seq2Seq(generator, "cpu", "int8"),
-        attempts_of(params.task)[params.wording],
+        {attempt.prompt: attempt.beams * schedule.breadth for attempt in attempts},
         offers,
         Searcher(annealer, [soundness], recipe.is_slight, schedule.keep, stream),
         soundness,
@@ -81,7 +81,7 @@ def load_search(
 @dataclass(frozen=True)
 class _FromBeams:
     generator: Drafter
-    attempts: Sequence[Attempt]
+    beams: Mapping[str, int]  # how many, under each prompt
     offers: Mapping[str, Sequence[str]]
     searcher: Searcher
     soundness: Soundness
@@ -100,8 +100,8 @@ class _FromBeams:
         ]
 
     def _beams(self, sources: Sequence[str]) -> list[list[str]]:
-        """What the generator writes in all its attempts, the likeliest of the first one first."""
-        found = [self.generator.drafts(sources, one.prompt, one.beams) for one in self.attempts]
+        """What the generator writes under all its prompts, the likeliest of the first one first."""
+        found = [self.generator.drafts(sources, *attempt) for attempt in self.beams.items()]
         return [
             list(dict.fromkeys(draft.text for drafts in own for draft in drafts))
             for own in zip(*found, strict=True)

@@ -27,8 +27,9 @@ def check_models(params: Params) -> None:
         check_layers(locate(models.masked), params.paper.objective)
         if is_formality and params.paper.rule_trials:
             entailment_label(locate(params.paper.entailment))
-    elif models.generator:
-        require_family(locate(models.generator), ["t5"])
+    else:
+        for model in filter(None, (models.generator, params.student)):
+            require_family(locate(model), ["t5"])
     if params.evaluate.judge:
         entailment_label(locate(params.evaluate.judge))
     if (teacher := params.teaching) and not teacher.url:

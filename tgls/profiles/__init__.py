@@ -19,7 +19,7 @@ from tgls.config import ObjectiveParams, Params
 from tgls.errors import UserError
 from tgls.settings import TASKS, Wording
 
-PROFILES = ("quick", "cpu", "paper", "gpu")
+PROFILES = ("quick", "cpu", "small", "paper", "gpu")
 LEGEND = "# docs/parameters.md has these keys and the others. null means all of them, or no limit."
 
 _FORMALITY = {"data": {"formal": "data/formal.txt", "rules": None}, "evaluate": {"alpha": 1.0}}

@@ -36,7 +36,8 @@ _LANGUAGE_MODELS = ("models.causal", "models.masked", "models.vocabulary")
 _GUARDS = ("guards.rules", "guards.protected_terms", "guards.denied_terms", "plugins", "wording")
 _OBJECTIVE = ("task", "precision.inference", "models.vocabulary", "objective", "paper.objective")
 _SEARCH = (*_OBJECTIVE, *_GUARDS, "seed", "paper.edits", "paper.glance")
-_GENERATOR = (*_TRAINING, "is_paper", "wording", "models.generator", "models.vocabulary")
+_LEARNER = ("is_paper", "models.generator", "student", "models.vocabulary")
+_GENERATOR = (*_TRAINING, *_LEARNER, "wording")
 
 
 class Stage(NamedTuple):
@@ -154,7 +155,7 @@ STAGES = {
             "generators": GENERATORS,
         },
         writes={"out": MODEL},
-        settings=(*_OBJECTIVE, "wording", "guards", "plugins", "rounds", "paper.beams"),
+        settings=(*_OBJECTIVE, "wording", "guards", "plugins", "rounds", "beams", "paper.beams"),
     ),
     # The algorithm ends here. The last two stages measure its result.
     "train_judges": Stage(

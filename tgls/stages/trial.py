@@ -106,12 +106,16 @@ def _shrunk(params: Params) -> Params:
     if values["teacher"]:
         cap(values["teacher"], "sentences", TAUGHT)
         cap(values["teacher"], "verdicts", TAUGHT)
+    if values["student"]:
+        cap(values["student"], "examples", BATCHES * params.train_ce.batch_size)
     values["rounds"] = dict(list(params.rounds.items())[:1])
     return Params.model_validate(values)
 
 
 def _sizes(params: Params, root: Path, validation: int) -> dict[str, float]:
     """The amount of work under each progress bar, or else in each stage."""
+    from tgls.method.learning import starters_examples  # `run_trial` times such imports.
+
     train, snapshot, formal = (
         len(read_train(root / path)) for path in (layout.TRAIN, layout.SNAPSHOT, layout.FORMAL)
     )
@@ -131,6 +135,7 @@ def _sizes(params: Params, root: Path, validation: int) -> dict[str, float]:
     decoded = spent(params.search_beam.sentences, train)
     reviewed = sum(len(read_pairs(root / layout.PAIRS, kind)) for kind in ("targets", "refused"))
     judged = spent(params.teacher.verdicts if params.teacher else 0, snapshot)
+    primed = params.student and spent(params.student.examples, len(starters_examples(params.task)))
     return {
         "finetune_lm causal": spent(causal.sentences, formal or snapshot) * causal.epochs,
         "finetune_lm masked": spent(masked.sentences, snapshot) * masked.epochs,
@@ -139,6 +144,7 @@ def _sizes(params: Params, root: Path, validation: int) -> dict[str, float]:
         "mine trials": spent(params.paper.rule_trials if params.paper else 0, mined / 30),
         "search_sa": searched,
         "train_ce": searched * params.train_ce.epochs,
+        "train_ce student": primed or 0,
         "search_beam": decoded,
         "train_mm": decoded * params.train_mm.epochs,
         "package": validation * (1 + len(params.rounds)),

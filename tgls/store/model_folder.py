@@ -63,7 +63,7 @@ def replace_generator(folder: Path, generator: Path, params: Params, bans: Bans)
         )
     else:
         shutil.copytree(generator / SERVING, folder / GENERATOR, copy_function=shutil.copyfile)
-        manifest = seq2seq_manifest(params.task, params.wording, guards)
+        manifest = seq2seq_manifest(params.task, params.wording, guards, params.beams)
     own = {"bans": {key: tuple(texts) for key, texts in bans.items()}, "plugins": params.plugins}
     write_manifest(folder, manifest.model_copy(update=own))
 

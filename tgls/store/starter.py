@@ -1,6 +1,7 @@
 """The starter as a model folder, which is put together once in the cache."""
 
 import shutil
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -25,9 +26,17 @@ def starter_folder(task: str) -> Path:
     return made_once(cache_root() / STARTER / f"{task}-{key}", partial(_fill, manifest))
 
 
-def seq2seq_manifest(task: str, wording: Wording, guards: GuardsParams) -> Manifest:
-    """The starter's, or that of a model that is trained from it."""
+def seq2seq_manifest(
+    task: str, wording: Wording, guards: GuardsParams, beams: Sequence[int] | None = None
+) -> Manifest:
+    """The starter's, or that of a model that is trained from it.
+
+    `beams` give an attempt each, under the prompt that training teaches.
+    """
     attempts = attempts_of(task)
+    if beams:
+        prompt = attempts[wording][0].prompt
+        attempts[wording] = tuple(Attempt(prompt=prompt, beams=count) for count in beams)
     return Manifest(
         task=task,
         precision="int8",

@@ -66,8 +66,7 @@ def upload(
 
 
 def _start_model(client: MlflowClient, run_id: str, root: Path, params: Params) -> LoggedModel:
-    base = params.models.causal if params.paper else params.models.generator
-    base = base or HUB_MODELS["generator"]
+    base = params.learner or HUB_MODELS["generator"]
     model = client.create_logged_model(
         client.get_run(run_id).info.experiment_id,
         logged_name(params.gate.model_name),
