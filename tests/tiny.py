@@ -29,7 +29,7 @@ SETTINGS = {
     "finetune_lm.masked": {"sentences": 48, "epochs": 1, "learning_rate": 0.003},
     "train_judges": {"sentences": 32},
     "search_sa": {"sentences": None, "shard_size": 16, "steps": 2},
-    "train_ce": {"learning_rate": 0.003, "rehearsal": 0},
+    "train_ce": {"epochs": 1, "learning_rate": 0.003, "rehearsal": 0},
     "rounds": {"r1": "ce"},
     "search_beam": {"sentences": 8, "steps": 2},
     "train_mm.rehearsal": 0,

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import interface_speed
 import pytest
 import service_speed
 import torch
@@ -133,4 +134,12 @@ def test_the_benchmark_of_service_runs(paraphraser, tmp_path, capsys):
     service_speed.main([str(tmp_path / "in.txt"), str(tmp_path / "out"), str(paraphraser / MODEL)])
     rewrites = [result.text for result in tgls.load(paraphraser / MODEL).rewrite(TEXTS)]
     assert (tmp_path / "out/0.txt").read_text().splitlines() == rewrites != TEXTS
-    assert "95th-percentile wait" in capsys.readouterr().out
+    assert "texts a second" in capsys.readouterr().out
+
+
+def test_the_benchmark_of_interfaces_times_each(paraphraser, tmp_path, capsys):
+    (tmp_path / "in.txt").write_text("\n".join(TEXTS))
+    given = [str(paraphraser / MODEL), str(tmp_path / "in.txt")]
+    interface_speed.main([*given, "--counts", "3", "--clients", "2"])
+    names = [line.split()[0] for line in capsys.readouterr().out.splitlines()]
+    assert names == ["python", "rewrite", "verify", "augment", "pyfunc", "http", "2"]

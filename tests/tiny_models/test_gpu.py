@@ -10,7 +10,7 @@ from tiny import make_workspace, train
 
 import tgls
 from tgls.config import load_params
-from tgls.models import device
+from tgls.models import device, engine
 from tgls.models.networks import linear_layer, set_precision
 from tgls.ops.registry.scoring import score_model
 from tgls.paper.causal import LoadedGenerator
@@ -136,6 +136,18 @@ def test_one_that_torch_does_not_find_stops_a_stage_but_no_rewriting(monkeypatch
     monkeypatch.setenv("TGLS_DEVICE", "cpu")
     assert device.own_device().type == "cpu"
     device.leave_device()
+
+
+def test_rewriting_finds_pips_cublas_or_names_the_extra(tmp_path, monkeypatch):
+    monkeypatch.setattr(engine, "get_cuda_device_count", lambda: 1)
+    monkeypatch.setattr(engine, "get_supported_compute_types", lambda *_: {"int8_float32"})
+    monkeypatch.setattr(engine, "CUBLAS", "libblas-of-the-test.so")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(tgls.UserError, match=r"pip install '\.\[cuda\]'"):
+        engine.engine_options("cuda", "int8")
+    (folder := tmp_path / "nvidia/cublas/lib").mkdir(parents=True)
+    (folder / engine.CUBLAS).symlink_to(torch._C.__file__)  # Any library that loads will do.
+    assert engine.engine_options("cuda", "int8")["device"] == "cuda"
 
 
 def test_one_that_torch_has_no_code_for_is_named(monkeypatch):

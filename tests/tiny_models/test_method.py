@@ -11,7 +11,13 @@ import pytest
 import torch
 from tiny import GENERATOR
 
-from tgls.config import CriticParams, CrossEntropyParams, MaxMarginParams, SearchParams
+from tgls.config import (
+    CriticParams,
+    CrossEntropyParams,
+    MaxMarginParams,
+    SearchParams,
+    StudentParams,
+)
 from tgls.guards.critic import CriticGuard
 from tgls.method import learning, search
 from tgls.method.edits import Graft, State, grafts
@@ -24,7 +30,7 @@ from tgls.models.draft import Draft
 from tgls.models.hiding import hide, hide_like, miscopies_a_word, restore
 from tgls.models.prompts import CLOSE, FORMALITY, PARAPHRASE, RECAST, prompted
 from tgls.models.seq2seq import Seq2Seq
-from tgls.models.starter.examples import Demonstration, Judgement
+from tgls.models.starter.examples import Demonstration, Judgement, every, judgements
 from tgls.models.starter.networks import load_adapted
 from tgls.models.tokenizer import read_tokenizer
 from tgls.models.training import Run
@@ -119,16 +125,17 @@ def test_the_reward_for_rewording_rises_to_a_half_and_then_levels_off_at_one(rec
 def searched(quick, recipe, cpu, monkeypatch):
     """Runs the real search on given beams, with a `WordCritic` and all sentences equally fluent."""
 
-    def run(beams, critic=None, offers=(), steps=6, threshold=0.9):
-        drafts = [[Draft(text, 0) for text in beams]]
-        generator = SimpleNamespace(drafts=lambda *_: drafts)
+    def run(beams, critic=None, offers=(), steps=6, threshold=0.9, breadth=1):
+        drafts = [Draft(text, 0) for text in beams]
+        generator = SimpleNamespace(drafts=lambda sources, prompt, count: [drafts[:count]])
         lm = SimpleNamespace(mean_log_probabilities=lambda own: [[0] * len(f) for f in own])
         monkeypatch.setattr(search, "Seq2Seq", lambda *_: generator)
         monkeypatch.setattr(search, "FrozenCausalModel", lambda *_: lm)
         monkeypatch.setattr(search, "Critic", lambda _: critic or WordCritic())
         objective = quick.objective.model_copy(update={"threshold": threshold})
         params = quick.model_copy(update={"objective": objective})
-        folders, schedule = search.Scorers("causal", "masked", "critic"), SearchParams(steps=steps)
+        folders = search.Scorers("causal", "masked", "critic")
+        schedule = SearchParams(steps=steps, breadth=breadth)
         own = {SOURCE: offers}, folders, recipe, params, schedule, "test", cpu
         return search.load_search("generator", *own)([SOURCE])[0]
 
@@ -155,6 +162,12 @@ def test_annealing_mends_a_beam_that_has_one_fault(searched):
 def test_a_beam_that_breaks_a_guard_still_lends_its_good_phrases(searched):
     outcome = searched([BOTH.replace("address?", "2 addresses?")])
     assert outcome.positives == [BOTH]
+
+
+def test_a_broader_search_reaches_beams_that_the_model_would_not(searched):
+    beams = [*[FIRST] * 8, OTHER]
+    assert searched(beams, steps=0).positives == []
+    assert searched(beams, steps=0, breadth=2).positives == [OTHER]
 
 
 def test_an_offer_is_a_start_but_never_a_negative(searched):
@@ -219,10 +232,12 @@ def taught(tmp_path):
     return read
 
 
-def test_stage_1_learns_every_winner_and_stage_2_the_best_against_the_likeliest(taught):
+def test_both_stages_learn_every_winner_and_stage_2_against_the_likeliest_negatives(taught):
     outcomes = [outcome("fee", ["cost", "charge"], ["fine", "tax", "tip"]), outcome("card", [])]
     assert first_lessons(outcomes, taught()) == [Lesson("fee", "cost"), Lesson("fee", "charge")]
-    assert second_lessons(outcomes, taught(), 2) == [Lesson("fee", "cost", ["fine", "tax"])]
+    assert second_lessons(outcomes, taught(), 2) == [
+        Lesson("fee", winner, ["fine", "tax"]) for winner in ("cost", "charge")
+    ]
 
 
 def test_the_users_rewrites_outrank_searchs(taught):
@@ -254,14 +269,18 @@ def test_a_pair_with_a_greeting_is_learned_as_search_meets_its_source(taught, re
 @pytest.mark.parametrize("bad", [1, 300])
 def test_bad_verdicts_alone_are_balanced_by_sound_examples(bad, cpu):
     verdicts = [Judgement(SOURCE, f"{FIRST} {number}", False) for number in range(bad)]
-    rehearsed = rehearsed_judgements(verdicts, CriticParams(), Run("t", None, "fp32", 0, cpu))
+    rehearsed = rehearsed_judgements(
+        verdicts, every(judgements), CriticParams(), Run("t", None, "fp32", 0, cpu)
+    )
     assert len(rehearsed) == max(64, bad // 2) + bad
     assert 0.4 < sum(one.is_sound for one in rehearsed) / (len(rehearsed) + bad) < 0.75
 
 
 def test_many_good_pairs_are_balanced_by_faulty_examples(cpu):
     verdicts = [Judgement(SOURCE, f"{FIRST} {number}", number > 0) for number in range(600)]
-    verdicts += rehearsed_judgements(verdicts, CriticParams(), Run("t", None, "fp32", 0, cpu))
+    verdicts += rehearsed_judgements(
+        verdicts, every(judgements), CriticParams(), Run("t", None, "fp32", 0, cpu)
+    )
     assert 0.5 < sum(one.is_sound for one in verdicts) / len(verdicts) < 0.65
 
 
@@ -359,6 +378,28 @@ def test_each_lesson_brings_so_many_of_the_starters_examples_for_the_task(
     assert sources.pop("Paraphrase: order") == 4
     assert len(sources) == sources.total() == count
     assert not any(source.startswith(FORMALITY) for source in sources)
+
+
+def test_a_student_learns_the_starters_examples_first_and_only_once(
+    quick, tokenizer, tmp_path, monkeypatch, cpu
+):
+    examples, passes = [Demonstration(p, "my", "plan") for p in (PARAPHRASE, FORMALITY)], []
+
+    def train_adapter(part, base, before, out, rows, *_):
+        passes.append((base, before, [tokenizer.decode(row.source) for row in rows]))
+
+    monkeypatch.setattr(learning, "every", lambda read: examples)
+    monkeypatch.setattr(learning, "train_adapter", train_adapter)
+    monkeypatch.setattr(learning, "export", lambda *_: None)
+    params = quick.model_copy(update={"student": StudentParams(name=str(GENERATOR), revision=None)})
+    rest = CrossEntropyParams(rehearsal=0), params, Run("test", None, "fp32", 0, cpu)
+    learning.train_generator([Lesson("order", "purchase")], None, tmp_path, *rest)
+    learning.train_generator([Lesson("plan", "card")], tmp_path, tmp_path / "r1", *rest)
+    assert passes == [
+        (GENERATOR, None, ["Paraphrase: my"]),
+        (GENERATOR, tmp_path / ADAPTER, ["Paraphrase: order"]),
+        (GENERATOR, tmp_path / ADAPTER, ["Paraphrase: plan"]),
+    ]
 
 
 def test_what_a_t5_would_miscopy_is_hidden_and_comes_back(tokenizer):

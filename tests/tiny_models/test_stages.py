@@ -9,7 +9,7 @@ from pathlib import Path
 import ablation
 import pytest
 from services import dead_address
-from tiny import edit_params, make_workspace, metrics, positives, train
+from tiny import GENERATOR, edit_params, make_workspace, metrics, positives, train
 
 import tgls
 from tgls.cli.main import main
@@ -19,6 +19,7 @@ from tgls.evaluation.report import build_report
 from tgls.models import pretrained, training
 from tgls.models.causal import CausalModel
 from tgls.models.judge import MeaningJudge
+from tgls.models.prompts import PARAPHRASE
 from tgls.results import Result, Rewrite
 from tgls.runtime.files import read_records
 from tgls.settings import Pretrained
@@ -31,8 +32,9 @@ from tgls.store.layout import (
     REWRITES,
     VALIDATION,
 )
-from tgls.store.manifest import model_id
+from tgls.store.manifest import model_id, read_manifest
 from tgls.store.prepared import write_validation
+from tgls.store.starter import attempts_of
 from tgls.text.pair import Example
 
 
@@ -238,6 +240,20 @@ def test_the_trial_projects_each_stage_by_its_budget_and_leaves_the_workspace(
     assert max(trial.seconds, key=trial.seconds.get) == "train_ce"
     assert any(source != rewrite for source, rewrite in trial.samples)
     assert sorted(root.rglob("*")) == before
+
+
+def test_a_student_is_served_with_the_beams_that_the_settings_name(root):
+    student = {"name": str(GENERATOR), "revision": None, "examples": 32}
+    before = model_id(MODEL)
+    edit_params(root, {"student": student, "rounds": {}})
+    assert model_id(train(root, ["train_ce", "package"]) / MODEL) != before
+    edit_params(root, {"beams": [1, 3]})
+    attempts = read_manifest(train(root, ["package"]) / MODEL).attempts
+    assert [(one.prompt, one.beams) for one in attempts["free"]] == [
+        (PARAPHRASE, 1),
+        (PARAPHRASE, 3),
+    ]
+    assert attempts["close"] == attempts_of("paraphrase")["close"]
 
 
 def test_the_ablation_table_has_a_row_for_each_system(papers_paraphraser, tmp_path):

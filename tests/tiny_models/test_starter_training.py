@@ -225,9 +225,9 @@ def test_a_critic_that_has_grown_lenient_is_made_as_strict_as_before(
     before = bias.tolist()
     bias.data[1] += 2
     model.save(lenient := tmp_path / "adapter")
-    faulty = [learning.encode_judgement(tokenizer, one) for one in judged if not one.is_sound]
+    known = [learning.encode_judgement(tokenizer, one) for one in judged]
 
-    keep_as_strict(model, primed, lenient, faulty, is_bf16=dtype == torch.bfloat16)
+    keep_as_strict(model, primed, lenient, known, is_bf16=dtype == torch.bfloat16)
 
     model.load(lenient)
     assert bias.tolist() == pytest.approx(before, abs=0.05)

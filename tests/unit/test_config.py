@@ -39,6 +39,8 @@ from tgls.settings import Pretrained
             {"name": "a", "url": "http://localhost:11434:v1"},
             "teacher.url: give an address",
         ),
+        ("beams", [], "beams: Tuple should have at least 1 item"),
+        ("student", {"name": "some/t5", "revision": None}, "needs a revision"),
         ("guards.critic", None, "only the paper's method has no critic"),
         ("wording", "loose", "'close' or 'free'"),
     ],

@@ -226,6 +226,8 @@ READERS = [
     ("cpu", "precision.training", "bf16", f"{TUNE} train_critic {LEARN}"),
     ("cpu", "precision.inference", "int8", f"mine {SEARCH} package"),
     ("cpu", "models.generator", OTHER, f"search_sa {LEARN} evaluate"),
+    ("cpu", "student", OTHER, LEARN),
+    ("cpu", "beams", [2], "package"),
     ("cpu", "models.causal", OTHER, f"{TUNE} mine"),
     ("cpu", "models.masked", OTHER, f"{TUNE} mine"),
     ("cpu", "models.encoder", OTHER, "mine"),

@@ -50,8 +50,10 @@ def grafts(text: str, offer: str) -> Iterator[str]:
     old, new = text.split(), offer.split()
     most = Counter(plain_words(text)) | Counter(plain_words(offer))
     for kind, start, end, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
+        if kind == "equal":
+            continue
         graft = " ".join([*old[:start], *new[first:last], *old[end:]])
-        if kind != "equal" and Counter(plain_words(graft)) <= most:
+        if Counter(plain_words(graft)) <= most:
             yield graft
 
 

@@ -94,20 +94,21 @@ def train_critic(taught: Taught, out: Path, params: Params, run: Run) -> list[fl
         for source, texts in pairs.items()
         for text in texts
     ]
-    verdicts += rehearsed_judgements(verdicts, settings, run)
+    known = every(judgements)
+    verdicts += rehearsed_judgements(verdicts, known, settings, run)
     tokenizer, adapter = read_tokenizer(base), out / ADAPTER
     rows = [encode_judgement(tokenizer, verdict) for verdict in verdicts]
     before = starter.adapter("critic")
     losses = train_adapter("critic", base, before, adapter, rows, critic_loss, settings, run)
-    known = _sample(every(judgements), CALIBRATED_ON, replace(run, label="calibration"))
-    rows = [encode_judgement(tokenizer, one) for one in known]
+    others = _sample(known, CALIBRATED_ON, replace(run, label="calibration"))
+    rows = [encode_judgement(tokenizer, one) for one in others]
     keep_as_strict(_load("critic", base, run), before, adapter, rows, run.is_bf16)
     export("critic", base, adapter, out / SERVING)
     return losses
 
 
 def rehearsed_judgements(
-    verdicts: Sequence[Judgement], settings: CriticParams, run: Run
+    verdicts: Sequence[Judgement], known: Sequence[Judgement], settings: CriticParams, run: Run
 ) -> list[Judgement]:
     """Several batches at least, and what balances verdicts that are mostly of one kind.
 
@@ -116,7 +117,6 @@ def rehearsed_judgements(
     """
     if not settings.rehearsal:
         return []
-    known = every(judgements)
     sound, faulty = ([one for one in known if one.is_sound is kind] for kind in (True, False))
     good = sum(verdict.is_sound for verdict in verdicts)
     bad = len(verdicts) - good

@@ -44,8 +44,8 @@ _GONE = """
 _CPU_BUDGETS = {
     "finetune_lm.causal.sentences": 3000,
     "mine.sentences": 20_000,
-    "search_sa.sentences": 1200,
-    "search_beam.sentences": 600,
+    "search_sa.sentences": 900,
+    "search_beam.sentences": 400,
 }
 _GPU_BUDGETS = {
     "mine.sentences": 20_000,

@@ -1,7 +1,10 @@
 """Where, and in which precision, CTranslate2 runs a generator."""
 
+import ctypes
 import math
 import os
+import sys
+from pathlib import Path
 from typing import Any
 
 from ctranslate2 import get_cuda_device_count, get_supported_compute_types
@@ -11,12 +14,15 @@ from tgls.runtime.environment import cores
 from tgls.settings import Precision
 
 BEAMS_AT_ONCE = 128
+CUBLAS = "libcublas.so.12"
 _COMPUTE_TYPES = {"fp32": "float32", "bf16": "bfloat16", "int8": "int8_float32"}
 
 
 def engine_options(device: str | None, precision: Precision) -> dict[str, Any]:
     """For a `Translator` or a `Generator`. On a CPU each core takes a batch of its own."""
     kind, index = _find_device(device)
+    if kind == "cuda":
+        _load_cublas()
     compute_type = _COMPUTE_TYPES[precision]
     if compute_type not in get_supported_compute_types(kind, index):
         compute_type = "float32"  # No CPU has bfloat16 in CTranslate2.
@@ -27,6 +33,18 @@ def engine_options(device: str | None, precision: Precision) -> dict[str, Any]:
 def batch_size(sources: int, beams: int, workers: int) -> int:
     """Small enough that each worker gets a share."""
     return max(1, min(math.ceil(sources / workers), BEAMS_AT_ONCE // beams))
+
+
+def _load_cublas() -> None:
+    """CTranslate2 opens it by name alone, which finds pip's copy only once that is loaded."""
+    copies = (Path(folder, "nvidia/cublas/lib", CUBLAS) for folder in sys.path)
+    try:
+        ctypes.CDLL(str(next(filter(Path.exists, copies), CUBLAS)))
+    except OSError:
+        raise UserError(
+            f"Rewriting on a GPU needs {CUBLAS}, of CUDA 12.\n"
+            "In the source folder, run `pip install '.[cuda]'`. Or use --device cpu."
+        ) from None
 
 
 def _find_device(name: str | None) -> tuple[str, int]:
