@@ -32,10 +32,11 @@ RUN uv pip install --no-deps .
 FROM builder AS training-packages
 ARG TORCH=cpu
 ENV UV_COMPILE_BYTECODE=1
-# uv knows where the CPU build is kept. The default build brings its own CUDA libraries.
+# uv knows where the CPU build is kept. The default build brings its own CUDA libraries,
+# but not the cuBLAS that CTranslate2 needs.
 RUN case "$TORCH" in \
         cpu) uv pip install --constraint requirements.lock --no-deps --torch-backend cpu torch ;; \
-        cuda) uv pip install --constraint requirements.lock torch ;; \
+        cuda) uv pip install --constraint requirements.lock torch nvidia-cublas-cu12 ;; \
         *) echo "TORCH is \"$TORCH\". Set it to cpu or cuda." >&2; exit 2 ;; \
     esac
 # The last is for compose.yaml, which runs MLflow's server on Postgres from this image.

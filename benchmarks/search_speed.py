@@ -21,7 +21,7 @@ from tgls.corpus.readers import read_examples
 from tgls.method.anneal import Annealer
 from tgls.method.objective import Objective
 from tgls.method.scorers import Fluency
-from tgls.method.search import Scorers
+from tgls.method.search import ScorerFolders
 from tgls.method.searcher import Search, Searcher
 from tgls.models.device import fastest_precision, find_device
 from tgls.models.pretrained import locate
@@ -61,7 +61,7 @@ def load(params: Params, precision: str) -> Searcher:
         find_device("cpu"),
         recipe_of(params),
     )
-    folders = Scorers(locate(params.models.causal), locate(params.models.masked), None)
+    folders = ScorerFolders(locate(params.models.causal), locate(params.models.masked), None)
     objective, tokens = load_objective(folders, recipe, params, device), params.paper.glance
     _, fluency = objective.eager
     edits = word_edits(MaskedModel(folders.masked, device, precision), params.paper.edits)

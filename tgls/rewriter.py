@@ -96,7 +96,7 @@ class Rewriter:
         own = [Rewriting(text) for text in _strings(texts, "texts")]
         terms, left = _strings(protect, "protect"), own
         check_count(n)
-        self._writer(wording)
+        self._writer(wording)  # It refuses a wrong wording even if there is no text.
         while left := [one for one in left if one.result is None]:
             self.advance(left, SENTENCES_AT_ONCE, n, terms, wording)
         return [one.result for one in own if one.result]

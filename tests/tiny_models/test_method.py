@@ -37,6 +37,7 @@ from tgls.models.training import Run
 from tgls.settings import Pretrained
 from tgls.store.generators import ADAPTER, SERVING
 from tgls.store.prepared import write_pairs
+from tgls.store.starter import attempts_of
 from tgls.tasks.formality.recipe import FormalRecipe
 from tgls.tasks.recipe import Recipe
 from tgls.text.feedback import Feedback, Verdict
@@ -134,7 +135,7 @@ def searched(quick, recipe, cpu, monkeypatch):
         monkeypatch.setattr(search, "Critic", lambda _: critic or WordCritic())
         objective = quick.objective.model_copy(update={"threshold": threshold})
         params = quick.model_copy(update={"objective": objective})
-        folders = search.Scorers("causal", "masked", "critic")
+        folders = search.ScorerFolders("causal", "masked", "critic")
         schedule = SearchParams(steps=steps, breadth=breadth)
         own = {SOURCE: offers}, folders, recipe, params, schedule, "test", cpu
         return search.load_search("generator", *own)([SOURCE])[0]
@@ -168,6 +169,11 @@ def test_a_broader_search_reaches_beams_that_the_model_would_not(searched):
     beams = [*[FIRST] * 8, OTHER]
     assert searched(beams, steps=0).positives == []
     assert searched(beams, steps=0, breadth=2).positives == [OTHER]
+
+
+def test_a_broader_search_still_makes_formalitys_first_attempt():
+    attempts = search._broadened(attempts_of("formality")["free"], 2)
+    assert [attempt.beams for attempt in attempts] == [1, 8]
 
 
 def test_an_offer_is_a_start_but_never_a_negative(searched):

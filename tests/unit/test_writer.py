@@ -46,7 +46,7 @@ def write(script, n=1, **changes):
 def test_a_sentence_gets_further_attempts_only_while_it_lacks_rewrites():
     assert write(script := Scripted([SOURCE, SHUT], [END])) == [SHUT]
     assert script.inputs == [SOURCE]
-    assert write(Scripted([SOURCE, SHUT], [SHUT, END]), n=2) == [END, SHUT]
+    assert write(Scripted([SOURCE, SHUT], [SHUT, END]), n=2) == [SHUT, END]
 
 
 def test_the_critic_sees_the_likeliest_first_and_no_more_than_it_must():
@@ -54,9 +54,9 @@ def test_the_critic_sees_the_likeliest_first_and_no_more_than_it_must():
     assert script.judged == [(SOURCE, OPEN), (SOURCE, SHUT)]
 
 
-def test_likelihood_is_weighed_against_the_critic():
-    assert write(Scripted([SHUT, END]), n=2, likelihood=0.9) == [END, SHUT]
-    assert write(Scripted([SHUT, END]), n=2, likelihood=1.1) == [SHUT, END]
+def test_asking_for_more_rewrites_of_an_attempt_leaves_the_first():
+    assert write(Scripted([SHUT, END]), likelihood=0.1) == [SHUT]
+    assert write(Scripted([SHUT, END]), n=2, likelihood=0.1) == [SHUT, END]
 
 
 def test_a_slight_change_comes_last_and_must_pass_the_same_check():

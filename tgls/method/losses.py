@@ -54,21 +54,21 @@ def hinge(positive: Tensor, negatives: Tensor, margin: float) -> Tensor:
 
 
 def margin_terms(
-    energies: Tensor, likelihood: Tensor, is_last_resort: bool, params: MaxMarginParams
+    scores: Tensor, likelihood: Tensor, is_last_resort: bool, params: MaxMarginParams
 ) -> Tensor:
-    """One source's loss: Eq. 5 on `energies`, whose first is y+'s, and Eq. 4 on y+.
+    """One source's loss: Eq. 5 on `scores`, whose first is y+'s, and Eq. 4 on y+.
 
     Without Eq. 4 a margin can be met by making every candidate unlikely. A last resort gets no
     margin and no Eq. 4: it is to win only where all else is wrong.
     """
     if is_last_resort:
-        return params.margin_weight * hinge(energies[0], energies[1:], 0)
-    margin = hinge(energies[0], energies[1:], params.margin)
+        return params.margin_weight * hinge(scores[0], scores[1:], 0)
+    margin = hinge(scores[0], scores[1:], params.margin)
     return params.margin_weight * margin - params.cross_entropy_weight * likelihood
 
 
 def max_margin_loss(params: MaxMarginParams, model: "Adapted", batch: Sequence[Target]) -> Tensor:
-    """A candidate's energy is its log-probability."""
+    """A candidate's score, the paper's negative energy, is its log-probability."""
     rows = [(row.source, own) for row in batch for own in (row.tokens, *row.negatives)]
     sources, tokens = (_padded(column, model) for column in zip(*rows, strict=True))
     chosen = _chosen(_log_probabilities(model, sources, tokens), tokens)

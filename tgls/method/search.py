@@ -20,13 +20,14 @@ from tgls.models.critic import Critic
 from tgls.models.draft import Drafter
 from tgls.models.formality import FormalityModel
 from tgls.models.seq2seq import Seq2Seq
+from tgls.store.manifest import Attempt
 from tgls.store.starter import attempts_of
 from tgls.tasks.formality.recipe import FormalRecipe
 from tgls.tasks.recipe import Recipe
 from tgls.text.pair import Pair
 
 
-class Scorers(NamedTuple):
+class ScorerFolders(NamedTuple):
     """The folders of the objective's models."""
 
     causal: Path
@@ -35,7 +36,7 @@ class Scorers(NamedTuple):
 
 
 def load_objective(
-    folders: Scorers, recipe: Recipe, params: Params, device: torch.device
+    folders: ScorerFolders, recipe: Recipe, params: Params, device: torch.device
 ) -> Objective:
     """Eq. 1: fluency, times rewording or formality, times soundness."""
     weights, precision = params.objective, params.precision.inference
@@ -53,7 +54,7 @@ def load_objective(
 def load_search(
     generator: Path,
     offers: Mapping[str, Sequence[str]],
-    folders: Scorers,
+    folders: ScorerFolders,
     recipe: Recipe,
     params: Params,
     schedule: SearchParams,
@@ -67,10 +68,9 @@ def load_search(
     if isinstance(recipe, FormalRecipe):
         edits.append((ApplyRule(recipe.choices), 1.0))
     annealer = Annealer(objective, edits, recipe.own_guards(), schedule)
-    attempts = attempts_of(params.task)[params.wording]  # Under a prompt, the last is the widest.
     return _FromBeams(
         Seq2Seq(generator, "cpu", "int8"),
-        {attempt.prompt: attempt.beams * schedule.breadth for attempt in attempts},
+        _broadened(attempts_of(params.task)[params.wording], schedule.breadth),
         offers,
         Searcher(annealer, [soundness], recipe.is_slight, schedule.keep, stream),
         soundness,
@@ -78,10 +78,19 @@ def load_search(
     )
 
 
+def _broadened(attempts: Sequence[Attempt], breadth: int) -> list[Attempt]:
+    """Only each prompt's last one grows, so that formality's first beam is the one it serves."""
+    last = {attempt.prompt: attempt for attempt in attempts}.values()
+    return [
+        Attempt(prompt=one.prompt, beams=one.beams * breadth) if one in last else one
+        for one in attempts
+    ]
+
+
 @dataclass(frozen=True)
 class _FromBeams:
     generator: Drafter
-    beams: Mapping[str, int]  # how many, under each prompt
+    attempts: Sequence[Attempt]
     offers: Mapping[str, Sequence[str]]
     searcher: Searcher
     soundness: Soundness
@@ -100,8 +109,8 @@ class _FromBeams:
         ]
 
     def _beams(self, sources: Sequence[str]) -> list[list[str]]:
-        """What the generator writes under all its prompts, the likeliest of the first one first."""
-        found = [self.generator.drafts(sources, *attempt) for attempt in self.beams.items()]
+        """What the generator writes in all its attempts, the likeliest of the first one first."""
+        found = [self.generator.drafts(sources, one.prompt, one.beams) for one in self.attempts]
         return [
             list(dict.fromkeys(draft.text for drafts in own for draft in drafts))
             for own in zip(*found, strict=True)

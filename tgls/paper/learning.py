@@ -51,7 +51,7 @@ def encode_lesson(lm: CausalModel, lesson: Lesson) -> Continuations:
 def max_margin_loss(
     lm: CausalModel, common: Tensor, params: MaxMarginParams, energy: str, lessons: Sequence[Lesson]
 ) -> Tensor:
-    """Eq. 5. As printed, a candidate's `energy` is the sum of its tokens' logits."""
+    """Eq. 5. `energy` names a candidate's negative energy, as printed its tokens' summed logits."""
     scores = score_targets(lm, [encode_lesson(lm, lesson) for lesson in lessons], common)
     means = scores.log_probability / scores.length
     energies = means if energy == "mean_log_probability" else getattr(scores, energy)

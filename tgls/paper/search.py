@@ -12,7 +12,7 @@ from tgls.method.anneal import Annealer
 from tgls.method.edits import ApplyRule
 from tgls.method.objective import Objective, Scorer
 from tgls.method.scorers import Fluency, Formality
-from tgls.method.search import Scorers
+from tgls.method.search import ScorerFolders
 from tgls.method.searcher import Outcome, Search, Searcher
 from tgls.models.draft import Drafter
 from tgls.models.formality import FormalityModel
@@ -27,14 +27,14 @@ from tgls.tasks.recipe import Recipe
 
 
 def load_objective(
-    folders: Scorers, recipe: Recipe, params: Params, device: torch.device
+    folders: ScorerFolders, recipe: Recipe, params: Params, device: torch.device
 ) -> Objective:
     return _load(folders, recipe, params, device)[0]
 
 
 def load_search(
     generator: Path | None,
-    folders: Scorers,
+    folders: ScorerFolders,
     recipe: Recipe,
     params: Params,
     schedule: SearchParams,
@@ -75,7 +75,7 @@ def _from_beams(
 
 
 def _load(
-    folders: Scorers, recipe: Recipe, params: Params, device: torch.device
+    folders: ScorerFolders, recipe: Recipe, params: Params, device: torch.device
 ) -> tuple[Objective, Fluency, MaskedModel]:
     """Eq. 1, and the parts of it that the glance and the word edits share."""
     assert params.paper

@@ -2,6 +2,7 @@
 
 Each entry names a stage's function and its files. The comments are the algorithm's lines, each
 with the function that carries it out. dvc.yaml declares the same graph.
+For the `paper` profile, the stages call the functions of the same names in tgls/paper.
 """
 
 from collections.abc import Mapping, Sequence
@@ -98,14 +99,16 @@ STAGES = {
         ),
     ),
     # Stage 1. For each x in a sample of X:                              method.search.load_search
-    #     y = what annealing finds for s(y | x), from the starter's beams and the offers
+    #     the winners are the few best y for s(y | x) that annealing finds,
+    #     from the starter's beams and the offers
     "search_sa": Stage(
         "tgls.stages.search:search_sa",
         reads={"train": TRAIN, "lm": LM, "critic": CRITIC, "mined": MINED, "forgotten": FORGOTTEN},
         writes={"out": REFERENCES, "scratch": SCRATCH / "search_sa"},
         settings=(*_SEARCH, "models.generator", "search_sa"),
     ),
-    # Teach the generator each (x, y) by cross-entropy (Eq. 4).   method.losses.cross_entropy_loss
+    # Teach the generator each winner by cross-entropy (Eq. 4).   method.losses.cross_entropy_loss
+    # Not in the paper: a smaller student may take its place from here on.
     "train_ce": Stage(
         "tgls.stages.learn:train_ce",
         reads={"references": REFERENCES, "mined": MINED, "pairs": PAIRS, "causal": LM / "causal"},
@@ -114,8 +117,8 @@ STAGES = {
     ),
     # Stage 2. For each round, and each x in another sample of X:        method.search.load_search
     #     Y = the generator's beams for x
-    #     y = what annealing finds, starting from the best of Y and the offers
-    #     y is the positive, and the wrong beams of Y are the negatives
+    #     the positives are the winners of annealing, from the best of Y and the offers
+    #     the negatives are the wrong beams of Y
     "search_beam": Stage(
         "tgls.stages.search:search_beam",
         reads={
@@ -130,7 +133,7 @@ STAGES = {
         settings=(*_SEARCH, "paper.beams", "search_beam"),
         is_in_round=True,
     ),
-    #     Teach it to prefer the positive by a margin (Eq. 5).       method.losses.max_margin_loss
+    #     Teach it to prefer a positive by a margin (Eq. 5).         method.losses.max_margin_loss
     "train_mm": Stage(
         "tgls.stages.learn:train_mm",
         reads={

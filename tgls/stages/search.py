@@ -1,4 +1,8 @@
-"""The two search stages. Each takes a sample of the corpus, and searches it in shards."""
+"""The two search stages. Each takes a sample of the corpus, and searches it in shards.
+
+The names are the paper's. By default both decode beams and both anneal: `search_sa` with the
+starter, and `search_beam` with the generator that has learned from it.
+"""
 
 import random
 from collections.abc import Sequence
@@ -11,7 +15,7 @@ from tgls.config import Params
 from tgls.errors import UserError
 from tgls.method import search as default
 from tgls.method.objective import Objective
-from tgls.method.search import Scorers
+from tgls.method.search import ScorerFolders
 from tgls.method.searcher import Search
 from tgls.models.pretrained import locate
 from tgls.paper import search as paper
@@ -98,7 +102,7 @@ def untrained_search(params: Params, device: torch.device) -> Search:
         )
     causal = locate(params.models.causal)
     masked = locate(params.models.masked) if params.paper else causal  # Only the paper's reads it.
-    scorers = Scorers(causal, masked, chosen_critic(None, params))
+    scorers = ScorerFolders(causal, masked, chosen_critic(None, params))
     rest = scorers, recipe_of(params), params, params.search_sa, f"{params.seed}/sa", device
     if params.paper:
         return paper.load_search(None, *rest)
@@ -112,8 +116,8 @@ def load_objective(
     return load(_scorers(lm, critic, params), recipe_of(params, mined), params, device)
 
 
-def _scorers(lm: Path, critic: Path, params: Params) -> Scorers:
-    return Scorers(lm / "causal", lm / "masked", chosen_critic(critic, params))
+def _scorers(lm: Path, critic: Path, params: Params) -> ScorerFolders:
+    return ScorerFolders(lm / "causal", lm / "masked", chosen_critic(critic, params))
 
 
 def sample_for_round(sentences: Sequence[str], round_name: str, count: int | None) -> list[str]:

@@ -8,6 +8,7 @@ from tgls.guards.critic import CriticGuard
 from tgls.models.critic import Critic
 from tgls.models.seq2seq import Seq2Seq
 from tgls.models.starter.settings import LIKELIHOOD
+from tgls.results import Result
 from tgls.settings import STARTER
 from tgls.store.forgotten import Forgotten
 from tgls.store.generators import first_generator
@@ -26,10 +27,11 @@ class BeamReader:
         self, teacher: Teacher, ledger: Ledger, forgotten: Forgotten, params: Params
     ) -> None:
         self._teacher, self._ledger, self._forgotten = teacher, ledger, forgotten
+        self._critic = Critic(critic_folder(STARTER))
         self._writer = Writer(
             Seq2Seq(first_generator(params), "cpu", "int8"),
             attempts_of(params.task)[params.wording],
-            CriticGuard(Critic(critic_folder(STARTER)), 0),  # It only ranks here.
+            CriticGuard(None, 0),
             LIKELIHOOD,
             recipe_of(params),
             slight_changes=False,
@@ -37,10 +39,9 @@ class BeamReader:
 
     def replies(self, wanted: Mapping[str, Sequence[int]]) -> Iterator[Reply]:
         beams, lacking = {}, []
-        # Asked for fewer, the writer would stop before it had found the critic's favourites.
         for result in self._writer.write(list(wanted), MAX_REWRITES, self._writer.recipe.guards()):
             source = result.source
-            texts = [r.text for r in result.rewrites if not self._forgotten.holds(r.text)]
+            texts = [text for text in self._ranked(result) if not self._forgotten.holds(text)]
             for number in wanted[source]:
                 if number < len(texts):
                     pair = {"source": source, "rewrite": texts[number]}
@@ -51,3 +52,9 @@ class BeamReader:
         for asked, _, answer in self._teacher.replies(dict.fromkeys(beams, (0,))):
             source, number, text = beams[asked]
             yield Reply(source, number, with_verdict(text, answer))
+
+    def _ranked(self, result: Result) -> list[str]:
+        """The critic's favourites come first, since its mistakes there matter most."""
+        logits = self._critic.logits([(result.source, one.text) for one in result.rewrites])
+        scores = {r.text: r.score + logit for r, logit in zip(result.rewrites, logits, strict=True)}
+        return sorted(scores, key=scores.__getitem__, reverse=True)

@@ -15,7 +15,7 @@ ADAPTER, SERVING = "adapter.safetensors", "serving"
 
 
 def first_generator(params: Params) -> Path:
-    """The generator that training starts from, as it is served."""
+    """The generator that stage 1 searches with, as it is served."""
     if (model := params.models.generator) is None:
         return build.built("generator")
     from tgls.models.pretrained import locate

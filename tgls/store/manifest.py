@@ -63,8 +63,8 @@ class Manifest(Section):
 
     @property
     def beams(self) -> int:
-        """Of its widest attempt."""
-        return max(attempt.beams for own in self.attempts.values() for attempt in own)
+        """Of the widest attempt in its own wording."""
+        return max(attempt.beams for attempt in self.attempts[self.wording])
 
 
 def remedy_for(folder: Path) -> str:

@@ -44,7 +44,7 @@ Candidates = list[tuple[_Sentence, Draft]]
 
 @dataclass(frozen=True)
 class Writer:
-    """`likelihood` weighs a candidate's mean log-probability against the critic's logit."""
+    """`likelihood` weighs a candidate's mean log-probability against the user's scorers."""
 
     generator: Drafter
     attempts: Sequence[Attempt]
@@ -91,7 +91,7 @@ class Writer:
             logits = self.critic.logits([Pair(s.source, rewrite.text) for s, rewrite in turn])
             for (sentence, rewrite), logit in zip(turn, logits, strict=True):
                 if self.critic.passes(logit):
-                    sentence.scores[rewrite.text] = rewrite.score + logit
+                    sentence.scores[rewrite.text] = rewrite.score
                 else:
                     sentence.refused_by = self.critic.name  # No candidate came further.
 

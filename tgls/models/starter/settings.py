@@ -20,7 +20,7 @@ HUB_MODELS: dict[Part, Pretrained] = {
 }
 
 THRESHOLDS = {"paraphrase": 0.92, "formality": 0.8}  # the least chance that a rewrite is sound
-LIKELIHOOD = 4.0  # the weight of a beam's mean log-probability beside the critic's logit
+LIKELIHOOD = 4.0  # the weight of a beam's mean log-probability beside other scores in log odds
 _FORMAL = ({"prompt": FORMALITY, "beams": 1}, {"prompt": FORMALITY, "beams": 4})
 ATTEMPTS: dict[str, dict[Wording, tuple[dict[str, Any], ...]]] = {
     "paraphrase": {
