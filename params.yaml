@@ -54,9 +54,9 @@ search_sa:  # stage 1
   temperature: 0.05
 
 train_ce:
-  epochs: 1
-  learning_rate: 3.0e-4
-  rehearsal: 0.5  # the starter's own examples, for each new one
+  epochs: 3
+  learning_rate: 7.0e-4
+  rehearsal: 0.25  # the starter's own examples, for each new one
 
 rounds:  # of stage 2, each with the generator that it starts from; add `r2: r1` for another
   r1: ce
@@ -67,7 +67,7 @@ search_beam:
   temperature: 0.05
 
 train_mm:
-  learning_rate: 2.0e-4
+  learning_rate: 3.0e-4
   margin: 1.0
   margin_weight: 0.05
 

@@ -15,7 +15,14 @@ from peft.helpers import disable_input_dtype_casting
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from tgls.config import CriticParams, CrossEntropyParams, MaxMarginParams, Params, TrainParams
+from tgls.config import (
+    CriticParams,
+    CrossEntropyParams,
+    MaxMarginParams,
+    Params,
+    StudentParams,
+    TrainParams,
+)
 from tgls.method.calibration import keep_as_strict
 from tgls.method.lessons import Lesson, Taught
 from tgls.method.losses import Labelled, Target, critic_loss, cross_entropy_loss, max_margin_loss
@@ -49,7 +56,12 @@ def train_generator(
 ) -> list[float]:
     """Goes on from the generator `before`, or else from the start. Returns the losses."""
     base = locate(params.learner or starter.HUB_MODELS["generator"])
-    adapter = before / ADAPTER if before else _first_adapter(base, out, settings, params, run)
+    adapter = None if params.learner else starter.adapter("generator")
+    if before:
+        adapter = before / ADAPTER
+    elif params.student:
+        adapter = out / ADAPTER
+        _prime_student(params.student, adapter, settings, params.task, run)
     tokenizer, weight = read_tokenizer(base), settings.new_token_weight
     prompt = attempts_of(params.task)[params.wording][0].prompt
     rows = [encode_lesson(tokenizer, prompt, lesson, weight) for lesson in lessons]
@@ -64,19 +76,16 @@ def train_generator(
     return losses
 
 
-def _first_adapter(
-    base: Path, out: Path, settings: CrossEntropyParams, params: Params, run: Run
-) -> Path | None:
-    """The starter's. A student gets one of its own, from one pass over the starter's examples."""
-    if not (student := params.student):
-        return None if params.learner else starter.adapter("generator")
-    known, tokenizer = starters_examples(params.task), read_tokenizer(base)
+def _prime_student(
+    student: StudentParams, out: Path, settings: CrossEntropyParams, task: str, run: Run
+) -> None:
+    """Gives it an adapter like the starter's, by one pass over the starter's examples."""
+    known, tokenizer = starters_examples(task), read_tokenizer(base := locate(student))
     examples = _sample(known, student.examples or len(known), run)
     rows = [encode_target(tokenizer, one, settings.new_token_weight) for one in examples]
     once = TrainParams(batch_size=settings.batch_size, learning_rate=student.learning_rate)
     own = replace(run, label=f"{run.label} student")
-    train_adapter("generator", base, None, out / ADAPTER, rows, cross_entropy_loss, once, own)
-    return out / ADAPTER
+    train_adapter("generator", base, None, out, rows, cross_entropy_loss, once, own)
 
 
 def starters_examples(task: str) -> list[Demonstration]:

@@ -257,8 +257,8 @@ def _judge(
     if gap:
         merit = f"It holds up against the champion: {gate.describe(gap, ours.quality_name)}."
     elif starter and (lead := gate.difference(ours, starter, resamples)):
-        rival = "the starter with the same beams" if params.beams else "the starter"
-        merit = f"It holds up against {rival}: {gate.describe(lead, ours.quality_name)}."
+        baseline = "the starter with the same beams" if params.beams else "the starter"
+        merit = f"It holds up against {baseline}: {gate.describe(lead, ours.quality_name)}."
     other, floors = theirs.figures() if theirs else {}, gate.floors(params.gate, yardstick)
     return Decision(
         promoted=bool(override) or not objections,
