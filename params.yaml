@@ -69,7 +69,7 @@ search_beam:
 train_mm:
   learning_rate: 3.0e-4
   margin: 1.0
-  margin_weight: 0.05
+  margin_weight: 0.01
 
 plugins:  # your own, each as module:object
   scorers: []

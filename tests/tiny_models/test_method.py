@@ -386,6 +386,13 @@ def test_each_lesson_brings_so_many_of_the_starters_examples_for_the_task(
     assert not any(source.startswith(FORMALITY) for source in sources)
 
 
+def test_a_moved_clause_is_learned_under_the_prompt_that_recasts():
+    moved = Lesson(SOURCE, "How do I change my address and close my account?")
+    assert learning._prompt_for(moved, PARAPHRASE) == RECAST
+    assert learning._prompt_for(moved, CLOSE) == CLOSE
+    assert learning._prompt_for(Lesson(SOURCE, BOTH), PARAPHRASE) == PARAPHRASE
+
+
 def test_a_student_learns_the_starters_examples_first_and_only_once(
     quick, tokenizer, tmp_path, monkeypatch, cpu
 ):

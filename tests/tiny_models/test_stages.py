@@ -19,7 +19,7 @@ from tgls.evaluation.report import build_report
 from tgls.models import pretrained, training
 from tgls.models.causal import CausalModel
 from tgls.models.judge import MeaningJudge
-from tgls.models.prompts import PARAPHRASE
+from tgls.models.prompts import PARAPHRASE, RECAST
 from tgls.results import Result, Rewrite
 from tgls.runtime.files import read_records
 from tgls.settings import Pretrained
@@ -251,7 +251,7 @@ def test_a_student_is_served_with_the_beams_that_the_settings_name(root):
     attempts = read_manifest(train(root, ["package"]) / MODEL).attempts
     assert [(one.prompt, one.beams) for one in attempts["free"]] == [
         (PARAPHRASE, 1),
-        (PARAPHRASE, 3),
+        (RECAST, 3),
     ]
     assert attempts["close"] == attempts_of("paraphrase")["close"]
 

@@ -29,7 +29,7 @@ from tgls.method.losses import Labelled, Target, critic_loss, cross_entropy_loss
 from tgls.models.critic import changed, encode_pair
 from tgls.models.hiding import hide, hide_like
 from tgls.models.pretrained import locate
-from tgls.models.prompts import prompted
+from tgls.models.prompts import PARAPHRASE, RECAST, prompted
 from tgls.models.starter import settings as starter
 from tgls.models.starter.build import export
 from tgls.models.starter.examples import Demonstration, Judgement, demonstrations, every, judgements
@@ -38,6 +38,7 @@ from tgls.models.tokenizer import read_tokenizer
 from tgls.models.training import Run
 from tgls.store.generators import ADAPTER, SERVING
 from tgls.store.starter import attempts_of
+from tgls.text.rewording import is_moved
 
 LEAST_REHEARSED = 4  # batches, for the critic
 CALIBRATED_ON = 512  # of the starter's examples
@@ -64,7 +65,7 @@ def train_generator(
         _prime_student(params.student, adapter, settings, params.task, run)
     tokenizer, weight = read_tokenizer(base), settings.new_token_weight
     prompt = attempts_of(params.task)[params.wording][0].prompt
-    rows = [encode_lesson(tokenizer, prompt, lesson, weight) for lesson in lessons]
+    rows = [encode_lesson(tokenizer, _prompt_for(one, prompt), one, weight) for one in lessons]
     if settings.rehearsal:  # The examples take a while to read.
         rehearsed = _sample(starters_examples(params.task), settings.rehearsal * len(rows), run)
         rows += [encode_target(tokenizer, example, weight) for example in rehearsed]
@@ -74,6 +75,11 @@ def train_generator(
     losses = train_adapter("generator", base, adapter, out / ADAPTER, rows, loss, settings, run)
     export("generator", base, out / ADAPTER, out / SERVING)
     return losses
+
+
+def _prompt_for(lesson: Lesson, usual: str) -> str:
+    """Moved clauses keep their own prompt, or both attempts would come to write the same beams."""
+    return RECAST if usual == PARAPHRASE and is_moved(lesson.source, lesson.positive) else usual
 
 
 def _prime_student(

@@ -45,7 +45,7 @@ _CPU_BUDGETS = {
     "finetune_lm.causal.sentences": 3000,
     "mine.sentences": 20_000,
     "search_sa.sentences": 900,
-    "search_beam.sentences": 400,
+    "search_beam.sentences": 300,
 }
 _GPU_BUDGETS = {
     "mine.sentences": 20_000,

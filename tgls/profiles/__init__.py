@@ -55,7 +55,8 @@ def profile_text(
     if task == "formality":  # Its exponent takes the place of the one that it ignores.
         del settings["objective"]["rewording"]
         settings["objective"].insert(2, "formality", ObjectiveParams().formality)
-        settings.pop("beams", None)  # Its own attempts are cheaper than any profile's.
+    if task == "formality" or settings["wording"] == "close":
+        settings.pop("beams", None)  # They are those of a free paraphrase's attempts.
     for path in _NOT_THE_PAPERS if name == "paper" else ():
         section, _, key = path.rpartition(".")
         del (settings[section] if section else settings)[key]

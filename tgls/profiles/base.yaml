@@ -62,14 +62,14 @@ rounds:  # of stage 2, each with the generator that it starts from; add `r2: r1`
   r1: ce
 
 search_beam:
-  sentences: 400
+  sentences: 300
   steps: 6
   temperature: 0.05
 
 train_mm:
   learning_rate: 3.0e-4
   margin: 1.0
-  margin_weight: 0.05
+  margin_weight: 0.01
 
 plugins:  # your own, each as module:object
   scorers: []

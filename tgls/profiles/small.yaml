@@ -6,4 +6,5 @@ train_mm:
 student:
   name: google/flan-t5-small
   revision: 0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab
-beams: [2, 8]  # of each attempt. Fewer give fewer rewrites, sooner.
+  examples: 8000  # of the starter's, which it learns first
+beams: [4, 2]  # in place, and then recast. Fewer give fewer rewrites, sooner.

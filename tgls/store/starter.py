@@ -31,12 +31,12 @@ def seq2seq_manifest(
 ) -> Manifest:
     """The starter's, or that of a model that is trained from it.
 
-    `beams` give an attempt each, under the prompt that training teaches.
+    `beams` take the place of the attempts' own. A single count leaves out the second attempt.
     """
     attempts = attempts_of(task)
     if beams:
-        prompt = attempts[wording][0].prompt
-        attempts[wording] = tuple(Attempt(prompt=prompt, beams=count) for count in beams)
+        own = zip(attempts[wording], beams, strict=False)
+        attempts[wording] = tuple(Attempt(prompt=one.prompt, beams=count) for one, count in own)
     return Manifest(
         task=task,
         precision="int8",

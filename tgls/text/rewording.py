@@ -44,9 +44,14 @@ def is_reworded(source: str, rewrite: str) -> bool:
     """
     old, new = _roots(source), _roots(rewrite)
     is_replaced = bool(set(old) - set(new)) and bool(set(new) - set(old))
-    is_moved = [root for root in old if root in new] != [root for root in new if root in old]
-    is_new = (is_replaced or is_moved) and is_changed(source, rewrite)
+    is_new = (is_replaced or is_moved(source, rewrite)) and is_changed(source, rewrite)
     return is_new and distance(source, rewrite) >= LEAST_DISTANCE - 1e-9
+
+
+def is_moved(source: str, rewrite: str) -> bool:
+    """Whether the content words that both have come in another order."""
+    old, new = _roots(source), _roots(rewrite)
+    return [root for root in old if root in new] != [root for root in new if root in old]
 
 
 @remembered
