@@ -207,8 +207,8 @@ def test_upgrade_names_the_values_that_it_changes(bare, capsys):
     assert [line.strip() for line in capsys.readouterr().err.splitlines() if " -> " in line] == [
         "finetune_lm.causal.sentences: 16000 -> 3000",
         "mine.sentences: 200000 -> 20000",
-        "search_sa.sentences: 12000 -> 1200",
-        "search_beam.sentences: 2400 -> 600",
+        "search_sa.sentences: 12000 -> 900",
+        "search_beam.sentences: 2400 -> 300",
         "gate.min_changed: 0.5 -> null",
         "gate.min_reworded: 0.4 -> null",
         'rounds: {} -> {"r1": "ce"}',
@@ -236,7 +236,7 @@ def test_a_released_profile_takes_todays_method_at_no_more_than_todays_cost(prof
     assert params.gate.min_reworded in (0, todays.gate.min_reworded)
     budgets = ["mine.sentences", "search_sa.sentences", "search_beam.sentences"]
     assert all(params.subset(budgets)[key] <= most for key, most in todays.subset(budgets).items())
-    assert (params.search_sa.sentences > 1200) == ("gpu" in profile)
+    assert (params.search_sa.sentences > 900) == ("gpu" in profile)
 
 
 @pytest.mark.parametrize("profile", [name for name in PROFILES if "paper" in name])
