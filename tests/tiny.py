@@ -39,6 +39,7 @@ PAPER = {
     "paper.rule_trials": 0,
     "paper.beams": 4,
     "search_sa.steps": 6,
+    "train_ce.epochs": 3,
 }
 
 
