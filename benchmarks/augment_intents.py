@@ -27,7 +27,7 @@ from tgls.augmentation.neighbours import Encode, nearest_sentences
 from tgls.augmentation.selection import OFFERED_PER_ROW, select
 from tgls.augmentation.unlabelled import load_encoder, read_unlabelled
 from tgls.corpus.rows import read_rows
-from tgls.evaluation.overlap import mean_interval
+from tgls.evaluation.intervals import mean_interval
 from tgls.jobs.resuming import Job
 
 SEEDS, SHOTS = range(5), (10, 5)

@@ -1,6 +1,8 @@
 import pytest
 
-from tgls.evaluation.overlap import mean_interval, overlap_scores, sentence_bleus
+from tgls.evaluation.intervals import mean_interval
+from tgls.evaluation.overlap import overlap_scores, sentence_bleus
+from tgls.reporting.figures import figure_lines
 from tgls.text.pair import Example
 
 NEAR = 100 * (3 / 4 * 2 / 3 * 1 / 2 * 0.1) ** 0.25  # The last of four words differs.
@@ -33,7 +35,7 @@ def test_known_values():
     assert overlap.gain == pytest.approx(gain / 2)
     assert overlap.to_json()["gain_over_copy"] == {"value": 30.1182, "low": 0, "high": 60.2365}
     assert [row["gain_over_copy"] for row in overlap.rows()] == [60.2365, 0]
-    assert "iBLEU            55.91 [25.79, 86.02]     copy  25.79" in overlap.summary()
+    assert figure_lines(overlap.to_json())["iBLEU"] == "55.91 (25.79 to 86.02); copying 25.79"
 
 
 def test_copying_gains_exactly_nothing():
@@ -45,7 +47,7 @@ def test_without_references_only_the_reference_free_figures_remain():
     overlap = score([Example(example.source, ()) for example in EXAMPLES], ["a b c", "a b d"])
     assert overlap.gain is None
     assert "ibleu" not in overlap.to_json()
-    assert "iBLEU" not in overlap.summary()
+    assert "iBLEU" not in figure_lines(overlap.to_json())
     assert overlap.figures["diversity"].value == 3 / 4
 
 

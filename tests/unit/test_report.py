@@ -11,6 +11,7 @@ from tgls.errors import UserError
 from tgls.reporting import cases
 from tgls.reporting.charts import loss_curve
 from tgls.reporting.differences import differences
+from tgls.reporting.figures import figure_lines
 from tgls.reporting.page import write_report
 from tgls.reporting.quotes import without_quotes
 from tgls.store.layout import MODEL
@@ -53,13 +54,13 @@ def test_a_first_formality_model_with_references_and_no_rounds(tmp_path):
         "copy_bleu": figure(35.0, 1),
         "h_mean": 52.5,
         "copy_h_mean": 12.5,
-        "brevity": 3.5,
-        "copy_brevity": 4.5,
+        "rules_h_mean": 30.5,
     }
     first = HELD | {"promoted": True, "reasons": [], "champion": None, "difference": None}
     text = report(write_run(tmp_path, task="formality", evaluation=evaluation, rounds={}), first)
     assert "Promoted Version 3 is the champion." in text and "in formal English" in text
-    assert all(part in text for part in ["40.00 39.00 to 41.00 35.00", "52.50 12.50", "3.50 4.50"])
+    assert all(part in text for part in ["40.00 39.00 to 41.00 35.00", "52.50 12.50"])
+    assert figure_lines(evaluation)["H-mean"] == "52.50; rules alone 30.50, copying 12.50"
     assert "r1" not in text  # Its files are still there.
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tgls.augmentation.classifier import Classifier
 from tgls.augmentation.labelled import Extra, Labelled, complete, labels, wording
-from tgls.evaluation.overlap import Figure, mean_interval
+from tgls.evaluation.intervals import Figure, mean_interval
 
 RESAMPLES = 2000
 # The bootstrap cannot tell a handful of rows that all went one way from a sure gain. Six is the

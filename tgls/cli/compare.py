@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> None:
     here = Path.cwd()
     with options.in_workspace(args.workspace, "compare") as (root, params):
         from tgls.evaluation.gate import describe
-        from tgls.evaluation.overlap import Figure
+        from tgls.evaluation.intervals import Figure
         from tgls.ops.registry.scoring import compare
 
         a, b = (_folder(text, here, root, params.gate.model_name) for text in (args.a, args.b))

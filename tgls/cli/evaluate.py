@@ -8,6 +8,7 @@ from tgls.addresses import find_model
 from tgls.cli import options
 from tgls.corpus.readers import read_examples
 from tgls.errors import UserError
+from tgls.reporting.figures import figure_lines
 from tgls.runtime.extras import require_build
 from tgls.runtime.files import write_text
 
@@ -77,5 +78,6 @@ def run(args: argparse.Namespace) -> None:
     )
     if args.json:
         options.print_json(report.to_json())
-    else:
-        print(report.summary())
+        return
+    for label, line in ({"Rows": len(examples)} | figure_lines(report.to_json())).items():
+        print(f"{label:<20}{line}")

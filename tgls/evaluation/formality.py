@@ -1,7 +1,7 @@
 """Table 2 of the paper: formality accuracy, corpus BLEU, and their harmonic and geometric means."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import zip_longest
 from pathlib import Path
 from statistics import fmean, geometric_mean, harmonic_mean
@@ -23,12 +23,6 @@ from tgls.text.tokenised import detokenise
 
 ALPHA = 1.0  # Staying near the source is no fault of style.
 SHARES: Sequence[str] = ()
-LABELS = {
-    "formality": "Formality",
-    "corpus_bleu": "Corpus BLEU",
-    "h_mean": "H-mean",
-    "g_mean": "G-mean",
-}
 
 
 def counts_as_change(pair: Pair) -> bool:
@@ -63,9 +57,8 @@ def measure(
         "reworded": [float(is_changed(*pair)) for pair in zip(sources, outputs, strict=True)]
     }
     if judges is None:
-        return Measures(reworded, figures, summary(figures))
-    own = {"formality": chances[""], **reworded}
-    return Measures(own, figures, summary(figures), judges / "causal")
+        return Measures(reworded, figures)
+    return Measures({"formality": chances[""], **reworded}, figures, judges / "causal")
 
 
 def quality(columns: Columns, wording: Wording) -> tuple[str, Sequence[float]]:
@@ -89,15 +82,6 @@ def table_row(
     if len(both := list(row.values())) == 2:
         row |= {"h_mean": harmonic_mean(both), "g_mean": geometric_mean(both) if all(both) else 0.0}
     return row
-
-
-def summary(figures: Mapping[str, float]) -> list[str]:
-    return [
-        f"{label:<16}{figures[name]:6.2f}{'':19} copy {figures[f'copy_{name}']:6.2f}"
-        f"   rules alone {figures[f'rules_{name}']:6.2f}"
-        for name, label in LABELS.items()
-        if name in figures
-    ]
 
 
 def _judge(judges: Path, texts: Sequence[str], device: torch.device) -> dict[str, float]:

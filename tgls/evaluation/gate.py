@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from tgls.config import GateParams
-from tgls.evaluation.intervals import share_interval
-from tgls.evaluation.overlap import Figure, mean_interval
+from tgls.evaluation.intervals import Figure, mean_interval, share_interval
 
 LABELS = {
     "meaning_kept": "Meaning kept",
@@ -83,10 +82,9 @@ def floors(params: GateParams, starter: Scores | None = None) -> dict[str, float
 
 def needs_starter(challenger: Scores, params: GateParams) -> bool:
     """Whether it misses a floor that the starter's scores could lower."""
-    silent = Scores({"changed": [0], "reworded": [0]}, challenger.quality_name)
-    usual, lowest = floors(params), floors(params, silent)
+    given = {"changed": params.min_changed, "reworded": params.min_reworded}
     return any(
-        share.value < usual[name] and lowest[name] < usual[name]
+        name in given and given[name] is None and share.value < USUAL_FLOOR
         for name, share in challenger.shares().items()
     )
 

@@ -16,7 +16,6 @@ Columns = Mapping[str, Sequence[float]]  # under each name, a value for each sen
 class Measures(NamedTuple):
     columns: Columns
     figures: Mapping[str, float] = {}
-    summary: Sequence[str] = ()  # the figures, as lines for a terminal
     causal: Path | None = None  # the judge of perplexity, if the task has its own
 
 

@@ -8,26 +8,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
+from tgls.evaluation.intervals import Figure, mean_interval, share_interval
 from tgls.text.bleu import tokens
 from tgls.text.pair import Example
-
-
-class Figure(NamedTuple):
-    """A value and its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-
-    def to_json(self) -> dict[str, float]:
-        return {name: round(number, 4) for name, number in self._asdict().items()}
-
-    def __str__(self) -> str:
-        return f"{self.value:6.2f} [{self.low:.2f}, {self.high:.2f}]"
 
 
 @dataclass(frozen=True)
@@ -56,24 +41,6 @@ class Overlap:
             for index in range(len(self.sentences["source_bleu"]))
         ]
 
-    def summary(self) -> str:
-        means = {name: figure.value for name, figure in self.figures.items()}
-        table = [
-            ("BLEU", "bleu", means.get("copy_bleu")),
-            ("Source BLEU", "source_bleu", means["copy_source_bleu"]),
-            ("iBLEU", "ibleu", means.get("copy_ibleu")),
-            ("Gain over copy", "gain_over_copy", 0.0),
-            ("Unchanged share", "unchanged_share", 1.0),
-            ("Diversity", "diversity", means["source_diversity"]),
-        ]
-        lines = [
-            f"{label:<16}{self.figures[name]!s:<25} copy {copy:6.2f}"
-            for label, name, copy in table
-            if name in self.figures
-        ]
-        rows = len(self.sentences["source_bleu"])
-        return "\n".join([*lines, f"{'Rows':<16}{rows:6}", f"{'Signature':<16}{self.signature}"])
-
 
 def overlap_scores(
     examples: Sequence[Example], outputs: Sequence[str], *, alpha: float, resamples: int
@@ -93,20 +60,10 @@ def overlap_scores(
     if all(example.references for example in examples):
         sentences = _against_references(examples, outputs, sentences, alpha) | sentences
     figures = {name: mean_interval(values, resamples) for name, values in sentences.items()}
+    figures["unchanged_share"] = share_interval(sum(sentences["unchanged_share"]), len(outputs))
     figures["diversity"] = _diversity(outputs, resamples)
     figures["source_diversity"] = _diversity(sources, resamples)
     return Overlap(figures, sentences, _signature(examples, alpha))
-
-
-def mean_interval(values: Sequence[float], resamples: int) -> Figure:
-    """A percentile bootstrap. The seed is fixed, so equally long columns are resampled in pairs."""
-    array = np.asarray(values, dtype=np.float64)
-    generator = np.random.default_rng(0)
-    means = [
-        array[generator.integers(len(array), size=len(array))].mean() for _ in range(resamples)
-    ]
-    low, high = np.quantile(means or [array.mean()], [0.025, 0.975])
-    return Figure(float(array.mean()), float(low), float(high))
 
 
 def sentence_bleus(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> list[float]:

@@ -11,9 +11,9 @@ import torch
 
 from tgls.config import EvaluateParams
 from tgls.evaluation import formality, paraphrase
-from tgls.evaluation.intervals import share_interval
+from tgls.evaluation.intervals import Figure, mean_interval, share_interval
 from tgls.evaluation.measures import Columns, Measures, Measuring
-from tgls.evaluation.overlap import Figure, Overlap, mean_interval, overlap_scores
+from tgls.evaluation.overlap import Overlap, overlap_scores
 from tgls.evaluation.verification import violations
 from tgls.models.causal import FrozenCausalModel
 from tgls.models.judge import MeaningJudge
@@ -66,16 +66,6 @@ class Report:
         gain = {"gain_over_starter": mean_interval(gains, RESAMPLES).to_json()} if gains else {}
         return gain | {"starter": self.starter.to_json()}
 
-    def summary(self) -> str:
-        rows = [
-            *((name.capitalize(), share, 0) for name, share in self.shares.items()),
-            ("Meaning kept", self.meaning_kept, 1),
-            ("Perplexity", self.perplexity and f"{self.perplexity:6.2f}", self.copy_perplexity),
-            ("Violations", f"{self.guard_violations:6}", 0),
-        ]
-        lines = [f"{label:<16}{ours!s:<25} copy {copy:6.2f}" for label, ours, copy in rows if ours]
-        return "\n".join([*self.own.summary, *lines, self.overlap.summary()])
-
 
 def measuring_of(task: str) -> Measuring:
     return formality if task == "formality" else paraphrase
@@ -99,14 +89,13 @@ def build_report(
     The model's critic takes no part: it has passed every output already.
     """
     manifest = read_manifest(model)
-    recipe = replace(recipe_of(manifest, model), settings=guards or manifest.guards)
     task, wording = measuring_of(manifest.task), wording or manifest.wording
-    recipe = replace(recipe, wording=wording)
+    recipe = replace(
+        recipe_of(manifest, model), settings=guards or manifest.guards, wording=wording
+    )
     sources = [example.source for example in examples]
     pairs = [Pair(*texts) for texts in zip(sources, outputs, strict=True)]
     overlap = overlap_scores(examples, outputs, alpha=params.alpha, resamples=params.resamples)
-    unchanged = _share(overlap.sentences["unchanged_share"])
-    overlap = replace(overlap, figures={**overlap.figures, "unchanged_share": unchanged})
     edited = [pair for pair in pairs if pair.candidate != pair.source]
     broken = dict(zip(edited, violations(recipe.guards(), edited, recipe), strict=True))
     changed = list(filter(task.counts_as_change, edited))

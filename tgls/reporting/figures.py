@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 from tgls.reporting.measurements import read_metrics
 
+MISSING = "–"
+
 
 class Measure(NamedTuple):
     label: str
-    meaning: str = ""
+    meaning: str
     copy: str | float | None = None  # a constant or a figure's name; by default, copy_NAME
     is_share: bool = False
 
@@ -21,6 +23,7 @@ class FigureRow(NamedTuple):
     interval: str | None
     copy: str
     starter: str
+    rules: str  # what formality's tidying rules score alone
 
 
 MEASURES = {
@@ -56,30 +59,36 @@ MEASURES = {
 
 
 def quality_rows(evaluation: Mapping[str, Any]) -> list[FigureRow]:
-    """The known measures in their order, then any other figure that has a `copy_` twin."""
-    twinned = [name for name in evaluation if f"copy_{name}" in evaluation]
     rows = []
-    for name in dict.fromkeys([*MEASURES, *twinned]):
+    for name, measure in MEASURES.items():
         if (figure := evaluation.get(name)) is None:
             continue
-        measure = MEASURES.get(name, Measure(label(name)))
         copy = f"copy_{name}" if measure.copy is None else measure.copy
         copied = evaluation.get(copy) if isinstance(copy, str) else copy
         interval = None
         if isinstance(figure, Mapping):
             interval = " to ".join(show(figure[end], measure.is_share) for end in ("low", "high"))
-        sides = figure, copied, evaluation.get("starter", {}).get(name)
-        value, *baselines = (show(side, measure.is_share) for side in sides)
+        starter, rules = evaluation.get("starter", {}).get(name), evaluation.get(f"rules_{name}")
+        value, *baselines = (
+            show(own, measure.is_share) for own in (figure, copied, starter, rules)
+        )
         rows.append(FigureRow(measure.label, measure.meaning, value, interval, *baselines))
     return rows
 
 
 def main_figures(path: Path) -> dict[str, str]:
-    """The evaluation in this file as lines of text, by their labels. Empty if there is none."""
-    evaluation, lines = read_metrics(path), {}
+    """The lines of the evaluation in this file. Empty if there is none."""
+    return figure_lines(read_metrics(path))
+
+
+def figure_lines(evaluation: Mapping[str, Any]) -> dict[str, str]:
+    """Each figure and the baselines that were measured, as a line of text under its label."""
+    lines = {}
     for row in quality_rows(evaluation):
         interval = f" ({row.interval})" if row.interval else ""
-        lines[row.label] = f"{row.value}{interval}; starter {row.starter}, copying {row.copy}"
+        baselines = {"starter": row.starter, "rules alone": row.rules, "copying": row.copy}
+        beside = ", ".join(f"{name} {text}" for name, text in baselines.items() if text != MISSING)
+        lines[row.label] = f"{row.value}{interval}; {beside}"
     return lines | ({"Signature": evaluation["signature"]} if "signature" in evaluation else {})
 
 
@@ -91,7 +100,7 @@ def show(figure: Any, is_share: bool = False) -> str:
     """Formats a number, or the value of a figure that has an interval."""
     match figure:
         case None:
-            return "–"
+            return MISSING
         case {"value": value}:
             return show(value, is_share)
         case int() | float() if is_share:
