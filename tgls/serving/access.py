@@ -8,10 +8,11 @@ from ipaddress import ip_address
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from fastapi import Depends, HTTPException
+from fastapi import Depends
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from tgls.errors import UserError
+from tgls.serving.refusals import refusal
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
@@ -35,8 +36,7 @@ def token_check(token: str) -> Callable[[Bearer], Awaitable[None]]:
     async def check(given: Bearer) -> None:
         digest = hashlib.sha256(given.credentials.encode() if given else b"").digest()
         if not hmac.compare_digest(digest, expected):
-            detail = "The token is missing or wrong. Send the header `Authorization: Bearer TOKEN`."
-            raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+            raise refusal(401)
 
     return check
 

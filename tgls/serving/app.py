@@ -6,33 +6,21 @@ from collections.abc import Coroutine
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import Depends, FastAPI, HTTPException, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse
 from starlette.requests import ClientDisconnect
 
-from tgls.serving import limits
 from tgls.serving.access import token_check
-from tgls.serving.batching import Answer, Closed, Failed, Full, NotFree, RequestQueue
+from tgls.serving.batching import Answer, RequestQueue
 from tgls.serving.body import read_request
-from tgls.serving.front import FAILED, Front
+from tgls.serving.front import Front
 from tgls.serving.metrics import CONTENT_TYPE, Metrics
 from tgls.serving.page import build_page
+from tgls.serving.refusals import REFUSALS, refusal
 from tgls.serving.schema import Health, Refusal, RewriteReply, RewriteRequest
 from tgls.serving.source import Model, Source
-from tgls.store.manifest import NOT_FREE
 
-REFUSALS = {
-    401: "The server has a token, and the request lacks it.",
-    408: f"The body took over {limits.UPLOAD_SECONDS} seconds to arrive.",
-    413: f"The body is over {limits.MAX_BODY_BYTES:,} bytes.",
-    415: "The content type is not application/json.",
-    422: "The JSON is malformed, or a field is wrong or past its limit.",
-    429: "The queue is full. Try again after Retry-After seconds.",
-    503: "The server is stopping, or has no model to serve. Try again after Retry-After seconds.",
-    504: "The request was not finished within the server's deadline. Send fewer texts at a time.",
-}
 RECALLED = "A deletion request has taken the model out of service, and none has replaced it yet."
-RETRY = {"Retry-After": str(limits.RETRY_SECONDS)}
 
 
 def build_app(
@@ -54,7 +42,7 @@ def build_app(
 
     def require_service() -> None:
         if not source.is_in_service:
-            raise HTTPException(503, RECALLED, RETRY)
+            raise refusal(503, RECALLED)
 
     def versions(model: Model) -> dict[str, Any]:
         return {
@@ -82,15 +70,7 @@ def build_app(
                 async with asyncio.timeout(deadline):
                     texts, model = await _while_connected(request, work)
         except TimeoutError:
-            raise HTTPException(504, REFUSALS[504]) from None
-        except NotFree:
-            raise HTTPException(422, NOT_FREE.replace("\n", " ")) from None
-        except Full:
-            raise HTTPException(429, REFUSALS[429], RETRY) from None
-        except Closed:
-            raise HTTPException(503, REFUSALS[503], RETRY) from None
-        except Failed:
-            raise HTTPException(500, FAILED) from None
+            raise refusal(504) from None
         metrics.seconds.observe(time.perf_counter() - start)
         metrics.count(texts)
         rows = [text.result.to_json() for text in texts if text.result]

@@ -15,27 +15,14 @@ from tgls.runtime.allocator import return_freed_memory
 from tgls.serving import limits
 from tgls.serving.log import log_failure
 from tgls.serving.metrics import Metrics
+from tgls.serving.refusals import FAILED, refusal
 from tgls.serving.source import Model, Source
 from tgls.settings import Wording
+from tgls.store.manifest import NOT_FREE
 
 # A batch cannot be interrupted, so its size sets how long a short request waits behind a long one.
 BATCH_SENTENCES = 32
-
-
-class Full(Exception):
-    """The queue has no room for the request."""
-
-
-class Closed(Exception):
-    """The server stopped before the request's turn."""
-
-
-class Failed(Exception):
-    """The model raised an error on the request's texts."""
-
-
-class NotFree(Exception):
-    """The request asks for free wording, and the model that it would get has none."""
+_NOT_FREE = NOT_FREE.replace("\n", " ")
 
 
 class Answer(NamedTuple):
@@ -66,7 +53,7 @@ class RequestQueue:
     def place(self) -> Iterator[None]:
         """Holds a place in the queue. Take it before reading the body, so that uploads count."""
         if self._places >= limits.MAX_QUEUED_REQUESTS:
-            raise Full
+            raise refusal(429)
         self._places += 1
         try:
             yield
@@ -79,11 +66,11 @@ class RequestQueue:
         """Queues the texts and awaits their results. Cancelling drops the work not yet begun."""
         characters = sum(map(len, texts))
         if self._is_closed:
-            raise Closed
+            raise refusal(503)
         if not self._source.current.writes_in(wording):
-            raise NotFree
+            raise refusal(422, _NOT_FREE)
         if characters + sum(self._jobs.values()) > limits.MAX_QUEUED_CHARACTERS:
-            raise Full
+            raise refusal(429)
         if not texts:
             return Answer([], self._source.current)
         answer = asyncio.get_running_loop().create_future()
@@ -100,7 +87,7 @@ class RequestQueue:
         """Gives up on every request that is still waiting."""
         self._is_closed = True
         for job in self._waiting():
-            job.answer.set_exception(Closed())
+            job.answer.set_exception(refusal(503))
 
     def _waiting(self) -> list[_Job]:
         return [job for job in self._jobs if not job.answer.done()]
@@ -115,7 +102,7 @@ class RequestQueue:
             if model.writes_in(first.wording):
                 await self._run(model, [job for job in waiting if kinds[job] == kinds[first]])
             else:  # The alias has moved since it came.
-                first.answer.set_exception(NotFree())
+                first.answer.set_exception(refusal(422, _NOT_FREE))
 
     async def _run(self, model: Model, jobs: Sequence[_Job]) -> None:
         """One turn, for as many of the first jobs as a batch has room for."""
@@ -139,7 +126,7 @@ class RequestQueue:
         if len(jobs) == 1:
             log_failure("The model failed on a request", error)
             if not jobs[0].answer.done():
-                jobs[0].answer.set_exception(Failed())
+                jobs[0].answer.set_exception(refusal(500, FAILED))
         for job in jobs:
             if not job.answer.done():
                 await self._run(model, [job])

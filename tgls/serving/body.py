@@ -2,10 +2,11 @@
 
 import asyncio
 
-from fastapi import HTTPException, Request
+from fastapi import Request
 from pydantic import ValidationError
 
 from tgls.serving import limits
+from tgls.serving.refusals import refusal
 from tgls.serving.schema import RewriteRequest
 
 FAULTS_NAMED = 3
@@ -15,7 +16,7 @@ EXAMPLE = '{"texts": ["How do I reset my password?"], "n": 1, "protect": []}'
 async def read_request(request: Request) -> RewriteRequest:
     # Any web page may post a form or plain text to this address, but not JSON.
     if request.headers.get("content-type", "").split(";")[0].strip().lower() != "application/json":
-        raise HTTPException(415, "The body must be JSON. Send `Content-Type: application/json`.")
+        raise refusal(415)
     body = await _read_body(request)
     try:
         # Unlike Python's, this parser refuses lone surrogates and very deep nesting.
@@ -26,7 +27,7 @@ async def read_request(request: Request) -> RewriteRequest:
             + fault["msg"].removeprefix("Value error, ")
             for fault in error.errors(include_url=False, include_input=False)[:FAULTS_NAMED]
         )
-        raise HTTPException(422, f"{faults}. A request looks like {EXAMPLE}.") from None
+        raise refusal(422, f"{faults}. A request looks like {EXAMPLE}.") from None
 
 
 async def _read_body(request: Request) -> bytearray:
@@ -38,12 +39,10 @@ async def _read_body(request: Request) -> bytearray:
                 body += chunk
                 _check_size(len(body))
     except TimeoutError:
-        detail = f"The body did not arrive within {limits.UPLOAD_SECONDS} seconds. Send it again."
-        raise HTTPException(408, detail, {"Connection": "close"}) from None
+        raise refusal(408) from None
     return body
 
 
 def _check_size(size: int) -> None:
     if size > limits.MAX_BODY_BYTES:
-        detail = f"The body is over {limits.MAX_BODY_BYTES:,} bytes. Send fewer texts at a time."
-        raise HTTPException(413, detail)
+        raise refusal(413)

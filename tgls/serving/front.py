@@ -10,11 +10,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from tgls.serving.access import is_loopback
 from tgls.serving.log import log_failure
 from tgls.serving.metrics import Metrics
+from tgls.serving.refusals import FAILED
 
 ROUTES = ("/", "/rewrite", "/health", "/metrics", "/openapi.json")  # Any other path is user text.
 CLIENT_LEFT = 499  # nginx's code
 WRONG_HOST = "This server answers only to localhost. Use that name, or start it with --host."
-FAILED = "The server failed on this request. Its log says where."
 
 
 @dataclass(frozen=True)
