@@ -10,11 +10,11 @@ from tgls.corpus import rasa
 from tgls.corpus.folders import RASA
 from tgls.corpus.rasa_writing import IntentExample, write_rasa
 from tgls.corpus.rows import WRITTEN, Rows, require_writable, write_rows
-from tgls.corpus.tables import name_key
 from tgls.corpus.typed import NULL, as_text
 from tgls.errors import UserError
 
-ADDED_COLUMNS = PARENT_ROW, MODEL_VERSION = "tgls_parent_row", "tgls_model_version"
+MODEL_VERSION = "tgls_model_version"
+ADDED_COLUMNS = "tgls_parent_row", MODEL_VERSION
 SUFFIXES = ".csv, .tsv, .jsonl, .parquet, .xlsx, or .yml for Rasa"
 
 
@@ -64,12 +64,8 @@ class Output:
         return NULL if column is None else self.table.rows[row][column]
 
     def _require_originals(self) -> None:
-        for name in self.table.names:
-            if name_key(name) in map(name_key, ADDED_COLUMNS):
-                raise UserError(
-                    f'{self.table.path} has a column "{name}", which `tgls augment` adds.\n'
-                    "Augment the original rows, not earlier extra rows; or rename the column."
-                )
+        remedy = "Augment the original rows, not earlier extra rows; or rename the column."
+        self.table.refuse_added(ADDED_COLUMNS, "augment", remedy)
         column = self.table.find(rasa.INTENT_METADATA)
         if column is not None and any(MODEL_VERSION in row[column] for row in self.table.rows):
             raise UserError(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from tgls.cli import jobs, options
 from tgls.corpus.entity_markup import without_word_markup
+from tgls.corpus.rows import writing
 from tgls.errors import Held, UserError
 from tgls.jobs.tables import read_texts
 from tgls.jobs.targets import load_target
@@ -57,7 +58,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 def run(args: argparse.Namespace) -> None:
     require_extra("`tgls robustness`", "jinja2")
     from tgls.jobs.robustness import measure
-    from tgls.jobs.robustness_page import write_page
+    from tgls.reporting.rendering import render
 
     check_count(args.n)
     if args.out.suffix.lower() not in (".html", ".htm"):
@@ -70,8 +71,15 @@ def run(args: argparse.Namespace) -> None:
         job = jobs.start_job(args)
         found = measure(rows, answers, job.rewrite(rows, args.n), target)
     version = job.rewriter.version
-    names = {"target": args.predict, "file": str(args.file), "model": args.model}
-    write_page(args.out, found, args.max_flips, version=version, **names)
+    names = {
+        "target": args.predict,
+        "file": str(args.file),
+        "model": args.model,
+        "version": version,
+    }
+    page = render("robustness.html", found=found, max_flips=args.max_flips, **names)
+    with writing(args.out) as partial:
+        partial.write_text(page, encoding="utf-8", errors="replace")
     job.finish()
     if args.json:
         options.print_json({"model_version": version} | found.to_json())

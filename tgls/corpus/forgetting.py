@@ -4,7 +4,7 @@ from collections import Counter
 
 from tgls.corpus.entity_markup import without_markup
 from tgls.corpus.masking import MASKINGS
-from tgls.corpus.messages import own_words, unaddressed, unescaped
+from tgls.corpus.messages import own_words, unaddressed, without_html
 from tgls.corpus.normal import normalise, split_message, unmasked
 from tgls.corpus.readings import STOP, readings
 from tgls.store.forgotten import (
@@ -16,7 +16,6 @@ from tgls.store.forgotten import (
     telling_words,
 )
 from tgls.text.limits import MAX_TEXT_CHARACTERS
-from tgls.text.markup import without_inline_markup
 from tgls.text.pair import Example
 from tgls.text.sentences import sentences_of
 
@@ -31,7 +30,7 @@ def request_keys(line: str) -> Forgotten:
     typed = filter(_is_part, [line, *sentences_of(line[:MAX_TEXT_CHARACTERS])])
     keys |= Forgotten({sentence_key(masking(unmasked(t))) for t in typed for masking in MASKINGS})
     if telling_words(line):
-        keys |= phrase(unmasked(line)) | phrase(unmasked(_without_any_markup(line)))
+        keys |= phrase(unmasked(line)) | phrase(unmasked(without_html(without_markup(line))))
     return keys
 
 
@@ -52,10 +51,6 @@ def keys_in(raw: str, forgotten: Forgotten) -> set[str]:
 
 def is_forgotten(example: Example, forgotten: Forgotten) -> bool:
     return any(keys_in(text, forgotten) for text in (example.source, *example.references))
-
-
-def _without_any_markup(text: str) -> str:
-    return unescaped(without_inline_markup(without_markup(text), ""))
 
 
 def _is_part(text: str) -> bool:

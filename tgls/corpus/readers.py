@@ -24,7 +24,7 @@ from tgls.corpus.lines import read_lines
 from tgls.corpus.mail import read_mail
 from tgls.corpus.normal import collapse
 from tgls.corpus.rasa import read_rasa, require_examples
-from tgls.corpus.tables import HEADER_WITHIN_ROWS, IsWanted, Row, Table, name_key
+from tgls.corpus.tables import HEADER_WITHIN_ROWS, IsWanted, Row, Table, columns_named, name_key
 from tgls.corpus.workbooks import read_workbook
 from tgls.errors import UserError
 from tgls.runtime.extras import require_extra
@@ -73,7 +73,7 @@ def read_placed(
         if not table.names:
             continue
         is_optional = column_is_optional or format_suffix(file) in MAIL
-        if column and (not is_optional or name_key(column) in map(name_key, table.names)):
+        if column and (not is_optional or columns_named(column, table.names)):
             first, *others = table.require_all(column, remedy)
         else:
             remedy = 'Name that one "text".' if is_optional else remedy

@@ -12,7 +12,7 @@ from tgls.corpus.formulas import defuse
 from tgls.corpus.json_lines import write_json_lines
 from tgls.corpus.rasa import require_examples
 from tgls.corpus.readers import open_table
-from tgls.corpus.tables import Table, name_key
+from tgls.corpus.tables import Table, columns_named, name_key
 from tgls.corpus.typed import NULL
 from tgls.corpus.workbooks import write_workbook
 from tgls.errors import UserError
@@ -31,12 +31,20 @@ class Rows:
 
     def find(self, name: str) -> int | None:
         """The place of a column that the table may lack. None also if it has two of that name."""
-        found = [index for index, own in enumerate(self.names) if name_key(own) == name_key(name)]
+        found = columns_named(name, self.names)
         return found[0] if len(found) == 1 else None
 
     def index(self, name: str) -> int:
         """The place of a column, whatever the case and spacing of its name."""
         return Table(self.path, self.names, iter(())).require(name, "Name one of these.")
+
+    def refuse_added(self, added: Sequence[str], command: str, remedy: str) -> None:
+        """Refuses a table that already has one of the columns which a command adds."""
+        for name in self.names:
+            if columns_named(name, added):
+                raise UserError(
+                    f'{self.path} has a column "{name}", which `tgls {command}` adds.\n{remedy}'
+                )
 
 
 def read_rows(path: Path, required: Sequence[str], remedy: str = "") -> Rows:

@@ -32,6 +32,10 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_\-\u200b]+", "", name).casefold()
 
 
+def columns_named(name: str, names: Sequence[str]) -> list[int]:
+    return [index for index, own in enumerate(names) if name_key(own) == name_key(name)]
+
+
 @dataclass(frozen=True)
 class Table:
     """Column names, and rows with a cell for each. The rows stream, so read them only once."""
@@ -43,7 +47,7 @@ class Table:
     lacks_header: bool = False  # A guess, which serves only to explain an error.
 
     def find(self, name: str) -> int | None:
-        found = [i for i, own in enumerate(self.names) if name_key(own) == name_key(name)]
+        found = columns_named(name, self.names)
         if len(found) > 1:
             raise UserError(
                 f'{self.path} has {len(found)} columns named "{name}".\nRename all but one.'
@@ -62,7 +66,7 @@ class Table:
 
     def require_all(self, name: str, remedy: str) -> list[int]:
         """Accepts a name that is repeated exactly, as Jira repeats "Comment" for each comment."""
-        found = [i for i, own in enumerate(self.names) if name_key(own) == name_key(name)]
+        found = columns_named(name, self.names)
         return found if len({self.names[i] for i in found}) == 1 else [self.require(name, remedy)]
 
     def column_error(self, fault: str, remedy: str) -> UserError:

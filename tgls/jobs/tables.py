@@ -8,7 +8,6 @@ from tgls.corpus.feedback import COLUMNS as VERDICT_COLUMNS
 from tgls.corpus.folders import TABLES, format_suffix
 from tgls.corpus.lines import read_lines
 from tgls.corpus.rows import Rows, read_rows
-from tgls.corpus.tables import name_key
 from tgls.corpus.typed import NULL, as_text
 from tgls.errors import UserError
 from tgls.results import Result
@@ -46,12 +45,7 @@ def rewritten_columns(table: Rows, n: int) -> list[str]:
     """The table's own columns, and then the ones that `rewritten_rows` adds."""
     further = (f"tgls_rewrite{rank}" for rank in range(2, n + 1))
     added = ["tgls_rewrite", *further, "tgls_status", "tgls_reason", "tgls_model_version"]
-    for name in table.names:
-        if name_key(name) in map(name_key, added):
-            raise UserError(
-                f'{table.path} has a column "{name}", which `tgls rewrite` adds.\n'
-                "Rewrite the original table, or rename the column."
-            )
+    table.refuse_added(added, "rewrite", "Rewrite the original table, or rename the column.")
     return [*table.names, *added]
 
 

@@ -1,1 +1,1 @@
-"""The HTML report of a run, made from the workspace's files alone."""
+"""HTML reports: of a run, made from the workspace's files alone, and of a robustness test."""

@@ -31,9 +31,7 @@ def write_report(root: Path, out: Path, decision: Mapping[str, Any] | None) -> N
     rows = list(read_records(root / REWRITES, "tgls-rewrites"))
     measure, generators = gains.generators(gains.stage_metrics(root, "package"), rounds)
     page = render(
-        "tgls.reporting",
         "report.html",
-        {"show": figures.show},
         written=datetime.now(UTC),
         params=params,
         task=TASKS.get(params.task),
