@@ -2,6 +2,7 @@ import csv
 import json
 import random
 import sys
+from collections import Counter
 from functools import partial
 from pathlib import Path
 from unittest.mock import Mock
@@ -418,7 +419,7 @@ def test_balancing_fills_a_rare_class_from_each_of_its_rows_in_turn():
     rows = [*ROWS, ROWS[0], ROWS[1]]
     extras = [Extra(0, "a"), Extra(2, "b"), Extra(2, "c"), Extra(3, "d")]
     expected = Selection([Extra(2, "b"), Extra(3, "d")], {"class_full": 2, "too_short": 1})
-    assert balanced(Selection(extras, {"too_short": 1}), rows) == expected
+    assert balanced(Selection(extras, Counter(too_short=1)), rows) == expected
 
 
 def test_balancing_rewrites_only_the_rows_that_it_needs(fake, capsys):

@@ -42,7 +42,7 @@ def nearest_sentences(
         found = _taken_in_turn(row_vectors[labels == label], vectors[places], n)
         extras += [Extra(int(parents[row]), corpus[places[sentence]]) for row, sentence in found]
         shortfall["too_few_sentences"] += n * len(parents) - len(found)
-    return Selection(extras, dict((+shortfall).most_common()))
+    return Selection(extras, +shortfall)
 
 
 def _taken_in_turn(rows: Vectors, sentences: Vectors, n: int) -> list[tuple[int, int]]:

@@ -16,11 +16,10 @@ OFFERED_PER_ROW = 2  # rewrites to ask for, for each extra row: spares replace t
 @dataclass(frozen=True)
 class Selection:
     extras: list[Extra]
-    shortfall: dict[str, int]  # One reason for each missing row, commonest first.
+    shortfall: Counter[str]  # one reason for each missing row
 
     def __add__(self, other: "Selection") -> "Selection":
-        shortfall = Counter(self.shortfall) + Counter(other.shortfall)
-        return Selection([*self.extras, *other.extras], dict(shortfall.most_common()))
+        return Selection(self.extras + other.extras, self.shortfall + other.shortfall)
 
 
 def select(
@@ -67,7 +66,7 @@ def select(
                 missing -= 1
         rest = "too_few_rewrites" if result.rewrites else result.reason or "no_safe_rewrite"
         shortfall.update((reasons + [rest] * n)[:missing])
-    return Selection(extras, dict(shortfall.most_common()))
+    return Selection(extras, shortfall)
 
 
 def balanced(selection: Selection, rows: Sequence[Labelled]) -> Selection:
@@ -82,9 +81,7 @@ def balanced(selection: Selection, rows: Sequence[Labelled]) -> Selection:
         if sizes[label := rows[extra.parent].label] < largest:
             sizes[label] += 1
             kept.append(extra)
-    return Selection(kept, selection.shortfall) + Selection(
-        [], {"class_full": len(turns) - len(kept)}
-    )
+    return Selection(kept, selection.shortfall + Counter(class_full=len(turns) - len(kept)))
 
 
 def needed_for_balance(

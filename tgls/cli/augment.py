@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -48,14 +48,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         help="the class of each row (default: intent)",
     )
     parser.add_argument("-n", type=int, default=1, help="extra rows for each row (default: 1)")
-    parser.add_argument(
-        "-o",
-        dest="out",
-        type=Path,
-        required=True,
-        metavar="OUT",
-        help=f"where the extra rows go: {SUFFIXES}",
-    )
+    options.add_output(parser, f"where the extra rows go: {SUFFIXES}", required=True)
     parser.add_argument(
         "--evaluate", type=Path, metavar="TEST", help="measure on these rows whether it helps"
     )
@@ -87,7 +80,7 @@ def run(args: argparse.Namespace) -> None:
     job = jobs.start_job(args)
     print(f"Fitting a classifier to {len(labels(rows)):,} labels.", file=sys.stderr)
     classifier = Classifier(rows)
-    found = _nearest(inputs, args) if inputs.corpus else Selection([], {})
+    found = _nearest(inputs, args) if inputs.corpus else Selection([], Counter())
     selection = found + _rewrites(inputs, args, classifier, job, found)
     if args.balance:
         selection = balanced(selection, rows)
@@ -99,10 +92,10 @@ def run(args: argparse.Namespace) -> None:
 
     report: dict[str, Any] = {
         "rows": len(rows),
-        "requested": len(extras) + sum(selection.shortfall.values()),
+        "requested": len(extras) + selection.shortfall.total(),
         "written": len(extras),
         "from_unlabelled": len(from_corpus),
-        "shortfall": selection.shortfall,
+        "shortfall": dict(selection.shortfall.most_common()),
         "model_version": job.rewriter.version,
         "warnings": warnings,
         "evaluation": None,
@@ -111,7 +104,7 @@ def run(args: argparse.Namespace) -> None:
         print(f"Wrote {report['written']} of {report['requested']} extra rows to {args.out}.")
         if args.unlabelled:
             print(f"  {len(from_corpus):6} are from {args.unlabelled}")
-        for reason, count in selection.shortfall.items():
+        for reason, count in selection.shortfall.most_common():
             print(f"  {count:6} missing: {reason}")
     if test:
         print("Fitting it again with duplicates, and with the extra rows.", file=sys.stderr)
@@ -181,8 +174,7 @@ def _checked_inputs(args: argparse.Namespace) -> Inputs:
         _require_measurable(rows, test, args.file, args.evaluate)
     output = Output(args.out, table, parents, rows)
     output.check()
-    inputs = (args.file, args.evaluate, args.feedback, args.unlabelled)
-    options.require_output(args.out, "-o", filter(None, inputs))
+    options.require_output(args.out, "-o", args.file, args.evaluate, args.feedback, args.unlabelled)
     corpus = []
     if args.unlabelled:
         from tgls.augmentation.unlabelled import read_unlabelled

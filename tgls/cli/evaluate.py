@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
     require_build("`tgls evaluate`")
     examples, params = read_examples(args.file), options.settings(args)
     if args.outputs:
-        options.require_output(args.outputs, "--outputs", [args.file])
+        options.require_output(args.outputs, "--outputs", args.file)
     from tgls.evaluation.outputs import rewrite_all
     from tgls.evaluation.report import build_report
     from tgls.models.device import find_device

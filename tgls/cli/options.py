@@ -53,6 +53,10 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_output(parser: argparse._ActionsContainer, what: str, **more: Any) -> None:
+    parser.add_argument("-o", dest="out", type=Path, metavar="OUT", help=what, **more)
+
+
 def add_precision(
     parser: argparse.ArgumentParser, default: str = "int8, but fp32 for a GPT-2 or a Llama"
 ) -> None:
@@ -157,9 +161,9 @@ def line_batches(file: str, size: int) -> Iterator[list[str]]:
     return chain(list(islice(batches, 1)), batches)
 
 
-def require_output(out: Path, option: str, inputs: Iterable[Path]) -> None:
+def require_output(out: Path, option: str, *inputs: Path | None) -> None:
     """Refuses an output path that cannot be written, or that is an input or inside one."""
-    for path in inputs:
+    for path in filter(None, inputs):
         if out.resolve().is_relative_to(path.resolve()) or (out.exists() and out.samefile(path)):
             raise UserError(
                 f"Writing to {out} would change the input {path}.\nGive {option} another place."

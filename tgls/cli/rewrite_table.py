@@ -15,12 +15,8 @@ from tgls.results import Result
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("tables")
     group.add_argument("--text-column", metavar="C", help="the column to rewrite (default: text)")
-    group.add_argument(
-        "-o",
-        dest="out",
-        type=Path,
-        metavar="OUT",
-        help="write FILE with its rewrites here: .csv, .tsv, .jsonl, .parquet or .xlsx",
+    options.add_output(
+        group, "write FILE with its rewrites here: .csv, .tsv, .jsonl, .parquet or .xlsx"
     )
     group.add_argument(
         "--review",
@@ -41,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
             "Run `tgls rewrite MODEL FILE --text-column C -o OUT`."
         )
     table, texts = tables.read_texts(Path(args.file), args.text_column, args.sample)
-    options.require_output(args.out, "-o", filter(None, (table.path, args.feedback)))
+    options.require_output(args.out, "-o", table.path, args.feedback)
     if args.review:
         _write_review(args, texts)
     else:

@@ -36,13 +36,8 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     )
     parser.add_argument("--text-column", metavar="C", help="the column of texts (default: text)")
     parser.add_argument("-n", type=int, default=1, help="rewrites of each text (default: 1)")
-    parser.add_argument(
-        "-o",
-        dest="out",
-        type=Path,
-        default=Path("robustness.html"),
-        metavar="OUT",
-        help="where the report goes (default: %(default)s)",
+    options.add_output(
+        parser, "where the report goes (default: %(default)s)", default=Path("robustness.html")
     )
     parser.add_argument(
         "--max-flips",
@@ -64,20 +59,17 @@ def run(args: argparse.Namespace) -> None:
     if args.out.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"The report is a web page, and {args.out} is not.\nEnd its name in .html.")
     rows = _first_rows(args.file, args.text_column, args.sample)
-    options.require_output(args.out, "-o", filter(None, (args.file, args.feedback)))
+    options.require_output(args.out, "-o", args.file, args.feedback)
     with redirect_stdout(sys.stderr):  # What the target prints must not mix with the results.
         target = load_target(args.predict)
         answers = target.answers(rows)  # A faulty target shows before any rewriting.
         job = jobs.start_job(args)
         found = measure(rows, answers, job.rewrite(rows, args.n), target)
     version = job.rewriter.version
-    names = {
-        "target": args.predict,
-        "file": str(args.file),
-        "model": args.model,
-        "version": version,
-    }
-    page = render("robustness.html", found=found, max_flips=args.max_flips, **names)
+    names = {"target": args.predict, "file": str(args.file), "model": args.model}
+    page = render(
+        "robustness.html", found=found, max_flips=args.max_flips, version=version, **names
+    )
     with writing(args.out) as partial:
         partial.write_text(page, encoding="utf-8", errors="replace")
     job.finish()

@@ -23,9 +23,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "--model", metavar="MODEL", help="use this model's check and terms (default: the starter's)"
     )
-    parser.add_argument(
-        "-o", dest="out", type=Path, metavar="OUT", help="write the safe rows as training pairs"
-    )
+    options.add_output(parser, "write the safe rows as training pairs")
     options.add_wording(parser, "that of --model or --params, or else free")
     options.add_protect(parser)
     options.add_threshold(parser)
@@ -40,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
     params, pairs = options.settings(args), _read_pairs(args.file)
     if args.out:
         require_writable(args.out, PAIR_COLUMNS)
-        options.require_output(args.out, "-o", [args.file])
+        options.require_output(args.out, "-o", args.file)
     from tgls.evaluation.verification import verify
     from tgls.store.manifest import check_files, read_manifest
     from tgls.tasks.choosing import recipe_of

@@ -32,13 +32,11 @@ def own_words(raw: str, removed: Counter[Kind]) -> str:
 
 
 def without_html(text: str) -> str:
-    """Takes out the tags that may stand inside a sentence, and reads character references."""
-    return unescaped(without_inline_markup(text, ""))
+    """Takes out the tags that may stand inside a sentence, and reads character references.
 
-
-def unescaped(text: str) -> str:
-    """Reads HTML's character references. "R&D" and "?a=1&copy=2" have none."""
-    return _REFERENCE.sub(lambda found: html.unescape(found[0]), text)
+    "R&D" and "?a=1&copy=2" have no reference.
+    """
+    return _REFERENCE.sub(lambda found: html.unescape(found[0]), without_inline_markup(text, ""))
 
 
 def unaddressed(text: str, removed: Counter[Kind]) -> str:

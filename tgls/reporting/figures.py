@@ -69,9 +69,8 @@ def quality_rows(evaluation: Mapping[str, Any]) -> list[FigureRow]:
         if isinstance(figure, Mapping):
             interval = " to ".join(show(figure[end], measure.is_share) for end in ("low", "high"))
         starter, rules = evaluation.get("starter", {}).get(name), evaluation.get(f"rules_{name}")
-        value, *baselines = (
-            show(own, measure.is_share) for own in (figure, copied, starter, rules)
-        )
+        sides = figure, copied, starter, rules
+        value, *baselines = (show(side, measure.is_share) for side in sides)
         rows.append(FigureRow(measure.label, measure.meaning, value, interval, *baselines))
     return rows
 
