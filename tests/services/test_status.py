@@ -1,8 +1,11 @@
 import json
+from unittest.mock import Mock
 
 import pytest
 from toy_registry import command, consider, crown, fresh_copy, registry
 
+from tgls.errors import UserError
+from tgls.ops.mlflow_models import load_predict
 from tgls.ops.registry.tracking import tracked_run
 from tgls.ops.workspace.graph import DvcStage
 from tgls.ops.workspace.root import locked
@@ -51,6 +54,25 @@ def test_it_shows_how_the_last_run_ended_and_what_is_stale(root, status, monkeyp
     assert f"model held (MLflow run {run.run_id}) Stale prepare, package" in status()
     with locked(root):
         assert "Next Wait for the run" in status()
+
+
+@pytest.mark.parametrize("spoil", [lambda _: b"no database" * 100, lambda whole: whole[:5000]])
+def test_a_damaged_store_is_named_without_a_retry(root, capsys, monkeypatch, spoil):
+    (root / "mlflow.db").write_bytes(spoil((root / "mlflow.db").read_bytes()))
+    retrying = Mock(side_effect=AssertionError("MLflow was left to try it"))
+    monkeypatch.setattr("mlflow.store.db.utils.create_sqlalchemy_engine_with_retry", retrying)
+    assert command(root, "status") == 2
+    message = capsys.readouterr().err
+    assert "database is damaged" in message and "Restore it from a backup" in message
+    monkeypatch.chdir(root)
+    with pytest.raises(UserError, match="database is damaged"):
+        load_predict("models:/router/1")
+
+
+def test_a_damaged_record_of_origin_is_named(root, capsys):
+    registry(root).tag(registry(root).get(1), "tgls.origin", '{"format":"tgls-origin","version":1}')
+    assert command(root, "audit", "1") == 2
+    assert "tag tgls.origin is damaged" in capsys.readouterr().err
 
 
 def test_a_workspace_that_has_not_run_gets_no_store_from_it(root, status):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tgls.errors import UserError, first_line
-from tgls.ops.registry.connection import has_store, reaching_mlflow, tracking_uri
+from tgls.ops.registry.connection import has_store, reaching_mlflow, require_readable, tracking_uri
 
 
 def load_predict(address: str) -> Callable[[list[str]], Any]:
@@ -35,7 +35,8 @@ def _load(address: str) -> Any:
             raise UserError(
                 f"There is no MLflow store here to find {address} in.\nSet MLFLOW_TRACKING_URI."
             )
-        mlflow.set_tracking_uri(tracking_uri(Path()))
+        require_readable(uri := tracking_uri(Path()))
+        mlflow.set_tracking_uri(uri)
     try:
         with reaching_mlflow():
             return mlflow.pyfunc.load_model(address)

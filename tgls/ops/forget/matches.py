@@ -1,6 +1,5 @@
 """Says what each line of a deletion request matches, and which rows are only like it."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -58,7 +57,7 @@ def match_lines(
         for number, match in matches.items():
             wanted, least = likeness[number]
             if not found.isdisjoint(keys[number]):
-                match.rows = dict(Counter(match.rows) + Counter([file]))
+                match.rows[file] = match.rows.get(file, 0) + 1
             elif not found and len(words & wanted) >= least:
                 match.similar_rows += 1
                 match.similar += [f"{file}, {place}"] * (len(match.similar) < SIMILAR_NAMED)

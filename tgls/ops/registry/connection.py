@@ -18,7 +18,7 @@ from mlflow.entities import Experiment, ViewType
 from mlflow.exceptions import MlflowException
 from mlflow.utils.credentials import get_default_host_creds
 from mlflow.utils.rest_utils import http_request
-from sqlalchemy import make_url
+from sqlalchemy import NullPool, create_engine, inspect, make_url
 from sqlalchemy.exc import SQLAlchemyError
 
 from tgls.errors import Unavailable, UserError, first_line, warn
@@ -28,6 +28,7 @@ from tgls.ops.workspace.root import LOCAL
 EXPERIMENT = "tgls"
 ALREADY_EXISTS, DOES_NOT_EXIST = "RESOURCE_ALREADY_EXISTS", "RESOURCE_DOES_NOT_EXIST"
 GREETING_SECONDS = 5
+BUSY_SECONDS = 20  # as long as MLflow itself waits for a SQLite file that another is writing
 _DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
 _UNITY = ("databricks", "uc:")
 # Left to itself, MLflow tries a server that is down for four minutes, and prints to stdout.
@@ -44,6 +45,7 @@ _PASSING = re.compile(
     r"|timed out|[Tt]imeout|Service ?Unavailable|SlowDown|TEMPORARILY_UNAVAILABLE"
     r"|REQUEST_LIMIT_EXCEEDED|database is locked|\b50[0234] Server Error|error code 50[0234]"
 )
+_DAMAGED = re.compile(r"file is not a database|disk image is malformed|malformed database schema")
 _MISSING = re.compile(rf"{DOES_NOT_EXIST}|alias \S+ not found|No versions of|Could not find a")
 
 
@@ -70,12 +72,21 @@ def open_store(root: Path) -> MlflowClient:
     with reaching_mlflow():
         if (file := sqlite_file(uri)) and not file.exists():
             _create_sqlite(file, root)
+        require_readable(uri)
         if uri.startswith(("http:", "https:")):
             _greet(uri)
         client = MlflowClient(uri)
         if uri.startswith(_DATABASES):
             _follow_moves(client, root)
         return client
+
+
+def require_readable(uri: str) -> None:
+    """Fails at once on a SQLite file that cannot be opened, which MLflow would try for minutes."""
+    if sqlite_file(uri):
+        with reaching_mlflow():
+            engine = create_engine(uri, poolclass=NullPool, connect_args={"timeout": BUSY_SECONDS})
+            inspect(engine).get_table_names()
 
 
 def open_existing_store(root: Path) -> MlflowClient:
@@ -192,6 +203,12 @@ def _explain(error: Exception) -> UserError:
             f"MLflow or its artifact store does not answer{f' at {address[0]}' if address else ''}"
             f" ({(cause or found)[0]}).\nCheck that it is running and that MLFLOW_TRACKING_URI is "
             "right, then run the command again."
+        )
+    if found := _DAMAGED.search(text):
+        return UserError(
+            f"MLflow's database is damaged: {found[0]}.\nIt is the workspace's mlflow.db, unless "
+            "MLFLOW_TRACKING_URI names another. Restore it from a backup, or move it aside: "
+            "`tgls run` then starts a registry without the earlier versions."
         )
     if _MISSING.search(coded):
         return UserError(

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from tgls.errors import Held, Unavailable, UserError
+from tgls.errors import Held, Unavailable
 from tgls.ops.registry.connection import afterthought
 from tgls.ops.registry.lease import leased
 from tgls.ops.registry.versions import (
@@ -92,7 +92,7 @@ def read_history(registry: Registry) -> History:
     model = registry.model()
     tags, aliases = (model.tags, model.aliases) if model else ({}, {})
     keys = sorted(key for key in tags if key.startswith(PREFIX) and key[len(PREFIX) :].isdecimal())
-    events = [_event(key, tags[key]) for key in keys]
+    events = [read_tag(FORMAT, key, tags[key], Event) for key in keys]
     champion = int(aliases[CHAMPION]) if CHAMPION in aliases else None
     expected = events[-1].after if events else None
     if events and tags.get(UNDER_WAY) == keys[-1] and champion != expected:
@@ -161,18 +161,8 @@ def _moved_by_hand(
 
 
 def _write(registry: Registry, number: int, event: Event) -> None:
-    text = write_tag(FORMAT, event.model_dump(mode="json"))
-    registry.client.set_registered_model_tag(registry.name, _key(number), text)
+    registry.client.set_registered_model_tag(registry.name, _key(number), write_tag(FORMAT, event))
 
 
 def _key(number: int) -> str:
     return f"{PREFIX}{number:06}"
-
-
-def _event(key: str, text: str) -> Event:
-    try:
-        return Event.model_validate(read_tag(FORMAT, key, text))
-    except ValidationError:
-        raise UserError(
-            f"The registry's tag {key} is damaged.\nRestore or delete it in MLflow."
-        ) from None

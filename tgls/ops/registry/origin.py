@@ -99,7 +99,7 @@ def trace(root: Path, learned: Sequence[str]) -> Origin:
 
 
 def read_origin(version: Version) -> Origin:
-    return Origin.model_validate(read_tag(FORMAT, ORIGIN, version.tags.get(ORIGIN, "")))
+    return read_tag(FORMAT, ORIGIN, version.tags.get(ORIGIN, ""), Origin)
 
 
 def _plugin_files(root: Path) -> list[str]:

@@ -131,7 +131,4 @@ def _complete_origin(registry: Registry, version: Version, origin: Origin, root:
 
 
 def _origin_tags(origin: Origin) -> dict[str, str]:
-    return {
-        COMMIT: origin.commit or "none",
-        ORIGIN: write_tag(origins.FORMAT, origin.model_dump(mode="json")),
-    }
+    return {COMMIT: origin.commit or "none", ORIGIN: write_tag(origins.FORMAT, origin)}

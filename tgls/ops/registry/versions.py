@@ -4,10 +4,10 @@ import json
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from mlflow import MlflowClient
 from mlflow.artifacts import download_artifacts
@@ -25,6 +25,7 @@ from tgls.ops.registry.connection import (
     tolerating,
 )
 from tgls.runtime.files import read_records
+from tgls.settings import Section
 from tgls.store.forgotten import Forgotten
 from tgls.store.manifest import MANIFEST_FILE
 
@@ -41,6 +42,8 @@ MODEL_FOLDER = "artifacts/model"  # inside the pyfunc
 LEARNED = "tgls-learned"
 
 _ADDRESS = re.compile(r"models:/([^/@:]+)(?:@([\w-]+)|/([0-9]{1,9}))")
+
+Content = TypeVar("Content", bound=Section)
 
 
 class Lost(UserError):
@@ -225,26 +228,23 @@ def full_address(text: str, name: str) -> str:
     return f"models:/{name}@{text}" if re.fullmatch(r"[\w-]+", text) else text
 
 
-def write_tag(kind: str, fields: dict[str, Any]) -> str:
+def write_tag(kind: str, content: Section) -> str:
     """Without escapes for letters, since a tag holds only 5,000 characters on Postgres."""
-    text = json.dumps({"format": kind, "version": 1, **fields}, ensure_ascii=False)
-    return text.encode(errors="replace").decode()
+    fields = {"format": kind, "version": 1, **content.model_dump(mode="json")}
+    return json.dumps(fields, ensure_ascii=False).encode(errors="replace").decode()
 
 
-def read_tag(kind: str, key: str, text: str) -> dict[str, Any]:
-    try:
-        fields = json.loads(text)
-        found, version = fields.pop("format"), fields.pop("version")
-    except (ValueError, KeyError, AttributeError, TypeError):
-        found = version = None
-    if found != kind:
-        raise UserError(f"The registry's tag {key} is damaged.\nRestore or delete it in MLflow.")
-    if version != 1:
-        raise UserError(
-            f"The registry's tag {key} has {kind} format version {version}, and this release "
-            "reads up to version 1.\nUpgrade TGLS."
-        )
-    return fields
+def read_tag(kind: str, key: str, text: str, content: type[Content]) -> Content:
+    with suppress(ValueError):  # It is not JSON, or its fields are wrong.
+        match json.loads(text):
+            case {"format": found, "version": 1, **fields} if found == kind:
+                return content.model_validate(fields)
+            case {"format": found, "version": version} if found == kind:
+                raise UserError(
+                    f"The registry's tag {key} has {kind} format version {version}, and this "
+                    "release reads up to version 1.\nUpgrade TGLS."
+                )
+    raise UserError(f"The registry's tag {key} is damaged.\nRestore or delete it in MLflow.")
 
 
 def _lost(problem: str) -> Lost:
