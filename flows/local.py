@@ -51,6 +51,9 @@ def _has_no_work(root: Path, options: Options) -> bool:
             if options.refresh_snapshot or not is_idle(root, params, promote=options.promote):
                 return False
             push(root)  # The remote may be new.
+            from tgls.ops.registry.tracking import record_idle_run  # brings in MLflow
+
+            record_idle_run(root, params.gate.model_name)
     return True
 
 

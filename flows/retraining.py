@@ -23,7 +23,13 @@ from tgls.ops.intake.new_data import take_in
 from tgls.ops.registry.connection import afterthought
 from tgls.ops.registry.promotion import Decision, consider
 from tgls.ops.registry.publishing import publish
-from tgls.ops.registry.tracking import Run, end_abandoned_runs, record_failure, tracked_run
+from tgls.ops.registry.tracking import (
+    Run,
+    end_abandoned_runs,
+    record_failed_intake,
+    record_idle_run,
+    tracked_run,
+)
 from tgls.ops.running.notification import Alarm, Event, alarmed
 from tgls.ops.running.readiness import NOTHING_TO_DO, UNFINISHED, is_settled, require_ready
 from tgls.ops.running.replies import restore_replies
@@ -110,8 +116,7 @@ def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> RunS
             run.log_tags({"outcome": "data held", "cause": reasons})
         return RunSummary("data held", headline, reasons.splitlines())
     except Exception as error:
-        (root / UNFINISHED).touch()  # So that the next run is recorded, even with nothing to train.
-        record_failure(root, alarm.step, error)
+        record_failed_intake(root, error)
         raise
     alarm.step = "plan"
     end_abandoned_runs(root)
@@ -123,6 +128,7 @@ def _retrain(root: Path, params: Params, options: Options, alarm: Alarm) -> RunS
     if is_current and is_settled(root, params, promote=options.promote):
         alarm.step = "push"
         push(root)  # The last push may have failed, or the remote may be new.
+        record_idle_run(root, params.gate.model_name)
         return NOTHING_TO_DO
     (root / UNFINISHED).touch()
     (root / REPORT).unlink(missing_ok=True)

@@ -303,7 +303,7 @@ def test_results_go_to_a_branch_of_their_own_if_the_origin_has_moved_on(root, tm
     assert heads == [git.head(tmp_path / "first"), git.head(tmp_path / "second")]
 
 
-def test_status_shows_a_failure_at_intake_until_a_run_ends_well(root, services, webhook):
+def test_status_shows_a_stop_at_intake_until_a_run_ends_well(root, services, webhook):
     def last_run():
         return read_status(root, load_params(root / "params.yaml")).last_run
 
@@ -317,7 +317,14 @@ def test_status_shows_a_failure_at_intake_until_a_run_ends_well(root, services, 
     assert [(message["event"], message["step"]) for message in webhook] == [("failed", "intake")]
     away.rename(export)
     assert run(root).code == 0
-    assert (last_run().outcome, last_run().stage) == ("trained", None)
+    assert (last_run().outcome, last_run().stage) == ("unchanged", None)
+
+    write_lines(export, QUESTIONS[:330])
+    assert run(root).code == 3 and last_run().outcome == "data held"
+    shutil.copy(root / "data/corpus.txt", export)
+    assert run(root).out.startswith("Nothing to do")
+    assert (recorded := last_run()).outcome == "unchanged"
+    assert run(root).code == 0 and last_run() == recorded
 
 
 def test_jump_holds_the_run_until_the_data_is_accepted(root, services, webhook):

@@ -8,9 +8,9 @@ from typing import Any
 from mlflow import MlflowClient
 
 from tgls.config import Params
-from tgls.ops.registry.connection import has_store, our_experiments
+from tgls.ops.registry.connection import has_store
 from tgls.ops.registry.history import History, read_history
-from tgls.ops.registry.tracking import RUN_NAME, STEP_TAG, WORKSPACE_TAG, workspace_ids
+from tgls.ops.registry.tracking import STEP_TAG, last_retraining
 from tgls.ops.registry.versions import CHALLENGER, CHAMPION, Registry, open_registry
 from tgls.ops.workspace.graph import stale_stages
 from tgls.ops.workspace.root import OLDEST_TO_TRAIN, is_locked, pipeline_version
@@ -63,7 +63,7 @@ def read_status(root: Path, params: Params) -> Status:
                 champion = _standing(registry, history, forgotten, number)
             if (number := aliases.get(CHALLENGER)) and number != history.champion:
                 challenger = _standing(registry, history, forgotten, number)
-            last_run = _last_run(registry.client, workspace_ids(root, registry.name))
+            last_run = _last_run(registry.client, root, registry.name)
     is_running = is_locked(root)
     stale: list[str] = []
     if is_running:  # It is changing the files.
@@ -95,18 +95,13 @@ def _standing(registry: Registry, history: History, forgotten: Forgotten, number
     return Standing(number, state, figures, reasons)
 
 
-def _last_run(client: MlflowClient, workspaces: list[str]) -> LastRun | None:
-    if not (experiments := our_experiments(client)):
-        return None
-    retraining = f"attributes.run_name LIKE '{RUN_NAME} %'"
-    searches = (f"tags.`{WORKSPACE_TAG}` = '{one}' and {retraining}" for one in workspaces)
-    runs = [run for one in searches for run in client.search_runs(experiments, one, max_results=1)]
-    if (run := max(runs, key=lambda run: run.info.start_time, default=None)) is None:
+def _last_run(client: MlflowClient, root: Path, name: str) -> LastRun | None:
+    if (run := last_retraining(client, root, name)) is None:
         return None
     unfinished = (
         f"tags.mlflow.parentRunId = '{run.info.run_id}' and attributes.status != 'FINISHED'"
     )
-    stages = client.search_runs(experiments, unfinished, max_results=1)
+    stages = client.search_runs([run.info.experiment_id], unfinished, max_results=1)
     return LastRun(
         run.info.run_id,
         f"{datetime.fromtimestamp(run.info.start_time / 1000, UTC):%Y-%m-%dT%H:%M:%SZ}",

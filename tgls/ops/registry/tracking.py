@@ -8,15 +8,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
+from mlflow.entities import Run as StoredRun
 
 from tgls.config import DataParams, load_params
 from tgls.errors import UserError
 from tgls.ops.registry.connection import (
     afterthought,
+    has_store,
     open_experiment,
     open_store,
     our_experiments,
@@ -47,18 +49,40 @@ _CONTEXTS = {
 
 @dataclass(frozen=True)
 class Run:
-    """One MLflow run of the workspace at `root`: a whole retraining, or one stage of it."""
+    """One MLflow run of the workspace at `root`: a whole retraining, or one stage of it.
+
+    The end of its `with` block ends it.
+    """
 
     client: MlflowClient
     experiment: str
     run_id: str
     root: Path
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self.end(error)
+
+    def end(self, error: BaseException | None) -> None:
+        """Ends the run as FINISHED, FAILED or, when interrupted, KILLED."""
+        if error is None:
+            with afterthought("the run's end"):
+                self.client.set_terminated(self.run_id)
+            return
+        is_failure = isinstance(error, Exception)
+        with suppress(UserError), reaching_mlflow():  # An outage must not hide the cause.
+            self.client.set_terminated(self.run_id, "FAILED" if is_failure else "KILLED")
+            self.log_tags({"error": type(error).__name__})  # Its message may quote the data.
+            if isinstance(error, Exception):
+                self.log_tags({"cause": public_cause(error)})
+
     @contextmanager
     def child(self, stage: DvcStage) -> Iterator["Run"]:
         """Opens a run for a stage, and logs its metrics and curves at the end, even if skipped."""
         tags = {"mlflow.parentRunId": self.run_id}
-        with _started(self.client, self.experiment, self.root, stage.name, tags) as child:
+        with _start(self.client, self.experiment, self.root, stage.name, tags) as child:
             own = STAGES.get(stage.name.partition("@")[0])
             child.log_params([*stage.params, *(own.settings if own else ())])
             yield child
@@ -134,33 +158,51 @@ def as_metrics(values: Mapping[str, Any], prefix: str, model_id: str | None = No
     ]
 
 
-@contextmanager
-def tracked_run(root: Path, name: str = RUN_NAME) -> Iterator[Run]:
+def tracked_run(root: Path, name: str = RUN_NAME) -> Run:
     """Opens the MLflow run of a whole command. The caller holds the workspace's lock."""
     client, experiment = open_experiment(root)
     if not (root / WORKSPACE_ID).exists():
         write_text(root / WORKSPACE_ID, uuid.uuid4().hex)
-    with _started(client, experiment, root, f"{name} {root.name}", {}) as run:
-        run.log_params()
-        yield run
+    run = _start(client, experiment, root, f"{name} {root.name}", {})
+    run.log_params()
+    return run
 
 
-def record_failure(root: Path, step: str, error: Exception) -> None:
-    """Leaves a failed run for an error that came before the retraining's own run was opened."""
-    # An MLflow that is down must not hide the error, which the caller goes on to raise.
-    with suppress(UserError, type(error)), tracked_run(root) as run:
-        run.log_tags({STEP_TAG: step})
-        raise error
+def record_failed_intake(root: Path, error: Exception) -> None:
+    """Leaves a failed run, since intake comes before the retraining's own run is opened."""
+    with suppress(UserError):  # An MLflow that is down must not hide the error.
+        run = tracked_run(root)
+        run.log_tags({STEP_TAG: "intake"})
+        run.end(error)
+
+
+def record_idle_run(root: Path, name: str) -> None:
+    """Records a run with nothing to do, but only after one that stopped at intake.
+
+    `tgls status` would otherwise go on showing that one.
+    """
+    with afterthought("the run"):
+        last = last_retraining(open_store(root), root, name) if has_store(root) else None
+        tags = last.data.tags if last else {}
+        if tags.get(STEP_TAG) == "intake" or tags.get("outcome") == "data held":
+            with tracked_run(root) as run:
+                run.log_tags({"outcome": "unchanged"})
+
+
+def last_retraining(client: MlflowClient, root: Path, name: str) -> StoredRun | None:
+    """The latest of this workspace, or of its clones on a work pool."""
+    if not (experiments := our_experiments(client)):
+        return None
+    ids = [_clone_id(name), *([_workspace_id(root)] if (root / WORKSPACE_ID).exists() else [])]
+    retraining = f"attributes.run_name LIKE '{RUN_NAME} %'"
+    searches = (f"tags.`{WORKSPACE_TAG}` = '{one}' and {retraining}" for one in ids)
+    runs = [run for one in searches for run in client.search_runs(experiments, one, max_results=1)]
+    return max(runs, key=lambda run: run.info.start_time, default=None)
 
 
 def identify_clone(root: Path, name: str) -> None:
     """Makes each clone of a workspace answer for the runs that earlier ones left."""
     write_text(root / WORKSPACE_ID, _clone_id(name))
-
-
-def workspace_ids(root: Path, name: str) -> list[str]:
-    """What the runs of this workspace, and those of its clones on a work pool, are tagged with."""
-    return [_clone_id(name), *([_workspace_id(root)] if (root / WORKSPACE_ID).exists() else [])]
 
 
 def end_abandoned_runs(root: Path) -> None:
@@ -174,27 +216,13 @@ def end_abandoned_runs(root: Path) -> None:
             client.set_terminated(run.info.run_id, "KILLED")
 
 
-@contextmanager
-def _started(
+def _start(
     client: MlflowClient, experiment: str, root: Path, name: str, tags: Mapping[str, str]
-) -> Iterator[Run]:
-    """A run that ends as FINISHED, FAILED or, when interrupted, KILLED."""
+) -> Run:
     tags = {**tags, WORKSPACE_TAG: _workspace_id(root)}
     with reaching_mlflow():
         run_id = client.create_run(experiment, run_name=name, tags=tags).info.run_id
-    run = Run(client, experiment, run_id, root)
-    try:
-        yield run
-    except BaseException as error:
-        # An MLflow that is down must not hide the cause.
-        with suppress(UserError), reaching_mlflow():
-            client.set_terminated(run_id, "FAILED" if isinstance(error, Exception) else "KILLED")
-            run.log_tags({"error": type(error).__name__})  # Its message may quote the data.
-            if isinstance(error, Exception):
-                run.log_tags({"cause": public_cause(error)})
-        raise
-    with afterthought("the run's end"):
-        client.set_terminated(run_id)
+    return Run(client, experiment, run_id, root)
 
 
 def _clone_id(name: str) -> str:
