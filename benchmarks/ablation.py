@@ -1,9 +1,10 @@
 """The paper's Table 3, for a workspace of the `paper` profile. iBLEU needs `data.references`.
 
-    python benchmarks/ablation.py WORKSPACE [--pairs HUMAN_PAIRS]
+    python benchmarks/ablation.py WORKSPACE [--rows ROW ...] [--loss KEY=VALUE ...] [--pairs FILE]
 
 SA+CE+SA+CE learns from the same stage-2 candidates as the max-margin rounds did, so the two
-rows differ in their loss alone. `--pairs` adds the same generator trained on human pairs.
+rows differ in their loss alone. `--loss` adds one more such row, with other values for `energy`
+or the keys of `train_mm`. `--pairs` adds the same generator trained on human pairs.
 method_ablation.py does the like for the other profiles.
 """
 
@@ -11,11 +12,14 @@ import argparse
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import chdir
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import chdir, contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from time import process_time
+from typing import Any
 
 from tgls.config import Params, load_params
 from tgls.corpus.cleaning import load_split
@@ -38,8 +42,8 @@ from tgls.tasks.choosing import recipe_of
 from tgls.text.pair import Example
 
 System = Callable[[Sequence[str]], Sequence[str]]
-Column = Callable[[Sequence[str], Sequence[str]], str]  # a cell, given the sources and outputs
-JUDGED = 100  # changed outputs of each system
+ROWS = ("copy", "SA", "SA+CE", "SA+CE+SA", "SA+CE+SA+CE", "SA+CE+SA+MM")
+CROSS_ENTROPY = {"margin_weight": 0, "cross_entropy_weight": 1}
 COLUMNS = (  # The last two need no references.
     ("iBLEU", "ibleu", "{0.value:.2f}"),
     ("BLEU", "bleu", "{0.value:.2f}"),
@@ -49,131 +53,147 @@ COLUMNS = (  # The last two need no references.
 )
 
 
-def systems(
-    params: Params, pairs: Sequence[Example], scratch: Path
-) -> Iterator[tuple[str, System]]:
-    device, recipe = find_device(), recipe_of(params, MINED)
-    shutil.copytree(MODEL, scratch / "model")
+@dataclass(frozen=True)
+class Ablation:
+    """The systems of the workspace in the current folder."""
 
-    def searched(round_name: str | None, generator: Path | None) -> System:
+    params: Params
+    scratch: Path
+
+    def system(self, row: str) -> System:
+        *_, last = "ce", *self.params.rounds
+        return {
+            "copy": lambda: list,
+            "tidying": lambda: lambda sources: list(map(self._tidy(), sources)),
+            "SA": lambda: self.searched(None, None),
+            "SA+CE": lambda: self.decoded(GENERATORS / "ce"),
+            "SA+CE+SA": lambda: self.searched("ablation", GENERATORS / "ce"),
+            "SA+CE+SA+CE": lambda: self.decoded(self.relearned(CROSS_ENTROPY)),
+            "SA+CE+SA+MM": lambda: self.decoded(GENERATORS / last),
+        }[row]()
+
+    def searched(self, round_name: str | None, generator: Path | None) -> System:
         files = {"lm": LM, "critic": CRITIC, "mined": MINED, "generator": generator}
-        search = load_search(round_name, **files, params=params, device=device)
-        return lambda sources: [found.text for found in search(list(map(recipe.tidy, sources)))]
+        search = load_search(round_name, **files, params=self.params, device=find_device())
+        tidy, size = self._tidy(), self.params.search_sa.shard_size
+        return lambda sources: [
+            found.text
+            for first in range(0, len(sources), size)
+            for found in search(list(map(tidy, sources[first : first + size])))
+        ]
 
-    def decoded(generator: Path) -> System:
-        replace_generator(scratch / "model", generator, params, {})
-        rewriter = Rewriter(scratch / "model")
+    def decoded(self, generator: Path) -> System:
+        if not (model := self.scratch / "model").exists():
+            shutil.copytree(MODEL, model)
+        replace_generator(model, generator, self.params, {})
+        rewriter = Rewriter(model)
         return lambda sources: [result.text for result in rewriter.rewrite(sources)]
 
-    def run(label: str, name: str) -> Run:
-        checkpoints = scratch / "checkpoints" / label / name
-        return Run(label, checkpoints, params.precision.training, params.seed, device)
-
-    yield "copy the input", lambda sources: sources
-    yield "SA", searched(None, None)
-    yield "SA+CE", decoded(GENERATORS / "ce")
-    yield "SA+CE+SA", searched("ablation", GENERATORS / "ce")
-
-    if params.rounds:
-        plain = params.train_mm.model_copy(update={"margin_weight": 0, "cross_entropy_weight": 1})
-        before = GENERATORS / "ce"
-        for name in params.rounds:
+    def relearned(self, changes: Mapping[str, Any]) -> Path:
+        """The last generator of stage 2, had it learned the same candidates by another loss."""
+        stored = self.params.model_dump()
+        for key, value in changes.items():
+            stored["paper" if key == "energy" else "train_mm"][key] = value
+        params, before = Params.model_validate(stored), GENERATORS / "ce"
+        for name in self.params.rounds:
             train_mm(
                 candidates=CANDIDATES / f"{name}.jsonl",
                 mined=MINED,
                 pairs=PAIRS,
                 before=before,
-                out=scratch / "rounds" / name,
-                params=params.model_copy(update={"train_mm": plain}),
-                run=run("train_mm", name),
+                out=self.scratch / name,
+                params=params,
+                run=self._run(),
             )
-            before = scratch / "rounds" / name
-        yield "SA+CE+SA+CE", decoded(before)
-        yield "SA+CE+SA+MM", decoded(GENERATORS / before.name)
+            before = self.scratch / name
+        return before
 
-    if pairs:
-        write_pairs(scratch / "pairs.jsonl", pairs)
-        write_outcomes(scratch / "none.jsonl", [])
+    def supervised(self, pairs_file: Path) -> System:
+        """The pairs are read as by `prepare`, which drops those that hold validation text."""
+        data = self.params.data.model_copy(update={"pairs": str(pairs_file)})
+        write_pairs(self.scratch / "pairs.jsonl", load_split(data).pairs)
+        write_outcomes(self.scratch / "none.jsonl", [])
         train_ce(
-            references=scratch / "none.jsonl",
+            references=self.scratch / "none.jsonl",
             mined=MINED,
-            pairs=scratch / "pairs.jsonl",
+            pairs=self.scratch / "pairs.jsonl",
             causal=LM / "causal",
-            out=scratch / "generator",
-            params=params,
-            run=run("train_ce", "pairs"),
+            out=self.scratch / "supervised",
+            params=self.params,
+            run=self._run(),
         )
-        yield f"{len(pairs):,} human pairs", decoded(scratch / "generator")
+        return self.decoded(self.scratch / "supervised")
+
+    def _tidy(self) -> Callable[[str], str]:
+        return recipe_of(self.params, MINED).tidy
+
+    def _run(self) -> Run:
+        return Run("train", None, self.params.precision.training, self.params.seed, find_device())
+
+
+@contextmanager
+def ablation_of(workspace: Path) -> Iterator[Ablation]:
+    with chdir(workspace), tempfile.TemporaryDirectory() as scratch:
+        if not (params := load_params(Path("params.yaml"))).paper:
+            sys.exit(f"error: {workspace} is not of the paper profile.\nUse method_ablation.py.")
+        yield Ablation(params, Path(scratch))
 
 
 def table(
     workspace: Path,
-    pairs_file: Path | None = None,
+    rows: Sequence[str] = ROWS,
     examples: Sequence[Example] = (),
-    out: Path | None = None,
+    loss: Mapping[str, Any] | None = None,
+    pairs: Path | None = None,
 ) -> Iterator[str]:
-    """For the validation data, unless `examples` are given."""
-    with chdir(workspace), tempfile.TemporaryDirectory() as scratch:
-        params, examples = load_params(Path("params.yaml")), examples or read_validation(VALIDATION)
-        if not params.paper:
-            sys.exit(f"error: {workspace} is not of the paper profile.\nUse method_ablation.py.")
-        pairs: Sequence[Example] = ()
-        if pairs_file:  # Read as `prepare` would, which drops those that hold validation text.
-            pairs = load_split(params.data.model_copy(update={"pairs": str(pairs_file)})).pairs
-        device = find_device()
+    """For the validation data, unless `examples` are given. Outputs go to WORKSPACE/outputs."""
+    with ablation_of(workspace) as ablation:
+        params, device = ablation.params, find_device()
+        examples = examples or read_validation(VALIDATION)
+        sources = [example.source for example in examples]
         objective = load_objective(LM, CRITIC, MINED, params, device)
         judge = params.evaluate.judge and MeaningJudge(locate(params.evaluate.judge), device)
-
-        def meaning_kept(sources: Sequence[str], outputs: Sequence[str]) -> str:
-            changed = [p for p in zip(sources, outputs, strict=True) if p[0] != p[1]][:JUDGED]
-            return f"{fmean(judge.same_meaning(changed)):.0%}" if judge and changed else ""
-
-        more = {
-            "meaning kept": meaning_kept,
-            "objective": lambda *texts: f"{mean_objective(objective, *texts):.3f}",
-        }
-        own = systems(params, pairs, Path(scratch))
-        yield from compared(own, examples, out, params.evaluate.alpha, more)
-
-
-def compared(
-    named: Iterable[tuple[str, System]],
-    examples: Sequence[Example],
-    out: Path | None,
-    alpha: float,
-    more: Mapping[str, Column],
-) -> Iterator[str]:
-    """A table with a row for each system. Its outputs go to a file in `out`, one on each line."""
-    columns = COLUMNS if examples[0].references else COLUMNS[-2:]
-    labels = [*(label for label, *_ in columns), *more, "CPU s each"]
-    yield row("", labels)
-    yield row("---", ["---"] * len(labels))
-    sources = [example.source for example in examples]
-    for name, system in named:
-        start = process_time()
-        outputs = system(sources)
-        seconds = (process_time() - start) / len(examples)
-        if out:
-            write_text(out / f"{name.replace(' ', '_')}.txt", "\n".join([*outputs, ""]))
-        scores = overlap_scores(examples, outputs, alpha=alpha, resamples=1000)
-        cells = [form.format(scores.figures[key]) for _, key, form in columns]
-        cells += [column(sources, outputs) for column in more.values()]
-        yield row(name, [*cells, f"{seconds:.3f}"])
+        columns = COLUMNS if examples[0].references else COLUMNS[-2:]
+        labels = [label for label, *_ in columns]
+        labels += ["words", "meaning kept", "objective", "CPU s each"]
+        yield line("", labels)
+        yield line("---", ["---"] * len(labels))
+        systems = {row: partial(ablation.system, row) for row in rows}
+        if loss:
+            systems["another loss"] = lambda: ablation.decoded(ablation.relearned(loss))
+        if pairs:
+            systems["human pairs"] = partial(ablation.supervised, pairs)
+        for row, load in systems.items():
+            system = load()
+            start = process_time()
+            outputs = system(sources)
+            seconds = (process_time() - start) / len(sources)
+            write_text(Path("outputs", f"{row}.txt"), "\n".join([*outputs, ""]))
+            scores = overlap_scores(examples, outputs, alpha=params.evaluate.alpha, resamples=1000)
+            cells = [form.format(scores.figures[key]) for _, key, form in columns]
+            changed = [pair for pair in zip(sources, outputs, strict=True) if pair[0] != pair[1]]
+            kept = f"{fmean(judge.same_meaning(changed)):.1%}" if judge and changed else ""
+            reached = mean_objective(objective, sources, outputs)
+            words = fmean(len(text.split()) for text in outputs)
+            yield line(row, [*cells, f"{words:.1f}", kept, f"{reached:.3f}", f"{seconds:.3f}"])
 
 
-def row(name: str, cells: Sequence[str]) -> str:
-    """A line of a Markdown table."""
-    return f"| {name:22} | {' | '.join(cells)} |"
+def line(name: str, cells: Sequence[str]) -> str:
+    """Of a Markdown table."""
+    return f"| {name:12} | {' | '.join(cells)} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path)
+    parser.add_argument("--rows", nargs="*", choices=ROWS, default=ROWS)
+    parser.add_argument("--loss", nargs="+", default=[], metavar="KEY=VALUE")
     parser.add_argument("--pairs", type=Path, help="columns source and reference")
     args = parser.parse_args()
     keep_freed_memory()
-    for line in table(args.workspace, args.pairs and args.pairs.resolve()):
-        print(line, flush=True)
+    loss, pairs = dict(one.split("=") for one in args.loss), args.pairs and args.pairs.resolve()
+    for text in table(args.workspace, args.rows, (), loss, pairs):
+        print(text, flush=True)
 
 
 if __name__ == "__main__":

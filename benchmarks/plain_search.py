@@ -71,21 +71,22 @@ class PlainSearch:
         keywords, sentence = self.similarities(source, texts)
         difference = torch.tensor([1.01 - bleu(text, source) for text in texts])
         return (
-            weights.fluency * self.fluency(texts)
+            weights.fluency * self.fluency(source, texts)
             + weights.keywords * keywords.log()
             + weights.sentence * sentence.log()
             + weights.difference * difference.log()
         ).tolist()
 
-    def fluency(self, texts: Sequence[str]) -> Tensor:
-        """The mean log-probability of a text's tokens, and of the line break after them."""
+    def fluency(self, source: str, texts: Sequence[str]) -> Tensor:
+        """The log-probability of each text and a line break, over the source's length."""
         lines = [f"<|endoftext|>{text}\n" for text in texts]
         batch = self.gpt_tokenizer(lines, padding=True, return_tensors="pt")
         logits, real = self.gpt(**batch).logits[:, :-1], batch.attention_mask[:, 1:]
         losses = cross_entropy(
             logits.flatten(0, 1), batch.input_ids[:, 1:].flatten(), reduction="none"
         )
-        return -(losses.view_as(real) * real).sum(1) / real.sum(1)
+        length = len(self.gpt_tokenizer(f"{source}\n").input_ids)
+        return -(losses.view_as(real) * real).sum(1) / length
 
     def similarities(self, source: str, texts: Sequence[str]) -> tuple[Tensor, Tensor]:
         """Eq. 2 in both directions, and the cosine of the two sentences' first tokens."""

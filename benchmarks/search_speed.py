@@ -46,7 +46,7 @@ class Unshared:
 
     def log_scores(self, pairs: Sequence[Pair]) -> list[float]:
         means = self.fluency.model.mean_log_probabilities([[pair.candidate] for pair in pairs])
-        return [self.fluency.weight * mean for (mean,) in means]
+        return self.fluency.weighted(pairs, [mean for (mean,) in means])
 
 
 def with_precision(params: Params, precision: str) -> Params:

@@ -255,8 +255,10 @@ def test_the_papers_settings_keep_their_values(profile, tmp_path):
     assert paper["glance"] == old["search_sa"].get("glance")
     assert paper["edits"]["gaps"] == old["edits"].get("gaps", 1)
     assert paper["rule_trials"] == old["mine"]["synonym_trials"]
-    same = ["models", "guards", "search_sa", "train_ce", "search_beam", "train_mm", "wording"]
-    same += ["train_judges", "paper.beams", "paper.energy", "paper.objective.formality"]
+    assert paper["energy"] == old["train_mm"]["energy"]
+    assert paper["objective"]["fluency_length"] == "candidate"
+    same = ["models", "guards", "search_sa", "train_ce", "wording", "train_judges"]
+    same += ["paper.beams", "paper.objective.formality"]
     assert params.subset(same) == todays.subset(same)
 
 

@@ -3,14 +3,15 @@
 import shutil
 
 import blind_reading
+import margin_lengths
 import method_ablation
 import pytest
 from tiny import EXAMPLES, edit_params
 
 import tgls
 from tgls.store.generators import ADAPTER
-from tgls.store.layout import GENERATORS, MODEL, REFERENCES
-from tgls.store.outcomes import read_outcomes
+from tgls.store.layout import CANDIDATES, GENERATORS, MODEL, REFERENCES
+from tgls.store.outcomes import read_outcomes, write_outcomes
 
 
 def write_lines(path, lines):
@@ -64,3 +65,13 @@ def test_two_systems_are_compared_source_by_source(tmp_path, monkeypatch, capsys
     with pytest.raises(SystemExit):
         blind_reading.main(["compare", "sheet", "verdicts", "in=a", "b=b"])
     assert "the same sources" in capsys.readouterr().err
+
+
+def test_the_margins_loss_is_shared_out_by_the_positives_length(papers_paraphraser, tmp_path):
+    root = shutil.copytree(papers_paraphraser, tmp_path / "workspace")
+    negatives = ["How do I pay for it all?", "How do I pay for it now?", "Pay?"]
+    outcome = {"source": "Can I pay?", "positives": ["How do I pay?"], "negatives": negatives}
+    write_outcomes(root / CANDIDATES / "r1.jsonl", [outcome])
+    _, _, pairs, log_probability, _ = margin_lengths.table(root, 1)
+    assert pairs.endswith("| 67% | 0% | 33% |")
+    assert float(log_probability.split("|")[2]) < 0  # Each token more makes a text less likely.

@@ -3,6 +3,7 @@
 import math
 import random
 from collections import Counter
+from functools import partial
 
 import pytest
 import torch
@@ -21,11 +22,13 @@ from tgls.paper.learning import max_margin_loss
 from tgls.paper.masked import Features
 from tgls.paper.scorers import (
     Difference,
+    JointFluency,
     keyword_similarity,
     masked_semantics,
     rake_keywords,
     sentence_similarity,
 )
+from tgls.profiles import load_profile
 from tgls.text.pair import Pair
 
 
@@ -107,6 +110,16 @@ def test_fluency_is_the_mean_log_probability_with_the_line_break(biased, cpu):
     assert scorer.log_scores([Pair("x", "a")]) == pytest.approx([expected], abs=1e-5)
 
 
+def test_joint_fluency_is_over_the_sources_length_so_padding_only_costs(biased, cpu):
+    model = FrozenCausalModel(biased, cpu, "fp32", None)
+    pairs = [Pair("x", "a"), Pair("x", "aa")]
+    likely, end = math.log(601 / 1200), math.log(1 / 1200)
+    expected = [0.8 * (likely + end) / 2, 0.8 * (2 * likely + end) / 2]
+    assert JointFluency(model, 0.8).log_scores(pairs) == pytest.approx(expected, abs=1e-5)
+    plain, padded = Fluency(model, 0.8).log_scores(pairs)
+    assert padded > plain
+
+
 def test_eq_4_counts_target_tokens_only(biased, cpu):
     lm = CausalModel(biased, cpu)
     (a,), (b,) = lm.encode(["a", "b"])
@@ -133,6 +146,18 @@ def test_eq_5_with_each_energy(biased, cpu, energy, gap):
     params = MaxMarginParams(margin=1, margin_weight=1, cross_entropy_weight=0)
     loss = max_margin_loss(lm, lm.commonest(None), params, energy, [Lesson("b", "b", ["a"])])
     assert loss.item() == pytest.approx(1 + gap, abs=1e-4)
+
+
+@pytest.mark.parametrize("task", ["paraphrase", "formality"])
+def test_the_profiles_margin_is_no_dearer_for_a_short_positive(biased, cpu, task):
+    """The positive is the likelier, and the negative has ten more tokens with high logits."""
+    lm, profile = CausalModel(biased, cpu), load_profile("paper", task)
+    lessons = [Lesson("b", "a", ["a" * 11])]
+    loss = partial(max_margin_loss, lm, lm.commonest(None), profile.train_mm, lessons=lessons)
+    eq_4 = -(math.log(601 / 1200) + math.log(1 / 1200)) / 2
+    assert loss(profile.paper.energy).item() == pytest.approx(eq_4, abs=1e-4)
+    logit = math.log(601) * 599 / 600  # less the mean over the vocabulary
+    assert loss("summed_logits").item() == pytest.approx(eq_4 + (1 + 10 * logit) / 5, abs=1e-3)
 
 
 def test_a_last_resort_needs_no_margin_and_is_not_learned(biased, cpu):

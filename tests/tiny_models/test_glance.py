@@ -1,6 +1,7 @@
 """Fluency that is read from an edit on, against fluency that is read from the start."""
 
 import random
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -13,7 +14,7 @@ from tgls.models.causal import FrozenCausalModel
 from tgls.paper.edits import Delete
 from tgls.paper.glance import Glance
 from tgls.paper.resuming import Trace, resume
-from tgls.paper.scorers import Difference
+from tgls.paper.scorers import Difference, JointFluency
 from tgls.text.pair import Pair
 
 SOURCE = "How do I change the address on my account?"
@@ -31,9 +32,9 @@ OTHER = Pair("Can I return a gift?", "Can I return my gift?")
 PAIRS = [*(Pair(SOURCE, text) for text in EDITED), OTHER]
 
 
-@pytest.fixture
-def fluency(tiny_causal, cpu):
-    return Fluency(FrozenCausalModel(tiny_causal, cpu, "fp32", None), 0.8)
+@pytest.fixture(params=[Fluency, JointFluency])
+def fluency(request, tiny_causal, cpu):
+    return request.param(FrozenCausalModel(tiny_causal, cpu, "fp32", None), 0.8)
 
 
 def following(fluency, tokens, text=SOURCE):
@@ -56,9 +57,8 @@ def test_resuming_on_a_gpu_gives_the_plain_scores(request, gpu, family, current)
 def test_a_coarse_precision_on_a_gpu_stays_near_fp32_on_the_cpu(
     fluency, tiny_causal, gpu, precision
 ):
-    (exact,) = following(
-        Fluency(FrozenCausalModel(tiny_causal, gpu, precision, None), 0.8), 1
-    ).exact
+    coarse = replace(fluency, model=FrozenCausalModel(tiny_causal, gpu, precision, None))
+    (exact,) = following(coarse, 1).exact
     assert exact.log_scores(PAIRS) == pytest.approx(fluency.log_scores(PAIRS), abs=0.04)
 
 

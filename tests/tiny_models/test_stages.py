@@ -261,8 +261,9 @@ def test_the_ablation_table_has_a_row_for_each_system(papers_paraphraser, tmp_pa
     kept, held_out = "How do I log out?", "How do I reset my router?"
     write_validation(root / VALIDATION, [Example(held_out, ("How can I reset my router?",))])
     (root / "pairs.tsv").write_text(f"source\treference\n{kept}\tHow can I log out?\n")
-    _, _, copy, *rows = ablation.table(root, root / "pairs.tsv")
-    names = ["SA", "SA+CE", "SA+CE+SA", "SA+CE+SA+CE", "SA+CE+SA+MM", "1"]
+    loss = {"energy": "summed_logits", "cross_entropy_weight": "0"}
+    _, _, copy, *rows = ablation.table(root, loss=loss, pairs=root / "pairs.tsv")
+    names = ["SA", "SA+CE", "SA+CE+SA", "SA+CE+SA+CE", "SA+CE+SA+MM", "another", "human"]
     assert [row.split()[1] for row in rows] == names
     assert "0.00 [0.00, 0.00]" in copy
 

@@ -257,7 +257,7 @@ READERS = [
     ("paper", "paper.edits.top_k", 9, SEARCH),
     ("paper", "paper.glance", 9, SEARCH),
     ("paper", "paper.beams", 9, "search_beam package"),
-    ("paper", "paper.energy", "log_probability", "train_mm"),
+    ("paper", "paper.energy", "summed_logits", "train_mm"),
     ("paper", "paper.rule_trials", 9, "mine"),
     ("paper", "paper.entailment", OTHER, "mine"),
 ]

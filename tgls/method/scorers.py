@@ -42,14 +42,18 @@ class Soundness:
 
 @dataclass(frozen=True)
 class Fluency:
-    """Log-probability over length, since the paper's joint probability favours fragments."""
+    """The log-probability per token, so that a short candidate gains nothing by being short."""
 
     model: FrozenCausalModel
     weight: float
 
     def log_scores(self, pairs: Sequence[Pair]) -> list[float]:
         families = [[p.candidate for p in run] for _, run in groupby(pairs, lambda p: p.source)]
-        return [self.weight * mean for mean in chain(*self.model.mean_log_probabilities(families))]
+        return self.weighted(pairs, list(chain(*self.model.mean_log_probabilities(families))))
+
+    def weighted(self, pairs: Sequence[Pair], means: Sequence[float]) -> list[float]:
+        """The scores, given each candidate's mean log-probability."""
+        return [self.weight * mean for mean in means]
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ _PAPERS = {  # the old key, and its place under `paper`
         f"objective.{key}": f"objective.{key}"
         for key in (
             "fluency",
+            "fluency_length",
             "keywords",
             "sentence",
             "difference",

@@ -60,7 +60,7 @@ class Glance:
         for (source, tokens), read in zip(rows, found, strict=True):
             rest = self._traces[source].log_probabilities[::-1][: len(tokens) - len(read.tokens)]
             means.append(fmean([*read.log_probabilities, *rest]))
-        return [self._fluency.weight * mean for mean in means]
+        return self._fluency.weighted(pairs, means)
 
     def _encode(self, texts: Sequence[str]) -> list[Tokens]:
         lm = self._fluency.model.lm

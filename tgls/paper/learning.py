@@ -51,7 +51,11 @@ def encode_lesson(lm: CausalModel, lesson: Lesson) -> Continuations:
 def max_margin_loss(
     lm: CausalModel, common: Tensor, params: MaxMarginParams, energy: str, lessons: Sequence[Lesson]
 ) -> Tensor:
-    """Eq. 5. `energy` names a candidate's negative energy, as printed its tokens' summed logits."""
+    """Eq. 5. `energy` names a candidate's negative energy.
+
+    As printed, that is its tokens' summed logits. Each token adds so much to them that only a
+    positive that is shorter than a negative has a large loss, and the generator learns to stop.
+    """
     scores = score_targets(lm, [encode_lesson(lm, lesson) for lesson in lessons], common)
     means = scores.log_probability / scores.length
     energies = means if energy == "mean_log_probability" else getattr(scores, energy)

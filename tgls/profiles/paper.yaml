@@ -46,7 +46,7 @@ rounds:  # of stage 2, each with the generator that it starts from
   r6: r5
 search_beam:
   sentences: null
-  steps: 50
+  steps: 10  # The paper's 50 reach rewrites too far from the beams to learn by a margin.
   temperature: 0.01
   sharpness: 8.0
   shortlist: 2
@@ -54,15 +54,15 @@ search_beam:
   keep: 1
   shard_size: 256
 train_mm:
-  learning_rate: 5.0e-5
+  learning_rate: 1.5e-5
   negatives: null
-  margin_weight: 1.0
-  cross_entropy_weight: 0.0
+  margin_weight: 0.2  # the mean over five beams
+  cross_entropy_weight: 1.0
 paper:
   objective:  # the exponents of Eq. 1
     fluency: 0.8
-    keywords: 8.0  # the paper's 1 lets search trade the meaning for fluency
+    keywords: 12.0  # the paper's 1 lets search trade the meaning for fluency
     sentence: 0.6
     difference: 0.125
   beams: 5
-  energy: summed_logits
+  energy: log_probability  # Eq. 5 has summed_logits, which only teach brevity

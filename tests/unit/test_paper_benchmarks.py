@@ -1,7 +1,9 @@
-"""benchmarks/quora.py's settings and refusals."""
+"""The settings and refusals of the paper's two benchmarks."""
 
+import gyafc
 import pytest
 import quora
+from workspace_params import change_params, train_paper
 
 from tgls.config import load_params
 from tgls.profiles import profile_text
@@ -13,11 +15,12 @@ ALIKE = [
 ]
 
 
-def test_its_settings_are_valid_and_name_no_model_that_saw_labelled_paraphrases(tmp_path):
-    (path := tmp_path / "params.yaml").write_text(profile_text("paper"))
-    quora.change_params(path, quora.CHANGES)
+@pytest.mark.parametrize(("run", "task"), [(quora, "paraphrase"), (gyafc, "formality")])
+def test_its_settings_are_valid_and_name_no_model_that_saw_labelled_pairs(tmp_path, run, task):
+    (path := tmp_path / "params.yaml").write_text(profile_text("paper", task))
+    change_params(path, run.CHANGES)
     params = load_params(path)
-    assert params.train_ce.learning_rate == quora.CHANGES["train_ce.learning_rate"]
+    assert params.train_ce.learning_rate == run.CHANGES["train_ce.learning_rate"]
     assert params.paper
     assert params.teacher is params.data.pairs is params.guards.critic is None
 
@@ -25,7 +28,7 @@ def test_its_settings_are_valid_and_name_no_model_that_saw_labelled_paraphrases(
 def test_a_workspace_of_another_method_is_refused(tmp_path):
     (tmp_path / "params.yaml").write_text(text := profile_text("cpu"))
     with pytest.raises(SystemExit, match="not made by this benchmark"):
-        quora.train(tmp_path, tmp_path)
+        train_paper(tmp_path, [], quora.CHANGES)
     assert (tmp_path / "params.yaml").read_text() == text
 
 
