@@ -22,7 +22,6 @@ from tgls.paper.learning import max_margin_loss
 from tgls.paper.masked import Features
 from tgls.paper.scorers import (
     Difference,
-    JointFluency,
     keyword_similarity,
     masked_semantics,
     rake_keywords,
@@ -115,7 +114,8 @@ def test_joint_fluency_is_over_the_sources_length_so_padding_only_costs(biased, 
     pairs = [Pair("x", "a"), Pair("x", "aa")]
     likely, end = math.log(601 / 1200), math.log(1 / 1200)
     expected = [0.8 * (likely + end) / 2, 0.8 * (2 * likely + end) / 2]
-    assert JointFluency(model, 0.8).log_scores(pairs) == pytest.approx(expected, abs=1e-5)
+    joint = Fluency(model, 0.8, is_joint=True)
+    assert joint.log_scores(pairs) == pytest.approx(expected, abs=1e-5)
     plain, padded = Fluency(model, 0.8).log_scores(pairs)
     assert padded > plain
 

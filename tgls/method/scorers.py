@@ -42,10 +42,14 @@ class Soundness:
 
 @dataclass(frozen=True)
 class Fluency:
-    """The log-probability per token, so that a short candidate gains nothing by being short."""
+    """The log-probability, over the candidate's length, or if `is_joint` over its source's.
+
+    The first gives a fragment no advantage, and the second gives padding none.
+    """
 
     model: FrozenCausalModel
     weight: float
+    is_joint: bool = False
 
     def log_scores(self, pairs: Sequence[Pair]) -> list[float]:
         families = [[p.candidate for p in run] for _, run in groupby(pairs, lambda p: p.source)]
@@ -53,7 +57,11 @@ class Fluency:
 
     def weighted(self, pairs: Sequence[Pair], means: Sequence[float]) -> list[float]:
         """The scores, given each candidate's mean log-probability."""
-        return [self.weight * mean for mean in means]
+        if not self.is_joint:
+            return [self.weight * mean for mean in means]
+        lengths = [len(tokens) + 1 for tokens in self.model.lm.encode(list(chain(*pairs)))]
+        rows = zip(means, lengths[::2], lengths[1::2], strict=True)
+        return [self.weight * mean * candidate / source for mean, source, candidate in rows]
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,10 @@
-"""The paper's experts for fluency, difference and meaning (section 2.1)."""
+"""The paper's experts for meaning and for difference (section 2.1). Fluency is the method's."""
 
 import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 from typing import NamedTuple
 
 import torch
@@ -13,7 +12,6 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from tgls.config import PaperObjectiveParams
-from tgls.method.scorers import Fluency
 from tgls.models.device import to_device
 from tgls.paper.masked import Features, MaskedModel
 from tgls.text.bleu import bleu
@@ -54,15 +52,6 @@ def rake_keywords() -> Keywords:
         return {word for phrase in rake.get_ranked_phrases() for word in phrase.split()}
 
     return keywords
-
-
-class JointFluency(Fluency):
-    """The joint log-probability, over the source's length. Padding with "the" gains nothing."""
-
-    def weighted(self, pairs: Sequence[Pair], means: Sequence[float]) -> list[float]:
-        lengths = [len(tokens) + 1 for tokens in self.model.lm.encode(list(chain(*pairs)))]
-        rows = zip(means, lengths[::2], lengths[1::2], strict=True)
-        return [self.weight * mean * candidate / source for mean, source, candidate in rows]
 
 
 @dataclass(frozen=True)

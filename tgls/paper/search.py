@@ -21,7 +21,7 @@ from tgls.paper.causal import LoadedGenerator, load_fluency_model
 from tgls.paper.edits import word_edits
 from tgls.paper.glance import Glance
 from tgls.paper.masked import MaskedModel
-from tgls.paper.scorers import Difference, JointFluency, masked_semantics
+from tgls.paper.scorers import Difference, masked_semantics
 from tgls.tasks.formality.recipe import FormalRecipe
 from tgls.tasks.recipe import Recipe
 
@@ -82,7 +82,7 @@ def _load(
     precision, weights = params.precision.inference, params.paper.objective
     check_layers(folders.masked, weights)
     lm = load_fluency_model(folders.causal, device, precision, params.models.vocabulary)
-    fluency = (JointFluency if weights.fluency_length == "source" else Fluency)(lm, weights.fluency)
+    fluency = Fluency(lm, weights.fluency, is_joint=weights.fluency_length == "source")
     masked = MaskedModel(folders.masked, device, precision)
     eager: list[Scorer] = [Difference(weights.difference)] if weights.difference else []
     lazy: list[Scorer] = []
