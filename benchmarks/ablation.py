@@ -61,7 +61,6 @@ class Ablation:
     scratch: Path
 
     def system(self, row: str) -> System:
-        *_, last = "ce", *self.params.rounds
         return {
             "copy": lambda: list,
             "tidying": lambda: lambda sources: list(map(self._tidy(), sources)),
@@ -69,7 +68,7 @@ class Ablation:
             "SA+CE": lambda: self.decoded(GENERATORS / "ce"),
             "SA+CE+SA": lambda: self.searched("ablation", GENERATORS / "ce"),
             "SA+CE+SA+CE": lambda: self.decoded(self.relearned(CROSS_ENTROPY)),
-            "SA+CE+SA+MM": lambda: self.decoded(GENERATORS / last),
+            "SA+CE+SA+MM": lambda: self.decoded(GENERATORS / [*self.params.rounds][-1]),
         }[row]()
 
     def searched(self, round_name: str | None, generator: Path | None) -> System:
@@ -136,6 +135,8 @@ def ablation_of(workspace: Path) -> Iterator[Ablation]:
     with chdir(workspace), tempfile.TemporaryDirectory() as scratch:
         if not (params := load_params(Path("params.yaml"))).paper:
             sys.exit(f"error: {workspace} is not of the paper profile.\nUse method_ablation.py.")
+        if not params.rounds:
+            sys.exit(f"error: {workspace} has no stage 2.\nAdd `rounds`, and run it again.")
         yield Ablation(params, Path(scratch))
 
 
@@ -146,10 +147,10 @@ def table(
     loss: Mapping[str, Any] | None = None,
     pairs: Path | None = None,
 ) -> Iterator[str]:
-    """For the validation data, unless `examples` are given. Outputs go to WORKSPACE/outputs."""
+    """For the validation data, or for `examples`, whose outputs then go to WORKSPACE/outputs."""
     with ablation_of(workspace) as ablation:
         params, device = ablation.params, find_device()
-        examples = examples or read_validation(VALIDATION)
+        is_kept, examples = bool(examples), examples or read_validation(VALIDATION)
         sources = [example.source for example in examples]
         objective = load_objective(LM, CRITIC, MINED, params, device)
         judge = params.evaluate.judge and MeaningJudge(locate(params.evaluate.judge), device)
@@ -168,7 +169,8 @@ def table(
             start = process_time()
             outputs = system(sources)
             seconds = (process_time() - start) / len(sources)
-            write_text(Path("outputs", f"{row}.txt"), "\n".join([*outputs, ""]))
+            if is_kept:
+                write_text(Path("outputs", f"{row}.txt"), "\n".join([*outputs, ""]))
             scores = overlap_scores(examples, outputs, alpha=params.evaluate.alpha, resamples=1000)
             cells = [form.format(scores.figures[key]) for _, key, form in columns]
             changed = [pair for pair in zip(sources, outputs, strict=True) if pair[0] != pair[1]]

@@ -14,7 +14,7 @@ from tgls.models.causal import FrozenCausalModel
 from tgls.paper.edits import Delete
 from tgls.paper.glance import Glance
 from tgls.paper.resuming import Trace, resume
-from tgls.paper.scorers import Difference, JointFluency
+from tgls.paper.scorers import Difference
 from tgls.text.pair import Pair
 
 SOURCE = "How do I change the address on my account?"
@@ -32,9 +32,9 @@ OTHER = Pair("Can I return a gift?", "Can I return my gift?")
 PAIRS = [*(Pair(SOURCE, text) for text in EDITED), OTHER]
 
 
-@pytest.fixture(params=[Fluency, JointFluency])
+@pytest.fixture(params=[False, True], ids=["mean", "joint"])
 def fluency(request, tiny_causal, cpu):
-    return request.param(FrozenCausalModel(tiny_causal, cpu, "fp32", None), 0.8)
+    return Fluency(FrozenCausalModel(tiny_causal, cpu, "fp32", None), 0.8, request.param)
 
 
 def following(fluency, tokens, text=SOURCE):
