@@ -15,10 +15,11 @@ _PASSED_OVER = AUXILIARIES | DETERMINERS | PREPOSITIONS | PRONOUNS
 _AFFIX = re.compile(r"^(?:un(?!til|der)|i[nmlr]|dis|non|mis)-?(?=\w{3})|(?<=\w{3})(?:less|-free)$")
 
 
-def keeps_negation(source: Reading, candidate: Reading) -> bool:
+def keeps_negation(source: Reading, candidate: Reading, has_critic: bool = True) -> bool:
     """Another word may do its work, as "failed to" and "unable" do.
 
     Where the negated word is replaced too, as from "not cheap" to "dear", the critic must judge.
+    With no critic, that is refused.
     """
     fewer, more = sorted((source, candidate), key=lambda reading: len(_negated(reading)))
     come, gone = Counter(fewer.words), Counter(more.words)
@@ -27,7 +28,7 @@ def keeps_negation(source: Reading, candidate: Reading) -> bool:
         return not _loses_affix(come, gone) and not _loses_affix(gone, come)
     stems = {"", *map(stem, fewer.words)}
     bared = Counter(_negated(more)) - Counter(_negated(fewer))
-    staying = sum(n for word, n in bared.items() if word in stems)
+    staying = sum(n for word, n in bared.items() if word in stems or not has_critic)
     return min(lost, staying) <= sum(n for word, n in come.items() if _is_negative(word))
 
 
