@@ -18,9 +18,10 @@ PAIRS = Path(__file__).parents[1] / "guard_pairs.tsv"  # model-written
 DENIED = {"denied": ["guarantee", "money back"]}
 
 
-def refusals(source, candidate, protected=(), denied=(), synonyms=None):
+def refusals(source, candidate, protected=(), denied=(), synonyms=None, has_critic=True):
     """By the rules of close wording, which are the strictest."""
-    rules = fact_rules(protected, denied) | {"content": KeepsContent(synonyms or {})}
+    rules = fact_rules(protected, denied, has_critic=has_critic)
+    rules["content"] = KeepsContent(synonyms or {})
     return [name for name, rule in rules.items() if not rule(read(source), read(candidate))]
 
 
@@ -32,6 +33,12 @@ def table(path):
 @pytest.mark.parametrize("row", table(PAIRS), ids=lambda row: row["rewrite"])
 def test_the_rules_refuse_each_fault_and_no_sound_rewrite(row):
     assert bool(refusals(row["source"], row["rewrite"], **DENIED)) == (row["verdict"] == "bad")
+
+
+def test_a_not_may_go_with_its_word_only_where_a_critic_judges():
+    pair = "The plan is not cheap.", "The plan is dear."
+    assert "negation" not in refusals(*pair)
+    assert "negation" in refusals(*pair, has_critic=False)
 
 
 def test_a_name_written_in_lower_case_is_not_brought_in():

@@ -5,6 +5,7 @@ A rule compares the readings of two texts, and needs no model.
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Protocol, get_args
 
@@ -41,14 +42,16 @@ class RuleGuard:
         return [self.rule(read(source), read(candidate)) for source, candidate in pairs]
 
 
-def fact_rules(protected: Sequence[str] = (), denied: Sequence[str] = ()) -> dict[str, Rule]:
-    """`protected` and `denied` are the user's terms."""
+def fact_rules(
+    protected: Sequence[str] = (), denied: Sequence[str] = (), *, has_critic: bool
+) -> dict[str, Rule]:
+    """`protected` and `denied` are the user's terms. With no critic, negation is held closer."""
     return {
         "spans": keeps_spans,
         "quotations": keeps_quotations,
         "numbers": keeps_numbers,
         "names": keeps_names,
-        "negation": keeps_negation,
+        "negation": partial(keeps_negation, has_critic=has_critic),
         "question": stays_a_question,
         "terms": KeepsTerms.of(protected, denied),
     }

@@ -15,7 +15,7 @@ _PASSED_OVER = AUXILIARIES | DETERMINERS | PREPOSITIONS | PRONOUNS
 _AFFIX = re.compile(r"^(?:un(?!til|der)|i[nmlr]|dis|non|mis)-?(?=\w{3})|(?<=\w{3})(?:less|-free)$")
 
 
-def keeps_negation(source: Reading, candidate: Reading, has_critic: bool = True) -> bool:
+def keeps_negation(source: Reading, candidate: Reading, has_critic: bool) -> bool:
     """Another word may do its work, as "failed to" and "unable" do.
 
     Where the negated word is replaced too, as from "not cheap" to "dear", the critic must judge.

@@ -83,7 +83,7 @@ def learn_rules(
 
     Rule files are noisy, so a rule stays only if it reads well and keeps the meaning where tried.
     """
-    guards, swaps = switched_on(fact_rules(), _FACTS), {}
+    guards, swaps = switched_on(fact_rules(has_critic=False), _FACTS), {}
     for old, new in offered:
         uses = usage.uses(old)
         if uses and usage.is_known(new) and usage.formality(new) > usage.formality(old) + MIN_GAIN:

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 from tgls.guards import Guard, Rule, fact_rules, switched_on
 from tgls.guards.content import KeepsContent
-from tgls.guards.negation import keeps_negation
 from tgls.guards.reading import Reading, is_question, read
 from tgls.plugins import Task
 from tgls.settings import GuardsParams, Wording
@@ -50,9 +48,8 @@ class Recipe:
         return [*self.guards(protect), *switched_on(rules, self.settings.rules)]
 
     def _facts(self, protect: Sequence[str]) -> dict[str, Rule]:
-        rules = fact_rules([*self.settings.protected_terms, *protect], self.settings.denied_terms)
-        has_critic = self.settings.critic is not None
-        return rules | {"negation": partial(keeps_negation, has_critic=has_critic)}
+        protected, denied = [*self.settings.protected_terms, *protect], self.settings.denied_terms
+        return fact_rules(protected, denied, has_critic=self.settings.critic is not None)
 
     def _keeps_content(self, source: Reading, candidate: Reading) -> bool:
         return KeepsContent(self.synonyms)(source, candidate)
