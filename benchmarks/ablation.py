@@ -61,15 +61,22 @@ class Ablation:
     scratch: Path
 
     def system(self, row: str) -> System:
-        return {
-            "copy": lambda: list,
-            "tidying": lambda: lambda sources: list(map(self._tidy(), sources)),
-            "SA": lambda: self.searched(None, None),
-            "SA+CE": lambda: self.decoded(GENERATORS / "ce"),
-            "SA+CE+SA": lambda: self.searched("ablation", GENERATORS / "ce"),
-            "SA+CE+SA+CE": lambda: self.decoded(self.relearned(CROSS_ENTROPY)),
-            "SA+CE+SA+MM": lambda: self.decoded(GENERATORS / [*self.params.rounds][-1]),
-        }[row]()
+        match row:
+            case "copy":
+                return list
+            case "tidying":
+                return lambda sources: list(map(self._tidy(), sources))
+            case "SA":
+                return self.searched(None, None)
+            case "SA+CE":
+                return self.decoded(GENERATORS / "ce")
+            case "SA+CE+SA":
+                return self.searched("ablation", GENERATORS / "ce")
+            case "SA+CE+SA+CE":
+                return self.decoded(self.relearned(CROSS_ENTROPY))
+            case "SA+CE+SA+MM":
+                return self.decoded(GENERATORS / [*self.params.rounds][-1])
+        raise KeyError(row)
 
     def searched(self, round_name: str | None, generator: Path | None) -> System:
         files = {"lm": LM, "critic": CRITIC, "mined": MINED, "generator": generator}
