@@ -17,7 +17,7 @@ from tgls.method.calibration import keep_as_strict
 from tgls.method.losses import cross_entropy_loss
 from tgls.method.priming import Round
 from tgls.models.critic import Critic, encode_pair
-from tgls.models.export import CriticNetwork
+from tgls.models.critic_export import CriticNetwork
 from tgls.models.prompts import FORMALITY, PARAPHRASE, RECAST
 from tgls.models.starter import build
 from tgls.models.starter.examples import EXAMPLES, Demonstration, demonstrations, judgements

@@ -81,7 +81,7 @@ def max_margin_loss(params: MaxMarginParams, model: "Adapted", batch: Sequence[T
 
 
 def critic_logits(model: "Adapted", batch: Sequence[Labelled]) -> Tensor:
-    from tgls.models.export import CriticNetwork  # brings in transformers
+    from tgls.models.critic_export import CriticNetwork  # brings in ONNX
 
     tokens, marks = (_padded([row[i] for row in batch], model) for i in range(2))
     logits: Tensor = CriticNetwork(model.network)(tokens, marks)

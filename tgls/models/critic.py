@@ -22,6 +22,8 @@ class Critic:
     def __init__(self, folder: Path) -> None:
         options = SessionOptions()
         options.intra_op_num_threads = 1  # Each core takes a pair of its own.
+        # Without it, sums of int8 products overflow on a processor that has no VNNI.
+        options.add_session_config_entry("session.x64quantprecision", "1")
         self._session = InferenceSession(folder / NETWORK, options, ["CPUExecutionProvider"])
         self._tokenizer = read_tokenizer(folder)
 

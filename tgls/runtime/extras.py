@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from tgls.errors import UserError
 
-BUILD_PACKAGES = ("onnx", "onnx_ir", "peft", "rake_nltk", "safetensors", "torch", "transformers")
+BUILD_PACKAGES = ("onnx", "peft", "rake_nltk", "safetensors", "torch", "transformers")
 PIPELINE_PACKAGES = ("boto3", "dvc", "httpx", "mlflow", "prefect", "usearch", *BUILD_PACKAGES)
 
 

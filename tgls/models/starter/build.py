@@ -12,7 +12,7 @@ from tgls.runtime.extras import require_build
 from tgls.runtime.files import digest, file_digest, write_json
 from tgls.runtime.progress import note
 
-EXPORT_VERSION = 2  # Raise it when the same adapter would be exported differently.
+EXPORT_VERSION = 3  # Raise it when the same adapter would be exported differently.
 CHECKSUMS = "checksums.json"
 
 
@@ -39,7 +39,8 @@ def export(part: Part, base: Path, learned: Path | None, out: Path) -> None:
     """Writes the network in `base`, with the adapter `learned`, in the form that is served."""
     import torch
 
-    from tgls.models.export import export_critic, export_generator
+    from tgls.models.critic_export import export_critic
+    from tgls.models.export import export_generator
     from tgls.models.networks import opening
     from tgls.models.starter.networks import load_adapted
     from tgls.models.tokenizer import TOKENIZER
