@@ -100,6 +100,11 @@ def test_a_model_of_the_papers_method_gets_no_critic_and_plug_ins_are_kept():
     assert (migrated["guards"]["critic"], migrated["plugins"]["guards"]) == (None, ["own:guard"])
 
 
+def test_only_an_old_paraphraser_of_free_wording_gets_a_threshold_of_its_own():
+    thresholds = {name: read_manifest(RELEASES / name / MODEL).guards.threshold for name in GIVEN}
+    assert thresholds == dict.fromkeys(GIVEN) | {"1cf0c48/free": 0.7}
+
+
 def test_a_model_of_free_wording_always_gets_the_critic():
     stored = json.loads((RELEASES / "1cf0c48/free" / MODEL / "tgls.json").read_text())
     stored["guards"] |= {"rules": ["spans", "terms"], "min_entailment": 0}

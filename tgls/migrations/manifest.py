@@ -6,6 +6,8 @@ from typing import Any
 from tgls.migrations.guards import checks_no_meaning, migrate_guards
 
 _LIKELIHOOD = 4.0  # the starter's, when format 3 came
+# The starter's 0.92 would refuse over half of such a generator's good rewrites: docs/figures.md.
+_FREE_THRESHOLD = 0.7
 
 
 def migrate_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
@@ -16,6 +18,8 @@ def migrate_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
     guards = deepcopy(manifest["guards"])
     if checks_no_meaning(guards) and "free" not in wordings:
         guards["critic"] = None
+    if "free" in wordings and manifest.get("task", "paraphrase") == "paraphrase":
+        guards["threshold"] = _FREE_THRESHOLD
     migrate_guards(guards)
     kept = ("format", "task", "precision", "bans", "plugins", "files")
     return {key: manifest[key] for key in kept if key in manifest} | {

@@ -21,7 +21,8 @@ class CausalDrafter:
     def __init__(self, generator: CausalGenerator, manifest: Manifest, recipe: Recipe) -> None:
         self._generator = generator
         limits = TokenLimits(generator, manifest.vocabulary)
-        self._allowed = {"close": limits.allowed(recipe.word_limits()), "free": limits.allowed()}
+        # Free wording is as good without a limit, and its sentences can then share batches.
+        self._allowed = {"close": limits.allowed(recipe.word_limits()), "free": None}
         self._is_grounded = recipe.word_limits() != (None, None)
         self._hides = manifest.wording == "free"  # Only such a model learned to copy stand-ins.
 

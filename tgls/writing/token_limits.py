@@ -24,7 +24,7 @@ class TokenLimits:
         ranking = [generator.frames["close"].end, *generator.ranking]
         self._common = commonest(ranking, generator.vocabulary_size, vocabulary)
 
-    def allowed(self, limits: WordLimits = (None, None)) -> Allowed | None:
+    def allowed(self, limits: WordLimits) -> Allowed | None:
         """None stands for every token."""
         synonyms, new_words = limits
         if new_words:
