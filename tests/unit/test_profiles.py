@@ -72,11 +72,6 @@ def test_an_overlay_changes_and_adds_keys_and_brings_its_comments(tmp_path, monk
     )
 
 
-def test_the_small_profile_leaves_formality_and_close_wording_their_own_attempts():
-    assert load_profile("small").beams and not load_profile("small", "formality").beams
-    assert not load_profile("small", wording="close").beams
-
-
 def test_no_profile_has_a_teacher():
     assert not any(load_profile(*choice).teacher for choice in CHOICES)
 

@@ -50,13 +50,11 @@ def profile_text(
     settings = _parse(base)
     _merge(settings, _parse(overlay))
     _merge(settings, {"task": task} | (_FORMALITY if task == "formality" else {}))
-    if is_close := wording == "close" or (wording is None and task not in TASKS):
+    if wording == "close" or (wording is None and task not in TASKS):
         _merge(settings, _CLOSE)
     if task == "formality":  # Its exponent takes the place of the one that it ignores.
         del settings["objective"]["rewording"]
         settings["objective"].insert(2, "formality", ObjectiveParams().formality)
-    if task == "formality" or is_close:
-        settings.pop("beams", None)  # They are those of a free paraphrase's attempts.
     for path in _NOT_THE_PAPERS if name == "paper" else ():
         section, _, key = path.rpartition(".")
         del (settings[section] if section else settings)[key]

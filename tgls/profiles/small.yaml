@@ -7,4 +7,3 @@ student:
   name: google/flan-t5-small
   revision: 0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab
   examples: 8000  # of the starter's, which it learns first
-beams: [4, 2]  # in place, and then recast. Fewer give fewer rewrites, sooner.
