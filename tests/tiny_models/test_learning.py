@@ -148,9 +148,8 @@ def test_a_beam_in_a_batch_has_its_plain_log_probability(generator, beams, train
 @pytest.mark.parametrize("vocabulary", [None, 400])
 def test_served_beams_do_not_depend_on_batch_mates(served, questions, vocabulary):
     def texts(sources):
-        found = served.drafts(
-            sources, "close", 4, TokenLimits(served, vocabulary).allowed((None, None))
-        )
+        allowed = TokenLimits(served, vocabulary).allowed((None, None))
+        found = served.drafts(sources, "close", 4, allowed)
         return [[draft.text for draft in drafts] for drafts in found]
 
     together = texts(questions[:12])

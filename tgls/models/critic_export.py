@@ -6,10 +6,12 @@ import shutil
 import warnings
 from io import BytesIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import onnx
 import torch
+from onnxruntime import GraphOptimizationLevel, InferenceSession, SessionOptions
 from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor
 
@@ -71,7 +73,9 @@ def export_critic(network: Any, tokenizer: Path, out: Path) -> None:
     # Without a handler, the quantiser would turn on every library's log.
     logging.root.addHandler(handler := logging.NullHandler())
     try:
-        _quantise(_traced(network), out / NETWORK)
+        with TemporaryDirectory(dir=out) as scratch:
+            _quantise(_traced(network), plain := Path(scratch, NETWORK))
+            _fold_constants(plain, out / NETWORK)
     finally:
         logging.root.removeHandler(handler)
         logging.disable(logging.NOTSET)
@@ -103,3 +107,11 @@ def _quantise(model: onnx.ModelProto, out: Path) -> None:
     """The embeddings and the rotated layers. The rotations themselves stay exact."""
     chosen = [n.name for n in model.graph.node if n.op_type == "Gather" or n.name.endswith(_LAYER)]
     quantize_dynamic(model, out, nodes_to_quantize=chosen, per_channel=True)
+
+
+def _fold_constants(plain: Path, out: Path) -> None:
+    """The tables of distances are worked out once, in a form that suits any processor."""
+    options = SessionOptions()
+    options.graph_optimization_level = GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(out)
+    InferenceSession(plain, options, ["CPUExecutionProvider"])

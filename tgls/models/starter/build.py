@@ -12,7 +12,7 @@ from tgls.runtime.extras import require_build
 from tgls.runtime.files import digest, file_digest, write_json
 from tgls.runtime.progress import note
 
-EXPORT_VERSION = 3  # Raise it when the same adapter would be exported differently.
+EXPORT_VERSION = 4  # Raise it when the same adapter would be exported differently.
 CHECKSUMS = "checksums.json"
 
 
