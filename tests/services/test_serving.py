@@ -19,7 +19,12 @@ from tgls.serving.server import Server
 
 JSON = {"Content-Type": "application/json"}
 QUESTION = "How do I pay?"
-MANY = [f"How do I pay bill {number}?" for number in range(4 * batching.BATCH_SENTENCES)]
+MANY = [f"How do I pay bill {number}?" for number in range(4 * batching.SENTENCES_A_CORE)]
+
+
+@pytest.fixture(autouse=True)
+def one_core(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="module")
@@ -151,8 +156,15 @@ def test_a_request_whose_client_has_left_is_dropped(client, paused, texts):
     until(lambda: metric(client, "tgls_queued_requests") == 0)
     paused.resume()
     assert rewrites(post(client, QUESTION)) == [["How can I pay?"]]
-    assert paused.calls == [MANY[: batching.BATCH_SENTENCES], [QUESTION]]
+    assert paused.calls == [MANY[: batching.SENTENCES_A_CORE], [QUESTION]]
     assert metric(client, 'tgls_requests_total{route="/rewrite",status="499"}') == before + 2
+
+
+def test_a_batch_grows_with_the_cores(client, paused, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    paused.resume()
+    assert post(client, *MANY).status_code == 200
+    assert list(map(len, paused.calls)) == [64, 64]
 
 
 def test_a_request_past_the_deadline_gets_504_and_costs_nothing_more():
@@ -163,7 +175,7 @@ def test_a_request_past_the_deadline_gets_504_and_costs_nothing_more():
         assert (late.status_code, "deadline" in late.json()["detail"]) == (504, True)
         rewriter.resume()
         assert post(client, QUESTION).status_code == 200
-        assert rewriter.calls == [MANY[: batching.BATCH_SENTENCES], [QUESTION]]
+        assert rewriter.calls == [MANY[: batching.SENTENCES_A_CORE], [QUESTION]]
 
 
 def test_metrics_count_why_texts_are_unchanged_and_how_many_are_reworded():

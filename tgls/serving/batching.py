@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from tgls.rewriter import Rewriting, next_turn
 from tgls.runtime.allocator import return_freed_memory
+from tgls.runtime.environment import cores
 from tgls.serving import limits
 from tgls.serving.log import log_failure
 from tgls.serving.metrics import Metrics
@@ -21,7 +22,8 @@ from tgls.settings import Wording
 from tgls.store.manifest import NOT_FREE
 
 # A batch cannot be interrupted, so its size sets how long a short request waits behind a long one.
-BATCH_SENTENCES = 32
+# With fewer, one core would get all the long sentences, and the others would wait for it.
+SENTENCES_A_CORE = 32
 _NOT_FREE = NOT_FREE.replace("\n", " ")
 
 
@@ -135,6 +137,7 @@ class RequestQueue:
 def _advance(model: Model, jobs: Sequence[_Job], turn: dict[Rewriting, _Job]) -> None:
     """Puts into `turn` the texts that have one, so that they are known even if it fails."""
     first, left = jobs[0], {text: job for job in jobs for text in job.texts if not text.result}
-    turn |= {text: left[text] for text in next_turn(left, BATCH_SENTENCES)}
-    model.rewriter.advance(list(turn), BATCH_SENTENCES, first.n, first.protect, first.wording)
+    size = SENTENCES_A_CORE * cores()
+    turn |= {text: left[text] for text in next_turn(left, size)}
+    model.rewriter.advance(list(turn), size, first.n, first.protect, first.wording)
     return_freed_memory()
