@@ -129,3 +129,11 @@ def test_stand_ins_hide_each_span_and_bring_it_back():
     hidden, spans = stand_in(source)
     assert hidden == "Did Alpha send Delta and Omega to Sigma for $5, or Delta?"
     assert exchange(hidden, spans) == source
+
+
+@pytest.mark.parametrize("wording", ["close", "free"])
+def test_an_for_a_is_no_rewrite(recipe, wording):
+    recipe = replace(recipe, wording=wording)
+    assert recipe.is_copy("Can you give me a visa?", "Can you give me an visa?")
+    assert recipe.is_copy("An agent called.", "A agent called.")
+    assert not recipe.is_copy("Can you give me a visa?", "Can you give me the visa?")

@@ -1,5 +1,6 @@
 """A task as search and inference both see it: its guards, its rules and its plug-ins."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -18,6 +19,7 @@ from tgls.text.sentences import sentence_spans
 from tgls.text.words import is_copy
 
 WordLimits = tuple[Synonyms | None, Callable[[str], Sequence[str]] | None]  # see `TokenLimits`
+_AN = re.compile(r"\ban\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,8 @@ class Recipe:
         return None
 
     def is_copy(self, source: str, candidate: str) -> bool:
-        """A comma or a capital is no paraphrase. In free wording, nor is a contraction."""
+        """A comma, a capital or "an" for "a" is no paraphrase. Nor is a contraction, if free."""
+        source, candidate = _AN.sub("a", source), _AN.sub("a", candidate)
         if self.wording == "close":
             return is_copy(source, candidate)
         return not is_changed(source, candidate)
