@@ -5,7 +5,8 @@
 Each interface gets the first so many lines of TEXTS. Times are by the clock, on the cores that the
 process may use. A command's time includes its start, and the others' do not. The ratio is to
 `Rewriter.rewrite` on the same texts. `verify` checks each text against its words in reverse.
-Each of the clients sends one text at a time, until 4 each and 40 in all are answered.
+Each of the clients sends one text at a time, until 4 each and 40 in all are answered. That ratio
+is to `Rewriter.rewrite` on one core, with the same texts in one call.
 """
 
 import argparse
@@ -23,6 +24,7 @@ from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import mlflow.pyfunc
 from serve_load import connect, send
@@ -86,13 +88,16 @@ def interfaces(model: Path, address: str, scratch: Path) -> dict[str, Callable[.
     }
 
 
-def under_load(address: str, texts: Sequence[str], clients: int) -> str:
-    requests = [[text] for text in islice(cycle(texts), max(40, 4 * clients))]
+def under_load(model: Path, address: str, texts: Sequence[str], clients: int) -> str:
+    sent = list(islice(cycle(texts), max(40, 4 * clients)))
+    with patch.dict(os.environ, OMP_NUM_THREADS="1"):
+        on_one_core = seconds(tgls.load(model).rewrite, sent)
     start = time.perf_counter()
     with ThreadPoolExecutor(clients) as pool:
-        waits = list(pool.map(partial(seconds, post, address), requests))
-    rate, marks = len(waits) / (time.perf_counter() - start), statistics.quantiles(waits, n=20)
-    return f"{clients} clients: {rate:.1f} a second, median {marks[9]:.2f} s, 95% {marks[18]:.2f} s"
+        waits = list(pool.map(partial(seconds, post, address), ([text] for text in sent)))
+    spent, marks = time.perf_counter() - start, statistics.quantiles(waits, n=20)
+    rate = f"{len(sent) / spent:.1f} a second {on_one_core / spent:.2f} times"
+    return f"{clients} clients: {rate}, median {marks[9]:.2f} s, 95% {marks[18]:.2f} s"
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -114,7 +119,7 @@ def main(argv: Sequence[str] | None = None) -> None:
                 figures = f"{rates[name]:7.1f} a second {rates[name] / rates['python']:5.2f} times"
                 print(f"{name:8}{count:6} texts {figures}", flush=True)
         for clients in args.clients:
-            print(under_load(address, texts, clients), flush=True)
+            print(under_load(args.model, address, texts, clients), flush=True)
 
 
 if __name__ == "__main__":
