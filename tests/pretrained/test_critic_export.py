@@ -32,6 +32,12 @@ def test_int8_keeps_the_critics_scores(cpu):
     assert Critic(built("critic")).logits(PAIRS) == pytest.approx(exact, abs=0.25)
 
 
+def test_the_products_for_a_processor_without_vnni_give_the_same_scores(monkeypatch):
+    usual = Critic(built("critic")).logits(PAIRS)
+    monkeypatch.setattr("tgls.models.critic._has_vnni", lambda: False)
+    assert Critic(built("critic")).logits(PAIRS) == pytest.approx(usual, abs=1e-4)
+
+
 def test_each_of_the_twelve_layers_has_its_six_products_in_int8():
     nodes = onnx.load(built("critic") / NETWORK).graph.node
     assert sum(node.op_type == "MatMulInteger" for node in nodes) == 12 * 6

@@ -22,8 +22,8 @@ class Critic:
     def __init__(self, folder: Path) -> None:
         options = SessionOptions()
         options.intra_op_num_threads = 1  # Each core takes a pair of its own.
-        # Without it, sums of int8 products overflow on a processor that has no VNNI.
-        options.add_session_config_entry("session.x64quantprecision", "1")
+        if not _has_vnni():  # The quicker int8 products would overflow.
+            options.add_session_config_entry("session.x64quantprecision", "1")
         self._session = InferenceSession(folder / NETWORK, options, ["CPUExecutionProvider"])
         self._tokenizer = read_tokenizer(folder)
 
@@ -35,6 +35,11 @@ class Critic:
     def _logit(self, pair: tuple[str, str]) -> float:
         rows = (np.array([row], np.int64) for row in encode_pair(self._tokenizer, *pair))
         return self._session.run(None, dict(zip(INPUTS, rows, strict=True)))[0].item()
+
+
+def _has_vnni() -> bool:
+    """NumPy's name for Ice Lake's instructions, which Zen 4 and later have too."""
+    return "AVX512_ICL" in np.show_config(mode="dicts")["SIMD Extensions"].get("found", ())
 
 
 def encode_pair(tokenizer: Tokenizer, source: str, rewrite: str) -> tuple[list[int], list[int]]:
