@@ -45,7 +45,6 @@ CHANGES = {
     "train_ce.epochs": 2,
     "train_ce.batch_size": 16,
     "train_ce.learning_rate": 2e-4,
-    "rounds": {"r1": "ce", "r2": "r1"},
     "search_beam.sentences": 320,
     "train_judges.sentences": 1000,
     "train_judges.epochs": 1,

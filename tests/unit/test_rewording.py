@@ -135,5 +135,6 @@ def test_stand_ins_hide_each_span_and_bring_it_back():
 def test_an_for_a_is_no_rewrite(recipe, wording):
     recipe = replace(recipe, wording=wording)
     assert recipe.is_copy("Can you give me a visa?", "Can you give me an visa?")
+    assert recipe.is_slight("Can you give me a visa?", "Can you give me an visa?")
     assert recipe.is_copy("An agent called.", "A agent called.")
     assert not recipe.is_copy("Can you give me a visa?", "Can you give me the visa?")

@@ -39,11 +39,7 @@ train_ce:
   batch_size: 32
   learning_rate: 5.0e-5
 rounds:  # of stage 2, each with the generator that it starts from
-  r2: r1
-  r3: r2
-  r4: r3
-  r5: r4
-  r6: r5
+  r2: r1  # On Quora, the paper's further four lose the meaning.
 search_beam:
   sentences: null
   steps: 20  # The paper's 100 reach rewrites too far from the beams to learn by a margin.

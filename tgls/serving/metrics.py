@@ -42,7 +42,7 @@ class Metrics:
         self.batch_texts = Histogram(
             "tgls_batch_texts",
             "Texts given to the model at once.",
-            buckets=(1, 2, 4, 8, 16, 32, 64),
+            buckets=(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024),
             registry=registry,
         )
         self.queued = Gauge(

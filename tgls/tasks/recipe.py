@@ -112,7 +112,7 @@ class Recipe:
     def is_slight(self, source: str, candidate: str) -> bool:
         """Whether a candidate is too near its source to be what the task asks for."""
         is_enough = is_changed if self.wording == "close" else is_reworded
-        return not is_enough(source, candidate)
+        return not is_enough(source, candidate) or self.is_copy(source, candidate)
 
     def word_limits(self) -> WordLimits:
         """What keeps a generator to the words that the content guard would allow."""
