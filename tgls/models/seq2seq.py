@@ -1,6 +1,8 @@
 """An encoder-decoder generator on CTranslate2: sentences in, beams out."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from tgls.settings import Precision
 from tgls.text.rewording import styled_like
 
 MAX_SOURCE_TOKENS, MAX_REWRITE_TOKENS = 110, 128  # Sixty words of English take about 80.
+WIDTH_STEP = 16  # A source is padded to a multiple of so many tokens.
 END = "</s>"
 
 
@@ -28,9 +31,25 @@ class Seq2Seq:
         hidden = [hide(self._tokenizer, source) for source in sources]
         encoded = (self._tokenizer.encode(prompted(prompt, text)).tokens for text, _ in hidden)
         rows = {row: own for row, own in enumerate(encoded) if len(own) <= MAX_SOURCE_TOKENS}
-        results = self._translator.translate_batch(
-            list(rows.values()),
-            max_batch_size=batch_size(len(rows), beams, self._translator.num_translators),
+        started: dict[int, Any] = {}
+        for width, batch in _batches(rows, beams, self._translator.num_translators):
+            results = self._start([rows[row] for row in batch], width, beams)
+            started.update(zip(batch, results, strict=False))
+        found: list[list[Draft]] = [[] for _ in sources]
+        for row, future in started.items():
+            found[row] = self._decode(future.result(), sources[row], hidden[row][1], prompt)
+        return found
+
+    def _start(self, sources: list[list[str]], width: int, beams: int) -> list[Any]:
+        """Padding changes the rounding, so its width must not depend on a source's batch mates.
+
+        A filler of that width sets it, and is made to end at once. Its result comes last.
+        """
+        filler = [[END] * width] if max(map(len, sources)) < width else []
+        return self._translator.translate_batch(
+            sources + filler,
+            target_prefix=[[] for _ in sources] + [[END]] if filler else None,
+            asynchronous=True,
             beam_size=beams,
             num_hypotheses=beams,
             max_decoding_length=MAX_REWRITE_TOKENS,
@@ -38,10 +57,6 @@ class Seq2Seq:
             return_scores=True,
             return_end_token=True,
         )
-        found: list[list[Draft]] = [[] for _ in sources]
-        for row, result in zip(rows, results, strict=True):
-            found[row] = self._decode(result, sources[row], hidden[row][1], prompt)
-        return found
 
     def _decode(
         self, result: Any, source: str, originals: dict[str, str], prompt: str
@@ -59,3 +74,14 @@ class Seq2Seq:
                 text = text.replace("'", "’")
             drafts.append(Draft(text, mean * len(tokens), len(tokens)))
         return distinct(drafts)
+
+
+def _batches(
+    rows: Mapping[int, list[str]], beams: int, workers: int
+) -> Iterator[tuple[int, list[int]]]:
+    """Rows that are padded to one width, the widest first so that the cores finish together."""
+    size = batch_size(len(rows), beams, workers)
+    longest_first = sorted(rows, key=lambda row: -len(rows[row]))
+    for steps, alike in groupby(longest_first, lambda row: math.ceil(len(rows[row]) / WIDTH_STEP)):
+        while batch := list(islice(alike, size)):
+            yield steps * WIDTH_STEP, batch
