@@ -47,9 +47,8 @@ def main() -> None:
     parser.add_argument("workspace", type=Path)
     parser.add_argument("--rows", nargs="+", choices=ablation.ROWS, default=ablation.ROWS)
     args = parser.parse_args()
-    test = read_examples(args.files / "test.tsv")[
-        -TEST_PAIRS:
-    ]  # The others have met other settings.
+    # The pairs before these have been scored under other settings, and are no fresh test.
+    test = read_examples(args.files / "test.tsv")[-TEST_PAIRS:]
     corpus = {example.source for example in read_examples(args.files / "train.txt")}
     if leaked := corpus.intersection(text for source, own in test for text in (source, *own)):
         parser.error(f"train.txt holds {len(leaked)} of the test's questions. Take them out.")
