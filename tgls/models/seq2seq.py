@@ -43,12 +43,13 @@ class Seq2Seq:
     def _start(self, sources: list[list[str]], width: int, beams: int) -> list[Any]:
         """Padding changes the rounding, so its width must not depend on a source's batch mates.
 
-        A filler of that width sets it, and is made to end at once. Its result comes last.
+        A filler of that width sets it, and its result comes last. It is the shortest source with
+        more ends, since the generator would answer nonsense at great length.
         """
-        filler = [[END] * width] if max(map(len, sources)) < width else []
+        shortest = min(sources, key=len)
+        filler = shortest + [END] * (width - len(shortest))
         return self._translator.translate_batch(
-            sources + filler,
-            target_prefix=[[] for _ in sources] + [[END]] if filler else None,
+            sources if max(map(len, sources)) == width else [*sources, filler],
             asynchronous=True,
             beam_size=beams,
             num_hypotheses=beams,
